@@ -1,0 +1,57 @@
+import { isLineName, MAIN_LINE } from "../plan/line.ts";
+import { textField } from "../text/front_matter.ts";
+import { oneLine, shellWord } from "../text/plain.ts";
+import { type Gate, gistOf, RESOLVED, statusProblem } from "./gate.ts";
+import type { Gates } from "./read_gates.ts";
+
+/** A gate that keeps a line from running. */
+export interface Halt {
+  file: string;
+  why: string;
+  wayOut: string;
+}
+
+/** The line that a checkpoint halts, or `undefined` for every line. `lines` are those that the project names. */
+export function scopeOf(checkpoint: Gate, lines: readonly string[]): string | undefined {
+  const written = checkpoint.frontMatter && textField(checkpoint.frontMatter, "line");
+  if (written === "" || written === MAIN_LINE) return MAIN_LINE;
+  if (written === undefined || !isLineName(written)) return undefined;
+  return lines.includes(written) || lines.every((line) => line === MAIN_LINE) ? written : undefined;
+}
+
+/** The written gates that halt `line`, the stop file first. */
+export function haltsOf(gates: Gates, line: string, lines: readonly string[]): Halt[] {
+  const checkpoints = gates.checkpoints.filter((gate) => !gate.isResolved && (scopeOf(gate, lines) ?? line) === line);
+  // An action that can't be read might hold any subtask.
+  const actions = gates.humanActions.filter((action) => action.problem && !action.isBare && !action.task);
+  return [
+    ...stopHalts(gates.stops),
+    ...checkpoints.map((gate) => haltAt(gate, `waits for review${strayLine(gate, lines)}`)),
+    ...actions.map((gate) => haltAt(gate, "waits for a person")),
+  ];
+}
+
+export function stopHalts(stops: readonly Gate[]): Halt[] {
+  return stops.filter((gate) => !gate.isResolved).map((gate) => {
+    const why = gistOf(gate) || "every line is stopped";
+    // A stop file needs neither front matter nor a status.
+    return haltAt(
+      { ...gate, status: gate.status || "pendiente", problem: gate.isBare ? undefined : gate.problem },
+      why,
+    );
+  });
+}
+
+function haltAt(gate: Gate, why: string): Halt {
+  const { file, problem } = gate;
+  if (problem) return { file, why: `line ${problem.line}: ${problem.message}`, wayOut: problem.fix };
+  const status = statusProblem(gate);
+  const wayOut = `write \`status: ${RESOLVED}\` in it, or run: ops resolve ${shellWord(gate.name)}`;
+  return { file, why: status ? `${why}; ${status}` : why, wayOut };
+}
+
+function strayLine(checkpoint: Gate, lines: readonly string[]): string {
+  const written = checkpoint.frontMatter?.fields.line;
+  if (written === undefined || scopeOf(checkpoint, lines)) return "";
+  return `, and halts every line because \`${oneLine(String(written), 40)}\` isn't one of them`;
+}

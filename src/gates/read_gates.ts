@@ -1,0 +1,73 @@
+import { type Files, type GateFolders, isDataFile, MILESTONES, STOP_NAME } from "../store/files.ts";
+import { salvageField, textField } from "../text/front_matter.ts";
+import { type Gate, parseGate, saysResolved } from "./gate.ts";
+
+export interface HumanAction extends Gate {
+  /** The full id of the subtask that it holds back, if that can be told. */
+  task: string | undefined;
+}
+
+export interface Gates {
+  stops: Gate[];
+  checkpoints: Gate[];
+  humanActions: HumanAction[];
+}
+
+/** Without front matter, the stop file's `status:` line counts when only headings and blank lines are above it. */
+export const BARE_STATUS = /^(\s*(?:#.*[\r\n]\s*)*status[ \t]*:[ \t]*)["']?([^\r\n"']*)["']?/i;
+
+export function readGates(files: Files): Gates {
+  return {
+    stops: readStops(files),
+    checkpoints: files.gateFolders.flatMap((folders) => readCheckpoints(files, folders)),
+    humanActions: readHumanActions(files),
+  };
+}
+
+export function readStops(files: Files): Gate[] {
+  return files.gateFolders.flatMap(({ planning }) => readFolder(files, planning, isStopName)).map((gate) => {
+    const status = gate.isBare ? BARE_STATUS.exec(gate.text)?.[2]?.trim() : gate.status;
+    return { ...gate, status, isResolved: saysResolved(status) };
+  });
+}
+
+export function readHumanActions(files: Files): HumanAction[] {
+  return files.gateFolders.flatMap(({ planning }) => readFolder(files, `${planning}/human`)).map((gate) => {
+    const written = gate.frontMatter ? textField(gate.frontMatter, "task") : salvageField(gate.text, "task");
+    const fromName = /^(.+)-(\d+\.\d+)(-\d+)?$/.exec(gate.name);
+    return { ...gate, task: written || (fromName ? `${fromName[1]}/${fromName[2]}` : undefined) };
+  });
+}
+
+export function isStopName(name: string): boolean {
+  return name.toUpperCase() === `${STOP_NAME}.MD`;
+}
+
+/** The folder that a new checkpoint goes into. */
+export function checkpointFolder(files: Files, folders: GateFolders): string {
+  const second = `${folders.planning}/checkpoints`;
+  return files.list(second) ? second : folders.checkpoints;
+}
+
+/** Whether a file in the first checkpoint folder is a checkpoint. Once the second exists, the first may hold anything. */
+export function countsAsCheckpoint(gate: Gate, files: Files, folders: GateFolders): boolean {
+  // Beside a central store, the store's own second folder speaks for the project's.
+  const hasSecond = [folders, ...files.gateFolders.slice(0, 1)].some((own) =>
+    checkpointFolder(files, own) !== own.checkpoints
+  );
+  if (!hasSecond || files.list(MILESTONES)?.includes(`${gate.name}.md`)) return true;
+  if (gate.frontMatter) return "status" in gate.frontMatter.fields || "hito" in gate.frontMatter.fields;
+  return !gate.isBare && /^(status|hito)[ \t]*:/im.test(gate.text);
+}
+
+function readCheckpoints(files: Files, folders: GateFolders): Gate[] {
+  return [
+    ...readFolder(files, folders.checkpoints).filter((gate) => countsAsCheckpoint(gate, files, folders)),
+    ...readFolder(files, `${folders.planning}/checkpoints`),
+  ];
+}
+
+function readFolder(files: Files, folder: string, accepts = isDataFile): Gate[] {
+  const paths = (files.list(folder) ?? []).filter(accepts).map((name) => `${folder}/${name}`);
+  return paths.map((path) => parseGate(path, files.read(path)));
+}

@@ -1,0 +1,28 @@
+import { OpsError } from "../errors.ts";
+import { lineBranch } from "../plan/line.ts";
+import type { Project } from "../project.ts";
+import { lineSettings } from "../settings/line_settings.ts";
+import { resolveCommits } from "../system/git.ts";
+
+/** Those of `commits` whose work is in a line's branch or its base. The usual answer costs one git process. */
+export async function workOnLine(project: Project, line: string, commits: readonly string[]): Promise<Set<string>> {
+  if (commits.length === 0 || !project.repository) return new Set();
+  const lineRef = `refs/heads/${lineBranch(line)}`;
+  const input = `${commits.join("\n")}\n^${lineRef}\n`;
+  const outside = await project.git.attempt(["rev-list", "--max-count=1", "--stdin"], { input });
+  if (outside.code === 0 && outside.stdout === "") return new Set(commits);
+
+  const [{ findBase }, { workIn }] = await Promise.all([import("./base.ts"), import("./work_in.ts")]);
+  const base = await findBase(project, line).catch((error) =>
+    error instanceof OpsError ? undefined : Promise.reject(error)
+  );
+  const isFleet = project.store.isShared && lineSettings(project.settings, line).allowPush;
+  const refs = [
+    lineRef,
+    base?.ref,
+    base?.upstream?.ref,
+    isFleet ? `refs/remotes/origin/${lineBranch(line)}` : undefined,
+  ];
+  const tips = await resolveCommits(project.git, refs.filter((ref) => ref !== undefined));
+  return workIn(project.git, commits, tips.filter((tip) => tip !== undefined));
+}

@@ -1,0 +1,40 @@
+import type { Project } from "../project.ts";
+import { lineSettings } from "../settings/line_settings.ts";
+import { startUnattended } from "../system/unattended.ts";
+
+/** What the `notify` command gets on stdin, as one line of JSON with `time` and `project` added. */
+export interface Notification {
+  type: "checkpoint" | "human-action" | "stop" | "run-finished" | "subtask";
+  /** A sentence for a person. */
+  text: string;
+  /** The file that it is about, relative to the project's root. */
+  file: string;
+  line: string;
+  [detail: string]: unknown;
+}
+
+const NOTIFIER_SECONDS = 30;
+const TURN_MS = 500;
+
+const queue: (() => Promise<void>)[] = [];
+let sending: Promise<void> | undefined;
+let isHurried = false;
+
+/** Sends in order and in the background. A notifier that fails, or hangs past its turn, holds nothing up. */
+export function notify(project: Project, notification: Notification): void {
+  const command = lineSettings(project.settings, notification.line).notify;
+  if (!command) return;
+  const input = `${JSON.stringify({ ...notification, time: new Date().toISOString(), project: project.root })}\n`;
+  queue.push(async () => {
+    const options = { cwd: project.root, input, limitSeconds: NOTIFIER_SECONDS, waitMs: isHurried ? 0 : TURN_MS };
+    const hasEnded = await startUnattended(command, options);
+    // Behind a slow notifier the rest start at once, so that ops can exit.
+    isHurried = !hasEnded && queue.length > 0;
+  });
+  sending ??= sendAll();
+}
+
+async function sendAll(): Promise<void> {
+  for (let send; (send = queue.shift());) await send();
+  sending = undefined;
+}

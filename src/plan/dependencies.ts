@@ -1,0 +1,91 @@
+import { details, type Reference } from "./details.ts";
+import type { Milestone, Subtask } from "./milestone.ts";
+
+/** Stands for many subtasks at once, such as "all above this one", which keeps the graph's size linear. */
+export interface Group {
+  members: Node[];
+}
+
+export type Node = Subtask | Group;
+
+export type FindMilestone = (slug: string) => Milestone | undefined;
+
+export function isGroup(node: Node): node is Group {
+  return "members" in node;
+}
+
+export function resolveReference(reference: Pick<Reference, "hito" | "id">, find: FindMilestone): Subtask | undefined {
+  return find(reference.hito)?.byId.get(reference.id);
+}
+
+/** Gives what a node waits for directly. A reference to nothing is left out; `dependencyFaults` reports it. */
+export function dependencyGraph(find: FindMilestone): (node: Node) => readonly Node[] {
+  const groups = new Map<string, ReturnType<typeof implicitGroups>>();
+  return (node) => {
+    if (isGroup(node)) return node.members;
+    const { after, complexity } = details(node);
+    if (after) return after.flatMap((reference) => resolveReference(reference, find) ?? []);
+    let own = groups.get(node.hito);
+    if (!own) groups.set(node.hito, own = implicitGroups(find(node.hito)?.subtasks ?? []));
+    const group = complexity === "simple" ? own.earlierPhases.get(node.phase) : own.above.get(node);
+    return group ? [group] : [];
+  };
+}
+
+/**
+ * Visits each node that `roots` lead to once, after all that it waits for, without recursion. `onCycle` gets the
+ * subtasks of the first cycle found from each root.
+ */
+export function walkDependencies(
+  roots: readonly Node[],
+  waitsFor: (node: Node) => readonly Node[],
+  visitor: { visit?(node: Node, dependencies: readonly Node[]): void; onCycle?(cycle: Subtask[]): void },
+): void {
+  const isOnPath = new Map<Node, boolean>();
+  const path: { node: Node; dependencies: readonly Node[]; next: number }[] = [];
+  const enter = (node: Node): void => {
+    isOnPath.set(node, true);
+    path.push({ node, dependencies: waitsFor(node), next: 0 });
+  };
+  for (const root of roots) {
+    let hasCycle = false;
+    if (!isOnPath.has(root)) enter(root);
+    for (let step; (step = path.at(-1));) {
+      const dependency = step.dependencies[step.next++];
+      if (!dependency) {
+        isOnPath.set(step.node, false);
+        path.pop();
+        visitor.visit?.(step.node, step.dependencies);
+      } else if (!isOnPath.has(dependency)) enter(dependency);
+      else if (isOnPath.get(dependency) && !hasCycle) {
+        hasCycle = true;
+        const cycle = path.slice(path.findLastIndex(({ node }) => node === dependency));
+        visitor.onCycle?.(cycle.flatMap(({ node }) => isGroup(node) ? [] : [node]));
+      }
+    }
+  }
+}
+
+function implicitGroups(
+  subtasks: readonly Subtask[],
+): { above: Map<Subtask, Group>; earlierPhases: Map<number, Group> } {
+  const above = new Map<Subtask, Group>();
+  const phases = new Map<number, Subtask[]>();
+  let soFar: Node[] = [];
+  for (const subtask of subtasks) {
+    const group = { members: soFar };
+    above.set(subtask, group);
+    soFar = [group, subtask];
+    const phase = phases.get(subtask.phase);
+    if (phase) phase.push(subtask);
+    else phases.set(subtask.phase, [subtask]);
+  }
+  const earlierPhases = new Map<number, Group>();
+  soFar = [];
+  for (const [number, members] of [...phases].sort(([a], [b]) => a - b)) {
+    const group = { members: soFar };
+    earlierPhases.set(number, group);
+    soFar = [group, ...members];
+  }
+  return { above, earlierPhases };
+}

@@ -1,0 +1,187 @@
+import type { Problem } from "../fault.ts";
+import { dedent, indentedBlockEnd } from "../text/outline.ts";
+import type { Milestone, Span, Subtask } from "./milestone.ts";
+
+/** Who holds a `[>]` subtask. A runner's claim has a token; a person's has none. */
+export interface Claim {
+  handle: string;
+  token?: string;
+  /** `YYYY-MM-DD HH:MM` on the holder's clock. */
+  time: string;
+}
+
+export interface Reference extends Span {
+  hito: string;
+  id: string;
+}
+
+export type AnnotationKind =
+  | "complexity"
+  | "lock"
+  | "pending"
+  | "stamp"
+  | "wave"
+  | "after"
+  | "manual"
+  | "verify"
+  | "roles";
+
+/** All that a subtask's line says after its number. Spans point into the file's text. */
+export interface Details {
+  /** The text without annotations. It identifies the subtask when numbers change. */
+  text: string;
+  /** `text` up to its definition of done. */
+  title: string;
+  complexity?: "simple" | "complejo";
+  roles: string[];
+  /** Absent when the line has no `(after: ...)`. */
+  after?: Reference[];
+  isManual: boolean;
+  checks: string[];
+  claim?: Claim;
+  /** What a `[~]` gives as the reason that it waits, and the commit named there. */
+  pending?: string;
+  commit?: string;
+  pullRequests: number[];
+  wave?: { finished: number; total: number };
+  annotations: (Span & { kind: AnnotationKind })[];
+  problems: Omit<Problem, "line">[];
+}
+
+// Found before code spans, so that a stray backtick in a title can't swallow them.
+const BADGE =
+  /`🔒 ?([^`]*)`|`⏳ ?PR ?#(\d+)`|`⏳ ?(pend[^`]*)`|<sub>(?:⏳ ?)?(pend[^<]*)<\/sub>|`⚙\ufe0f? ?W(\d+)\/(\d+)`|[—–-] W(\d+)\/(\d+) code-complete(?:, W\d+ en progreso(?: \([^()]*\))?)?/gu;
+const TOKEN =
+  /\(verify: *(`+)(?!`)(.+?)\1 *\)|(?<!`)(`+)(?!`).*?[^`]\3(?!`)|<!--[^<]*?-->|\((after|verify) ?:([^()]*)(\)?)|\((manual)\)|\[(simple|complejo|complex)\](?!\()/gi;
+const ROLES = /(?<=\s|^)\[(\p{L}[\p{L}\d ,/&.+-]{0,200})\]$/u;
+const REFERENCE = /^(?:(.+)\/)?(\d+)\.(\d+)$/;
+
+const known = new WeakMap<Subtask, Details>();
+
+export function details(subtask: Subtask): Details {
+  let result = known.get(subtask);
+  if (!result) known.set(subtask, result = readDetails(subtask));
+  return result;
+}
+
+/** The indented lines below a subtask. */
+export function notesOf(milestone: Milestone, subtask: Subtask): string {
+  return dedent(milestone.text.slice(subtask.end, indentedBlockEnd(milestone.text, subtask)));
+}
+
+function readDetails(subtask: Subtask): Details {
+  const { body } = subtask;
+  const offset = subtask.end - body.length;
+  const found: Details = {
+    text: "",
+    title: "",
+    roles: [],
+    isManual: false,
+    checks: [],
+    pullRequests: [],
+    annotations: [],
+    problems: [],
+  };
+  const comments: Span[] = [];
+  const blankOut = (pattern: RegExp, text: string, read: (match: RegExpExecArray) => AnnotationKind | undefined) => {
+    let [result, copied] = ["", 0];
+    pattern.lastIndex = 0;
+    for (let match; (match = pattern.exec(text));) {
+      const kind = read(match);
+      const span = { start: offset + match.index, end: offset + pattern.lastIndex };
+      if (kind) found.annotations.push({ kind, ...span });
+      else if (match[0].startsWith("<!--")) comments.push(span);
+      else continue;
+      result += text.slice(copied, match.index) + "\n".repeat(match[0].length);
+      copied = pattern.lastIndex;
+    }
+    return result + text.slice(copied);
+  };
+  // Line feeds stand for what was taken out: a line holds none of its own.
+  const withoutBadges = blankOut(BADGE, body, (match) => readBadge(match, subtask, found));
+  let rest = blankOut(TOKEN, withoutBadges, (match) => readToken(match, { subtask, offset }, found)).trimEnd();
+
+  const roles = rest.endsWith("]") ? ROLES.exec(rest) : null;
+  if (roles?.[1] && roles[1] !== roles[1].toLowerCase()) {
+    found.roles = roles[1].split(",").map((role) => role.trim()).filter(Boolean);
+    found.annotations.push({ kind: "roles", start: offset + roles.index, end: offset + rest.length });
+    rest = rest.slice(0, roles.index);
+  }
+  found.text = rest.split("\n").map((part) => part.trim()).filter(Boolean).join(" ").replace(/ —$/, "");
+  // `**1.2 Title**` leaves its closing stars behind.
+  if (found.text.split("**").length === 2 && offset - subtask.idEnd === 1 && subtask.idStart - subtask.boxEnd > 2) {
+    found.text = found.text.replace("**", "");
+  }
+  found.title = found.text.split(" — ", 1)[0] ?? "";
+  return found;
+}
+
+function readBadge(match: RegExpExecArray, subtask: Subtask, found: Details): AnnotationKind | undefined {
+  const [, lock, pullRequest] = match;
+  const pending = match[3] ?? match[4];
+  if (lock !== undefined) {
+    const [, holder, time = ""] = /^(.*) · (\d{4}-.*)$/.exec(lock) ?? [];
+    if (holder === undefined && (subtask.state !== ">" || match.input.includes("`🔒", match.index + 1))) {
+      return undefined;
+    }
+    const [, handle = holder ?? lock, token] = /^(.*) via ops (\w+)$/.exec(holder ?? "") ?? [];
+    found.claim = { handle: handle.trim(), token, time: time.trim() };
+    return "lock";
+  }
+  if (pullRequest) {
+    found.pullRequests.push(Number(pullRequest));
+    return "stamp";
+  }
+  if (pending) {
+    found.pending = /\((.*)\)/.exec(pending)?.[1] ?? "";
+    found.commit = /(?:^|\s)([0-9a-f]{7,64})$/.exec(found.pending)?.[1];
+    return "pending";
+  }
+  found.wave = { finished: Number(match[5] ?? match[7]), total: Number(match[6] ?? match[8]) };
+  return "wave";
+}
+
+function readToken(
+  match: RegExpExecArray,
+  { subtask, offset }: { subtask: Subtask; offset: number },
+  found: Details,
+): AnnotationKind | undefined {
+  const [, , check, , key, value = "", closing, manual, complexity] = match;
+  if (check) {
+    found.checks.push(check.trim());
+    return "verify";
+  }
+  if (manual) {
+    found.isManual = true;
+    return "manual";
+  }
+  if (complexity && !found.complexity) {
+    found.complexity = complexity.toLowerCase() === "simple" ? "simple" : "complejo";
+    return "complexity";
+  }
+  if (key?.toLowerCase() === "verify") {
+    found.problems.push({
+      message: "the command of `(verify: ...)` isn't in backticks",
+      fix: "write (verify: `npm test`)",
+    });
+    return "verify";
+  }
+  if (!key) return undefined;
+
+  found.after ??= [];
+  const valueStart = offset + match.index + match[0].length - value.length - (closing?.length ?? 0);
+  const words = [...value.matchAll(/[^\s,;]+/g)].filter(([word]) => !/^(and|y|&)$/i.test(word));
+  const isNone = words.length === 1 && /^(none|ninguna)$/i.test(words[0]?.[0] ?? "");
+  let isValid = Boolean(closing) && words.length > 0;
+  for (const word of isNone ? [] : words) {
+    const [, hito = subtask.hito, phase, position] = REFERENCE.exec(word[0]) ?? [];
+    const start = valueStart + word.index;
+    if (phase === undefined) isValid = false;
+    else found.after.push({ hito, id: `${Number(phase)}.${Number(position)}`, start, end: start + word[0].length });
+  }
+  if (!isValid) {
+    const fix = "write (after: 1.2, billing/2.1) or (after: none)";
+    found.problems.push({ message: `can't read \`${match[0].slice(0, 60)}\``, fix });
+  }
+  return "after";
+}

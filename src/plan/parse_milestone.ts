@@ -1,0 +1,107 @@
+import { errorIn, type Problem } from "../fault.ts";
+import { type FrontMatter, lineOfField, readFrontMatter, salvageField, textField } from "../text/front_matter.ts";
+import { lineFinder } from "../text/lines.ts";
+import { type OutlineItem, readOutline } from "../text/outline.ts";
+import { isLineName, LINE_NAME_FIX, MAIN_LINE } from "./line.ts";
+import type { BrokenMilestone, Milestone, Section, SectionName } from "./milestone.ts";
+import { parseSubtasks, PHASE } from "./parse_subtasks.ts";
+
+const SECTION =
+  /^[^\p{L}]*(?:(objetivo|objective|goal)|(sub-?tareas|sub-?tasks|tareas|tasks)|(decisiones|decisions)|(contexto?)|(referencias|references))s?[^\p{L}]*(?:\(.*)?$/iu;
+const SECTION_NAMES: readonly SectionName[] = ["objective", "subtasks", "decisions", "context", "references"];
+
+export function slugOf(file: string): string {
+  return file.slice(file.lastIndexOf("/") + 1, -".md".length);
+}
+
+/** Reads a milestone file. Markdown with neither `name` nor `status` in a front matter isn't one. */
+export function parseMilestone(file: string, text: string): Milestone | BrokenMilestone | undefined {
+  const slug = slugOf(file);
+  const broken = (line: string | undefined, problems: Problem[]): BrokenMilestone => ({
+    kind: "broken",
+    slug,
+    file,
+    line: line !== undefined && isLineName(line) ? line : undefined,
+    faults: problems.map((problem) => errorIn(file, problem)),
+  });
+  const frontMatter = readFrontMatter(text);
+  if (frontMatter.kind === "broken") return broken(salvageField(frontMatter.yaml, "line"), [frontMatter.problem]);
+  if (frontMatter.kind === "absent" || !("name" in frontMatter.fields || "status" in frontMatter.fields)) {
+    // A merge or a stray line above the front matter must not make a milestone vanish from its line.
+    const isHidden = /^---[ \t]*[\r\n]+(?:\w+:.*[\r\n]+){0,9}status:/m.test(text.slice(0, 1000));
+    if (!isHidden) return undefined;
+    return broken(undefined, [{ line: 1, message: "text above the front matter", fix: "start the file with `---`" }]);
+  }
+
+  const lineAt = lineFinder(text);
+  const outline = readOutline(text, frontMatter.bodyStart);
+  const { sections, subtaskItems } = splitSections(outline.items, text.length);
+  const { subtasks, phases, byId, problems } = parseSubtasks(subtaskItems, { slug, text, lineAt });
+  for (const { offset, ...problem } of outline.problems) problems.push({ ...problem, line: lineAt(offset) });
+  const { line, order } = readPlacement(text, frontMatter, problems);
+  if (problems.length > 0) return broken(line, problems);
+  return {
+    kind: "milestone",
+    slug,
+    file,
+    text,
+    frontMatter,
+    name: textField(frontMatter, "name") || slug,
+    status: textField(frontMatter, "status") ?? "",
+    created: textField(frontMatter, "created") ?? "",
+    updated: textField(frontMatter, "updated") ?? "",
+    line,
+    order,
+    sections,
+    phases,
+    subtasks,
+    byId,
+    lineAt,
+  };
+}
+
+function readPlacement(text: string, frontMatter: FrontMatter, problems: Problem[]): Pick<Milestone, "line" | "order"> {
+  const written = (key: string): string => textField(frontMatter, key) ?? JSON.stringify(frontMatter.fields[key]) ?? "";
+  const complain = (key: string, wanted: string, fix: string): void => {
+    const message = `\`${key}: ${written(key)}\` isn't ${wanted}`;
+    problems.push({ line: lineOfField(text, frontMatter, key), message, fix });
+  };
+  const line = written("line") || MAIN_LINE;
+  const order = written("order") ? Number(written("order")) : undefined;
+  if (!isLineName(line)) complain("line", "a line name", LINE_NAME_FIX);
+  if (Number.isNaN(order)) complain("order", "a number", "write a number such as `order: 20`, or leave it out");
+  return { line, order };
+}
+
+function splitSections(
+  items: readonly OutlineItem[],
+  textLength: number,
+): { sections: Milestone["sections"]; subtaskItems: OutlineItem[] } {
+  const sections: Milestone["sections"] = {};
+  const subtaskItems: OutlineItem[] = [];
+  let current: Section | undefined;
+  let currentName: SectionName | undefined;
+  for (const item of items) {
+    // A phase written at the level of the sections still holds subtasks.
+    const isPhase = item.kind === "heading" && PHASE.test(item.title);
+    const endsSection = item.kind === "heading" && item.level <= (current?.heading.level ?? 2) &&
+      !(isPhase && currentName === "subtasks");
+    const opensSection = item.kind === "heading" && (endsSection || !current || current.heading.level === 1);
+    const name = !opensSection ? undefined : isPhase && endsSection ? "subtasks" : sectionNamed(item.title);
+    if (item.kind === "heading" && (endsSection || (name && item.level === 2))) {
+      if (current) current.end = item.start;
+      currentName = name;
+      current = { heading: item, start: item.end, end: textLength, subheadings: [] };
+      if (name) sections[name] ??= current;
+      if (!isPhase) continue;
+    }
+    if (currentName === "subtasks") subtaskItems.push(item);
+    else if (item.kind === "heading") current?.subheadings.push(item);
+  }
+  return { sections, subtaskItems };
+}
+
+function sectionNamed(title: string): SectionName | undefined {
+  const match = title.length < 100 ? SECTION.exec(title) : null;
+  return match ? SECTION_NAMES.find((_, index) => match[index + 1]) : undefined;
+}

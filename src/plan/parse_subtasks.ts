@@ -1,0 +1,116 @@
+import type { Problem } from "../fault.ts";
+import { type Bullet, indentedBlockEnd, type OutlineItem } from "../text/outline.ts";
+import type { Milestone, Phase, State, Subtask } from "./milestone.ts";
+
+export const PHASE = /^[*_]*(?:fase|phase) (\d{1,6})\b[*_]*[\s—–:.-]*(.*)/i;
+
+const STATES: Record<string, State> = { "": " ", ">": ">", "~": "~", x: "x", X: "x", "-": "-" };
+const NUMBER = /^(\s*(?:\*\*|__)?)(\d{1,6})\.(\d{1,6})[.:)]?(?:\*\*|__)?[.:]?(?:\s+|$)/;
+const FLAT_NUMBER = /^((?:\*\*)?)(\d{1,6})([.)]?(?:\*\*)?)\s+/;
+
+type Source = Pick<Milestone, "slug" | "text" | "lineAt">;
+
+/** Turns the lines of a `Subtareas` section into phases and subtasks. */
+export function parseSubtasks(
+  items: readonly OutlineItem[],
+  source: Source,
+): Pick<Milestone, "subtasks" | "phases" | "byId"> & { problems: Problem[] } {
+  const subtasks: Subtask[] = [];
+  const phases: Phase[] = [];
+  const byId = new Map<string, Subtask>();
+  const problems: Problem[] = [];
+  let last: Subtask | undefined;
+  let lastNotesEnd: number | undefined;
+  let phase = 1;
+
+  for (const item of items) {
+    if (item.kind === "bullet" && last && item.indent > last.indent) {
+      lastNotesEnd ??= indentedBlockEnd(source.text, last);
+      if (item.start < lastNotesEnd) continue;
+    }
+    if (item.kind === "heading" || item.box === undefined) {
+      const title = item.kind === "heading" ? item.title : item.rest;
+      const named = PHASE.exec(title);
+      if (!named && item.kind === "heading" && item.level > 3) continue;
+      phase = named ? Number(named[1]) : last?.phase === phase ? phase + 1 : phase;
+      const name = (named?.[2] ?? title).replaceAll("**", "").trim();
+      phases.push({ number: phase, name, start: item.start, end: item.end });
+      continue;
+    }
+    const mark = item.box.trim();
+    if (mark.length > 1 || (mark >= "0" && mark <= "9")) continue;
+    const state = STATES[mark];
+    if (!state) {
+      const fix = "write one of [ ], [>], [~], [x] and [-]";
+      problems.push({ line: source.lineAt(item.start), message: `[${mark}] isn't a state`, fix });
+      continue;
+    }
+    last = toSubtask(item, { hito: source.slug, state, phase });
+    lastNotesEnd = undefined;
+    phase = last.phase;
+    subtasks.push(last);
+    if (!last.isNumbered) continue;
+    const twin = byId.get(last.id);
+    if (!twin) byId.set(last.id, last);
+    else {
+      const message = `${last.id} is used twice, on lines ${source.lineAt(twin.start)} and ${
+        source.lineAt(item.start)
+      }`;
+      problems.push({ line: source.lineAt(item.start), message, fix: "give each subtask its own number" });
+    }
+  }
+  if (byId.size < subtasks.length) numberByPosition(subtasks, byId);
+  return { subtasks, phases, byId, problems };
+}
+
+function toSubtask(item: Bullet, known: Pick<Subtask, "hito" | "state" | "phase">): Subtask {
+  const boxEnd = item.end - item.rest.length;
+  const number = NUMBER.exec(item.rest);
+  const body = number ? item.rest.slice(number[0].length) : item.rest.trimStart();
+  const phase = number ? Number(number[2]) : known.phase;
+  const position = number ? Number(number[3]) : 0;
+  const idStart = number ? boxEnd + (number[1]?.length ?? 0) : item.end - body.length;
+  return {
+    hito: known.hito,
+    id: `${phase}.${position}`,
+    phase,
+    position,
+    state: known.state,
+    indent: item.indent,
+    start: item.start,
+    end: item.end,
+    boxStart: item.boxStart,
+    boxEnd,
+    idStart,
+    idEnd: number ? idStart + (number[2]?.length ?? 0) + 1 + (number[3]?.length ?? 0) : idStart,
+    isNumbered: number !== null,
+    body,
+  };
+}
+
+/** A subtask with no number takes the first free one after the subtask above it in its phase. */
+function numberByPosition(subtasks: readonly Subtask[], byId: Map<string, Subtask>): void {
+  dropFlatNumbers(subtasks);
+  const reached = new Map<number, number>();
+  for (const subtask of subtasks) {
+    const previous = reached.get(subtask.phase) ?? 0;
+    if (!subtask.isNumbered) {
+      subtask.position = previous;
+      do subtask.id = `${subtask.phase}.${++subtask.position}`; while (byId.has(subtask.id));
+      byId.set(subtask.id, subtask);
+    }
+    reached.set(subtask.phase, Math.max(previous, subtask.position));
+  }
+}
+
+/** `1`, `2`, `3` are old numbers only when they count the whole list: "2 factor login" is a title. */
+function dropFlatNumbers(subtasks: readonly Subtask[]): void {
+  const numbers = subtasks.map((subtask) => subtask.isNumbered ? null : FLAT_NUMBER.exec(subtask.body));
+  if (!numbers.every((number, index) => Number(number?.[2]) === index + 1)) return;
+  if (numbers.length === 1 && !numbers[0]?.[3]) return;
+  subtasks.forEach((subtask, index) => {
+    const written = numbers[index]?.[0] ?? "";
+    subtask.idEnd += written.length;
+    subtask.body = subtask.body.slice(written.length);
+  });
+}

@@ -1,0 +1,85 @@
+import { dependencyGraph, type FindMilestone, isGroup, type Node, walkDependencies } from "./dependencies.ts";
+import { details } from "./details.ts";
+import { isOpen, type Milestone, type Subtask } from "./milestone.ts";
+
+/** The open subtasks of a milestone, by what keeps each from starting. All are in file order. */
+export interface Survey {
+  ready: Subtask[];
+  taken: Subtask[];
+  held: Subtask[];
+  manual: Subtask[];
+  waiting: { subtask: Subtask; on: Subtask }[];
+}
+
+export interface Surroundings {
+  find: FindMilestone;
+  /** Whether a commit's work is in this line's branch or the base. */
+  hasWork(commit: string): boolean;
+  /** Whether an open human action names the subtask. */
+  isHeld(subtask: Subtask): boolean;
+}
+
+export function surveyMilestone(milestone: Milestone, surroundings: Surroundings): Survey {
+  const survey: Survey = { ready: [], taken: [], held: [], manual: [], waiting: [] };
+  const firstUnmet = unmetFinder(milestone, surroundings);
+  for (const subtask of milestone.subtasks.filter(isOpen)) {
+    const on = firstUnmet(subtask);
+    if (subtask.state === ">") survey.taken.push(subtask);
+    else if (surroundings.isHeld(subtask)) survey.held.push(subtask);
+    else if (details(subtask).isManual) survey.manual.push(subtask);
+    else if (on) survey.waiting.push({ subtask, on });
+    else survey.ready.push(subtask);
+  }
+  return survey;
+}
+
+/** The commits whose presence decides what is ready in `milestone`. */
+export function commitsThatMatter(milestone: Milestone, find: FindMilestone): string[] {
+  const commits = new Set<string>();
+  unmetFinder(milestone, { find, hasWork: (commit) => Boolean(commits.add(commit)) });
+  return [...commits];
+}
+
+/** Of the ready subtasks, the one that the longest chain of others waits for; the earlier one on a tie. */
+export function headOfLongestChain(
+  milestone: Milestone,
+  ready: readonly Subtask[],
+  find: FindMilestone,
+): Subtask | undefined {
+  const waitsFor = dependencyGraph(find);
+  const order: [Node, readonly Node[]][] = [];
+  const isPending = (node: Node): boolean => isGroup(node) || (isOpen(node) && node.hito === milestone.slug);
+  walkDependencies(milestone.subtasks, (node) => isPending(node) ? waitsFor(node) : [], {
+    visit: (node, dependencies) => order.push([node, dependencies]),
+  });
+  const behind = new Map<Node, number>();
+  const chain = (node: Node): number => behind.get(node) ?? 0;
+  for (const [node, dependencies] of order.reverse()) {
+    const length = chain(node) + (isGroup(node) ? 0 : 1);
+    for (const dependency of dependencies) behind.set(dependency, Math.max(chain(dependency), length));
+  }
+  return ready.reduce<Subtask | undefined>((best, next) => !best || chain(next) > chain(best) ? next : best, undefined);
+}
+
+function unmetFinder(
+  milestone: Milestone,
+  { find, hasWork }: Omit<Surroundings, "isHeld">,
+): (subtask: Subtask) => Subtask | undefined {
+  const isMet = (subtask: Subtask): boolean => {
+    if (subtask.state !== "~") return !isOpen(subtask);
+    const { commit } = details(subtask);
+    return commit !== undefined && hasWork(commit);
+  };
+  const waitsFor = dependencyGraph(find);
+  const unmet = new Map<Node, Subtask | undefined>();
+  const isAsked = (node: Node): boolean => isGroup(node) || (node.state === " " && node.hito === milestone.slug);
+  walkDependencies(milestone.subtasks, (node) => isAsked(node) ? waitsFor(node) : [], {
+    visit(node, dependencies) {
+      const blockers = dependencies.map((other) =>
+        isGroup(other) ? unmet.get(other) : isMet(other) ? undefined : other
+      );
+      unmet.set(node, blockers.find(Boolean));
+    },
+  });
+  return (subtask) => unmet.get(subtask);
+}

@@ -1,0 +1,29 @@
+import type { Settings } from "./schema.ts";
+
+type Written = NonNullable<Settings["runner"]>;
+type WithoutDefault = "model" | "verify" | "base" | "budgetUsd" | "notify";
+
+/** The runner's settings for one line, with defaults filled in. */
+export type LineSettings = Required<Omit<Written, WithoutDefault>> & Pick<Written, WithoutDefault>;
+
+export function lineSettings(settings: Settings, line: string): LineSettings {
+  const own = settings.lines && Object.hasOwn(settings.lines, line) ? settings.lines[line] : {};
+  const written = { ...settings.runner, ...own };
+  const agent = written.agent ?? "claude";
+  return {
+    humanCheckpointBetweenMilestones: false,
+    agent,
+    setup: [],
+    copy: [],
+    jobs: 1,
+    attempts: 3,
+    taskMinutes: 60,
+    idleMinutes: 10,
+    protect: [],
+    sandbox: typeof agent === "string",
+    writable: [],
+    review: false,
+    allowPush: false,
+    ...written,
+  };
+}

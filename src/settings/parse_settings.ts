@@ -1,0 +1,73 @@
+import { errorIn, type Fault, type Problem, warningIn } from "../fault.ts";
+import { isLineName, LINE_NAME_FIX } from "../plan/line.ts";
+import { nearest } from "../text/nearest.ts";
+import { oneLine } from "../text/plain.ts";
+import { lineOfKey, parseYaml, type YamlMapping } from "../text/yaml.ts";
+import { runnerSchema, type Settings, settingsSchema, syncSchema } from "./schema.ts";
+
+const SKILL_KEYS = ["custom_notes"];
+
+/** Validates `config.yml`. With any error among the faults, the settings are empty. */
+export function parseSettings(file: string, text: string): { settings: Settings; faults: Fault[] } {
+  const yaml = parseYaml(text);
+  if ("problem" in yaml) return { settings: {}, faults: [errorIn(file, yaml.problem)] };
+  const data = withoutBlanks(yaml.data);
+  const at = (path: readonly PropertyKey[], message: string, fix: string): Problem => ({
+    line: lineOfKey(text, path),
+    message,
+    fix,
+  });
+  const faults: Fault[] = [];
+
+  const topKeys = Object.keys(settingsSchema.shape);
+  for (const key of Object.keys(data).filter((key) => !topKeys.includes(key) && !SKILL_KEYS.includes(key))) {
+    // A runner key that lost its indent would otherwise turn a checkpoint or a guard off in silence.
+    if (Object.hasOwn(runnerSchema.shape, key)) {
+      faults.push(errorIn(file, at([key], `\`${key}\` is outside \`runner:\``, "indent it under `runner:`")));
+    } else {
+      const known = topKeys.find((known) => known === key.trim().toLowerCase());
+      const fix = `did you mean \`${known ?? nearest(key, topKeys)}\`?`;
+      faults.push((known ? errorIn : warningIn)(file, at([key], `unknown key ${JSON.stringify(key)}`, fix)));
+    }
+  }
+  for (const name of Object.keys(isMapping(data.lines) ? data.lines : {}).filter((name) => !isLineName(name))) {
+    faults.push(errorIn(file, at(["lines", name], `${JSON.stringify(name)} isn't a line name`, LINE_NAME_FIX)));
+  }
+
+  const result = settingsSchema.safeParse(data);
+  for (const issue of result.error?.issues ?? []) {
+    const where = issue.path.join(".");
+    if (issue.code === "unrecognized_keys") {
+      for (const key of issue.keys) {
+        const fix = `did you mean \`${nearest(key, keysUnder(issue.path))}\`?`;
+        faults.push(errorIn(file, at([...issue.path, key], `unknown key ${JSON.stringify(key)} under ${where}`, fix)));
+      }
+    } else {
+      const value = issue.path.reduce<unknown>((parent, key) => (parent as YamlMapping)?.[key as string], data);
+      const shown = typeof value === "string" ? JSON.stringify(oneLine(value, 60)) : "this value";
+      faults.push(errorIn(file, at(issue.path, `${where} can't be ${shown}`, `write ${issue.message}`)));
+    }
+  }
+  const isValid = faults.every((fault) => fault.severity !== "error");
+  return { settings: (isValid && result.data) || {}, faults };
+}
+
+function keysUnder(path: readonly PropertyKey[]): string[] {
+  if (path[0] === "milestone_sync") return Object.keys(syncSchema.shape);
+  const depthInRunner = path.length - (path[0] === "lines" ? 2 : 1);
+  if (depthInRunner === 0) return Object.keys(runnerSchema.shape);
+  return path.at(-1) === "agent" ? ["command"] : ["simple", "complejo"];
+}
+
+function isMapping(value: unknown): value is YamlMapping {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A key with no value is an absent key, except that it still declares a line. */
+function withoutBlanks(mapping: YamlMapping, path: readonly string[] = []): YamlMapping {
+  const entries = Object.entries(mapping).flatMap(([key, value]) => {
+    if (value === "" || value === "~" || value === "null") return path.join() === "lines" ? [[key, {}]] : [];
+    return [[key, isMapping(value) && path.length < 3 ? withoutBlanks(value, [...path, key]) : value]];
+  });
+  return Object.fromEntries(entries);
+}

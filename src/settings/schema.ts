@@ -1,0 +1,74 @@
+import * as z from "zod/mini";
+
+export const AGENT_NAMES = ["claude", "codex", "gemini", "opencode"] as const;
+export type AgentName = (typeof AGENT_NAMES)[number];
+
+// YAML is read with every scalar as a string, so these schemas also convert.
+const text = (wanted: string) => z.string(wanted).check(z.trim(), z.minLength(1, wanted));
+const converted = <T>(wanted: string, convert: (value: string) => T | undefined) =>
+  z.pipe(
+    z.string(wanted).check(z.refine((value) => convert(value) !== undefined, wanted)),
+    z.transform((value) => convert(value) as T),
+  );
+const number = (wanted: string, accepts: (value: number) => boolean) =>
+  converted(wanted, (value) => /^\d*\.?\d+$/.test(value) && accepts(Number(value)) ? Number(value) : undefined);
+const oneOrMany = (wanted: string) =>
+  z.pipe(z.union([text(wanted), z.array(text(wanted))], wanted), z.transform((value) => [value].flat()));
+
+const flag = converted("true or false", (value) => /^(true|false)$/i.test(value) ? /^t/i.test(value) : undefined);
+const count = number("a whole number from 1", (value) => Number.isInteger(value) && value >= 1);
+const minutes = number("a number of minutes above 0, up to 20000", (value) => value > 0 && value <= 20_000);
+const commands = oneOrMany("a command or a list of commands (quote one that holds `: `)");
+const modelName = z.optional(text("a model's name"));
+
+export const runnerSchema = z.partial(z.strictObject({
+  humanCheckpointBetweenMilestones: flag,
+  agent: z.union(
+    [z.enum(AGENT_NAMES), z.strictObject({ command: text("a command") })],
+    `${AGENT_NAMES.join(", ")} or { command: "sh build.sh" }`,
+  ),
+  model: z.union(
+    [text("a model's name"), z.strictObject({ simple: modelName, complejo: modelName })],
+    "a model's name, or { simple: haiku, complejo: opus }",
+  ),
+  verify: commands,
+  setup: commands,
+  copy: oneOrMany("a list of paths"),
+  base: text("a branch's name"),
+  jobs: count,
+  attempts: count,
+  taskMinutes: minutes,
+  idleMinutes: minutes,
+  budgetUsd: number("an amount of dollars, such as 20", (value) => value >= 0),
+  protect: oneOrMany("a list of globs"),
+  sandbox: flag,
+  writable: oneOrMany("a list of paths"),
+  review: flag,
+  notify: text("a command"),
+  allowPush: flag,
+}, "a set of `key: value` lines"));
+
+export const syncSchema = z.partial(z.strictObject({
+  enabled: flag,
+  branch: text("a branch's name"),
+  path: text("a folder"),
+}, "a set of `key: value` lines"));
+
+const role = z.union([
+  z.object({ name: text("a role's name"), description: z.optional(z.string()) }),
+  z.pipe(text("a role's name"), z.transform((name) => ({ name, description: undefined }))),
+], "a role, such as `- name: Backend`");
+
+// Other top-level keys are allowed: the milestone skill keeps its own in the same file.
+export const settingsSchema = z.partial(z.object({
+  project_type: z.string("a word"),
+  industry: z.string("a word"),
+  roles: z.array(role, "a list of roles"),
+  minVersion: z.string("a version such as 0.1.0").check(z.regex(/^\d+(\.\d+){0,2}$/, "a version such as 0.1.0")),
+  milestone_sync: syncSchema,
+  runner: runnerSchema,
+  lines: z.record(z.string(), runnerSchema, "a line's name, then its settings"),
+}));
+
+/** `config.yml`, validated. */
+export type Settings = z.infer<typeof settingsSchema>;

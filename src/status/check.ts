@@ -1,0 +1,98 @@
+import { errorIn, type Fault, warningIn } from "../fault.ts";
+import { type Gate, PENDING, RESOLVED, statusProblem } from "../gates/gate.ts";
+import { scopeOf } from "../gates/halts.ts";
+import { dependencyFaults } from "../plan/dependency_faults.ts";
+import type { Project } from "../project.ts";
+import { textOf } from "../store/files.ts";
+import { shownFaults } from "../store/read_plan.ts";
+import { lineOfField, textField } from "../text/front_matter.ts";
+import { oneLine } from "../text/plain.ts";
+import { refuseNoProject } from "./context.ts";
+import { readSituation, type Situation, subtaskNamed } from "./situation.ts";
+
+export interface CheckReport {
+  ok: boolean;
+  errors: Fault[];
+  warnings: Fault[];
+  milestones: number;
+  subtasks: number;
+  gates: number;
+}
+
+/** Finds every fault in plans, gates and settings. Open the project with `toleratesFaults` to include the settings'. */
+export async function check(project: Project): Promise<CheckReport> {
+  const { files, warnings } = await project.store.read();
+  project.warnings.push(...warnings);
+  refuseNoProject(project, files);
+  const situation = readSituation(files, project.settings);
+  const { plan, gates } = situation;
+  const faults = shownFaults(files, [...project.settingsFaults, ...planFaults(situation), ...gateFaults(situation)]);
+  faults.sort((a, b) => a.file < b.file ? -1 : a.file > b.file ? 1 : a.line - b.line);
+  const errors = faults.filter(({ severity }) => severity === "error");
+  return {
+    ok: errors.length === 0,
+    errors,
+    warnings: faults.filter(({ severity }) => severity === "warning"),
+    milestones: plan.milestones.length + plan.broken.length,
+    subtasks: plan.milestones.reduce((sum, { subtasks }) => sum + subtasks.length, 0),
+    gates: gates.stops.length + gates.checkpoints.length + gates.humanActions.length,
+  };
+}
+
+/** The faults of the milestone files. */
+export function planFaults({ plan, files }: Situation): Fault[] {
+  const skipped = plan.skipped.map((file) => {
+    const fix = 'start it with `---`, `name: "…"`, `status: not-started` and `---`, or move it out of the folder';
+    const message = textOf(files, file)?.trim()
+      ? "skipped: no `name` or `status` in a front matter"
+      : "skipped: the file is empty";
+    return warningIn(file, { line: 1, message, fix });
+  });
+  return [...plan.broken.flatMap(({ faults }) => faults), ...dependencyFaults(plan.milestones, plan.find), ...skipped];
+}
+
+function gateFaults(situation: Situation): Fault[] {
+  const { gates, plan, lines } = situation;
+  const faults: Fault[] = [];
+  const at = (gate: Gate, key: string, message: string, fix: string) => ({
+    line: gate.frontMatter ? lineOfField(gate.text, gate.frontMatter, key) : 1,
+    message,
+    fix,
+  });
+  for (const gate of gates.stops) if (gate.problem && !gate.isBare) faults.push(errorIn(gate.file, gate.problem));
+  for (const gate of [...gates.checkpoints, ...gates.humanActions]) {
+    const problem = statusProblem(gate);
+    if (gate.problem) faults.push(errorIn(gate.file, gate.problem));
+    else if (problem) {
+      faults.push(
+        errorIn(gate.file, at(gate, "status", problem, `write \`status: ${PENDING}\` or \`status: ${RESOLVED}\``)),
+      );
+    }
+  }
+  for (const gate of gates.checkpoints) {
+    if (!gate.frontMatter) continue;
+    const hito = textField(gate.frontMatter, "hito");
+    if (hito !== gate.name) {
+      const message = hito
+        ? `a checkpoint must be named after its hito, \`${oneLine(hito, 80)}\``
+        : "it names no `hito`";
+      faults.push(errorIn(gate.file, at(gate, "hito", message, `write \`hito: ${gate.name}\`, or rename the file`)));
+    }
+    if ("line" in gate.frontMatter.fields && !scopeOf(gate, lines)) {
+      const message = `\`line: ${oneLine(String(gate.frontMatter.fields.line), 80)}\` isn't a line of this project`;
+      const fix = `write one of: ${
+        lines.join(", ") || "a name in lower case with hyphens"
+      }; as it is, it stands for every line`;
+      faults.push((gate.isResolved ? warningIn : errorIn)(gate.file, at(gate, "line", message, fix)));
+    }
+  }
+  for (const action of gates.humanActions) {
+    const isKnown = action.task && (plan.milestones.length === 0 || subtaskNamed(plan, action.task));
+    if (!action.frontMatter || action.isResolved || isKnown) continue;
+    const message = action.task ? `\`task: ${oneLine(action.task, 80)}\` names no subtask` : "it names no `task`";
+    faults.push(
+      errorIn(action.file, at(action, "task", message, "write `task: <hito>/<X.Y>`; as it is, it holds nothing back")),
+    );
+  }
+  return faults;
+}

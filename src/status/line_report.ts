@@ -1,0 +1,90 @@
+import { gistOf } from "../gates/gate.ts";
+import type { Halt } from "../gates/halts.ts";
+import { details } from "../plan/details.ts";
+import { fullId, isOpen, type Milestone, type Subtask } from "../plan/milestone.ts";
+import type { Survey } from "../plan/pick.ts";
+import { oneLine, shellWord } from "../text/plain.ts";
+import { openActions, type Situation } from "./situation.ts";
+
+export interface TaskSummary {
+  /** `<hito>/<X.Y>` */
+  id: string;
+  hito: string;
+  title: string;
+}
+
+/** What a line can do next, and what keeps it from the rest. */
+export interface LineReport {
+  line: string;
+  blocked: "" | "awaiting-review" | "blocked-on-human";
+  /** The files that halt the line, the stop file first. */
+  checkpoints: string[];
+  halts: Halt[];
+  /** The milestone in hand; null when the line is finished. */
+  milestone: string | null;
+  task: TaskSummary | null;
+  /** `recoverable` marks the claim of a runner that died on this machine. */
+  taken: (TaskSummary & { by: string; since: string; recoverable: boolean })[];
+  waiting: (TaskSummary & { on: string; why: string })[];
+  manual: TaskSummary[];
+  humanActions: { task: string; file: string; why: string; wayOut: string }[];
+}
+
+export interface LineFacts {
+  line: string;
+  halts: Halt[];
+  milestone?: Milestone;
+  survey?: Survey;
+  /** The tokens of dead runners' claims. */
+  deadClaims?: ReadonlySet<string>;
+}
+
+export function reportLine(
+  situation: Situation,
+  { line, halts, milestone, survey, deadClaims }: LineFacts,
+): LineReport {
+  const humanActions = openActions(situation, line).map((action) => {
+    const file = situation.files.shown(action.file);
+    const why = action.problem?.message ?? (gistOf(action) || "waits for a person");
+    return {
+      task: action.task ?? "",
+      file,
+      why,
+      wayOut: `answer in ${file}, then: ops resolve ${shellWord(action.name)}`,
+    };
+  });
+  const next = survey?.ready[0];
+  const blocked = halts.length > 0 ? "awaiting-review" : !next && humanActions.length > 0 ? "blocked-on-human" : "";
+  return {
+    line,
+    blocked,
+    checkpoints: halts.map(({ file }) => file),
+    halts,
+    milestone: milestone?.slug ?? null,
+    task: next && !blocked ? summarise(next) : null,
+    taken: (survey?.taken ?? []).map((subtask) => {
+      const { handle = "unknown", token, time = "" } = details(subtask).claim ?? {};
+      const by = token ? `${handle} via ops` : handle;
+      return { ...summarise(subtask), by, since: time, recoverable: deadClaims?.has(token ?? "") ?? false };
+    }),
+    waiting: (survey?.waiting ?? []).map(({ subtask, on }) => ({
+      ...summarise(subtask),
+      on: fullId(on),
+      why: whyUnmet(on),
+    })),
+    manual: (survey?.manual ?? []).map(summarise),
+    humanActions,
+  };
+}
+
+export function summarise(subtask: Subtask): TaskSummary {
+  return { id: fullId(subtask), hito: subtask.hito, title: oneLine(details(subtask).title, 1000) };
+}
+
+function whyUnmet(dependency: Subtask): string {
+  if (isOpen(dependency)) return dependency.state === ">" ? "in progress" : "not started";
+  const { commit } = details(dependency);
+  return commit
+    ? `its commit ${commit} isn't in this line or the base; merge it there, or approve it as [x]`
+    : "it is [~] and names no commit, so it is waited for until it is [x]";
+}

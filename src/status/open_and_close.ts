@@ -1,0 +1,94 @@
+import { changePlan } from "../change_plan.ts";
+import { OpsError } from "../errors.ts";
+import { editGate, frontMatterText } from "../gates/edit_gate.ts";
+import { type Gate, PENDING, RESOLVED } from "../gates/gate.ts";
+import { readStops } from "../gates/read_gates.ts";
+import { identityOf } from "../handle.ts";
+import type { Project } from "../project.ts";
+import type { Draft } from "../store/draft.ts";
+import { PLANNING, STOP_NAME } from "../store/files.ts";
+import { refusePath } from "../store/read_plan.ts";
+import { localMinute } from "../text/format.ts";
+import { blockQuote, oneLine } from "../text/plain.ts";
+import { refuseNoProject } from "./context.ts";
+import { dueCheckpoints, readSituation, type Situation } from "./situation.ts";
+
+/** Writes the stop file, which halts every line. */
+export async function stop(project: Project, options: { reason?: string } = {}): Promise<{ file: string }> {
+  const { handle } = await identityOf(project.git);
+  return changePlan(project, (draft) => {
+    refuseNoProject(project, draft);
+    const existing = readStops(draft).find(({ file }) => !file.startsWith("/"));
+    const file = existing?.file ?? `${PLANNING}/${STOP_NAME}.md`;
+    const reason = oneLine(options.reason ?? "").replace(/^[#<>]/, "\\$&");
+    const said = [reason, `Stopped by ${handle} on ${localMinute(draft.now)}.`].filter(Boolean).join("\n\n");
+    if (!existing) draft.write(file, `${frontMatterText({ status: PENDING })}${said}\n`);
+    // The new reason goes on top, where `context` finds it.
+    else if (existing.isResolved) {
+      draft.write(file, `${frontMatterText({ status: PENDING })}${said}\n\n${earlierStops(existing)}`);
+    } else if (!existing.problem || existing.isBare) draft.write(file, editGate(existing, { status: PENDING }, said));
+    return { file: draft.shown(file) };
+  }, { summary: "stop" });
+}
+
+/** Sets a checkpoint, a human action or the stop file to `resuelta`. `files` is empty when it already was. */
+export async function resolve(
+  project: Project,
+  name: string,
+  options: { note?: string } = {},
+): Promise<{ files: string[] }> {
+  const { handle } = await identityOf(project.git);
+  return changePlan(project, (draft) => {
+    const gates = gatesNamed(readSituation(draft, project.settings), name).filter((gate) => !gate.isResolved);
+    for (const gate of gates) resolveGate(draft, gate, { by: handle, note: options.note });
+    return { files: gates.map(({ file }) => draft.shown(file)) };
+  }, { summary: `resolve ${oneLine(name, 80)}` });
+}
+
+/** Opens a gate, and records who did and when. */
+export function resolveGate(
+  draft: Draft,
+  gate: Gate,
+  record: { by: string; verb?: string; note?: string; fields?: Record<string, string> },
+): void {
+  const signature = `${record.verb ?? "Resolved"} by ${record.by} on ${localMinute(draft.now)}`;
+  const paragraph = record.note?.trim() ? `${signature}:\n\n${blockQuote(record.note)}` : `${signature}.`;
+  draft.write(gate.file, editGate(gate, { status: RESOLVED, ...record.fields }, paragraph));
+}
+
+/** Every copy of the gate with that name or path, or the actions on that subtask. */
+function gatesNamed(situation: Situation, name: string): Gate[] {
+  const { files, gates: { stops, checkpoints, humanActions } } = situation;
+  const all = [...stops, ...checkpoints, ...humanActions];
+  const byPath = all.filter(({ file }) => files.shown(file) === name.replace(/^\.\//, ""));
+  const byTask = humanActions.filter(({ task }) => task === name);
+  if (byPath.length + byTask.length > 0) return [...byPath, ...byTask];
+
+  refusePath(name);
+  const bare = name.replace(/\.md$/i, "");
+  const kinds = [
+    bare.toUpperCase() === STOP_NAME ? stops : [],
+    checkpoints.filter((gate) => gate.name === bare),
+    humanActions.filter((gate) => gate.name === bare),
+  ].filter((kind) => kind.length > 0);
+  const pending = kinds.filter((kind) => kind.some((gate) => !gate.isResolved));
+  if (pending.length > 1) {
+    throw new OpsError(`${name} names more than one gate`, {
+      "give one of": pending.flat().map(({ file }) => files.shown(file)).join("\n"),
+    });
+  }
+  const line = situation.plan.find(bare)?.line;
+  if (pending.length === 0 && line && dueCheckpoints(situation, line).some(({ slug }) => slug === bare)) {
+    throw new OpsError(`no checkpoint covers the work of ${bare} yet`, { "to write it": `ops autobuild ${line}` });
+  }
+  const found = pending[0] ?? kinds[0];
+  if (found) return found;
+  const waiting = all.filter((gate) => !gate.isResolved).map((gate) => gate.name);
+  throw new OpsError(`no checkpoint, human action or stop file is named ${name}`, {
+    pending: waiting.slice(0, 20).join(", ") || "none",
+  });
+}
+
+function earlierStops(gate: Gate): string {
+  return `## Before\n\n${gate.text.slice(gate.frontMatter?.bodyStart ?? 0).replace(/^## Before\s+/m, "").trim()}\n`;
+}

@@ -1,0 +1,105 @@
+import { OpsError } from "../errors.ts";
+import { errorIn, type Fault, refuseErrors } from "../fault.ts";
+import { MAIN_LINE } from "../plan/line.ts";
+import type { BrokenMilestone, Milestone } from "../plan/milestone.ts";
+import { compareMilestones } from "../plan/order.ts";
+import { parseMilestone, slugOf } from "../plan/parse_milestone.ts";
+import { parseSettings } from "../settings/parse_settings.ts";
+import type { Settings } from "../settings/schema.ts";
+import { type Files, isDataFile, milestoneFile, MILESTONES, SETTINGS_FILE } from "./files.ts";
+
+/** Every milestone of a project. */
+export interface Plan {
+  /** In the order that their lines take them. */
+  milestones: Milestone[];
+  broken: BrokenMilestone[];
+  /** Markdown files among the milestones that aren't one. */
+  skipped: string[];
+  find(slug: string): Milestone | undefined;
+}
+
+type Parsed = ReturnType<typeof parseMilestone>;
+
+// A run rereads the plan before every claim. Reuse needs the very same text, so it can't be stale.
+const parsed = new Map<string, { text: string; result: Parsed }>();
+
+export function rememberParsed(milestone: Milestone): void {
+  parsed.set(milestone.file, { text: milestone.text, result: milestone });
+}
+
+export function readMilestoneFile(files: Files, file: string): Parsed {
+  const text = files.read(file);
+  if (text === undefined) return undefined;
+  if (typeof text !== "string") {
+    return { kind: "broken", slug: slugOf(file), file, line: undefined, faults: [errorIn(file, { line: 1, ...text })] };
+  }
+  let known = parsed.get(file);
+  if (known?.text !== text) parsed.set(file, known = { text, result: parseMilestone(file, text) });
+  return known.result;
+}
+
+/** Reads one milestone by its exact slug, and throws its faults when it is broken. */
+export function readMilestone(files: Files, slug: string): Milestone | undefined {
+  refusePath(slug);
+  const milestone = readMilestoneFile(files, milestoneFile(slug)) ??
+    (files.list(MILESTONES) ?? []).filter((name) => isDataFile(name) && slugOf(name) === slug)
+      .map((name) => readMilestoneFile(files, `${MILESTONES}/${name}`))[0];
+  if (milestone?.kind !== "broken") return milestone;
+  refuseFaults(files, milestone.faults);
+  return undefined;
+}
+
+export function readPlan(files: Files): Plan {
+  const bySlug = new Map<string, Milestone>();
+  const plan: Plan = { milestones: [], broken: [], skipped: [], find: (slug) => bySlug.get(slug) };
+  for (const name of files.list(MILESTONES) ?? []) {
+    if (!isDataFile(name)) continue;
+    const file = `${MILESTONES}/${name}`;
+    const milestone = readMilestoneFile(files, file);
+    if (!milestone) plan.skipped.push(file);
+    else if (milestone.kind === "broken") plan.broken.push(milestone);
+    else {
+      plan.milestones.push(milestone);
+      bySlug.set(milestone.slug, milestone);
+    }
+  }
+  plan.milestones.sort(compareMilestones);
+  return plan;
+}
+
+export function readSettings(files: Files): { settings: Settings; faults: Fault[] } {
+  const text = files.read(SETTINGS_FILE) ?? "";
+  if (typeof text === "string") return parseSettings(SETTINGS_FILE, text);
+  return { settings: {}, faults: [errorIn(SETTINGS_FILE, { line: 1, ...text })] };
+}
+
+/** The lines that a milestone or a setting names, the main line first. */
+export function namedLines(plan: Plan, settings: Settings): string[] {
+  const named = new Set(Object.keys(settings.lines ?? {}));
+  for (const { line } of [...plan.milestones, ...plan.broken]) if (line) named.add(line);
+  return [...named].sort((a, b) => a === MAIN_LINE ? -1 : b === MAIN_LINE ? 1 : a < b ? -1 : 1);
+}
+
+/** Faults with their files named as a person finds them. */
+export function shownFaults(files: Files, faults: readonly Fault[]): Fault[] {
+  return faults.map((fault) => ({ ...fault, file: files.shown(fault.file) }));
+}
+
+export function refuseFaults(files: Files, faults: readonly Fault[]): void {
+  refuseErrors(shownFaults(files, faults));
+}
+
+/** Refuses a name that would lead out of the folder that it is looked up in. */
+export function refusePath(name: string): void {
+  if (name.trim() === "" || /[/\\\0]|^\./.test(name)) {
+    throw new OpsError(`${JSON.stringify(name)} isn't a name`, { fix: "give a name with no slash or leading dot" });
+  }
+}
+
+/** The milestones that a change wrote. */
+export function writtenMilestones(draft: Files & { writes: ReadonlyMap<string, unknown> }): Milestone[] {
+  const files = [...draft.writes.keys()].filter((path) =>
+    path.startsWith(MILESTONES) && /^[^/]+\/[^/]+\.md$/i.test(path)
+  );
+  return files.map((file) => readMilestoneFile(draft, file)).filter((read) => read?.kind === "milestone");
+}

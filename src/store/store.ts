@@ -1,0 +1,28 @@
+import type { Draft } from "./draft.ts";
+import type { Files } from "./files.ts";
+
+/** A pure function from old files to new. A store may run it again on newer files, so it must do nothing else. */
+export type Change<T> = (draft: Draft) => T;
+
+export interface ChangeOptions<T> {
+  /** What the change is, for the commit of a shared store: `claim orders 1.2`. */
+  summary: string;
+  /** Runs under the store's lock, once the change has its result and before that is saved. */
+  beforeSaving?(result: T): Promise<void>;
+  /** Refspecs that a shared store pushes together with the change, all or none. */
+  alsoPush?: readonly string[];
+}
+
+export interface Reading {
+  files: Files;
+  /** Anything that makes `files` less than current, such as an unreachable remote. */
+  warnings: string[];
+}
+
+/** The one way to read and change plans and gates. */
+export interface Store {
+  isShared: boolean;
+  /** A shared store fetches first, unless its last fetch is younger than `maxAgeMs`. */
+  read(options?: { maxAgeMs?: number }): Promise<Reading>;
+  change<T>(change: Change<T>, options: ChangeOptions<T>): Promise<{ result: T; draft: Draft }>;
+}

@@ -1,0 +1,90 @@
+import type { Buffer } from "node:buffer";
+import { spawn } from "node:child_process";
+import { killMarked, MARK, newMark, signalProcess } from "./descendants.ts";
+import { sleep } from "./sleep.ts";
+
+export type Environment = Record<string, string | undefined>;
+
+export interface ChildOptions {
+  cwd: string;
+  env: Environment;
+  /** Written to the child's stdin, which is then closed. */
+  input?: string | Uint8Array;
+  signal?: AbortSignal;
+  timeoutMs?: number;
+  /** Ends a child that prints nothing for this long. */
+  idleMs?: number;
+  /** For git: its helpers, such as a credential cache, may stay. */
+  sparesDescendants?: boolean;
+  onOutput(chunk: Buffer, stream: "stdout" | "stderr"): void;
+}
+
+export type Ending =
+  | { kind: "exited"; code: number }
+  | { kind: "timeout" | "idle" | "aborted" }
+  | { kind: "unstartable"; cause: string };
+
+const GRACE_MS = 1000;
+/** Pids can't have wrapped all the way round within a call this short. */
+const SHORT_CALL_MS = 1000;
+const SIGNAL_NUMBERS: Record<string, number> = { SIGHUP: 1, SIGINT: 2, SIGABRT: 6, SIGKILL: 9, SIGSEGV: 11 };
+
+/**
+ * Runs a program to its end, after which none of its descendants is left. It gets a session of its own, so it has no
+ * terminal to wait on and Ctrl-C reaches only ops.
+ */
+export async function runChild(argv: readonly string[], options: ChildOptions): Promise<Ending> {
+  if (options.signal?.aborted) return { kind: "aborted" };
+  const [program = "", ...args] = argv;
+  const mark = newMark();
+  const started = Date.now();
+  const child = spawn(program, args, {
+    cwd: options.cwd,
+    env: { ...options.env, [MARK]: mark },
+    detached: true,
+    stdio: [options.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+  });
+  const pid = child.pid;
+  if (pid === undefined) {
+    return new Promise((resolve) =>
+      child.on("error", ({ message }) => resolve({ kind: "unstartable", cause: message }))
+    );
+  }
+
+  let cut: Ending | undefined;
+  let killTimer: NodeJS.Timeout | undefined;
+  const cutShort = (kind: "timeout" | "idle" | "aborted") => (): void => {
+    cut ??= { kind };
+    signalProcess(-pid, "SIGTERM");
+    killTimer ??= setTimeout(() => signalProcess(-pid, "SIGKILL"), GRACE_MS);
+  };
+  const abort = cutShort("aborted");
+  const limitTimer = options.timeoutMs ? setTimeout(cutShort("timeout"), options.timeoutMs) : undefined;
+  let idleTimer = options.idleMs ? setTimeout(cutShort("idle"), options.idleMs) : undefined;
+  options.signal?.addEventListener("abort", abort);
+
+  for (const stream of ["stdout", "stderr"] as const) {
+    child[stream]?.on("data", (chunk: Buffer) => {
+      idleTimer?.refresh();
+      options.onOutput(chunk, stream);
+    });
+  }
+  // A child may exit without reading its input.
+  child.stdin?.on("error", () => {}).end(options.input);
+  const closed = new AbortController();
+  child.on("close", () => closed.abort());
+  const code = await new Promise<number>((resolve) =>
+    child.on("exit", (code, signal) => resolve(code ?? 128 + (SIGNAL_NUMBERS[signal ?? ""] ?? 15)))
+  );
+
+  for (const timer of [limitTimer, idleTimer, killTimer]) clearTimeout(timer);
+  idleTimer = undefined;
+  options.signal?.removeEventListener("abort", abort);
+  if (cut || !options.sparesDescendants) {
+    signalProcess(-pid, "SIGKILL");
+    await killMarked(mark, Date.now() - started < SHORT_CALL_MS ? pid : 0);
+  }
+  await sleep(options.sparesDescendants ? 5 * GRACE_MS : GRACE_MS, closed.signal);
+  for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
+  return cut ?? { kind: "exited", code };
+}

@@ -1,0 +1,68 @@
+import { readdirSync, readFileSync } from "node:fs";
+import process from "node:process";
+import { type ProcessId, procStat, ps, thisProcess } from "./process_identity.ts";
+import { sleep } from "./sleep.ts";
+
+/**
+ * Every child inherits this variable, as `<process>/<call>/`. It finds descendants that left their process group,
+ * and those of a runner that was killed before it could note their pids.
+ */
+export const MARK = "OPS_CALL";
+
+let calls = 0;
+
+export function newMark(): string {
+  return `${thisProcess()}/${++calls}/`;
+}
+
+/** Signals a pid, or a group when negative. One that is already gone is fine. */
+export function signalProcess(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // Gone, or no longer ours.
+  }
+}
+
+/** Ends what a dead process left running. SIGTERM comes first so that git removes its own lock files. */
+export async function endLeftovers(dead: ProcessId): Promise<void> {
+  const mark = `${dead}/`;
+  const leftovers = findMarked(mark);
+  if (leftovers.length === 0) return;
+  for (const { group } of leftovers) signalProcess(-group, "SIGTERM");
+  for (let waits = 0; waits < 25 && findMarked(mark).length > 0; waits++) await sleep(20);
+  for (const { group } of leftovers) signalProcess(-group, "SIGKILL");
+  await killMarked(mark);
+}
+
+/** Kills every process that carries `mark`. `firstPid` skips the processes that are known to be older. */
+export async function killMarked(mark: string, firstPid = 0): Promise<void> {
+  for (let round = 0; round < 200; round++) {
+    const marked = findMarked(mark, firstPid);
+    if (marked.length === 0) return;
+    for (const { group } of marked) signalProcess(-group, "SIGKILL");
+    await sleep(5);
+  }
+}
+
+function findMarked(mark: string, firstPid = 0): { group: number }[] {
+  const needle = `${MARK}=${mark}`;
+  if (process.platform !== "linux") {
+    const rows = ps("-axEww", "-o", "pgid=,command=").split("\n");
+    return rows.filter((row) => row.includes(needle)).map((row) => ({ group: parseInt(row) }));
+  }
+  const newestPid = Number(readFileSync("/proc/loadavg", "latin1").split(" ")[4]);
+  const from = newestPid >= firstPid ? firstPid : 0;
+  return readdirSync("/proc").map(Number)
+    .filter((pid) => pid >= from && pid !== process.pid && environmentOf(pid).includes(needle))
+    .map((pid) => ({ group: Number(procStat(pid)[2]) }))
+    .filter(({ group }) => group > 1);
+}
+
+function environmentOf(pid: number): string {
+  try {
+    return readFileSync(`/proc/${pid}/environ`, "latin1");
+  } catch {
+    return "";
+  }
+}

@@ -1,0 +1,44 @@
+import { mkdirSync, readdirSync, readFileSync, renameSync, unlinkSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import process from "node:process";
+import { errorCode } from "../errors.ts";
+
+/** Runs `action`, and gives `undefined` when the file that it needs doesn't exist. */
+export function ifExists<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+export function readIfExists(path: string): string | undefined {
+  return ifExists(() => readFileSync(path, "utf8"));
+}
+
+export function listIfExists(folder: string): string[] {
+  return ifExists(() => readdirSync(folder)) ?? [];
+}
+
+export function removeIfExists(path: string): void {
+  ifExists(() => unlinkSync(path));
+}
+
+/** Runs `write`, creating the folder of `path` first if it turns out to be missing. */
+export function inFolder(path: string, write: () => void): void {
+  try {
+    write();
+  } catch (error) {
+    if (errorCode(error) !== "ENOENT") throw error;
+    mkdirSync(dirname(path), { recursive: true });
+    write();
+  }
+}
+
+/** Replaces a file of ops's own in one step, so that a crash leaves the old text or the new. */
+export function writeByRename(path: string, text: string): void {
+  const temporary = `${path}.${process.pid}.tmp`;
+  inFolder(path, () => writeFileSync(temporary, text));
+  renameSync(temporary, path);
+}

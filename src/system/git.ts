@@ -1,0 +1,120 @@
+import { Buffer } from "node:buffer";
+import { OpsError } from "../errors.ts";
+import type { Environment } from "./child.ts";
+import { detachedEnvironment } from "./environment.ts";
+
+export interface GitOptions {
+  input?: string | Uint8Array;
+  env?: Environment;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export interface GitResult {
+  code: number;
+  stdout: string;
+  bytes: Buffer;
+  stderr: string;
+}
+
+/** Git, tied to one repository. */
+export interface Git {
+  /** Gives stdout without its last line end, and throws unless git exits 0. */
+  run(args: readonly string[], options?: GitOptions): Promise<string>;
+  /** For commands whose exit code is an answer. */
+  attempt(args: readonly string[], options?: GitOptions): Promise<GitResult>;
+}
+
+// A hook that fails or waits must not stop a run, and background upkeep would be cut short with the call.
+const OWN_CONFIG = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
+
+/** Opens git in `cwd`. `config` and `env` apply to every command. */
+export function openGit(cwd: string, fixed: { config?: readonly string[]; env?: Environment } = {}): Git {
+  const prefix = ["git", ...[...OWN_CONFIG, ...fixed.config ?? []].flatMap((setting) => ["-c", setting])];
+  let baseEnv: Environment | undefined;
+
+  async function attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+    // Loaded late: most queries start no process, and `node:child_process` is slow to load.
+    const { runChild } = await import("./child.ts");
+    baseEnv ??= { ...detachedEnvironment(), LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", ...fixed.env };
+    const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
+    const ending = await runChild([...prefix, ...args], {
+      ...options,
+      cwd,
+      env: options.env ? { ...baseEnv, ...options.env } : baseEnv,
+      sparesDescendants: true,
+      onOutput: (chunk, stream) => chunks[stream].push(chunk),
+    });
+    if (ending.kind === "unstartable") {
+      throw new OpsError(`cannot run git in ${cwd}: ${ending.cause}`, { fix: "install git 2.38 or later" });
+    }
+    const bytes = Buffer.concat(chunks.stdout);
+    return {
+      code: ending.kind === "exited" ? ending.code : 128,
+      bytes,
+      get stdout() {
+        return bytes.toString();
+      },
+      stderr: ending.kind === "timeout" ? "no answer in time" : Buffer.concat(chunks.stderr).toString().trim(),
+    };
+  }
+
+  async function run(args: readonly string[], options?: GitOptions): Promise<string> {
+    const result = await attempt(args, options);
+    if (result.code !== 0) throw gitFailure(args[0] ?? "", result);
+    return result.stdout.replace(/\n$/, "");
+  }
+
+  return { run, attempt };
+}
+
+export function gitFailure(command: string, result: GitResult): OpsError {
+  return new OpsError(`git ${command} failed: ${result.stderr || `exit ${result.code}`}`);
+}
+
+/** Splits the output of a command that was given `-z`. */
+export function nulSeparated(output: string): string[] {
+  return output.split("\0").filter(Boolean);
+}
+
+export function outputLines(output: string): string[] {
+  return output.split("\n").filter(Boolean);
+}
+
+/** The commit that each name stands for, or `undefined`, from one process. */
+export async function resolveCommits(git: Git, names: readonly string[]): Promise<(string | undefined)[]> {
+  if (names.length === 0) return [];
+  const input = names.map((name) => `${name}^{commit}\n`).join("");
+  const answers = await git.run(["cat-file", "--batch-check=%(objectname)"], { input });
+  return answers.split("\n").map((answer) => /^[0-9a-f]+$/.test(answer) ? answer : undefined);
+}
+
+export async function isAncestor(git: Git, ancestor: string, commit: string): Promise<boolean> {
+  if (ancestor === commit) return true;
+  const result = await git.attempt(["merge-base", "--is-ancestor", ancestor, commit]);
+  if (result.code > 1) throw gitFailure("merge-base", result);
+  return result.code === 0;
+}
+
+export function commitTree(git: Git, tree: string, commit: { parents: string[]; message: string }): Promise<string> {
+  return git.run(["commit-tree", tree, ...commit.parents.flatMap((parent) => ["-p", parent])], {
+    input: commit.message,
+  });
+}
+
+/** Merges two commits with no worktree. The files in `conflicts` hold both sides, between markers. */
+export async function mergeTrees(
+  git: Git,
+  ours: string,
+  theirs: string,
+): Promise<{ tree: string; conflicts: string[] }> {
+  const result = await git.attempt(["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs]);
+  const [tree, ...conflicts] = nulSeparated(result.stdout);
+  if (result.code > 1 || !tree) throw gitFailure("merge-tree", result);
+  // Some conflicts, such as a folder renamed two ways, belong to no one file.
+  return { tree, conflicts: result.code === 1 && conflicts.length === 0 ? ["(renamed folders)"] : conflicts };
+}
+
+export function shortCommit(commit: string): string {
+  return commit.slice(0, 10);
+}

@@ -1,0 +1,33 @@
+const twoDigits = (value: number): string => String(value).padStart(2, "0");
+
+/** `YYYY-MM-DD HH:MM` on the local clock, as plan files write it. */
+export function localMinute(time: Date): string {
+  const day = `${time.getFullYear()}-${twoDigits(time.getMonth() + 1)}-${twoDigits(time.getDate())}`;
+  return `${day} ${twoDigits(time.getHours())}:${twoDigits(time.getMinutes())}`;
+}
+
+export function formatDuration(milliseconds: number): string {
+  const seconds = Math.round(milliseconds / 1000);
+  if (milliseconds < 9950) return `${(milliseconds / 1000).toFixed(1)}s`;
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m${twoDigits(seconds % 60)}s`;
+  return `${Math.floor(seconds / 3600)}h${twoDigits(Math.floor(seconds / 60) % 60)}m`;
+}
+
+/** What agent calls cost. A call that reports nothing is counted apart, since unknown isn't zero. */
+export interface Cost {
+  usd: number;
+  unknownCalls: number;
+}
+
+export const NO_COST: Cost = { usd: 0, unknownCalls: 0 };
+
+export function addCall(cost: Cost, usd: number | undefined): Cost {
+  return { usd: cost.usd + (usd ?? 0), unknownCalls: cost.unknownCalls + (usd === undefined ? 1 : 0) };
+}
+
+export function formatCost(cost: Cost): string {
+  const dollars = `$${cost.usd.toFixed(cost.usd > 0 && cost.usd < 0.01 ? 4 : 2)}`;
+  if (cost.unknownCalls === 0) return dollars;
+  return cost.usd === 0 ? "unknown" : `${dollars} + unknown`;
+}

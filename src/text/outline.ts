@@ -1,0 +1,100 @@
+import type { Problem } from "../fault.ts";
+
+/** A line of Markdown that gives a plan its structure. `end` is before the line end. */
+export type OutlineItem = Heading | Bullet;
+
+export interface Heading {
+  kind: "heading";
+  start: number;
+  end: number;
+  level: number;
+  title: string;
+}
+
+/** A checkbox, or a bullet that names a phase. */
+export interface Bullet {
+  kind: "bullet";
+  start: number;
+  end: number;
+  indent: number;
+  /** Where `[` is, and what is between the brackets; absent on a phase's bullet. */
+  boxStart: number;
+  box: string | undefined;
+  /** All that follows the box or the bullet. */
+  rest: string;
+}
+
+const STRUCTURE =
+  /^([ \t\u00a0]*)(?:((?:[-*+•]|\d{1,9}[.)])?[ \t\u00a0]*)\[([^\]\r\n]{0,3})\](?!\()|[-*+][ \t]+(?=[*_]*(?:[Ff]ase|[Pp]hase) \d)|(#{1,6})(?:[ \t\u00a0]+|(?=\p{L}))|(`{3,}(?![^\r\n]*`)|~{3,}|<!--|<{7}(?= |$)|>{7}(?= |$)))(.*)/gmu;
+
+/** Finds the headings and checkboxes from `from` on, leaving out code fences and HTML comments. */
+export function readOutline(
+  text: string,
+  from: number,
+): { items: OutlineItem[]; problems: (Omit<Problem, "line"> & { offset: number })[] } {
+  const outline: ReturnType<typeof readOutline> = { items: [], problems: [] };
+  STRUCTURE.lastIndex = from;
+  for (let match; (match = STRUCTURE.exec(text));) {
+    const start = match.index;
+    const end = STRUCTURE.lastIndex;
+    const indent = indentWidth(match[1] ?? "");
+    const marker = match[5];
+    const rest = match[6] ?? "";
+    if (match[4]) {
+      // `#word` with no space is a heading only at level two and below, so that `#12` and `#!/bin/sh` stay text.
+      const isHeading = indent < 2 && (match[4].length > 1 || text[end - rest.length - 1] !== "#");
+      if (isHeading) outline.items.push({ kind: "heading", start, end, level: match[4].length, title: rest.trim() });
+    } else if (!marker) {
+      const boxStart = start + (match[1]?.length ?? 0) + (match[2]?.length ?? 0);
+      outline.items.push({ kind: "bullet", start, end, indent, boxStart, box: match[3], rest });
+    } else if (marker.length === 7 && "<>".includes(marker[0] ?? "")) {
+      if (indent > 0) continue;
+      outline.problems.push({ offset: start, message: "a conflict marker", fix: "finish the merge of this file" });
+    } else {
+      const blockEnd = marker === "<!--" ? commentEnd(text, start) : fenceEnd(text, end, marker);
+      if (blockEnd !== undefined) STRUCTURE.lastIndex = blockEnd;
+      else {
+        const [block, closing] = marker === "<!--" ? ["comment", "-->"] : ["code fence", marker];
+        const message = `this ${block} is never closed, so it would hide the rest of the file`;
+        outline.problems.push({ offset: start, message, fix: `end it with ${closing}` });
+        break;
+      }
+    }
+  }
+  return outline;
+}
+
+/** The end of the last line after `item` that is indented under it, or the item's own end. */
+export function indentedBlockEnd(text: string, item: { end: number; indent: number }): number {
+  const nextLine = /[\r\n]([ \t\u00a0]*)\S.*/g;
+  let end = nextLine.lastIndex = item.end;
+  for (let match; (match = nextLine.exec(text));) {
+    const depth = indentWidth(match[1] ?? "") - item.indent;
+    // One stray space before a checkbox doesn't nest it, in Markdown or in the writer's mind.
+    if (depth < 1 || (depth === 1 && /^\s*[-*+]\s*\[/.test(match[0]))) break;
+    end = nextLine.lastIndex;
+  }
+  return end;
+}
+
+/** The text of an indented block, moved to the margin. */
+export function dedent(block: string): string {
+  const lines = block.replaceAll("\t", "    ").split(/\r\n|\r|\n/);
+  const margin = lines.reduce((least, line) => line.trim() ? Math.min(least, line.search(/\S/)) : least, Infinity);
+  return lines.map((line) => line.slice(margin).trimEnd()).join("\n").replace(/^\n+/, "");
+}
+
+function indentWidth(indent: string): number {
+  return indent === "" ? 0 : indent.replaceAll("\t", "    ").length;
+}
+
+function commentEnd(text: string, start: number): number | undefined {
+  const closing = text.indexOf("-->", start);
+  return closing < 0 ? undefined : closing;
+}
+
+function fenceEnd(text: string, from: number, fence: string): number | undefined {
+  const closing = new RegExp(`^[ \\t]*${fence[0]}{${fence.length},}[ \\t]*$`, "gm");
+  closing.lastIndex = from;
+  return closing.test(text) ? closing.lastIndex : undefined;
+}

@@ -1,0 +1,39 @@
+// deno-lint-ignore-file no-control-regex
+const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))/g;
+const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Drops whatever would drive a terminal instead of being read. Line feeds and tabs stay. */
+export function plainText(text: string): string {
+  return text.replace(ESCAPE_SEQUENCE, "").replace(CONTROL, "");
+}
+
+/** Plain text on one line of at most `limit` characters. */
+export function oneLine(text: string, limit = Infinity): string {
+  return clip(plainText(text.replace(/\s+/g, " ")).trim(), limit);
+}
+
+export function clip(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** Quotes text as Markdown, so that it can't start a heading, a fence or a subtask of the file that holds it. */
+export function blockQuote(text: string): string {
+  return plainText(text).trim().split("\n").map((line) => `> ${line}`.trimEnd()).join("\n");
+}
+
+/** One line of text as a Markdown code span, whatever backticks it holds. */
+export function codeSpan(text: string): string {
+  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
+  const fence = "`".repeat(longestRun + 1);
+  const padding = longestRun > 0 ? " " : "";
+  return fence + padding + oneLine(text) + padding + fence;
+}
+
+/** Quotes a word for a command that a person will paste. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
