@@ -17,3 +17,11 @@ export async function identityOf(git: Git): Promise<Identity> {
   const handle = name && user ? `${name} (${user})` : name ?? user ?? (process.env.USER || "anon");
   return { name, email, handle: oneLine(handle).replaceAll("`", "'") };
 }
+
+/** Git settings that let ops commit on a machine where nobody has set a name. */
+export function gitConfigFor(identity: Identity): string[] {
+  return [
+    `user.name=${identity.name ?? "autobuild"}`,
+    `user.email=${identity.email ?? process.env.EMAIL ?? "autobuild@localhost"}`,
+  ];
+}

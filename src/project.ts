@@ -2,7 +2,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { OpsError } from "./errors.ts";
 import type { Fault } from "./fault.ts";
-import { locate, type Location } from "./locate.ts";
+import { locate, type Location, type Repository } from "./locate.ts";
 import { isLineName, LINE_NAME_FIX, MAIN_LINE } from "./plan/line.ts";
 import type { Settings } from "./settings/schema.ts";
 import { diskFiles } from "./store/disk_files.ts";
@@ -47,7 +47,10 @@ export async function openProject(options: ProjectOptions = {}): Promise<Project
 
 /** The branch that is checked out where the command runs. */
 export async function currentBranch({ repository }: Location): Promise<string | undefined> {
-  if (!repository) return undefined;
+  return repository && await branchAt(repository);
+}
+
+export async function branchAt(repository: Pick<Repository, "gitFolder" | "worktree">): Promise<string | undefined> {
   const branch = /^ref: refs\/heads\/(.+)/.exec(readIfExists(join(repository.gitFolder, "HEAD")) ?? "")?.[1];
   // A repository that keeps its refs in a reftable leaves this placeholder in the file.
   if (branch !== ".invalid") return branch;

@@ -73,8 +73,8 @@ export interface AgentPlace {
 export interface AgentProcess {
   argv: string[];
   env?: Environment;
-  /** Takes a line of output, and says what the agent is doing if the line tells. `stop` ends a CLI that won't. */
-  read(line: string, stream: "stdout" | "stderr", stop: () => void): string | undefined;
+  /** Takes whole lines of output, and says what the agent is doing if they tell. `stop` ends a CLI that won't. */
+  read(lines: string, stream: "stdout" | "stderr", stop: () => void): string | undefined;
   /** `tail` is the end of all that it printed. */
   result(ending: Ending, tail: string): AgentResult;
 }

@@ -11,8 +11,6 @@ export interface RunRecord {
   started: string;
 }
 
-export type Phase = "prepare" | "plan" | "build" | "review" | "queue" | "verify" | "land" | "wait";
-
 /** A runner's claim. It is written before the plan says `[>]`, and removed after the plan says what became of it. */
 export interface ClaimRecord {
   token: string;

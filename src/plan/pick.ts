@@ -61,22 +61,38 @@ export function headOfLongestChain(
   return ready.reduce<Subtask | undefined>((best, next) => !best || chain(next) > chain(best) ? next : best, undefined);
 }
 
+/** The subtasks that a run could build if each one landed, every one after those that it waits for. */
+export function buildOrder(survey: Survey, { find, hasWork }: Omit<Surroundings, "isHeld">): Subtask[] {
+  const free = [...survey.ready, ...survey.waiting.map(({ subtask }) => subtask)].sort((a, b) => a.start - b.start);
+  const isFree = new Set<Node>(free);
+  const waitsFor = dependencyGraph(find);
+  const reached = new Set<Node>();
+  walkDependencies(free, (node) => isGroup(node) || isFree.has(node) ? waitsFor(node) : [], {
+    visit(node, dependencies) {
+      const canStart = isGroup(node) || isFree.has(node);
+      if (canStart ? dependencies.every((other) => reached.has(other)) : isMet(node, hasWork)) reached.add(node);
+    },
+  });
+  return [...reached].filter((node): node is Subtask => isFree.has(node));
+}
+
+function isMet(subtask: Subtask, hasWork: Surroundings["hasWork"]): boolean {
+  if (subtask.state !== "~") return !isOpen(subtask);
+  const { commit } = details(subtask);
+  return commit !== undefined && hasWork(commit);
+}
+
 function unmetFinder(
   milestone: Milestone,
   { find, hasWork }: Omit<Surroundings, "isHeld">,
 ): (subtask: Subtask) => Subtask | undefined {
-  const isMet = (subtask: Subtask): boolean => {
-    if (subtask.state !== "~") return !isOpen(subtask);
-    const { commit } = details(subtask);
-    return commit !== undefined && hasWork(commit);
-  };
   const waitsFor = dependencyGraph(find);
   const unmet = new Map<Node, Subtask | undefined>();
   const isAsked = (node: Node): boolean => isGroup(node) || (node.state === " " && node.hito === milestone.slug);
   walkDependencies(milestone.subtasks, (node) => isAsked(node) ? waitsFor(node) : [], {
     visit(node, dependencies) {
       const blockers = dependencies.map((other) =>
-        isGroup(other) ? unmet.get(other) : isMet(other) ? undefined : other
+        isGroup(other) ? unmet.get(other) : isMet(other, hasWork) ? undefined : other
       );
       unmet.set(node, blockers.find(Boolean));
     },

@@ -18,6 +18,7 @@ export function withStoreLock<T>(location: Location, action: () => Promise<T>): 
 export function localStore(location: Location): Store {
   return {
     isShared: false,
+    carriesCode: false,
     read: () => Promise.resolve({ files: diskFiles(location), warnings: [] }),
     change: (change, options) =>
       withStoreLock(location, async () => {

@@ -22,7 +22,12 @@ export interface Reading {
 /** The one way to read and change plans and gates. */
 export interface Store {
   isShared: boolean;
-  /** A shared store fetches first, unless its last fetch is younger than `maxAgeMs`. */
-  read(options?: { maxAgeMs?: number }): Promise<Reading>;
+  /** Whether it pushes to the project's own remote, so that `alsoPush` can carry code. */
+  carriesCode: boolean;
+  /** A shared store fetches first, unless its last fetch is younger than `maxAgeMs`; `waits: false` doesn't await it. */
+  read(options?: { maxAgeMs?: number; waits?: boolean }): Promise<Reading>;
   change<T>(change: Change<T>, options: ChangeOptions<T>): Promise<{ result: T; draft: Draft }>;
 }
+
+/** Thrown by a change whose `alsoPush` or `beforeSaving` found that another writer had moved its ref. */
+export class RefMoved extends Error {}

@@ -1,0 +1,54 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { oneLine } from "../../src/text/plain.ts";
+import { describeEnding, execute, type Site } from "../process/execute.ts";
+import type { Agent, AgentRequest, AgentResult } from "./agent.ts";
+
+const ACTIVITY_EVERY_MS = 200;
+
+/** Runs one agent process to its end. `how` completes "the agent …" when the process itself failed. */
+export async function callAgent(
+  agent: Agent,
+  request: AgentRequest,
+  site: Site & { onActivity?(text: string): void },
+): Promise<AgentResult & { how: string }> {
+  const { host: { secrets, env }, workspace, settings } = site;
+  rmSync(workspace.temp, { recursive: true, force: true });
+  mkdirSync(workspace.temp);
+  const process = agent.start(request, { cwd: workspace.cwd, temp: workspace.temp, env, isConfined: settings.sandbox });
+
+  const ender = new AbortController();
+  const stop = (): void => ender.abort();
+  if (site.signal?.aborted) stop();
+  site.signal?.addEventListener("abort", stop);
+  let latest: string | undefined;
+  let pause: NodeJS.Timeout | undefined;
+  const showLatest = (): void => {
+    if (latest) site.onActivity?.(oneLine(secrets.mask(latest), 200));
+    pause = latest ? setTimeout(showLatest, ACTIVITY_EVERY_MS) : undefined;
+    latest = undefined;
+  };
+
+  try {
+    const { ending, tail } = await execute({ ...site, signal: ender.signal }, process.argv, {
+      heading: `${request.phase}, attempt ${site.env.OPS_ATTEMPT ?? 1}`,
+      isAgent: true,
+      input: request.prompt,
+      env: { OPS_PHASE: request.phase, ...process.env },
+      onLines(lines, stream) {
+        latest = process.read(lines, stream, stop) || latest;
+        if (!pause) showLatest();
+      },
+    });
+    const result = process.result(ending, tail);
+    const how = ending.kind === "exited" && ending.code === 0 ? "failed" : describeEnding(ending, settings);
+    return {
+      ...result,
+      status: site.signal?.aborted ? "aborted" : result.status,
+      text: secrets.mask(result.text),
+      how,
+    };
+  } finally {
+    clearTimeout(pause);
+    site.signal?.removeEventListener("abort", stop);
+  }
+}

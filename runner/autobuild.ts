@@ -1,0 +1,139 @@
+import { refuseWriting } from "../src/change_plan.ts";
+import { runRecords } from "../src/journal/runs.ts";
+import { notify } from "../src/notify/notify.ts";
+import type { Project } from "../src/project.ts";
+import { lineSettings } from "../src/settings/line_settings.ts";
+import { inProject, ownKind, projectPrefix } from "../src/store/own_paths.ts";
+import { nulSeparated } from "../src/system/git.ts";
+import { startHeartbeat } from "../src/system/lock.ts";
+import { thisProcess } from "../src/system/process_identity.ts";
+import { randomToken } from "../src/system/token.ts";
+import { formatCost, NO_COST } from "../src/text/format.ts";
+import { plural } from "../src/text/plain.ts";
+import { chooseLines } from "./choose_lines.ts";
+import type { LineResult, RunEvent, RunResult } from "./events.ts";
+import { openHost } from "./host.ts";
+import { watchForInterruptions } from "./interruptions.ts";
+import { dryRunLine } from "./line/dry_run.ts";
+import { runLine } from "./line/run_line.ts";
+import type { AutobuildOptions, Host, Run } from "./run.ts";
+import { appendEvent, eventsFile, logFolder, pruneLogs } from "./run_log.ts";
+import { openPool } from "./workspace/pool.ts";
+
+const MOST_URGENT_FIRST = [1, 4, 3];
+const MADE_BY_INIT =
+  /^(tools\/ops\.js|(planning|checkpoints|planning\/checkpoints)\/README\.md|\.(claude|agents|gemini|opencode|codex)\/.*)$/;
+
+/**
+ * Works through a line's milestones: claims a subtask, has the agent build it, checks it and lands it, until a gate
+ * halts the line or nothing is left. It throws only before it starts; after that, errors are part of the result.
+ */
+export async function autobuild(project: Project, options: AutobuildOptions = {}): Promise<RunResult> {
+  const started = Date.now();
+  if (!options.dryRun) refuseWriting(project);
+  const lines = await chooseLines(project, options);
+  const jobsOf = (line: string): number => options.jobs ?? lineSettings(project.settings, line).jobs;
+  const jobs = Math.max(...lines.map(jobsOf));
+  const run = openRun(await openHost(project), options, jobs);
+  const leave = options.dryRun ? undefined : enterJournal(run, lines);
+  try {
+    run.emit({ type: "run-started", run: run.id, lines, jobs });
+    const [results] = await Promise.all([
+      Promise.all(lines.map(async (line) => {
+        const result = await (options.dryRun ? dryRunLine(run, line) : runLine(run, line, jobsOf(line)));
+        run.emit({ type: "line-finished", ...result });
+        return result;
+      })),
+      warnOfUncommittedCode(run),
+    ]);
+    const result = {
+      run: run.id,
+      exitCode: exitCodeOf(results, options.signal),
+      lines: results,
+      cost: run.spent,
+      durationMs: Date.now() - started,
+    };
+    run.emit({ type: "run-finished", ...result });
+    if (!options.dryRun) notifyOfEnd(run, result);
+    return result;
+  } finally {
+    run.interruptions.close();
+    run.pool.close();
+    run.objects.close();
+    leave?.();
+  }
+}
+
+function openRun(host: Host, options: AutobuildOptions, jobs: number): Run {
+  const { project } = host;
+  const id = `${new Date().toISOString().replace(/[-:.Z]/g, "").replace("T", "-")}-${randomToken(2)}`;
+  const warned = new Set<string>();
+  const run: Run = {
+    ...host,
+    id,
+    options,
+    logFolder: logFolder(project, id),
+    pool: openPool(host, jobs),
+    interruptions: watchForInterruptions(project, options.signal),
+    taken: 0,
+    spent: NO_COST,
+    limitedUntil: new Map(),
+    emit(body) {
+      if (body.type !== "run-started") project.warnings.splice(0).forEach(run.warn);
+      const event: RunEvent = { ...body, time: new Date().toISOString() };
+      if (!options.dryRun && event.type !== "activity") appendEvent(project, id, event);
+      options.onEvent?.(event);
+    },
+    warn(text) {
+      if (warned.has(text)) return;
+      warned.add(text);
+      run.emit({ type: "warning", text: host.secrets.mask(text) });
+    },
+  };
+  return run;
+}
+
+/** Records the run as live, and gives the function that records its end. */
+function enterJournal({ project, id }: Run, lines: string[]): () => void {
+  const runs = runRecords(project);
+  runs.write(id, { id, process: thisProcess(), lines, started: new Date().toISOString() });
+  const stopHeartbeat = startHeartbeat(runs.path(id));
+  pruneLogs(project);
+  return () => {
+    stopHeartbeat();
+    runs.remove(id);
+  };
+}
+
+async function warnOfUncommittedCode({ project, warn }: Run): Promise<void> {
+  const { stdout } = await project.git.attempt([
+    "status",
+    "--porcelain",
+    "-z",
+    "--no-renames",
+    "--untracked-files=all",
+  ]);
+  const paths = nulSeparated(stdout).map((entry) => inProject(projectPrefix(project), entry.slice(3)))
+    .filter((path) => !ownKind(path) && !MADE_BY_INIT.test(path));
+  if (paths.length === 0) return;
+  const more = paths.length > 3 ? ` and ${paths.length - 3} more` : "";
+  warn(`the checkout has uncommitted code, which builds won't see: ${paths.slice(0, 3).join(", ")}${more}`);
+}
+
+function exitCodeOf(results: readonly LineResult[], signal: AbortSignal | undefined): number {
+  if (signal?.aborted) return signal.reason === "SIGTERM" ? 143 : 130;
+  return MOST_URGENT_FIRST.find((code) => results.some(({ exitCode }) => exitCode === code)) ?? 0;
+}
+
+function notifyOfEnd({ project, id }: Run, { lines, exitCode, cost }: RunResult): void {
+  // Lines that share a notifier share one message.
+  const notifiers = new Map(lines.map(({ line }) => [lineSettings(project.settings, line).notify, line]));
+  const summary = lines.map(({ line, ending, landed, error }) =>
+    `${line} landed ${plural(landed.length, "subtask")} (${error?.split("\n")[0] ?? ending})`
+  );
+  for (const line of notifiers.values()) {
+    const file = lines.find((result) => result.line === line)?.report?.checkpoints[0] ?? eventsFile(project, id);
+    const text = `The run ended with exit ${exitCode}: ${summary.join("; ")}. Cost: ${formatCost(cost)}.`;
+    notify(project, { type: "run-finished", text, file, line, exitCode });
+  }
+}

@@ -1,0 +1,66 @@
+import { posix } from "node:path";
+import { parseGate } from "../../src/gates/gate.ts";
+import { countsAsCheckpoint } from "../../src/gates/read_gates.ts";
+import { diskFiles } from "../../src/store/disk_files.ts";
+import { CHECKPOINTS, PLANNING } from "../../src/store/files.ts";
+import { inProject, ownKind, projectPrefix } from "../../src/store/own_paths.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type FileChange, readChanges } from "./read_changes.ts";
+
+const SECRET_FILE = /(^|\/)(\.env(\.[\w.-]+)?|id_(rsa|dsa|ecdsa|ed25519)|[^/]+\.(p12|pfx))$/i;
+const TEMPLATE = /\.(example|sample|template|dist|defaults?|schema)(\.|$)|\.[jt]s$/i;
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\\n|\s*\n\+\s*)\S|^\+-----BEGIN [A-Z ]*PRIVATE KEY/m;
+/** A shorter value, such as a development password, may well belong in the code. */
+const SHORTEST_LEAK = 20;
+
+/** An agent's work as a tree, with all that may never be stored taken out. */
+export interface Sifted {
+  tree: string;
+  changes: FileChange[];
+  /** The paths that were left out because they hold a secret. */
+  secrets: string[];
+}
+
+/** Captures a worktree, dropping changes to plans, gates and copied files, and setting secrets aside. */
+export async function siftWork(workspace: Workspace, parent: string, copied: readonly string[]): Promise<Sifted> {
+  const { project, secrets: { values } } = workspace.host;
+  let tree = await workspace.capture();
+  const all = await readChanges(workspace.git, parent, tree);
+
+  const dropped = new Set<FileChange>();
+  for (const change of all) {
+    const path = inProject(projectPrefix(project), change.path);
+    const isCopied = change.status === "added" &&
+      copied.some((copy) => `${path}/`.startsWith(posix.normalize(`${copy}/`)));
+    const kind = ownKind(path);
+    const isOwn = kind === "maybe-gate"
+      ? await isCheckpoint(workspace, change.path, [parent, tree])
+      : kind !== undefined;
+    if (isOwn || isCopied) dropped.add(change);
+  }
+  if (dropped.size > 0) tree = await workspace.restore([...dropped].map(({ path }) => path), parent);
+
+  const leaks = values.filter((value) => value.length >= SHORTEST_LEAK);
+  const isSecretFile = ({ path, status }: FileChange): boolean =>
+    status === "added" && SECRET_FILE.test(path) && !TEMPLATE.test(path);
+  const secrets = all.filter((change) => !dropped.has(change)).filter((change) =>
+    isSecretFile(change) || PRIVATE_KEY.test(change.patch) || leaks.some((value) => change.patch.includes(value))
+  );
+  // A source file stays in the worktree, for the agent to take the secret out of it.
+  for (const indexOnly of [false, true]) {
+    const paths = secrets.filter((change) => isSecretFile(change) !== indexOnly).map(({ path }) => path);
+    if (paths.length > 0) tree = await workspace.restore(paths, parent, { indexOnly });
+  }
+  const changes = all.filter((change) => !dropped.has(change) && !secrets.includes(change));
+  return { tree, changes, secrets: secrets.map(({ path }) => path) };
+}
+
+/** Whether a file in `checkpoints/` would count as a gate, before the change or after it. */
+async function isCheckpoint({ git, host }: Workspace, path: string, trees: readonly string[]): Promise<boolean> {
+  for (const tree of trees) {
+    const { code, stdout } = await git.attempt(["cat-file", "blob", `${tree}:${path}`]);
+    const folders = { checkpoints: CHECKPOINTS, planning: PLANNING };
+    if (code === 0 && countsAsCheckpoint(parseGate(path, stdout), diskFiles(host.project), folders)) return true;
+  }
+  return false;
+}

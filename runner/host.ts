@@ -1,0 +1,40 @@
+import { OpsError } from "../src/errors.ts";
+import { gitConfigFor, identityOf } from "../src/handle.ts";
+import type { Project } from "../src/project.ts";
+import { type Git, openGit } from "../src/system/git.ts";
+import { openObjectReader } from "../src/system/object_reader.ts";
+import { isOlder } from "../src/version.ts";
+import { buildEnvironment } from "./process/build_environment.ts";
+import { findSecrets } from "./process/secrets.ts";
+import type { Host } from "./run.ts";
+
+const OLDEST_GIT = "2.38";
+
+/** Checks that git will do, and gathers what running commands in worktrees takes. Close `objects` when done. */
+export async function openHost(project: Project): Promise<Host> {
+  const { repository } = project;
+  if (!repository) {
+    throw new OpsError(`${project.root} isn't in a git repository`, {
+      "to go on": "git init && git add -A && git commit",
+    });
+  }
+  const [identity] = await Promise.all([identityOf(project.git), requireGitVersion(project.git)]);
+  const git = openGit(repository.top, { config: gitConfigFor(identity) });
+  const env = buildEnvironment([repository.top, repository.worktree]);
+  let refs: Promise<string> | undefined;
+  const listRefs = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags"];
+  return {
+    project: { ...project, repository, git },
+    identity,
+    objects: openObjectReader(repository.top),
+    env,
+    secrets: findSecrets(env),
+    refs: () => refs ??= git.attempt(listRefs).then(({ stdout }) => stdout),
+  };
+}
+
+export async function requireGitVersion(git: Git): Promise<string> {
+  const version = /\d+\.\d+(\.\d+)?/.exec(await git.run(["version"]))?.[0] ?? "0";
+  if (!isOlder(version, OLDEST_GIT)) return version;
+  throw new OpsError(`git ${version} is too old`, { fix: `install git ${OLDEST_GIT} or later` });
+}

@@ -1,0 +1,53 @@
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gitConfigFor } from "../../src/handle.ts";
+import { listIfExists, readIfExists } from "../../src/system/files.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** Lasts from one checkout to the next; all else is whatever the last agent's git left. */
+const KEPT = ["HEAD", "config", "index", "info", "modules", "objects", "packed-refs", "refs", "shallow"];
+
+/**
+ * Lays out, as gitrepository-layout describes, the repository that is seen from inside a worktree: detached at `head`,
+ * with the project's objects and no remote. Given `refs`, it is made anew.
+ */
+export function resetOwnRepository(workspace: Workspace, { head, refs }: { head: string; refs?: string }): void {
+  const folder = workspace.ownRepository;
+  const path = (...names: string[]): string => join(folder, ...names);
+  const pointer = `gitdir: ${folder}\n`;
+  const names = listIfExists(folder);
+  const wasUsed = names.some((name) => !KEPT.includes(name)) || listIfExists(path("refs")).length > 0;
+  if (refs !== undefined || wasUsed || !names.includes("objects")) {
+    const { commonFolder } = workspace.host.project.repository;
+    for (const name of names.filter((name) => name !== "modules" && name !== "packed-refs")) {
+      rmSync(path(name), { recursive: true });
+    }
+    for (const name of ["refs", "info", "objects/info"]) mkdirSync(path(name), { recursive: true });
+    writeFileSync(path("objects/info/alternates"), `${join(commonFolder, "objects")}\n`);
+    writeFileSync(path("config"), configText(workspace, head));
+    if (refs !== undefined) writeFileSync(path("packed-refs"), refs);
+    for (const name of ["shallow", "info/exclude", "info/attributes"]) {
+      const text = readIfExists(join(commonFolder, name));
+      if (text) writeFileSync(path(name), text);
+    }
+  }
+  writeFileSync(path("HEAD"), `${head}\n`);
+  const dotGit = join(workspace.tree, ".git");
+  rmSync(dotGit, { recursive: true, force: true });
+  writeFileSync(dotGit, pointer);
+}
+
+function configText(workspace: Workspace, head: string): string {
+  const isSha256 = head.length === 64;
+  const user = gitConfigFor(workspace.host.identity).map((setting) => /^user\.(\w+)=(.*)/.exec(setting) ?? []);
+  return [
+    "[core]",
+    `repositoryformatversion = ${isSha256 ? 1 : 0}`,
+    ...isSha256 ? ["[extensions]", "objectformat = sha256"] : [],
+    "[user]",
+    ...user.map(([, key, value]) => `${key} = ${JSON.stringify(value)}`),
+    "[gc]",
+    "auto = 0",
+    "",
+  ].join("\n");
+}

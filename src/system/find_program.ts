@@ -1,0 +1,17 @@
+import { statSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
+import process from "node:process";
+
+/** The path of the program that a shell would run for `name`. */
+export function findProgram(name: string, searchPath = process.env.PATH ?? ""): string | undefined {
+  return searchPath.split(delimiter).filter(Boolean).map((folder) => resolve(folder, name)).find(isExecutable);
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && (stats.mode & 0o111) !== 0;
+  } catch {
+    return false;
+  }
+}
