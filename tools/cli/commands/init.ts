@@ -1,0 +1,27 @@
+import { formatDetails } from "../../../src/errors.ts";
+import { init, type InitResult } from "../../init/init.ts";
+import { type Command, defineCommand } from "../command.ts";
+
+export const command: Command = defineCommand({
+  details: "It can be run again, and never overwrites a file.",
+  example: "ops init",
+  async run() {
+    const result = await init();
+    return { json: result, text: initText(result), warnings: result.warnings };
+  },
+});
+
+function initText({ root, written, toolchains, detected }: InitResult): string {
+  if (written.length === 0) return `${root} is already set up; nothing was changed.`;
+  return `Set up ${root}` + formatDetails({
+    wrote: written.join("\n"),
+    ...detected && {
+      project: toolchains.join(", "),
+      checks: detected.verify.join("\n") || "none found: set `verify` in the settings before a run",
+      setup: detected.setup.join("\n"),
+      base: detected.base,
+      agent: detected.agent ?? "none found: install claude, codex, gemini or opencode, or set a `command`",
+    },
+    next: 'ops milestone init <name>\nops milestone add <name> "the first subtask"\nops autobuild',
+  });
+}

@@ -1,0 +1,18 @@
+import { openProject } from "../../../src/project.ts";
+import { resolve } from "../../../src/status/open_and_close.ts";
+import { type Command, defineCommand } from "../command.ts";
+
+export const command: Command = defineCommand({
+  args: "<name>",
+  details: "The name is a checkpoint's, a human action's or AWAITING_REVIEW. The file stays, as the record.",
+  example: 'ops resolve orders-1.2 --note "use the sandbox account"',
+  flags: {
+    note: { value: "text", help: "an answer or a remark to record; a human action's goes into the next prompt" },
+  },
+  async run({ args: [name = ""], flags }) {
+    const project = await openProject();
+    const result = await resolve(project, name, { note: flags.note });
+    const text = result.files.length > 0 ? `Resolved ${result.files.join(", ")}` : `${name} was already resolved`;
+    return { json: result, text, warnings: project.warnings };
+  },
+});

@@ -1,0 +1,59 @@
+import process from "node:process";
+import { errorCode, errorMessage, OpsError, UsageError } from "../../src/errors.ts";
+import { nearest } from "../../src/text/nearest.ts";
+import { VERSION } from "../../src/version.ts";
+import { parseArguments } from "./arguments.ts";
+import type { Input, Listed, Reply } from "./command.ts";
+import { commandHelp, overview, usageOf } from "./help.ts";
+import { printJson, printText, STDERR, STDOUT } from "./output.ts";
+
+/** Runs a command line, prints its answer, and sets the exit code. */
+export async function runCli(argv: readonly string[], commands: Record<string, Listed>): Promise<void> {
+  const wantsJson = argv.includes("--json");
+  const reply = await answer(argv, commands).catch((error): Reply => {
+    const isExpected = error instanceof OpsError || errorCode(error) !== undefined;
+    const message = isExpected
+      ? errorMessage(error)
+      : `${errorMessage(error)}\n  this is a bug in ops; OPS_DEBUG=1 shows where`;
+    printText(STDERR, `error: ${process.env.OPS_DEBUG ? (error as Error).stack : message}`);
+    return { json: { type: "error", error: message }, exitCode: error instanceof UsageError ? 2 : 1 };
+  });
+  for (const warning of new Set(reply.warnings)) printText(STDERR, `warning: ${warning}`);
+  if (wantsJson && reply.json !== undefined) printJson(reply.json);
+  else if (reply.text) printText(STDOUT, reply.text);
+  process.exitCode = reply.exitCode ?? 0;
+}
+
+async function answer(argv: readonly string[], commands: Record<string, Listed>): Promise<Reply> {
+  const [first, second] = argv;
+  if (first === "--version" || first === "-V") return { text: VERSION, json: { version: VERSION } };
+  if (first === "help" && second) return answer([...argv.slice(1), "--help"], commands);
+  if (first === undefined || ["help", "--help", "-h"].includes(first)) return { text: overview(commands) };
+
+  const name = [`${first} ${second}`, first].find((name) => Object.hasOwn(commands, name));
+  const listed = commands[name ?? ""];
+  if (!name || !listed) {
+    const guess = nearest(first, Object.keys(commands));
+    throw new UsageError(`unknown command ${JSON.stringify(first)}; did you mean \`${guess}\`?`, {
+      "to list them": "ops --help",
+    });
+  }
+  const { command } = await listed.load();
+  try {
+    const { args, flags } = parseArguments(command, argv.slice(name.split(" ").length));
+    if (flags.help) return { text: commandHelp(name, command, commands) };
+    return await command.run({ args, flags, interruption } as Input<Record<string, never>>);
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    throw new UsageError(error.message, { usage: usageOf(name, command), "for more": `ops ${name} --help` });
+  }
+}
+
+function interruption(): AbortSignal {
+  const controller = new AbortController();
+  // Later signals are ignored too: ending now would cut short the saving of work.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    process.on(signal, () => controller.abort(signal === "SIGINT" ? signal : "SIGTERM"));
+  }
+  return controller.signal;
+}

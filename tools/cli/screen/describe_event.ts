@@ -1,0 +1,62 @@
+import type { RunEvent } from "../../../runner/events.ts";
+import { lineBranch } from "../../../src/plan/line.ts";
+import { shortCommit } from "../../../src/system/git.ts";
+import { formatCost, formatDuration, localMinute } from "../../../src/text/format.ts";
+import { oneLine, plainText, plural } from "../../../src/text/plain.ts";
+import { blockerRows } from "../line_text.ts";
+import type { Colors } from "../terminal.ts";
+
+const OUTPUT_LINES = 6;
+
+/** An event as lines for a person, or `undefined` for one that only the live view or the log needs. */
+export function describeEvent(event: RunEvent, colors: Colors): string | undefined {
+  const { green, red, yellow, dim, cyan } = colors;
+  switch (event.type) {
+    case "note":
+      return dim(`· ${plainText(event.text)}`);
+    case "warning":
+      return `${yellow("warning:")} ${plainText(event.text)}`;
+    case "baseline":
+      return event.state === "green"
+        ? dim(`· the checks pass on ${lineBranch(event.line)} at ${shortCommit(event.commit)}`)
+        : undefined;
+    case "claimed":
+      return `${cyan("▸")} ${oneLine(event.task)} ${event.title}`;
+    case "attempt-failed": {
+      const output = plainText(event.output).split("\n").filter((line) => line.trim()).slice(-OUTPUT_LINES);
+      const heading = `${red("✗")} ${oneLine(event.task)} attempt ${event.attempt} of ${event.attempts} failed: ${
+        oneLine(event.why, 500)
+      }`;
+      return [heading, ...output.map((line) => dim(`    ${line.slice(0, 200)}`))].join("\n");
+    }
+    case "waiting": {
+      const left = formatDuration(Date.parse(event.until) - Date.parse(event.time));
+      return `${yellow("…")} ${oneLine(event.task)} waits until ${
+        localMinute(new Date(event.until))
+      } (${left}) because of ${event.why}`;
+    }
+    case "landed": {
+      const how = event.isSatisfied ? "already existed at" : "landed as";
+      const facts = `${plural(event.attempts, "attempt")}, cost ${formatCost(event.cost)}`;
+      return `${green("✓")} ${oneLine(event.task)} ${how} ${shortCommit(event.commit)} ${dim(`(${facts})`)}`;
+    }
+    case "released": {
+      const where = [event.ref && `work kept at ${event.ref}`, event.file && `see ${event.file}`].filter(Boolean);
+      return [
+        `${yellow("■")} ${oneLine(event.task)} is released. ${oneLine(event.why, 500)}`,
+        ...where.map((text) => `    ${text}`),
+      ].join("\n");
+    }
+    case "checkpoint":
+      return `${yellow("◆")} ${oneLine(event.file)} waits for your review`;
+    case "watching":
+      return [
+        dim(`· line ${event.line} has nothing to start, and is watching for a change`),
+        ...blockerRows(event.report),
+      ].join("\n");
+    case "line-finished":
+      return event.error && `${red("error:")} ${plainText(event.error)}`;
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,39 @@
+import type { RunEvent } from "../../../runner/events.ts";
+import { printText, STDERR, STDOUT } from "../output.ts";
+import { terminalOf } from "../terminal.ts";
+import { describeEvent } from "./describe_event.ts";
+
+/** Shows a run's progress on stderr. */
+export interface Screen {
+  show(event: RunEvent): void;
+  close(): void;
+}
+
+/** A live view on a terminal, else plain lines. */
+export async function openScreen(): Promise<Screen> {
+  const terminal = terminalOf(STDERR);
+  const live = terminal.isLive ? (await import("./live_view.ts")).openLiveView(terminal) : undefined;
+  return {
+    show(event) {
+      const isShownLive = live && event.type === "claimed";
+      const text = event.type === "planned"
+        ? plannedText(event)
+        : isShownLive
+        ? undefined
+        : describeEvent(event, terminal.colors);
+      if (text) live?.clear();
+      if (text) printText(event.type === "planned" ? STDOUT : STDERR, text);
+      live?.show(event);
+    },
+    close: () => live?.close(),
+  };
+}
+
+function plannedText({ line, tasks, agent, checks, base }: Extract<RunEvent, { type: "planned" }>): string {
+  return [
+    `Line ${line} would build these on ${base}, with the agent \`${agent}\` and the checks: ${
+      checks.join("; ") || "none"
+    }`,
+    ...tasks.map(({ id, title }) => `  ${id} ${title}`),
+  ].join("\n");
+}

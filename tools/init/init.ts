@@ -1,0 +1,92 @@
+import { lstatSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import checkpointsReadme from "../../checkpoints/README.md" with { type: "text" };
+import planningReadme from "../../planning/README.md" with { type: "text" };
+import { refuseWriting } from "../../src/change_plan.ts";
+import { parseGate } from "../../src/gates/gate.ts";
+import { currentBranch, openProject, type Project } from "../../src/project.ts";
+import { AGENT_NAMES } from "../../src/settings/schema.ts";
+import { diskFiles, diskPath } from "../../src/store/disk_files.ts";
+import { CHECKPOINTS, type Files, PLANNING, SETTINGS_FILE } from "../../src/store/files.ts";
+import { addSettings } from "../../src/store/add_settings.ts";
+import { inFolder } from "../../src/system/files.ts";
+import { findProgram } from "../../src/system/find_program.ts";
+import { outputLines } from "../../src/system/git.ts";
+import launcher from "../ops.js" with { type: "text" };
+import { detectToolchains } from "./detect_checks.ts";
+import { type Detected, runnerSettingsText } from "./settings_text.ts";
+
+export interface InitOptions {
+  cwd?: string;
+}
+
+export interface InitResult {
+  root: string;
+  /** The files that were made or added to. Nothing is ever overwritten. */
+  written: string[];
+  toolchains: string[];
+  /** What was detected; absent when the settings already had a `runner`. */
+  detected?: Detected;
+  warnings: string[];
+}
+
+/** Sets a project up. Running it again adds only what is missing. */
+export async function init(options: InitOptions = {}): Promise<InitResult> {
+  const project = await openProject({ cwd: options.cwd });
+  refuseWriting(project);
+  const files = diskFiles(project);
+  const toolchains = detectToolchains(project.root);
+  const detected: Detected | undefined = project.settings.runner ? undefined : {
+    agent: AGENT_NAMES.find((name) => findProgram(name)),
+    base: await detectBase(project),
+    verify: toolchains.flatMap(({ verify }) => verify),
+    setup: toolchains.flatMap(({ setup }) => setup),
+  };
+  const written: string[] = [];
+  if (detected && await addSettings(project, { runner: runnerSettingsText(detected) })) {
+    written.push(files.shown(SETTINGS_FILE));
+  }
+
+  const create = (path: string, text: string): void => {
+    if (lstatSync(path, { throwIfNoEntry: false })) return;
+    inFolder(path, () => writeFileSync(path, text, { flag: "wx" }));
+    written.push(files.shown(path));
+  };
+  const second = `${PLANNING}/checkpoints`;
+  const needsSecond = files.list(second) || project.centralStore === undefined && isPutToOtherUse(files);
+  create(diskPath(project, `${needsSecond ? second : CHECKPOINTS}/README.md`), checkpointsReadme);
+  create(diskPath(project, `${PLANNING}/README.md`), planningReadme);
+  if (!project.centralStore) create(join(project.root, "tools", "ops.js"), launcher);
+
+  const { root, warnings } = project;
+  if (!project.repository) {
+    warnings.push("this isn't a git repository; the tracker works here, but `ops autobuild` needs one");
+  }
+  return { root, written, toolchains: toolchains.map(({ name }) => name), detected, warnings };
+}
+
+/** Whether `checkpoints/` holds anything but checkpoints, as a folder of models does. */
+function isPutToOtherUse(files: Files): boolean {
+  return (files.list(CHECKPOINTS) ?? []).some((name) => {
+    if (name === ".DS_Store" || name === ".gitkeep") return false;
+    if (name.toLowerCase() === "readme.md") return false;
+    const fields = /\.md$/i.test(name) && parseGate(name, files.read(`${CHECKPOINTS}/${name}`)).frontMatter?.fields;
+    return !fields || !("status" in fields || "hito" in fields);
+  });
+}
+
+/** The branch that the remote calls its default, else main, else master, else the current one. */
+async function detectBase(project: Project): Promise<string | undefined> {
+  if (!project.repository) return undefined;
+  const listed = await project.git.run([
+    "for-each-ref",
+    "--format=%(refname) %(symref)",
+    "refs/heads",
+    "refs/remotes/origin/HEAD",
+  ]);
+  const branches = new Set(outputLines(listed).map((row) => row.split(" ")[0]));
+  const remoteDefault = / refs\/remotes\/origin\/(.+)/.exec(listed)?.[1];
+  const known = [remoteDefault, "main", "master"].find((name) => name && branches.has(`refs/heads/${name}`));
+  const current = await currentBranch(project);
+  return known ?? (current?.startsWith("line/") ? undefined : current);
+}
