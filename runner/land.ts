@@ -13,6 +13,7 @@ import { oneLine } from "../src/text/plain.ts";
 import { findClaimed } from "./claim.ts";
 import type { Guarded } from "./guard/guard.ts";
 import { moveWorktree } from "./hand_over.ts";
+import { REMOTE_POLL_MS } from "./interruptions.ts";
 import { attemptOf, checksOf, enterPhase, saveClaim, siteOf } from "./job.ts";
 import { type Failure, failure, type Job, type Outcome } from "./run.ts";
 import { verifyCommit } from "./verify.ts";
@@ -30,8 +31,12 @@ interface Candidate {
 
 /** Waits for the line's turn, checks exactly the tree that will land, and lands it. */
 export async function verifyAndLand(job: Job, work: Guarded): Promise<Outcome | Failure> {
-  const { branch } = job.line;
+  const { branch, run } = job.line;
   enterPhase(job, "queue");
+  // A person may have cancelled it or given it another number, which its commit must carry.
+  const claimed = findClaimed((await run.project.store.read({ maxAgeMs: REMOTE_POLL_MS })).files, job.claim);
+  if (!claimed) return { kind: "claim-lost" };
+  job.claim.id = claimed.subtask.id;
   const own = work.changes.length > 0 ? await commitOn(job, work.tree, job.parent) : undefined;
   const { outcome, candidate } = await branch.inTurn(async () => {
     for (;;) {
@@ -145,7 +150,7 @@ async function land(job: Job, tip: string, landing: Landing): Promise<Outcome> {
 
 function commitOn(job: Job, tree: string, parent: string): Promise<string> {
   const subject = oneLine(details(job.subtask).title, SUBJECT_LIMIT) || `Build ${fullId(job.subtask)}`;
-  const message = `${subject}\n\nTask: ${oneLine(fullId(job.subtask))}\nClaim: ${job.claim.token}\n`;
+  const message = `${subject}\n\nTask: ${oneLine(`${job.claim.hito}/${job.claim.id}`)}\nClaim: ${job.claim.token}\n`;
   return commitTree(job.line.run.project.git, tree, { parents: [parent], message });
 }
 

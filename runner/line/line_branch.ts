@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { OpsError } from "../../src/errors.ts";
 import { moveBranch } from "../../src/history/move_branch.ts";
@@ -108,7 +108,7 @@ export class LineBranch {
     const note = join(journalFolder(project, "moving"), this.name.replace("line/", ""));
     const lock = join(project.repository.commonFolder, `${this.ref}.lock`);
     if (readIfExists(note)?.startsWith(readIfExists(lock)?.trim() ?? "no lock")) removeIfExists(lock);
-    inFolder(note, () => writeFileSync(note, to));
+    if (!existsSync(lock)) inFolder(note, () => writeFileSync(note, to));
     const hasMoved = await moveBranch(project, this.name, { from, to });
     removeIfExists(note);
     return hasMoved;

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { claimRecords } from "../../src/journal/runs.ts";
+import type { Location } from "../../src/locate.ts";
 import { type Release, tryLock } from "../../src/system/lock.ts";
 import type { Host } from "../run.ts";
 import { Workspace, workspacesFolder } from "./workspace.ts";
@@ -22,7 +23,7 @@ export interface WorkspacePool {
   close(): void;
 }
 
-export function workspaceLock(host: Pick<Host, "project">, name: string): string {
+export function workspaceLock(host: { project: Location }, name: string): string {
   return join(host.project.stateFolder, "locks", name);
 }
 

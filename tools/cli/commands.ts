@@ -20,4 +20,8 @@ export const COMMANDS: Record<string, Listed> = {
   ...REVIEW_COMMANDS,
   ...TRACKER_COMMANDS,
   ...AGENT_COMMANDS,
+  clean: {
+    summary: "remove idle worktrees, and list the work that was kept",
+    load: () => import("./commands/clean.ts"),
+  },
 };

@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { symlinkSync } from "node:fs";
+import { scenario } from "../support/scratch.ts";
+
+const SCRIPTS = JSON.stringify({ scripts: { test: "vitest", lint: "eslint ." } });
+const PROJECTS = [
+  ["npm", { "package.json": SCRIPTS, "package-lock.json": "{}" }, ["npm ci"], ["npm run lint", "npm test"]],
+  ["npm with no tests", { "package.json": '{"scripts":{"test":"echo \\"Error: no test specified\\" && exit 1"}}' }, [
+    "npm install",
+  ], []],
+  ["pnpm", { "package.json": SCRIPTS, "pnpm-lock.yaml": "" }, ["pnpm install --frozen-lockfile"], [
+    "pnpm run lint",
+    "pnpm test",
+  ]],
+  ["Deno", { "deno.jsonc": '{ /* c */ "tasks": { "test": "deno test" } }' }, ["deno install"], ["deno task test"]],
+  ["uv", { "pyproject.toml": "[project]\n", "uv.lock": "" }, ["uv sync"], ["uv run pytest"]],
+  ["Poetry", { "pyproject.toml": "[tool.poetry]\n" }, ["poetry install"], ["poetry run pytest"]],
+  ["pip", { "requirements.txt": "flask\n" }, [
+    "python3 -m venv .venv",
+    ".venv/bin/pip install -r requirements.txt pytest",
+  ], [".venv/bin/python -m pytest"]],
+  ["Cargo", { "Cargo.toml": "", Makefile: "test:\n" }, ["cargo fetch"], ["cargo test"]],
+  ["Go", { "go.mod": "" }, ["go mod download"], ["go vet ./...", "go test ./..."]],
+  ["Make", { Makefile: "all:\ncheck: all\n" }, [], ["make check"]],
+];
+
+for (const [kind, files, setup, verify] of PROJECTS) {
+  scenario(`init detects a project that uses ${kind}, its base and its agent`, async (scratch) => {
+    const project = scratch.folderAt("project");
+    project.git("init", "-q", "-b", "trunk");
+    for (const [name, text] of Object.entries(files)) project.write(name, text);
+    project.commit();
+    scratch.write("bin/gemini", "#!/bin/sh\n");
+    symlinkSync(project.git("--exec-path") + "/git", scratch.path("bin/git"));
+    const { detected } = await project.json("init", { env: { PATH: scratch.path("bin") } });
+    assert.deepEqual(detected, { agent: "gemini", base: "trunk", verify, setup });
+    assert.match(project.read(".milestones/config.yml"), /humanCheckpointBetweenMilestones: true/);
+    await project.ops("check planning");
+  });
+}
+
+scenario("init adds only what is missing, and never overwrites", async (scratch) => {
+  const project = scratch.folderAt("project");
+  project.git("init", "-q");
+  project.write(".milestones/config.yml", "# mine\r\nproject_type: django");
+  project.write("tools/ops.js", "mine");
+  await project.ops("init");
+  assert.match(project.read(".milestones/config.yml"), /^# mine\r\nproject_type: django\r\nrunner:\r\n/);
+  assert.deepEqual([
+    project.read("tools/ops.js"),
+    project.has("checkpoints/README.md"),
+    project.has("planning/README.md"),
+  ], ["mine", true, true]);
+  project.commit();
+  assert.deepEqual((await project.json("init")).written, []);
+  assert.equal(project.git("status", "--porcelain"), "");
+});
