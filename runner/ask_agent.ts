@@ -10,7 +10,8 @@ import { type Failure, failure, type Job, type Line } from "./run.ts";
 import { lastLines } from "./verify.ts";
 
 const FIRST_BACKOFF_MS = 2000;
-const LONGEST_BACKOFF_MS = 10 * 60_000;
+const MINUTE_MS = 60_000;
+const LONGEST_BACKOFF_MS = 10 * MINUTE_MS;
 /** About an hour of backing off. */
 const OUTAGE_TRIES = 14;
 
@@ -24,11 +25,14 @@ export function budgetLeft({ run, settings }: Line): number | undefined {
 /** Gets one answer from the agent, waiting out usage limits and outages, which are no fault of the subtask. */
 export async function askAgent(job: Job, phase: AgentPhase, prompt: string): Promise<Answer> {
   const { run, agent } = job.line;
-  for (let setbacks = 0;; setbacks++) {
+  for (let setbacks = 0, outages = 0;; setbacks++) {
     await waitUntil(job, run.limitedUntil.get(agent.name) ?? 0, "a usage limit");
     if ((budgetLeft(job.line) ?? 1) <= 0) return { kind: "over-budget" };
     const result = await callAndCount(job, phase, prompt);
     job.signal.throwIfAborted();
+    // A call that got some work done starts the backing off afresh.
+    if (result.tokens?.output) setbacks = 0;
+    if (result.tokens?.output || result.status !== "outage") outages = 0;
     const backoff = Date.now() + Math.min(FIRST_BACKOFF_MS * 2 ** setbacks, LONGEST_BACKOFF_MS);
     switch (result.status) {
       case "done":
@@ -37,6 +41,8 @@ export async function askAgent(job: Job, phase: AgentPhase, prompt: string): Pro
         return { kind: result.status, text: result.text };
       case "over-budget":
         return { kind: "over-budget" };
+      case "forgotten":
+        continue;
       case "overflow":
         job.session = undefined;
         return failure("the agent's conversation outgrew the model's context", result.text);
@@ -45,11 +51,13 @@ export async function askAgent(job: Job, phase: AgentPhase, prompt: string): Pro
         return failure(`the agent ${result.how}`, result.text);
       case "limited": {
         const reset = (result.resetsAt ?? 0) * 1000;
-        run.limitedUntil.set(agent.name, reset > Date.now() ? reset : backoff);
+        // A reset may be told only to the minute, or by a clock that is a little off.
+        const retry = reset > Date.now() - MINUTE_MS ? Math.min(backoff, Date.now() + 2 * FIRST_BACKOFF_MS) : backoff;
+        run.limitedUntil.set(agent.name, reset > Date.now() ? reset : retry);
         continue;
       }
       case "outage":
-        if (setbacks >= OUTAGE_TRIES) {
+        if (++outages > OUTAGE_TRIES) {
           throw new OpsError(`${agent.name} is still unreachable`, { cause: lastLines(result.text) });
         }
         await waitUntil(job, backoff, `an outage: ${oneLine(result.text, 120)}`);
@@ -83,7 +91,7 @@ async function callAndCount(job: Job, phase: AgentPhase, prompt: string): Return
   const { status, costUsd, tokens } = result;
   if (phase === "build") job.session = result.session;
   // A call that the service turned away cost nothing, whatever it failed to report.
-  if (costUsd !== undefined || !["limited", "outage", "unusable"].includes(status)) {
+  if (costUsd !== undefined || !["limited", "outage", "unusable", "forgotten"].includes(status)) {
     run.spent = addCall(run.spent, costUsd);
     job.record.cost = addCall(job.record.cost, costUsd);
     if (costUsd) saveRecord(job);

@@ -39,6 +39,8 @@ export type AgentStatus =
   | "outage"
   /** A bad key or a missing CLI: no subtask is to blame. */
   | "unusable"
+  /** The CLI no longer has the conversation that it was to resume. */
+  | "forgotten"
   /** The conversation outgrew the model's context. */
   | "overflow"
   /** It reached the cap in `budgetUsd`. */
@@ -79,8 +81,20 @@ export interface AgentProcess {
   result(ending: Ending, tail: string): AgentResult;
 }
 
+/** A folder where a CLI keeps its settings beside its conversations. In the sandbox, all else in it is read-only. */
+export interface AgentFolder {
+  path: string;
+  /** The names that the CLI writes as it works. A confined call gets its own, which no other use of the CLI reads. */
+  state: RegExp;
+  /** The files that it rewrites when it renews a login. */
+  logins: string[];
+}
+
 export interface Agent {
   name: string;
+  /** Finds the CLI's program, and throws with the install command when there is none. */
+  locate?(): string;
+  folders?(env: Environment): AgentFolder[];
   /** How the prompt tells this agent to report `blocked`, `satisfied` or a review's verdict. */
   reporting(phase: AgentPhase): string;
   start(request: AgentRequest, place: AgentPlace): AgentProcess;

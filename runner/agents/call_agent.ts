@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { oneLine } from "../../src/text/plain.ts";
 import { describeEnding, execute, type Site } from "../process/execute.ts";
+import { forgetConversations } from "../sandbox/agent_folders.ts";
 import type { Agent, AgentRequest, AgentResult } from "./agent.ts";
 
 const ACTIVITY_EVERY_MS = 200;
@@ -14,6 +15,8 @@ export async function callAgent(
   const { host: { secrets, env }, workspace, settings } = site;
   rmSync(workspace.temp, { recursive: true, force: true });
   mkdirSync(workspace.temp);
+  // A review comes between two turns of the builder's conversation.
+  if (!request.session && request.phase !== "review") forgetConversations(workspace);
   const process = agent.start(request, { cwd: workspace.cwd, temp: workspace.temp, env, isConfined: settings.sandbox });
 
   const ender = new AbortController();
@@ -31,7 +34,7 @@ export async function callAgent(
   try {
     const { ending, tail } = await execute({ ...site, signal: ender.signal }, process.argv, {
       heading: `${request.phase}, attempt ${site.env.OPS_ATTEMPT ?? 1}`,
-      isAgent: true,
+      agent: { folders: agent.folders?.(env) ?? [], onlyReads: request.phase !== "build" },
       input: request.prompt,
       env: { OPS_PHASE: request.phase, ...process.env },
       onLines(lines, stream) {
@@ -40,7 +43,8 @@ export async function callAgent(
       },
     });
     const result = process.result(ending, tail);
-    const how = ending.kind === "exited" && ending.code === 0 ? "failed" : describeEnding(ending, settings);
+    const isOwnReport = ending.kind === "aborted" || (ending.kind === "exited" && ending.code === 0);
+    const how = isOwnReport ? "failed" : describeEnding(ending, settings);
     return {
       ...result,
       status: site.signal?.aborted ? "aborted" : result.status,

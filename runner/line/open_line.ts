@@ -20,10 +20,11 @@ export async function openLine(run: Run, name: string, result: Line["result"]): 
     });
   }
   const agent = chooseAgent(settings);
+  if (!run.options.dryRun) agent.locate?.();
   const [base, isPushed] = await Promise.all([
     findBase(project, name),
     isLinePushed(project, name),
-    settings.sandbox && requireSandbox(),
+    settings.sandbox && !run.options.dryRun && requireSandbox(),
   ]);
   if (run.secrets.names.length > 0) {
     run.emit({

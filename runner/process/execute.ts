@@ -3,6 +3,7 @@ import type { LineSettings } from "../../src/settings/line_settings.ts";
 import { type Ending, type Environment, runChild } from "../../src/system/child.ts";
 import { formatDuration } from "../../src/text/format.ts";
 import { codeSpan, oneLine } from "../../src/text/plain.ts";
+import type { AgentFolder } from "../agents/agent.ts";
 import { type Failure, failure, type Host } from "../run.ts";
 import { confine } from "../sandbox/confine.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -23,7 +24,7 @@ export interface Execution {
   /** Names the call in the log. */
   heading: string;
   /** An agent is held to the idle limit, and may write its own conversation files. */
-  isAgent?: boolean;
+  agent?: { folders: AgentFolder[]; onlyReads: boolean };
   input?: string;
   env?: Environment;
   onLines?(lines: string, stream: Stream): void;
@@ -52,7 +53,7 @@ export async function execute(
     input: execution.input,
     signal: site.signal,
     timeoutMs: settings.taskMinutes * 60_000,
-    idleMs: execution.isAgent ? settings.idleMinutes * 60_000 : undefined,
+    idleMs: execution.agent ? settings.idleMinutes * 60_000 : undefined,
     onOutput: transcript.write,
   });
   return { ending, tail: transcript.close() };

@@ -1,0 +1,47 @@
+// Serves a scripted model on loopback while a command runs: node scripted_model.mjs <command...>
+// $SCRATCH/model.json lists its turns. Each request is appended to $SCRATCH/requests.
+import { spawn } from "node:child_process";
+import { appendFileSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { createRequire } from "node:module";
+import process from "node:process";
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
+
+const { LLMock } = createRequire(new URL("../../.agent-clis/", import.meta.url))("@copilotkit/aimock");
+const { port, turns } = JSON.parse(readFileSync(`${process.env.SCRATCH}/model.json`, "utf8"));
+const usage = { input_tokens: 1000, output_tokens: 50, prompt_tokens: 1000, completion_tokens: 50, total_tokens: 1050 };
+Object.assign(usage, { promptTokenCount: 1000, candidatesTokenCount: 50, totalTokenCount: 1050 });
+
+const mock = new LLMock({ port: 0 });
+await mock.start();
+createServer(async (request, response) => {
+  const body = await text(request);
+  if (!/\/(messages|responses|completions)(\?|$)|:streamGenerateContent/.test(request.url)) {
+    return response.writeHead(404).end();
+  }
+  appendFileSync(`${process.env.SCRATCH}/requests`, `${JSON.stringify({ url: request.url, body })}\n`);
+  const turn = (turns[0]?.repeats ? turns[0] : turns.shift()) ?? { say: "The script has no more turns." };
+  if (turn.status) {
+    const reset = String(Math.ceil(Date.now() / 1000) + (turn.resetsIn ?? 0));
+    const filled = (value) => JSON.stringify(value).replaceAll('"RESET"', reset);
+    response.writeHead(turn.status, { "content-type": "application/json", ...JSON.parse(filled(turn.headers ?? {})) });
+    return response.end(filled(turn.body));
+  }
+  mock.clearFixtures();
+  const reply = turn.tool
+    ? { toolCalls: [{ name: turn.tool, arguments: JSON.stringify(turn.input) }] }
+    : { content: turn.say };
+  mock.addFixture({ match: { predicate: () => true }, response: { ...reply, usage } });
+  const answer = await fetch(mock.url + request.url, {
+    method: "POST",
+    body,
+    headers: { "content-type": "application/json" },
+  });
+  response.writeHead(answer.status, { "content-type": answer.headers.get("content-type") });
+  Readable.fromWeb(answer.body).pipe(response);
+}).listen(port, "127.0.0.1", () => {
+  const child = spawn(process.argv[2], process.argv.slice(3), { stdio: "inherit" });
+  process.on("SIGTERM", () => child.kill("SIGTERM"));
+  child.on("exit", (code) => process.exit(code ?? 1));
+});
