@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import picomatch from "picomatch";
 import type { Landing } from "../../src/journal/landings.ts";
 import { details } from "../../src/plan/details.ts";
+import { TEST_OR_CHECK } from "../../src/review/test_paths.ts";
 import { inProject, projectPrefix } from "../../src/store/own_paths.ts";
 import { readIfExists } from "../../src/system/files.ts";
 import { nulSeparated } from "../../src/system/git.ts";
@@ -11,9 +12,6 @@ import { forgetSetup, MANIFESTS } from "../workspace/prepare.ts";
 import { entriesOf, findCheckScripts } from "./check_scripts.ts";
 import type { FileChange } from "./read_changes.ts";
 import { siftWork } from "./sift.ts";
-
-const TEST_OR_CHECK =
-  /(^|\/)(tests?|specs?|__tests__|__snapshots__|e2e|testdata|\.ci|\.github\/workflows)\/|(^|[/_.-])(tests?|spec|checks?|conftest)[_.-][^/]*$|(Tests?|Spec)\.\w+$|(^|\/)(Makefile|justfile|pytest\.ini|tox\.ini|(jest|vitest|playwright|eslint)\.config\.\w+)$/;
 
 /** A change that may go on to the checks. */
 export interface Guarded {
