@@ -1,3 +1,10 @@
 import type { Listed } from "./command.ts";
 
-export const REVIEW_COMMANDS: Record<string, Listed> = {};
+export const REVIEW_COMMANDS: Record<string, Listed> = {
+  review: { summary: "show what waits for you, or one milestone's work", load: () => import("./commands/review.ts") },
+  accept: {
+    summary: "check a milestone, merge it into the base and approve it",
+    load: () => import("./commands/accept.ts"),
+  },
+  rework: { summary: "send a subtask back, with what to change", load: () => import("./commands/rework.ts") },
+};

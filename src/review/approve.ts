@@ -1,0 +1,57 @@
+import { OpsError } from "../errors.ts";
+import { readGates } from "../gates/read_gates.ts";
+import { details } from "../plan/details.ts";
+import { addEntry, markSubtask } from "../plan/edit_milestone.ts";
+import type { Milestone } from "../plan/milestone.ts";
+import type { Settings } from "../settings/schema.ts";
+import { LABELS } from "../status/evidence.ts";
+import type { Draft } from "../store/draft.ts";
+import { readMilestone } from "../store/read_plan.ts";
+import { clip, shellWord } from "../text/plain.ts";
+import { signCheckpoints } from "./sign_checkpoint.ts";
+
+export interface Approval {
+  /** The milestone as the reviewer saw it. */
+  shown: Milestone;
+  settings: Settings;
+  by: string;
+  /** Where the work is now, and the checks that it passed there. */
+  base: string;
+  checks?: string;
+}
+
+/** Marks a milestone's `[~]` subtasks `[x]` and resolves its checkpoint. Throws if they aren't those that were shown. */
+export function approveMilestone(draft: Draft, approval: Approval): { approved: string[]; checkpoints: string[] } {
+  const { shown, settings, by, base, checks } = approval;
+  const milestone = readMilestone(draft, shown.slug);
+  if (!milestone || workOf(milestone) !== workOf(shown)) {
+    throw new OpsError(`the subtasks of ${shown.slug} changed since they were shown; nothing was changed`, {
+      "to go on": `ops review ${shellWord(shown.slug)}`,
+    });
+  }
+  const waiting = milestone.subtasks.filter(({ state }) => state === "~");
+  const isHalting = readGates(draft).checkpoints.some(({ name, isResolved }) => name === shown.slug && !isResolved);
+  // The checkpoint reaches the disk first, so a crash in between leaves `[~]` for the next `accept` to finish.
+  const checkpoints = waiting.length > 0 || isHalting
+    ? signCheckpoints(draft, { milestone, settings }, { by, verb: "Accepted" })
+    : [];
+  const approved = waiting.map(({ id }) => id);
+  if (waiting.length === 0) return { approved, checkpoints };
+  const bullets = [
+    `Aprobadas: ${clip(approved.join(", "), 400)}`,
+    `${LABELS.by}: ${by}`,
+    ...checks ? [`${LABELS.checks}: ${checks}`] : [],
+    `${LABELS.state}: [x]`,
+  ];
+  draft.edit(milestone, [
+    ...waiting.flatMap((subtask) => markSubtask(milestone, subtask, { state: "x" })),
+    addEntry(milestone, { summary: `Accepted into ${base}`, bullets }, draft.now),
+  ]);
+  return { approved, checkpoints };
+}
+
+/** What an approval is about. Numbers and order may change meanwhile, and so may the rest of the file. */
+function workOf({ line, subtasks }: Milestone): string {
+  const work = subtasks.map((subtask) => `${subtask.state} ${details(subtask).commit} ${details(subtask).text}`);
+  return [line, ...work.sort()].join("\n");
+}

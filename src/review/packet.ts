@@ -1,0 +1,156 @@
+import { details } from "../plan/details.ts";
+import { lineBranch } from "../plan/line.ts";
+import { isOpen } from "../plan/milestone.ts";
+import type { Project } from "../project.ts";
+import { currentSituation, refuseNoProject } from "../status/context.ts";
+import type { Situation } from "../status/situation.ts";
+import { shortCommit } from "../system/git.ts";
+import { formatCost } from "../text/format.ts";
+import { oneLine, shellWord } from "../text/plain.ts";
+import { findMilestone } from "../tracker/find_milestone.ts";
+import { objectiveOf } from "../tracker/snapshot.ts";
+import { type ChangedFile, changedFiles } from "./changed_files.ts";
+import { locateWork, type Piece, type Work } from "./locate_work.ts";
+import { type Obstacle, obstacleTo } from "./obstacle.ts";
+
+/** A subtask, or with no `id` another commit that would be accepted along with them. */
+export interface PacketEntry {
+  id?: string;
+  title: string;
+  isApproved: boolean;
+  place: Piece["place"];
+  commit?: string;
+  /** Where a `[~]` with no commit says that its work is. */
+  note?: string;
+  files: ChangedFile[];
+  checks?: string;
+  attempts?: number;
+  cost?: string;
+}
+
+/** All that a person needs to decide on a milestone. */
+export interface Packet {
+  hito: string;
+  name: string;
+  objective: string;
+  line: string;
+  branch: string;
+  base: string;
+  /** `blocked` has an `obstacle`. `merged`: the base has the work, and only the approval is missing. */
+  state: "ready" | "merged" | "accepted" | "blocked";
+  obstacle?: Obstacle;
+  checkpoint?: { file: string; isResolved: boolean };
+  alteredTests: (Pick<PacketEntry, "id" | "commit"> & Pick<ChangedFile, "path" | "status">)[];
+  /** Those said to exist already come first. */
+  subtasks: PacketEntry[];
+  otherCommits: PacketEntry[];
+  totals: { files: number; added: number; removed: number; cost?: string };
+  commands: { label: string; command: string }[];
+}
+
+/** Gathers the review packet of a milestone. With `diff`, each file has its patch. */
+export async function reviewPacket(project: Project, hito: string, options: { diff?: boolean } = {}): Promise<Packet> {
+  return packetOf(project, await findWork(project, hito, { fetches: false }), options);
+}
+
+export async function findWork(
+  project: Project,
+  hito: string,
+  options: { fetches: boolean },
+): Promise<{ situation: Situation; work: Work }> {
+  const { situation, warnings } = await currentSituation(project);
+  project.warnings.push(...warnings);
+  refuseNoProject(project, situation.files);
+  const { slug } = findMilestone(situation.files, hito);
+  const milestone = situation.plan.find(slug) ?? findMilestone(situation.files, slug);
+  return { situation, work: await locateWork(project, { situation, milestone }, options) };
+}
+
+export async function packetOf(
+  project: Project,
+  { situation, work }: { situation: Situation; work: Work },
+  options: { diff?: boolean } = {},
+): Promise<Packet> {
+  const { milestone, pieces, prefix, tips } = work;
+  const ownCommit = ({ commit, place }: Piece): string => place === "existed" ? "" : commit ?? "";
+  const commits = [...pieces.map(ownCommit).filter(Boolean), ...prefix.others.map(({ id }) => id)];
+  const files = await changedFiles(project.git, commits, { withPatches: options.diff });
+  const subtasks = pieces.map((piece) => entryOf(piece, files.get(ownCommit(piece)) ?? []))
+    .sort((a, b) => Number(b.place === "existed") - Number(a.place === "existed"));
+  const otherCommits = prefix.others.map(({ id, subject }): PacketEntry => (
+    {
+      title: oneLine(subject, 200),
+      isApproved: false,
+      place: "line",
+      commit: shortCommit(id),
+      files: files.get(id) ?? [],
+    }
+  ));
+  const entries = [...subtasks, ...otherCommits];
+  const obstacle = obstacleTo(work);
+  const hasCode = prefix.end !== undefined || prefix.replayed.length > 0;
+  const isWaiting = subtasks.some(({ isApproved }) => !isApproved);
+  const state = obstacle ? "blocked" : hasCode ? "ready" : isWaiting ? "merged" : "accepted";
+  const gates = situation.checkpointsOf(milestone.slug);
+  const gate = gates.find(({ isResolved }) => !isResolved) ?? gates[0];
+  return {
+    hito: milestone.slug,
+    name: oneLine(milestone.name, 200),
+    objective: objectiveOf(milestone),
+    line: milestone.line,
+    branch: lineBranch(milestone.line),
+    base: tips.base.name,
+    state,
+    obstacle,
+    checkpoint: gate && { file: situation.files.shown(gate.file), isResolved: gate.isResolved },
+    alteredTests: entries.flatMap(({ id, commit, files }) =>
+      files.filter(({ isAlteredTest }) => isAlteredTest).map(({ path, status }) => ({ id, commit, path, status }))
+    ),
+    subtasks,
+    otherCommits,
+    totals: totalsOf(entries),
+    commands: commandsFor(work, state),
+  };
+}
+
+function entryOf({ subtask, evidence, place, commit, named }: Piece, files: ChangedFile[]): PacketEntry {
+  const { title, pending, pullRequests } = details(subtask);
+  const where = [pending, ...pullRequests.map((number) => `PR #${number}`)].filter(Boolean).join(", ");
+  return {
+    id: subtask.id,
+    title: oneLine(title, 200),
+    isApproved: subtask.state === "x",
+    place,
+    commit: commit ? shortCommit(commit) : named,
+    note: place === "elsewhere" && where ? oneLine(where, 200) : undefined,
+    files,
+    checks: evidence.checks,
+    attempts: Number(evidence.attempts) || undefined,
+    cost: evidence.cost,
+  };
+}
+
+function totalsOf(entries: readonly PacketEntry[]): Packet["totals"] {
+  const files = entries.flatMap(({ files }) => files);
+  const costs = entries.flatMap(({ cost }) => cost ?? []);
+  const usd = costs.reduce((sum, cost) => sum + Number(/\$([\d.]+)/.exec(cost)?.[1] ?? 0), 0);
+  const unknownCalls = costs.filter((cost) => cost.includes("unknown")).length;
+  return {
+    files: new Set(files.map(({ path }) => path)).size,
+    added: files.reduce((sum, { added }) => sum + added, 0),
+    removed: files.reduce((sum, { removed }) => sum + removed, 0),
+    cost: costs.length > 0 ? formatCost({ usd, unknownCalls }) : undefined,
+  };
+}
+
+function commandsFor({ milestone, pieces, tips }: Work, state: Packet["state"]): Packet["commands"] {
+  const hito = shellWord(milestone.slug);
+  const waiting = pieces.find(({ subtask }) => subtask.state === "~")?.subtask;
+  const offered: [unknown, string, string][] = [
+    [state === "ready" || state === "merged", "accept", `ops accept ${hito}`],
+    [waiting, "send back", `ops rework ${hito} ${waiting?.id} "what to change"`],
+    [state === "ready" && tips.upstream, "pull request", `ops review ${hito} --pr`],
+    [milestone.subtasks.some(isOpen), "build the rest", `ops autobuild ${milestone.line}`],
+  ];
+  return offered.filter(([applies]) => applies).map(([, label, command]) => ({ label, command }));
+}

@@ -1,0 +1,117 @@
+import type { Halt } from "../gates/halts.ts";
+import { details } from "../plan/details.ts";
+import { MAIN_LINE } from "../plan/line.ts";
+import { fullId, isClosed, type Milestone } from "../plan/milestone.ts";
+import { currentMilestone } from "../plan/order.ts";
+import type { Project } from "../project.ts";
+import { lineSettings } from "../settings/line_settings.ts";
+import { currentSituation, knownLines, refuseNoProject } from "../status/context.ts";
+import { reportLine } from "../status/line_report.ts";
+import { checkpointFile, lineHalts, type Situation, surveyOf } from "../status/situation.ts";
+import { oneLine, plural, shellWord } from "../text/plain.ts";
+import { awaitsApproval } from "./prefix.ts";
+
+/** One thing that only a person can move on. */
+export interface Waiting {
+  kind: "stop" | "review" | "gate" | "human-action" | "approval" | "manual";
+  /** Absent for what concerns every line. */
+  line?: string;
+  /** The milestone, subtask or gate. */
+  name: string;
+  hito?: string;
+  why: string;
+  file: string;
+  /** What to type next. */
+  next: string;
+}
+
+/** All that waits for a person, on every line. */
+export async function waitingForPerson(project: Project): Promise<{ waiting: Waiting[] }> {
+  const { situation, warnings } = await currentSituation(project);
+  refuseNoProject(project, situation.files);
+  const faults = situation.plan.broken.flatMap(({ faults }) => faults.slice(0, 1));
+  project.warnings.push(
+    ...warnings,
+    ...faults.map(({ file, line, message }) => `${situation.files.shown(file)}:${line}: ${message}`),
+  );
+  return { waiting: waitingIn(situation) };
+}
+
+export function waitingIn(situation: Situation): Waiting[] {
+  const known = knownLines(situation);
+  const lines = known.length > 0 ? known : [MAIN_LINE];
+  const own = lines.flatMap((line) => waitingOnLine(situation, line));
+  const listed = new Set(own.map(({ file }) => file));
+  const halts = new Map<string, Waiting>();
+  for (const line of lines) {
+    for (const halt of lineHalts(situation, line).filter(({ file }) => !listed.has(file))) {
+      halts.set(halt.file, waitingAtGate(situation, halt, halts.has(halt.file) ? undefined : line));
+    }
+  }
+  return [...halts.values(), ...own];
+}
+
+function waitingAtGate({ gates, files }: Situation, { file, why, wayOut }: Halt, line: string | undefined): Waiting {
+  const isStop = gates.stops.some((stop) => files.shown(stop.file) === file);
+  const name = file.slice(file.lastIndexOf("/") + 1, -".md".length);
+  const next = /ops resolve .*/.exec(wayOut)?.[0] ?? wayOut;
+  return { kind: isStop ? "stop" : "gate", line: isStop ? undefined : line, name, why, file, next };
+}
+
+function waitingOnLine(situation: Situation, line: string): Waiting[] {
+  const milestones = situation.milestonesOf(line);
+  const reviews = milestones.filter((milestone) => isClosed(milestone) && awaitsApproval(milestone));
+  const actions = reportLine(situation, { line, halts: [] }).humanActions.map(
+    ({ task, file, why, wayOut }): Waiting => {
+      const hito = task.slice(0, task.lastIndexOf("/"));
+      return {
+        kind: "human-action",
+        line,
+        name: task,
+        hito,
+        why,
+        file,
+        next: `${/ops resolve .*/.exec(wayOut)} --note "your answer"`,
+      };
+    },
+  );
+  const current = currentMilestone(milestones);
+  return [
+    ...reviews.map((milestone) => waitingForReview(situation, milestone)),
+    ...actions,
+    ...current ? waitingInside(situation, current) : [],
+  ];
+}
+
+function waitingForReview(situation: Situation, milestone: Milestone): Waiting {
+  const { slug, line } = milestone;
+  const gates = situation.checkpointsOf(slug);
+  const gate = gates.find(({ isResolved }) => !isResolved) ?? gates[0];
+  const isGated = lineSettings(situation.settings, line).humanCheckpointBetweenMilestones;
+  const count = milestone.subtasks.filter(({ state }) => state === "~").length;
+  const note = gate?.problem
+    ? `; its checkpoint has a fault: ${gate.problem.message}`
+    : gate?.isResolved
+    ? "; the line was let go on"
+    : "";
+  return {
+    ...{ kind: "review", line, name: slug, hito: slug },
+    why: `${oneLine(milestone.name, 200)}: ${plural(count, "subtask")} to approve${note}`,
+    file: situation.files.shown(gate?.file ?? (isGated ? checkpointFile(situation, slug) : milestone.file)),
+    next: `ops review ${shellWord(slug)}`,
+  };
+}
+
+/** The subtasks of an open milestone that no run will move: a person's own `[~]`, and manual ones. */
+function waitingInside(situation: Situation, milestone: Milestone): Waiting[] {
+  const { slug: hito, line } = milestone;
+  const file = situation.files.shown(milestone.file);
+  const approvals = milestone.subtasks.filter((subtask) => subtask.state === "~" && !details(subtask).commit);
+  const hasManual = /\(manual\)/i.test(milestone.text);
+  const manual = hasManual ? surveyOf(situation, milestone, () => true).manual : [];
+  return [...approvals, ...manual].map((subtask) => ({
+    ...{ kind: subtask.state === "~" ? "approval" : "manual", line, name: fullId(subtask), hito, file },
+    why: oneLine(details(subtask).title, 200),
+    next: `ops milestone ${subtask.state === "~" ? "done" : "claim"} ${shellWord(hito)} ${subtask.id}`,
+  }));
+}

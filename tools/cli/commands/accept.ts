@@ -1,0 +1,62 @@
+import { accept, type Accepted } from "../../../runner/review/accept.ts";
+import { formatDetails } from "../../../src/errors.ts";
+import { openProject, type Project } from "../../../src/project.ts";
+import type { Packet } from "../../../src/review/packet.ts";
+import { formatChecks } from "../../../src/status/evidence.ts";
+import { shortCommit } from "../../../src/system/git.ts";
+import { clip, oneLine, shellWord } from "../../../src/text/plain.ts";
+import { type Command, defineCommand } from "../command.ts";
+import { printText, STDERR } from "../output.ts";
+import { packetText } from "../screen/packet_text.ts";
+import { ask, terminalOf } from "../terminal.ts";
+
+export const command: Command = defineCommand({
+  args: "<hito>",
+  details: [
+    "It runs the checks on the milestone's work merged with the base, brings that in, marks its [~] subtasks [x], and",
+    "resolves its checkpoint. A conflict, red checks or local changes in the way leave everything as it was.",
+    "Work that is in the base already, as after a pull request, only has its approval recorded. No code is pushed.",
+  ].join("\n"),
+  example: 'ops accept orders --approve "apruebo orders"',
+  flags: { approve: { value: "words", help: 'your approval, in place of the prompt: "apruebo <hito>"' } },
+  async run({ args: [hito = ""], flags, interruption }) {
+    const project = await openProject();
+    const signal = interruption();
+    try {
+      const onProgress = (text: string): void => printText(STDERR, `· ${text}`);
+      const result = await accept(project, hito, { approve: flags.approve ?? confirm, signal, onProgress });
+      return { json: result, text: acceptedText(project, result), warnings: project.warnings };
+    } catch (error) {
+      for (const warning of project.warnings) printText(STDERR, `warning: ${warning}`);
+      if (!signal.aborted || error !== signal.reason) throw error;
+      const json = { type: "error", error: "interrupted; nothing was changed" };
+      return { json, warnings: [json.error], exitCode: signal.reason === "SIGINT" ? 130 : 143 };
+    }
+  },
+});
+
+function confirm(packet: Packet): Promise<string | undefined> {
+  const { colors, isLive } = terminalOf(STDERR);
+  if (isLive) printText(STDERR, `${packetText(packet, colors)}\n`);
+  return ask(`To accept it into ${oneLine(packet.base)}, type "apruebo ${oneLine(packet.hito)}": `);
+}
+
+function acceptedText({ store }: Project, result: Accepted): string {
+  const { hito, base, merged, approved, checkpoints, committed } = result;
+  if (!merged && approved.length + checkpoints.length + committed.length === 0) return `${hito} is accepted already.`;
+  const heading = merged
+    ? `Accepted ${hito} into ${base} at ${shortCommit(merged)}.`
+    : `Accepted ${hito}; ${base} lacks none of its work, so only the approval was recorded.`;
+  // A shared plan has just added a commit to the remote's base.
+  const publish = store.carriesCode
+    ? `on ${base}: git pull --no-rebase && git push`
+    : `git push origin ${shellWord(base)}`;
+  return heading + formatDetails({
+    checks: merged ? formatChecks(result.checks) : undefined,
+    approved: clip(approved.join(", "), 200),
+    resolved: checkpoints.join("\n"),
+    committed: committed.join("\n"),
+    "to publish": result.needsPush ? publish : undefined,
+    next: `ops autobuild ${result.line}`,
+  });
+}

@@ -1,0 +1,75 @@
+import { formatDetails, UsageError } from "../../../src/errors.ts";
+import { openProject, type Project } from "../../../src/project.ts";
+import { type Waiting, waitingForPerson } from "../../../src/review/waiting.ts";
+import { shellWord } from "../../../src/text/plain.ts";
+import { type Command, defineCommand, type Reply } from "../command.ts";
+import { row } from "../line_text.ts";
+import { STDOUT } from "../output.ts";
+
+const LABELS: Record<Waiting["kind"], string> = {
+  stop: "STOP",
+  gate: "GATE",
+  review: "REVIEW",
+  "human-action": "ANSWER",
+  approval: "APPROVE",
+  manual: "MANUAL",
+};
+
+export const command: Command = defineCommand({
+  args: "[hito]",
+  details: [
+    "With no name: all that waits for a person, on every line.",
+    "With one: each subtask's commit, files, checks, attempts and cost, with changed or deleted tests first.",
+  ].join("\n"),
+  example: "ops review orders --diff",
+  flags: {
+    diff: { help: "add the patches, through git's pager" },
+    pr: { help: "put the work on the branch review/<hito>, and print its pull request" },
+  },
+  async run({ args: [hito], flags }) {
+    if (flags.diff && flags.pr) throw new UsageError("--diff and --pr can't go together");
+    if (hito === undefined && (flags.diff || flags.pr)) {
+      throw new UsageError(`--${flags.pr ? "pr" : "diff"} needs a milestone's name`);
+    }
+    const project = await openProject();
+    const reply = hito === undefined
+      ? await listWaiting(project)
+      : await (flags.pr ? showPullRequest(project, hito) : showPacket(project, hito, flags));
+    return { ...reply, warnings: project.warnings };
+  },
+});
+
+async function listWaiting(project: Project): Promise<Reply> {
+  const json = await waitingForPerson(project);
+  const rows = json.waiting.flatMap(({ kind, name, line, why, file, next }) => [
+    row(LABELS[kind], `${name} (${line ? `line ${line}` : "every line"}) — ${why}`),
+    row("", file),
+    row("", `to go on: ${next}`),
+  ]);
+  return { json, text: rows.join("\n") || "Nothing waits for you." };
+}
+
+async function showPacket(project: Project, hito: string, flags: { diff?: boolean; json?: boolean }): Promise<Reply> {
+  const { reviewPacket } = await import("../../../src/review/packet.ts");
+  const packet = await reviewPacket(project, hito, flags);
+  if (flags.json) return { json: packet };
+  const { diffText, nextSteps, packetText } = await import("../screen/packet_text.ts");
+  const { colors, isLive } = (await import("../terminal.ts")).terminalOf(STDOUT);
+  const diff = !flags.diff && packet.totals.files > 0 ? `ops review ${shellWord(packet.hito)} --diff` : undefined;
+  const summary = packetText(packet, colors) + nextSteps(packet, { "read the diff": diff });
+  if (!flags.diff) return { text: summary };
+  const text = `${summary}\n\n${diffText(packet, colors)}`.trimEnd();
+  const pager = isLive && (await project.git.attempt(["var", "GIT_PAGER"])).stdout.trim();
+  const wasPaged = pager && await (await import("../../../src/system/pager.ts")).page(pager, `${text}\n`);
+  return wasPaged ? {} : { text };
+}
+
+async function showPullRequest(project: Project, hito: string): Promise<Reply> {
+  const { preparePullRequest } = await import("../../../src/review/pull_request.ts");
+  const json = await preparePullRequest(project, hito);
+  const next = formatDetails({
+    "to open it": json.commands.join("\n"),
+    "once merged": `ops accept ${shellWord(hito)}`,
+  });
+  return { json, text: `# ${json.title}\n\n${json.body}\nThe work is on ${json.branch}; nothing was pushed.${next}` };
+}

@@ -1,0 +1,26 @@
+import { formatDetails } from "../../../src/errors.ts";
+import { openProject } from "../../../src/project.ts";
+import { rework } from "../../../src/review/rework.ts";
+import { type Command, defineCommand } from "../command.ts";
+
+export const command: Command = defineCommand({
+  args: "<hito> <X.Y> <text...>",
+  details: [
+    "The subtask stays [~], and a follow-up subtask carries your text to the agent.",
+    "The checkpoint records it and lets the line run; it is pending again when the follow-up lands.",
+  ].join("\n"),
+  example: 'ops rework orders 1.2 "quote fields that hold a comma"',
+  async run({ args: [hito = "", id = "", ...words] }) {
+    const project = await openProject();
+    const result = await rework(project, { hito, id, feedback: words.join(" ") });
+    const details = formatDetails({
+      "recorded in": result.checkpoints.join("\n"),
+      next: `ops autobuild ${result.line}`,
+    });
+    return {
+      json: result,
+      text: `Sent ${result.task} back as ${result.followUp}.${details}`,
+      warnings: project.warnings,
+    };
+  },
+});
