@@ -38,7 +38,7 @@ export async function clean(project: Project, options: { kept?: boolean } = {}):
   for (const [ref = "", commit = ""] of outputLines(listed).map((row) => row.split(" "))) {
     if (!options.kept || inUse.some((suffix) => ref.endsWith(suffix))) cleaned.kept.push(ref);
     else {
-      await project.git.run(["update-ref", "-d", ref, commit]);
+      await project.git.run(["update-ref", "-d", ref, commit], { deletes: [ref] });
       cleaned.deleted.push({ ref, commit });
     }
   }

@@ -1,8 +1,5 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
 import type { ClaimRecord } from "../src/journal/runs.ts";
 import { lineSettings } from "../src/settings/line_settings.ts";
-import { removeIfExists } from "../src/system/files.ts";
 import { commitTree } from "../src/system/git.ts";
 import { fetchRefs, push } from "../src/system/remote.ts";
 import { oneLine } from "../src/text/plain.ts";
@@ -43,7 +40,7 @@ export async function keepWork(
   const commit = await commitTree(project.git, tree, { parents: earlier ? [parent, earlier] : [parent], message });
   record.keptRef = ref;
   taskRecords(project).write(record.key, record);
-  await project.git.run(["update-ref", ref, commit]);
+  await project.git.run(["update-ref", ref, commit], { updates: [ref] });
   const pushed = keeper.isPushed ? await push(project.git, [`${commit}:${ref}`]) : undefined;
   if (pushed && pushed.kind !== "pushed") {
     project.warnings.push(`cannot push ${ref}, so that work is only in ${project.root}: ${pushed.cause}`);
@@ -67,23 +64,15 @@ export async function findKeptWork(keeper: Keeper): Promise<{ commit: string; pa
 }
 
 /** Forgets a landed subtask, and the kept work that its commit grew from. */
-export async function forgetTask({ host: { project }, record, isPushed }: Keeper): Promise<void> {
-  if (record.keptRef && !record.holdsAbandonedWork) {
-    await project.git.attempt(["update-ref", "-d", record.keptRef]);
-    if (isPushed) await push(project.git, [`:${record.keptRef}`]);
+export async function forgetTask({ host: { project, objects }, record, isPushed }: Keeper): Promise<void> {
+  const ref = record.holdsAbandonedWork ? undefined : record.keptRef;
+  const commit = ref && await objects.resolve(ref);
+  if (ref && commit) {
+    // The remote's may hold another machine's work that this one never saw.
+    if (isPushed) await push(project.git, [`:${ref}`], { ref, isAt: commit });
+    await project.git.attempt(["update-ref", "-d", ref], { deletes: [ref] });
   }
   taskRecords(project).remove(record.key);
-}
-
-/** Removes the lock files that git held on a dead runner's kept ref. Only that runner could have taken them. */
-export function unlockKeptRef(keeper: Keeper): void {
-  const { commonFolder } = keeper.host.project.repository;
-  const [own, packed] = [join(commonFolder, `${keptRefOf(keeper)}.lock`), join(commonFolder, "packed-refs.lock")];
-  const taken = (lock: string): number => statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? NaN;
-  // Deleting a ref takes the second lock right after the first.
-  const gap = taken(packed) - taken(own);
-  if (keeper.claim.landing && gap >= 0 && gap < 1000) removeIfExists(packed);
-  removeIfExists(own);
 }
 
 function keptRefOf({ claim, record }: Keeper): string {

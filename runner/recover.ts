@@ -9,8 +9,9 @@ import { landingSplices } from "../src/status/evidence.ts";
 import { endLeftovers } from "../src/system/descendants.ts";
 import { withLock } from "../src/system/lock.ts";
 import { isAlive } from "../src/system/process_identity.ts";
+import { clearAbandonedLocks } from "../src/system/ref_locks.ts";
 import { findClaimed, releaseClaim } from "./claim.ts";
-import { forgetTask, type Keeper, keepWork, unlockKeptRef } from "./keep.ts";
+import { forgetTask, type Keeper, keepWork } from "./keep.ts";
 import { isLinePushed, LineBranch } from "./line/line_branch.ts";
 import type { Run } from "./run.ts";
 import { readTaskRecord } from "./task_record.ts";
@@ -31,6 +32,7 @@ export async function recoverDeadRuns(run: Run): Promise<void> {
       await endLeftovers(dead.process);
       runRecords(project).remove(dead.id);
     }
+    await clearAbandonedLocks(project.repository.commonFolder);
     for (const claim of journaledClaims(project).dead) {
       if (!isAlive(claim.process, "")) await endLeftovers(claim.process);
       try {
@@ -76,7 +78,6 @@ async function recoverClaim(run: Run, claim: ClaimRecord): Promise<string> {
     record: readTaskRecord(project, claim.taskKey),
     isPushed: await isLinePushed(project, claim.line),
   };
-  unlockKeptRef(keeper);
   if (await finishLanding(keeper)) return "it had landed, and its record is now complete";
   const workspace = claim.workspace && new Workspace(run, claim.workspace.folder);
   const ref = workspace && existsSync(workspace.tree) ? await keepWork(keeper, workspace) : keeper.record.keptRef;

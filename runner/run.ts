@@ -1,7 +1,7 @@
 import type { Identity } from "../src/handle.ts";
 import type { Base } from "../src/history/base.ts";
 import type { ClaimRecord } from "../src/journal/runs.ts";
-import type { Repository } from "../src/locate.ts";
+import type { Repository } from "../src/system/repository.ts";
 import type { Milestone, Subtask } from "../src/plan/milestone.ts";
 import type { Project } from "../src/project.ts";
 import type { LineSettings } from "../src/settings/line_settings.ts";

@@ -5,15 +5,7 @@ import { OpsError } from "./errors.ts";
 import { CHECKPOINTS, type GateFolders, MILESTONES, PLANNING, SETTINGS_FILE } from "./store/files.ts";
 import { centralRoot, stateHome } from "./system/environment.ts";
 import { ifExists, readIfExists } from "./system/files.ts";
-
-export interface Repository {
-  /** The top of the main worktree. */
-  top: string;
-  /** The top of the worktree that the command runs in, and its own git folder. */
-  worktree: string;
-  gitFolder: string;
-  commonFolder: string;
-}
+import { ancestors, findRepository, type Repository } from "./system/repository.ts";
 
 /** Where a project's files are. Finding it starts no process. */
 export interface Location {
@@ -125,22 +117,4 @@ function asTyped(root: string): string {
   const typed = process.env.PWD;
   if (!typed || typed === root || typed.startsWith(`${root}/`)) return root;
   return ancestors(typed).find((folder) => ifExists(() => realpathSync.native(folder)) === root) ?? root;
-}
-
-export function findRepository(start: string): Repository | undefined {
-  const worktree = ancestors(start).find((folder) => existsSync(`${folder}/.git`));
-  if (!worktree) return undefined;
-  const dotGit = join(worktree, ".git");
-  if (statSync(dotGit).isDirectory()) return { top: worktree, worktree, gitFolder: dotGit, commonFolder: dotGit };
-  const gitFolder = resolve(worktree, (readIfExists(dotGit) ?? "").replace(/^gitdir:/, "").trim());
-  const commonFolder = resolve(gitFolder, readIfExists(join(gitFolder, "commondir"))?.trim() ?? "");
-  // A bare repository or a submodule has no main worktree around its git folder.
-  const isLinked = commonFolder !== gitFolder && basename(commonFolder) === ".git";
-  return { top: isLinked ? dirname(commonFolder) : worktree, worktree, gitFolder, commonFolder };
-}
-
-function ancestors(start: string, last = "/"): string[] {
-  const folders = [start];
-  for (let folder = start; folder !== last && folder !== dirname(folder);) folders.push(folder = dirname(folder));
-  return folders;
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { OpsError } from "./errors.ts";
 import type { Fault } from "./fault.ts";
-import { locate, type Location, type Repository } from "./locate.ts";
+import { locate, type Location } from "./locate.ts";
 import { isLineName, LINE_NAME_FIX, MAIN_LINE } from "./plan/line.ts";
 import type { Settings } from "./settings/schema.ts";
 import { diskFiles } from "./store/disk_files.ts";
@@ -11,6 +11,7 @@ import { readSettings, refuseFaults } from "./store/read_plan.ts";
 import type { Store } from "./store/store.ts";
 import { readIfExists } from "./system/files.ts";
 import { type Git, openGit } from "./system/git.ts";
+import type { Repository } from "./system/repository.ts";
 
 /** A person's project: where it is, its settings, and the store of its plans and gates. */
 export interface Project extends Location {
@@ -35,7 +36,11 @@ export async function openProject(options: ProjectOptions = {}): Promise<Project
   const files = diskFiles(location);
   const { settings, faults } = readSettings(files);
   if (!options.toleratesFaults) refuseFaults(files, faults);
-  const store = await Promise.resolve(localStore(location));
+  const sync = settings.milestone_sync;
+  const shared = sync?.enabled
+    ? await (await import("./store/shared/shared_store.ts")).sharedStore(location, sync)
+    : undefined;
+  const store = shared ?? localStore(location);
   return {
     ...location,
     settings,

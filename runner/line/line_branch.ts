@@ -1,12 +1,9 @@
-import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { OpsError } from "../../src/errors.ts";
 import { moveBranch } from "../../src/history/move_branch.ts";
-import { journalFolder } from "../../src/journal/records.ts";
 import { lineBranch } from "../../src/plan/line.ts";
 import type { Project } from "../../src/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
-import { inFolder, readIfExists, removeIfExists } from "../../src/system/files.ts";
 import { commitTree, isAncestor, mergeTrees } from "../../src/system/git.ts";
 import { withLock } from "../../src/system/lock.ts";
 import { fetchRefs, hasRemote, isMissingRef, push, REMOTE, remoteFailure } from "../../src/system/remote.ts";
@@ -71,7 +68,9 @@ export class LineBranch {
 
   /** Compare-and-swap. False means that someone else moved the line first. */
   async move(from: string | undefined, to: string): Promise<boolean> {
-    if (this.isPushed ? !await this.#push(to) : !await this.#moveLocal(from, to)) return false;
+    if (this.isPushed ? !await this.#push(to) : !await moveBranch(this.#host.project, this.name, { from, to })) {
+      return false;
+    }
     await this.moved(from, to);
     return true;
   }
@@ -85,7 +84,7 @@ export class LineBranch {
     const local = await objects.resolve(this.ref);
     if (local && !await isAncestor(project.git, local, to)) return;
     // The work is safe on the remote, so a checkout that can't follow now stops nothing.
-    await this.#moveLocal(local, to).catch((error) => project.warnings.push(error.message));
+    await moveBranch(project, this.name, { from: local, to }).catch((error) => project.warnings.push(error.message));
   }
 
   /** The tree that results from making the change of `commit`, whose parent is `parent`, on top of `tip`. */
@@ -97,21 +96,6 @@ export class LineBranch {
       ? tip
       : await commitTree(git, `${tip}^{tree}`, { parents: [work.parent], message: this.name });
     return mergeTrees(git, ours, work.commit);
-  }
-
-  /**
-   * A killed `git update-ref` leaves a lock on the branch. The note says which commit ops was moving it to, so that the
-   * next move, which has the line's turn, can tell that lock from another's.
-   */
-  async #moveLocal(from: string | undefined, to: string): Promise<boolean> {
-    const { project } = this.#host;
-    const note = join(journalFolder(project, "moving"), this.name.replace("line/", ""));
-    const lock = join(project.repository.commonFolder, `${this.ref}.lock`);
-    if (readIfExists(note)?.startsWith(readIfExists(lock)?.trim() ?? "no lock")) removeIfExists(lock);
-    if (!existsSync(lock)) inFolder(note, () => writeFileSync(note, to));
-    const hasMoved = await moveBranch(project, this.name, { from, to });
-    removeIfExists(note);
-    return hasMoved;
   }
 
   async #push(commit: string): Promise<boolean> {

@@ -1,5 +1,5 @@
 import { dirname, join, resolve } from "node:path";
-import type { Repository } from "../../src/locate.ts";
+import type { Repository } from "../../src/system/repository.ts";
 import { centralRoot, homeFolder } from "../../src/system/environment.ts";
 import { listIfExists, readIfExists } from "../../src/system/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";

@@ -1,4 +1,4 @@
-import { type Files, type GateFolders, isDataFile, MILESTONES, STOP_NAME } from "../store/files.ts";
+import { type Files, type GateFolders, isDataFile, MILESTONES, STOP_NAME, type Unreadable } from "../store/files.ts";
 import { salvageField, textField } from "../text/front_matter.ts";
 import { type Gate, parseGate, saysResolved } from "./gate.ts";
 
@@ -25,10 +25,15 @@ export function readGates(files: Files): Gates {
 }
 
 export function readStops(files: Files): Gate[] {
-  return files.gateFolders.flatMap(({ planning }) => readFolder(files, planning, isStopName)).map((gate) => {
-    const status = gate.isBare ? BARE_STATUS.exec(gate.text)?.[2]?.trim() : gate.status;
-    return { ...gate, status, isResolved: saysResolved(status) };
-  });
+  return files.gateFolders.flatMap(({ planning }) => readFolder(files, planning, isStopName));
+}
+
+/** Reads a gate of any kind. */
+export function readGate(file: string, content: string | Unreadable | undefined): Gate {
+  const gate = parseGate(file, content);
+  if (!gate.isBare || !isStopName(`${gate.name}.md`)) return gate;
+  const status = BARE_STATUS.exec(gate.text)?.[2]?.trim();
+  return { ...gate, status, isResolved: saysResolved(status) };
 }
 
 export function readHumanActions(files: Files): HumanAction[] {
@@ -69,5 +74,5 @@ function readCheckpoints(files: Files, folders: GateFolders): Gate[] {
 
 function readFolder(files: Files, folder: string, accepts = isDataFile): Gate[] {
   const paths = (files.list(folder) ?? []).filter(accepts).map((name) => `${folder}/${name}`);
-  return paths.map((path) => parseGate(path, files.read(path)));
+  return paths.map((path) => readGate(path, files.read(path)));
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { OpsError } from "../errors.ts";
-import type { Repository } from "../locate.ts";
+import type { Repository } from "../system/repository.ts";
 import { branchAt, type Project } from "../project.ts";
 import { listIfExists, readIfExists } from "../system/files.ts";
 import { gitFailure, openGit, resolveCommits } from "../system/git.ts";
@@ -19,7 +19,7 @@ export async function moveBranch(
   const hasMoved = async (): Promise<boolean> => (await resolveCommits(project.git, [ref]))[0] !== from;
   const checkout = project.repository && await checkoutOf(project.repository, branch);
   if (!checkout) {
-    const result = await project.git.attempt(["update-ref", "-m", "ops", ref, to, from ?? ""]);
+    const result = await project.git.attempt(["update-ref", "-m", "ops", ref, to, from ?? ""], { updates: [ref] });
     if (result.code === 0) return true;
     if (await hasMoved()) return false;
     throw gitFailure("update-ref", result);

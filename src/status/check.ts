@@ -5,6 +5,7 @@ import { dependencyFaults } from "../plan/dependency_faults.ts";
 import type { Project } from "../project.ts";
 import { textOf } from "../store/files.ts";
 import { shownFaults } from "../store/read_plan.ts";
+import { sharedStoreOf } from "../team/shared_store_of.ts";
 import { lineOfField, textField } from "../text/front_matter.ts";
 import { oneLine } from "../text/plain.ts";
 import { refuseNoProject } from "./context.ts";
@@ -26,7 +27,14 @@ export async function check(project: Project): Promise<CheckReport> {
   refuseNoProject(project, files);
   const situation = readSituation(files, project.settings);
   const { plan, gates } = situation;
-  const faults = shownFaults(files, [...project.settingsFaults, ...planFaults(situation), ...gateFaults(situation)]);
+  const shared = sharedStoreOf(project);
+  const erased = shared ? await (await import("../team/history.ts")).erasures(shared, plan) : [];
+  const faults = shownFaults(files, [
+    ...erased,
+    ...project.settingsFaults,
+    ...planFaults(situation),
+    ...gateFaults(situation),
+  ]);
   faults.sort((a, b) => a.file < b.file ? -1 : a.file > b.file ? 1 : a.line - b.line);
   const errors = faults.filter(({ severity }) => severity === "error");
   return {

@@ -1,5 +1,6 @@
-import { changePlan } from "../change_plan.ts";
-import { OpsError } from "../errors.ts";
+import { changePlan, refuseWriting } from "../change_plan.ts";
+import { errorMessage, OpsError } from "../errors.ts";
+import { coversOf } from "../gates/covers.ts";
 import { editGate, frontMatterText } from "../gates/edit_gate.ts";
 import { type Gate, PENDING, RESOLVED } from "../gates/gate.ts";
 import { readStops } from "../gates/read_gates.ts";
@@ -7,6 +8,7 @@ import { identityOf } from "../handle.ts";
 import type { Project } from "../project.ts";
 import type { Draft } from "../store/draft.ts";
 import { PLANNING, STOP_NAME } from "../store/files.ts";
+import { localStore } from "../store/local_store.ts";
 import { refusePath } from "../store/read_plan.ts";
 import { localMinute } from "../text/format.ts";
 import { blockQuote, oneLine } from "../text/plain.ts";
@@ -15,20 +17,20 @@ import { dueCheckpoints, readSituation, type Situation } from "./situation.ts";
 
 /** Writes the stop file, which halts every line. */
 export async function stop(project: Project, options: { reason?: string } = {}): Promise<{ file: string }> {
+  refuseWriting(project);
   const { handle } = await identityOf(project.git);
-  return changePlan(project, (draft) => {
+  const write = (draft: Draft): { file: string } => {
     refuseNoProject(project, draft);
-    const existing = readStops(draft).find(({ file }) => !file.startsWith("/"));
-    const file = existing?.file ?? `${PLANNING}/${STOP_NAME}.md`;
-    const reason = oneLine(options.reason ?? "").replace(/^[#<>]/, "\\$&");
-    const said = [reason, `Stopped by ${handle} on ${localMinute(draft.now)}.`].filter(Boolean).join("\n\n");
-    if (!existing) draft.write(file, `${frontMatterText({ status: PENDING })}${said}\n`);
-    // The new reason goes on top, where `context` finds it.
-    else if (existing.isResolved) {
-      draft.write(file, `${frontMatterText({ status: PENDING })}${said}\n\n${earlierStops(existing)}`);
-    } else if (!existing.problem || existing.isBare) draft.write(file, editGate(existing, { status: PENDING }, said));
-    return { file: draft.shown(file) };
-  }, { summary: "stop" });
+    return { file: writeStop(draft, { by: handle, reason: options.reason ?? "" }) };
+  };
+  return changePlan(project, write, { summary: "stop" }).catch(async (error) => {
+    if (!project.store.isShared) throw error;
+    // The brake must hold here even when the others can't be told.
+    const { result } = await localStore(project).change(write, { summary: "stop" });
+    throw new OpsError(`only this machine is stopped, by ${result.file}: ${errorMessage(error)}`, {
+      "to tell the others": "ops team push",
+    });
+  });
 }
 
 /** Sets a checkpoint, a human action or the stop file to `resuelta`. `files` is empty when it already was. */
@@ -38,8 +40,17 @@ export async function resolve(
   options: { note?: string } = {},
 ): Promise<{ files: string[] }> {
   const { handle } = await identityOf(project.git);
+  let reviewed: string | undefined;
   return changePlan(project, (draft) => {
     const gates = gatesNamed(readSituation(draft, project.settings), name).filter((gate) => !gate.isResolved);
+    // A shared store runs this again on newer files, where the checkpoint may cover work that nobody here has seen.
+    const covered = gates.flatMap((gate) => coversOf(gate) ?? []).join();
+    if (reviewed && covered && covered !== reviewed) {
+      throw new OpsError(`${name} has new work since this clone last read it`, {
+        "to go on": `ops review ${name}, then resolve it again`,
+      });
+    }
+    reviewed ??= covered;
     for (const gate of gates) resolveGate(draft, gate, { by: handle, note: options.note });
     return { files: gates.map(({ file }) => draft.shown(file)) };
   }, { summary: `resolve ${oneLine(name, 80)}` });
@@ -87,6 +98,20 @@ function gatesNamed(situation: Situation, name: string): Gate[] {
   throw new OpsError(`no checkpoint, human action or stop file is named ${name}`, {
     pending: waiting.slice(0, 20).join(", ") || "none",
   });
+}
+
+function writeStop(draft: Draft, { by, reason }: { by: string; reason: string }): string {
+  const existing = readStops(draft).find(({ file }) => !file.startsWith("/"));
+  const file = existing?.file ?? `${PLANNING}/${STOP_NAME}.md`;
+  const said = [oneLine(reason).replace(/^[#<>]/, "\\$&"), `Stopped by ${by} on ${localMinute(draft.now)}.`].filter(
+    Boolean,
+  ).join("\n\n");
+  const fresh = `${frontMatterText({ status: PENDING })}${said}\n`;
+  if (!existing) draft.write(file, fresh);
+  // The new reason goes on top, where `context` finds it.
+  else if (existing.isResolved) draft.write(file, `${fresh}\n${earlierStops(existing)}`);
+  else if (!existing.problem || existing.isBare) draft.write(file, editGate(existing, { status: PENDING }, said));
+  return draft.shown(file);
 }
 
 function earlierStops(gate: Gate): string {

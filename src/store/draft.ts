@@ -11,6 +11,8 @@ export class Draft implements Files {
   readonly writes: Map<string, string | null> = new Map();
   readonly before: Files;
   readonly now: Date;
+  /** Whether the change was already made once on current files, and another writer got in before it was saved. */
+  hasLostRace = false;
   readonly gateFolders: readonly GateFolders[];
 
   constructor(before: Files, now: Date) {

@@ -2,12 +2,16 @@ import { Buffer } from "node:buffer";
 import { OpsError } from "../errors.ts";
 import type { Environment } from "./child.ts";
 import { detachedEnvironment } from "./environment.ts";
+import { findRepository } from "./repository.ts";
 
 export interface GitOptions {
   input?: string | Uint8Array;
   env?: Environment;
   timeoutMs?: number;
   signal?: AbortSignal;
+  /** The refs that the command writes or deletes, so that their locks can be freed if it is killed. */
+  updates?: readonly string[];
+  deletes?: readonly string[];
 }
 
 export interface GitResult {
@@ -34,6 +38,13 @@ export function openGit(cwd: string, fixed: { config?: readonly string[]; env?: 
   let baseEnv: Environment | undefined;
 
   async function attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+    const { updates = [], deletes = [], ...rest } = options;
+    const repository = updates.length + deletes.length > 0 && findRepository(cwd);
+    if (repository) {
+      const locks = [...updates, ...deletes].map((ref) => `${ref}.lock`);
+      if (deletes.length > 0) locks.push("packed-refs.lock", "packed-refs.new");
+      return (await import("./ref_locks.ts")).takingLocks(repository.commonFolder, locks, () => attempt(args, rest));
+    }
     // Loaded late: most queries start no process, and `node:child_process` is slow to load.
     const { runChild } = await import("./child.ts");
     baseEnv ??= { ...detachedEnvironment(), LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", ...fixed.env };

@@ -19,10 +19,17 @@ export type PushOutcome =
   | { kind: "unknown"; cause: string };
 
 /** Pushes all the refspecs or none, and nothing else: no tags, no submodules, no hooks. */
-export async function push(git: Git, refspecs: readonly string[]): Promise<PushOutcome> {
+export async function push(
+  git: Git,
+  refspecs: readonly string[],
+  onlyIf?: { ref: string; isAt: string | undefined },
+): Promise<PushOutcome> {
   const flags = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
+  // A plain fast-forward would also succeed on a branch that was rewound, and bring back what was taken off it.
+  if (onlyIf) flags.push(`--force-with-lease=${onlyIf.ref}:${onlyIf.isAt ?? ""}`);
+  const tracking = refspecs.map((refspec) => targetOf(refspec).replace("refs/heads/", `refs/remotes/${REMOTE}/`));
   const args = ["push", ...flags, ...refspecs.length > 1 ? ["--atomic"] : [], REMOTE, ...refspecs];
-  const result = await git.attempt(args, { timeoutMs: NETWORK_MS });
+  const result = await git.attempt(args, { timeoutMs: NETWORK_MS, updates: tracking });
   if (result.code === 0) return { kind: "pushed" };
   const rejected = [...result.stdout.matchAll(/^!\t\S*:(\S+)\t\[(?:remote )?rejected\] (.*)/gm)];
   const cause = [causeOf(result), ...rejected.map(([, ref, why]) => `${ref} ${why}`)].filter(Boolean).join("\n");
@@ -46,7 +53,11 @@ export async function fetchRefs(
   const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance"];
   for (let tries = 1;; tries++) {
     const args = ["fetch", ...flags, options.remote ?? REMOTE, ...refspecs];
-    const result = await git.attempt(args, { timeoutMs: options.timeoutMs ?? NETWORK_MS, signal: options.signal });
+    const result = await git.attempt(args, {
+      timeoutMs: options.timeoutMs ?? NETWORK_MS,
+      signal: options.signal,
+      updates: refspecs.map(targetOf),
+    });
     if (result.code === 0) return undefined;
     // Another fetch or push in this clone was updating the same ref.
     if (tries === 5 || !/cannot lock ref|unable to update local ref/.test(result.stderr)) {
@@ -66,6 +77,10 @@ export async function hasRemote(git: Git): Promise<boolean> {
 
 export function remoteFailure(action: string, cause: string): OpsError {
   return new OpsError(`cannot ${action}`, { cause, "to check": `git ls-remote ${REMOTE}` });
+}
+
+function targetOf(refspec: string): string {
+  return refspec.slice(refspec.indexOf(":") + 1).replace("*", "");
 }
 
 function causeOf({ stderr }: GitResult): string {

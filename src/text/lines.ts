@@ -35,3 +35,13 @@ export function lineFinder(text: string): (offset: number) => number {
     return low + 1;
   };
 }
+
+export function withLineFeeds(text: string): string {
+  return text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
+}
+
+/** `text` with the line ends of `model`. It is left alone when it already starts with those. */
+export function withLineEndsOf(model: string | undefined, text: string): string {
+  const [wanted, own] = [model, text].map((sample) => /\r\n|\r|\n/.exec(sample ?? "")?.[0]);
+  return !wanted || wanted === own ? text : text.replace(/\r\n|\r|\n/g, wanted);
+}

@@ -19,6 +19,21 @@ export const COMMANDS: Record<string, Listed> = {
   },
   ...REVIEW_COMMANDS,
   ...TRACKER_COMMANDS,
+  team: { summary: "sync the shared plan by hand", load: () => import("./commands/team/overview.ts") },
+  "team check": {
+    summary: "compare your files with the shared branch",
+    load: () => import("./commands/team/check.ts"),
+  },
+  "team pull": { summary: "bring the shared branch into your files", load: () => import("./commands/team/pull.ts") },
+  "team push": { summary: "publish your hand edits", load: () => import("./commands/team/push.ts") },
+  "team index": {
+    summary: "list the published milestones and their creators",
+    load: () => import("./commands/team/index.ts"),
+  },
+  "team join": {
+    summary: "clone or update a team's central repository",
+    load: () => import("./commands/team/join.ts"),
+  },
   ...AGENT_COMMANDS,
   clean: {
     summary: "remove idle worktrees, and list the work that was kept",

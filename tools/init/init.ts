@@ -12,12 +12,17 @@ import { addSettings } from "../../src/store/add_settings.ts";
 import { inFolder } from "../../src/system/files.ts";
 import { findProgram } from "../../src/system/find_program.ts";
 import { outputLines } from "../../src/system/git.ts";
+import { setUpCentral, setUpTeam, sharingRepository } from "../../src/team/set_up.ts";
 import launcher from "../ops.js" with { type: "text" };
 import { detectToolchains } from "./detect_checks.ts";
 import { type Detected, runnerSettingsText } from "./settings_text.ts";
 
 export interface InitOptions {
   cwd?: string;
+  /** Shares the plan through the remote. */
+  team?: boolean;
+  /** Keeps the plan in a central store, and writes nothing into the project. */
+  central?: boolean;
 }
 
 export interface InitResult {
@@ -32,8 +37,10 @@ export interface InitResult {
 
 /** Sets a project up. Running it again adds only what is missing. */
 export async function init(options: InitOptions = {}): Promise<InitResult> {
-  const project = await openProject({ cwd: options.cwd });
-  refuseWriting(project);
+  const found = await openProject({ cwd: options.cwd });
+  refuseWriting(found);
+  if (options.team) await sharingRepository(found, options.central ?? found.centralStore !== undefined);
+  const project = options.central ? await setUpCentral(found) : found;
   const files = diskFiles(project);
   const toolchains = detectToolchains(project.root);
   const detected: Detected | undefined = project.settings.runner ? undefined : {
@@ -53,10 +60,11 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
     written.push(files.shown(path));
   };
   const second = `${PLANNING}/checkpoints`;
-  const needsSecond = files.list(second) || project.centralStore === undefined && isPutToOtherUse(files);
+  const needsSecond = files.list(second) || isPutToOtherUse(diskFiles({ ...project, centralStore: undefined }));
   create(diskPath(project, `${needsSecond ? second : CHECKPOINTS}/README.md`), checkpointsReadme);
   create(diskPath(project, `${PLANNING}/README.md`), planningReadme);
   if (!project.centralStore) create(join(project.root, "tools", "ops.js"), launcher);
+  if (options.team) written.push(...(await setUpTeam(project)).filter((name) => !written.includes(name)));
 
   const { root, warnings } = project;
   if (!project.repository) {

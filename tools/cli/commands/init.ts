@@ -5,8 +5,12 @@ import { type Command, defineCommand } from "../command.ts";
 export const command: Command = defineCommand({
   details: "It can be run again, and never overwrites a file.",
   example: "ops init",
-  async run() {
-    const result = await init();
+  flags: {
+    team: { help: "share the plan through a `planning` branch on origin" },
+    central: { help: "keep the plan under ~/.claude/projects, and no file in the project" },
+  },
+  async run({ flags }) {
+    const result = await init(flags);
     return { json: result, text: initText(result), warnings: result.warnings };
   },
 });

@@ -1,0 +1,109 @@
+import { mergeGate } from "../../gates/merge_gate.ts";
+import { mergeMilestone } from "../../plan/merge_milestone.ts";
+import { withLineEndsOf, withLineFeeds } from "../../text/lines.ts";
+import type { Side, Versions } from "../../text/merge_keyed.ts";
+import type { DiskFiles } from "../disk_files.ts";
+import { type Files, MILESTONES, PLANS, type Unreadable } from "../files.ts";
+import { baseFinder, readSynced, syncedAs } from "./last_synced.ts";
+import { isSharedPath, type RemoteFiles, SHARED_FOLDERS } from "./remote_files.ts";
+import type { SharedBranch } from "./shared_branch.ts";
+
+type Content = string | Unreadable | undefined;
+
+/** One shared file: this clone's copy, the branch's, and what they come to together. */
+export interface SharedFile {
+  local: Content;
+  remote: Content;
+  /** With this clone's hand edits. When they conflict it is the branch's, which is the truth. */
+  merged: Content;
+  /** `mergeable` has changes on both sides that don't conflict. */
+  state: "up-to-date" | "remote-newer" | "local-only" | "mergeable" | "diverged";
+  conflicts: string[];
+}
+
+/** The plan as this clone sees it: the branch, under its unpublished hand edits. */
+export interface Overlay extends Files {
+  disk: DiskFiles;
+  shared: Map<string, SharedFile>;
+}
+
+/** Bases that took git to find. One holds while the file, the branch and its record stay the same. */
+export type KnownBases = Map<string, { key: string; base: string | undefined }>;
+
+export async function overlay(
+  branch: SharedBranch,
+  { disk, remote, bases }: { disk: DiskFiles; remote: RemoteFiles; bases: KnownBases },
+  prefer?: { side: Side; paths: (path: string) => boolean },
+): Promise<Overlay> {
+  const onDisk = Object.keys(SHARED_FOLDERS).flatMap((folder) =>
+    (disk.list(folder) ?? []).map((name) => `${folder}/${name}`)
+  );
+  const synced = readSynced(branch);
+  const findBase = remote.commit ? baseFinder(branch, remote.commit) : undefined;
+  const shared = new Map<string, SharedFile>();
+
+  await Promise.all([...new Set([...onDisk.filter(isSharedPath), ...remote.files.keys()])].map(async (path) => {
+    const [local, theirs] = [disk.read(path), remote.files.get(path)?.text];
+    const settle = (state: SharedFile["state"], merged: Content, conflicts: string[] = []): void =>
+      void shared.set(path, { local, remote: theirs, merged, state, conflicts });
+    // A missing file is never an edit: a gate is opened by editing it, and a plan by cancelling it.
+    if (local === undefined) return settle("remote-newer", theirs);
+    if (typeof local !== "string" || !findBase) return settle("local-only", local);
+    if (typeof theirs === "object") return settle("diverged", theirs, [theirs.message]);
+    const [mine, other] = [withLineFeeds(local), theirs && withLineFeeds(theirs)];
+    if (mine === other) return settle("up-to-date", theirs);
+
+    const record = syncedAs(synced[path], mine);
+    const key = `${remote.commit} ${record?.tip} ${mine}`;
+    if (record?.base !== mine && bases.get(path)?.key !== key) {
+      bases.set(path, { key, base: await findBase(path, mine, record) });
+    }
+    const base = record?.base === mine ? mine : bases.get(path)?.base;
+    if (base === mine) return settle("remote-newer", theirs);
+    if (other === undefined) return settle("local-only", local);
+    const side = prefer?.paths(path) ? prefer.side : undefined;
+    const { text, conflicts } = merge(path, { base, mine, theirs: other }, side);
+    if (text === undefined) return settle("diverged", theirs, conflicts);
+    settle(
+      text === other ? "remote-newer" : base === other ? "local-only" : "mergeable",
+      withLineEndsOf(theirs, text),
+      conflicts,
+    );
+  }));
+
+  return {
+    disk,
+    shared,
+    gateFolders: disk.gateFolders,
+    shown: disk.shown,
+    read: (path) => shared.has(path) ? shared.get(path)?.merged : disk.read(path),
+    list(folder) {
+      const local = disk.list(folder);
+      if (!remote.folders.has(folder) && !local) return undefined;
+      const inFolder = [...shared].filter(([path]) =>
+        path.startsWith(folder) && path.lastIndexOf("/") === folder.length
+      );
+      const names = new Set(local);
+      for (const [path, file] of inFolder) {
+        if (file.merged !== undefined) names.add(path.slice(folder.length + 1));
+        else if (file.local !== undefined) names.delete(path.slice(folder.length + 1));
+      }
+      return [...names].sort();
+    },
+  };
+}
+
+export function isMilestonePath(path: string): boolean {
+  return path.startsWith(MILESTONES) && !path.startsWith(`${PLANS}/`);
+}
+
+/** Without a `side` to settle them, conflicts leave no text. */
+function merge(path: string, texts: Versions<string>, side: Side | undefined): { text?: string; conflicts: string[] } {
+  const isOneSided = texts.base === texts.theirs;
+  if (!path.startsWith(MILESTONES)) return { text: isOneSided ? texts.mine : mergeGate(path, texts), conflicts: [] };
+  const merged = isMilestonePath(path) ? mergeMilestone(path, texts, side) : { conflicts: ["its text"] };
+  // An edit that only this side made stands as written, even a broken one, whose faults are then reported.
+  if (isOneSided && merged.text === undefined) return { text: texts.mine, conflicts: [] };
+  if (merged.conflicts.length === 0) return merged;
+  return { text: side && (merged.text ?? texts[side]), conflicts: merged.conflicts };
+}

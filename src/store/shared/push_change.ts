@@ -1,0 +1,152 @@
+import { errorMessage, OpsError } from "../../errors.ts";
+import { readGate } from "../../gates/read_gates.ts";
+import { parseMilestone, slugOf } from "../../plan/parse_milestone.ts";
+import { isAncestor } from "../../system/git.ts";
+import { push, type PushOutcome, REMOTE, remoteFailure } from "../../system/remote.ts";
+import { sleep } from "../../system/sleep.ts";
+import { Draft } from "../draft.ts";
+import { MILESTONES, PLANS } from "../files.ts";
+import { saveFiles } from "../save_files.ts";
+import { type Change, type ChangeOptions, RefMoved } from "../store.ts";
+import { foundingFiles } from "./central.ts";
+import { isMilestonePath, type Overlay, type overlay } from "./overlay.ts";
+import { buildCommit, signatures } from "./publish.ts";
+import { isSharedPath } from "./remote_files.ts";
+import type { SharedBranch, Sighting } from "./shared_branch.ts";
+import type { SharedStore } from "./shared_store.ts";
+import { isOwnFile, writeBack } from "./write_back.ts";
+
+const DEADLINE_MS = 120_000;
+/** How often a push may fail while the branch stands still, before that is no race and no passing fault. */
+const FRUITLESS_TRIES = 4;
+const FETCH_TRIES = 3;
+
+export interface PushOptions {
+  /** The files whose hand edits go out too, besides those that the change writes and the gates. */
+  publishes?: (path: string) => boolean;
+  prefer?: Parameters<typeof overlay>[2];
+}
+
+/** A push that may have arrived although git didn't say so. */
+interface Sent<T> {
+  commit: string;
+  finish(seen: Sighting): Promise<{ result: T; draft: Draft }>;
+}
+
+/** Applies a change to the branch's tip and pushes it, and on losing applies it again to the new tip. */
+export async function pushChange<T>(
+  store: SharedStore,
+  change: Change<T>,
+  options: ChangeOptions<T> & PushOptions,
+): Promise<{ result: T; draft: Draft }> {
+  const { branch } = store;
+  const deadline = Date.now() + DEADLINE_MS;
+  const signing = signatures(branch.git);
+  // The push succeeds only if the last tip seen is still the tip, so the usual change needs no fetch.
+  const remembered = branch.isNamed && !options.beforeSaving ? await branch.lastSeen() : undefined;
+  let seen = remembered ?? await fetchPatiently(branch);
+  let [races, fruitless, hasLostRace] = [0, 0, false];
+  const unanswered: Sent<T>[] = [];
+
+  for (;;) {
+    const isFresh = seen !== remembered;
+    const view = await store.view(seen, options.prefer);
+    const draft = Object.assign(new Draft(view, new Date()), { hasLostRace });
+    let result: T;
+    try {
+      result = change(draft);
+    } catch (error) {
+      if (isFresh) throw error;
+      seen = await fetchPatiently(branch);
+      continue;
+    }
+    const published = outgoing(view, draft, options);
+    const finish = async (now: Sighting) => {
+      saveFiles(branch.location, new Map([...draft.writes].filter(([path]) => !isSharedPath(path))), view.disk);
+      if (published.size > 0) await writeBack(branch, { view, seen: now }, { published });
+      return { result, draft };
+    };
+    // An answer that changes nothing proves nothing about an old tip.
+    if (!isFresh && ![...draft.writes.keys()].some((path) => published.has(path))) {
+      seen = await fetchPatiently(branch);
+      continue;
+    }
+    await options.beforeSaving?.(result);
+    const founding = published.size > 0 || options.publishes ? await foundingFiles(branch, seen) : [];
+    if (published.size + founding.length === 0) return finish(seen);
+
+    const files = [...published].map(([path, text]): [string, string | null] => [branch.pathOf(path), text]);
+    files.push(...founding);
+    const commit = await buildCommit(branch.git, {
+      parent: seen.tip,
+      summary: options.summary,
+      signatures: await signing,
+      files,
+    });
+    const ref = `refs/heads/${seen.branch}`;
+    const others = draft.writes.size > 0 ? options.alsoPush ?? [] : [];
+    const outcome = await push(branch.git, [`${commit}:${ref}`, ...others], { ref, isAt: seen.tip });
+    if (outcome.kind === "pushed") return finish(branch.note(seen.branch, commit));
+    if (outcome.kind === "refused") throw refusal(seen, outcome);
+    if (outcome.kind === "unknown") unanswered.push({ commit, finish });
+
+    if (isFresh) await sleep(Math.random() * Math.min(40 * 2 ** ++races, 1500));
+    const earlier = seen;
+    seen = await fetchPatiently(branch, unanswered.length > 0 ? options.summary : undefined);
+    for (const sent of unanswered) {
+      if (await isAncestor(branch.git, sent.commit, seen.tip)) return sent.finish({ ...seen, tip: sent.commit });
+    }
+    if (outcome.kind === "raced" && outcome.behind.some((behind) => behind !== ref)) throw new RefMoved();
+    hasLostRace ||= isFresh;
+    fruitless = seen.tip === earlier.tip ? fruitless + 1 : 0;
+    if (fruitless >= FRUITLESS_TRIES) throw refusal(seen, outcome);
+    if (Date.now() > deadline) {
+      throw new OpsError(`cannot ${options.summary}: others kept pushing to ${seen.branch} first`, {
+        "to go on": "run this again",
+      });
+    }
+  }
+}
+
+/** What the change wrote, and the hand edits that go with it. A file that can't be read is never published. */
+function outgoing(view: Overlay, draft: Draft, { publishes }: PushOptions): Map<string, string | null> {
+  const files = new Map([...draft.writes].filter(([path]) => isSharedPath(path)));
+  if (files.size === 0 && !publishes) return files;
+  const planPrefixes = [...files.keys()].filter(isMilestonePath).map((path) => `${PLANS}/${slugOf(path)}-`);
+  for (const [path, file] of view.shared) {
+    const { state, merged } = file;
+    if ((state !== "local-only" && state !== "mergeable") || typeof merged !== "string" || files.has(path)) continue;
+    const isGate = !path.startsWith(MILESTONES);
+    if (!isGate && !publishes?.(path) && !planPrefixes.some((prefix) => path.startsWith(prefix))) continue;
+    if (isWhole(path, merged) && isOwnFile(path, file)) files.set(path, merged);
+  }
+  for (const [path, text] of files) {
+    if (text === (view.shared.get(path)?.remote ?? null) && !draft.writes.has(path)) files.delete(path);
+  }
+  return files;
+}
+
+function isWhole(path: string, text: string): boolean {
+  if (path.startsWith(MILESTONES)) return !isMilestonePath(path) || parseMilestone(path, text)?.kind === "milestone";
+  const { problem, isBare } = readGate(path, text);
+  return !problem || isBare;
+}
+
+/** `doubt` names a change whose push had no answer. */
+async function fetchPatiently(branch: SharedBranch, doubt?: string): Promise<Sighting> {
+  for (let tries = 1;; tries++) {
+    try {
+      return await branch.fetch();
+    } catch (error) {
+      if (tries < FETCH_TRIES) await sleep(100 * tries);
+      else if (!doubt) throw error;
+      else {throw new OpsError(errorMessage(error), {
+          note: `if the connection broke halfway, \`${doubt}\` may have arrived; look before you repeat it`,
+        });}
+    }
+  }
+}
+
+function refusal({ branch }: Sighting, outcome: Exclude<PushOutcome, { kind: "pushed" }>): OpsError {
+  return remoteFailure(`push the plan to ${REMOTE}/${branch}, so nothing was changed`, outcome.cause);
+}

@@ -1,0 +1,135 @@
+import { realpathSync } from "node:fs";
+import { join, posix, relative } from "node:path";
+import { OpsError } from "../../errors.ts";
+import { records } from "../../journal/records.ts";
+import { type Location, originOf } from "../../locate.ts";
+import type { Settings } from "../../settings/schema.ts";
+import { type Git, openGit, outputLines } from "../../system/git.ts";
+import { type ObjectReader, openObjectReader } from "../../system/object_reader.ts";
+import { fetchRefs, hasRemote, isMissingRef, REMOTE, remoteFailure } from "../../system/remote.ts";
+import { findRepository, type Repository } from "../../system/repository.ts";
+import { MILESTONES } from "../files.ts";
+import { projectPrefix } from "../own_paths.ts";
+
+export type SyncSettings = NonNullable<Settings["milestone_sync"]>;
+
+/** The shared branch as this clone last saw it. */
+export interface Sighting {
+  branch: string;
+  tip: string;
+  /** Epoch milliseconds; 0 when only git's own fetch or clone has seen it. */
+  at: number;
+}
+
+const TRACKING = `refs/remotes/${REMOTE}/`;
+const FETCH_MS = 30_000;
+
+/** The branch on the remote that holds the plan. */
+export class SharedBranch {
+  readonly location: Location;
+  /** The project's repository, or in central mode the central one. */
+  readonly repository: Repository;
+  readonly git: Git;
+  readonly objects: ObjectReader;
+  /** Without a `branch` setting, only a fetch can tell which branch it is. */
+  readonly isNamed: boolean;
+  readonly #settings: SyncSettings;
+  /** The folder of the milestones, in the checkout and on the branch. */
+  readonly #usualFolder: string;
+  readonly #folder: string;
+
+  /** Gives `undefined` where there is no git or no remote, and so nobody to share with. */
+  static async open(location: Location, settings: SyncSettings): Promise<SharedBranch | undefined> {
+    const repository = location.centralStore
+      ? findRepository(realpathSync(location.centralStore))
+      : location.repository;
+    if (!repository || !(originOf(repository) || await hasRemote(openGit(repository.top)))) return undefined;
+    return new SharedBranch(location, repository, settings);
+  }
+
+  constructor(location: Location, repository: Repository, settings: SyncSettings) {
+    this.location = location;
+    this.repository = repository;
+    this.git = openGit(repository.top);
+    this.objects = openObjectReader(repository.top);
+    this.isNamed = settings.branch !== undefined;
+    this.#settings = settings;
+    this.#usualFolder = location.centralStore
+      ? relative(repository.top, realpathSync(location.centralStore))
+      : projectPrefix(location) + MILESTONES;
+    this.#folder = posix.normalize(`${settings.path ?? this.#usualFolder}/`).slice(0, -1);
+    if (/^(\/|\.\.?(\/|$))|(^|\/)\.git(\/|$)/.test(this.#folder)) {
+      throw new OpsError(`milestone_sync.path can't be ${settings.path}`, {
+        fix: `write a folder of the repository, such as ${MILESTONES}`,
+      });
+    }
+  }
+
+  /** Where a path of the store is on the branch. */
+  pathOf(path: string, folder = this.#folder): string {
+    if (path.startsWith(MILESTONES)) return folder + path.slice(MILESTONES.length);
+    return this.location.centralStore ? join(folder, path) : projectPrefix(this.location) + path;
+  }
+
+  checkoutPathOf(path: string): string {
+    return this.pathOf(path, this.#usualFolder);
+  }
+
+  /** What this clone knows without asking the remote. */
+  async lastSeen(): Promise<Sighting | undefined> {
+    const noted = this.noted();
+    if (noted && await this.objects.resolve(`${noted.tip}^{commit}`)) return noted;
+    const branch = await this.#knownName();
+    const tip = branch && await this.objects.resolve(TRACKING + branch);
+    return branch && tip ? { branch, tip, at: 0 } : undefined;
+  }
+
+  /** The last sighting that ops made itself. Reading it starts no process. */
+  noted(): Sighting | undefined {
+    return records<Sighting>(this.location, "shared").read(this.#noteName());
+  }
+
+  note(branch: string, tip: string): Sighting {
+    const sighting = { branch, tip, at: Date.now() };
+    records<Sighting>(this.location, "shared").write(this.#noteName(), sighting);
+    return sighting;
+  }
+
+  /** Fetches once. Call it under the store's lock, so that an older answer can't replace a newer one. */
+  async fetch(): Promise<Sighting> {
+    const guess = await this.#knownName() ?? await this.#askName();
+    // A pattern may match nothing, so the same fetch can look for a `develop` that has appeared.
+    const patterns = this.isNamed || guess === "develop" ? [guess] : [guess, "develop*"];
+    const cause = await fetchRefs(this.git, patterns.map((name) => `+refs/heads/${name}:${TRACKING}${name}`), {
+      timeoutMs: FETCH_MS,
+    });
+    if (cause && isMissingRef(cause)) {
+      throw new OpsError(`the shared branch \`${guess}\` doesn't exist on ${REMOTE}`, {
+        "to go on": "correct `milestone_sync.branch`, or create the branch with: ops init --team",
+      });
+    }
+    if (cause) throw remoteFailure(`reach ${REMOTE} for the shared plan`, cause);
+    const branch = this.#settings.branch ?? (await this.objects.resolve(`${TRACKING}develop`) ? "develop" : guess);
+    return this.note(branch, await this.objects.resolve(TRACKING + branch) ?? "");
+  }
+
+  async #knownName(): Promise<string | undefined> {
+    if (this.#settings.branch) return this.#settings.branch;
+    if (await this.objects.resolve(`${TRACKING}develop`)) return "develop";
+    const { stdout } = await this.git.attempt(["symbolic-ref", "--quiet", `${TRACKING}HEAD`]);
+    return stdout.trim().slice(TRACKING.length) || this.noted()?.branch;
+  }
+
+  async #askName(): Promise<string> {
+    const listed = await this.git.attempt(["ls-remote", "--symref", REMOTE, "HEAD", "refs/heads/develop"], {
+      timeoutMs: FETCH_MS,
+    });
+    if (listed.code !== 0) throw remoteFailure(`reach ${REMOTE} for the shared plan`, listed.stderr);
+    if (outputLines(listed.stdout).some((row) => row.endsWith("\trefs/heads/develop"))) return "develop";
+    return /^ref: refs\/heads\/(\S+)/m.exec(listed.stdout)?.[1] ?? "main";
+  }
+
+  #noteName(): string {
+    return `tip-${encodeURIComponent(this.#settings.branch ?? "")}`;
+  }
+}

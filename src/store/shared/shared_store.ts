@@ -1,0 +1,107 @@
+import { errorMessage } from "../../errors.ts";
+import type { Location } from "../../locate.ts";
+import { REMOTE } from "../../system/remote.ts";
+import { formatDuration } from "../../text/format.ts";
+import { diskFiles } from "../disk_files.ts";
+import { withStoreLock } from "../local_store.ts";
+import type { Change, ChangeOptions, Reading, Store } from "../store.ts";
+import type { Draft } from "../draft.ts";
+import { isMilestonePath, type KnownBases, type Overlay, overlay } from "./overlay.ts";
+import { pushChange, type PushOptions } from "./push_change.ts";
+import { NO_REMOTE_FILES, readRemoteFiles } from "./remote_files.ts";
+import { SharedBranch, type Sighting, type SyncSettings } from "./shared_branch.ts";
+import { slugOf } from "../../plan/parse_milestone.ts";
+
+export async function sharedStore(location: Location, settings: SyncSettings): Promise<SharedStore | undefined> {
+  const branch = await SharedBranch.open(location, settings);
+  return branch && new SharedStore(branch);
+}
+
+/** The plan on a branch of the remote. A fast-forward push is its lock. */
+export class SharedStore implements Store {
+  readonly isShared = true;
+  readonly carriesCode: boolean;
+  readonly branch: SharedBranch;
+  #remote = NO_REMOTE_FILES;
+  readonly #bases: KnownBases = new Map();
+  #users = 0;
+  #fetching: Promise<void> | undefined;
+  /** The last fetch, when it failed. */
+  #failure: { at: number; error: unknown } | undefined;
+
+  constructor(branch: SharedBranch) {
+    this.branch = branch;
+    this.carriesCode = !branch.location.centralStore;
+  }
+
+  read({ maxAgeMs = 0, waits = true } = {}): Promise<Reading & { files: Overlay; seen?: Sighting }> {
+    return this.session(async () => {
+      const asked = Math.max(this.branch.noted()?.at ?? 0, this.#failure?.at ?? 0);
+      if (asked === 0 || Date.now() - asked >= maxAgeMs) {
+        this.#fetching ??= this.#fetchQuietly().finally(() => this.#fetching = undefined);
+        if (waits) await this.#fetching;
+      }
+      const noted = this.branch.noted();
+      const seen = noted && noted.tip === this.#remote.commit ? noted : await this.branch.lastSeen();
+      const files = await this.view(seen);
+      const isOffline = this.#failure && this.#failure.at > (seen?.at ?? 0);
+      return {
+        files,
+        seen,
+        warnings: [...isOffline ? [staleness(seen, this.#failure?.error)] : [], ...divergences(files)],
+      };
+    });
+  }
+
+  change<T>(change: Change<T>, options: ChangeOptions<T> & PushOptions): Promise<{ result: T; draft: Draft }> {
+    return this.exclusive(() => pushChange(this, change, options));
+  }
+
+  /** The files of a sighting, under this clone's hand edits. */
+  async view(seen: Sighting | undefined, prefer?: Parameters<typeof overlay>[2]): Promise<Overlay> {
+    const remote = seen ? await readRemoteFiles(this.branch, seen.tip, this.#remote) : NO_REMOTE_FILES;
+    this.#remote = remote;
+    return overlay(this.branch, { disk: diskFiles(this.branch.location), remote, bases: this.#bases }, prefer);
+  }
+
+  exclusive<T>(action: () => Promise<T>): Promise<T> {
+    return this.session(() => withStoreLock(this.branch.location, action));
+  }
+
+  /** Lets the branch's reader end when nobody is using it, so that the process can. */
+  async session<T>(action: () => Promise<T>): Promise<T> {
+    this.#users++;
+    try {
+      return await action();
+    } finally {
+      if (--this.#users === 0) this.branch.objects.close();
+    }
+  }
+
+  async #fetchQuietly(): Promise<void> {
+    try {
+      await this.exclusive(() => this.branch.fetch());
+      this.#failure = undefined;
+    } catch (error) {
+      this.#failure = { at: Date.now(), error };
+    }
+  }
+}
+
+function staleness(seen: Sighting | undefined, error: unknown): string {
+  const age = !seen
+    ? "this shows only this clone's own files"
+    : seen.at === 0
+    ? `this is the plan as of git's last fetch of ${REMOTE}/${seen.branch}, of unknown age`
+    : `this is the plan as it was ${formatDuration(Date.now() - seen.at)} ago`;
+  return `${age}: ${errorMessage(error)}`;
+}
+
+function divergences(files: Overlay): string[] {
+  return [...files.shared].filter(([, { state }]) => state === "diverged").map(([path, { conflicts }]) => {
+    const name = isMilestonePath(path) ? ` ${slugOf(path)}` : "";
+    return `${files.shown(path)} has diverged at ${
+      conflicts.join(", ")
+    }, so your edits to it don't count yet; see: ops team check${name}`;
+  });
+}

@@ -1,0 +1,86 @@
+import { branchAt } from "../../project.ts";
+import { withLineEndsOf, withLineFeeds } from "../../text/lines.ts";
+import { CHECKPOINTS, SETTINGS_FILE, textOf } from "../files.ts";
+import { saveFiles } from "../save_files.ts";
+import { readSynced, type Synced, syncedAs, writeSynced } from "./last_synced.ts";
+import type { Overlay, SharedFile } from "./overlay.ts";
+import type { SharedBranch, Sighting } from "./shared_branch.ts";
+
+/** What a local file should become, and the branch's version that this is based on. `null` is no file. */
+interface Update {
+  path: string;
+  text: string | null;
+  base: string | null;
+}
+
+/** Where the shared branch is checked out its files are git's to update, or `git pull` would refuse. */
+export async function isCheckedOut({ repository }: SharedBranch, { branch }: Sighting): Promise<boolean> {
+  return await branchAt({ gitFolder: repository.commonFolder, worktree: repository.top }) === branch;
+}
+
+/** `checkpoints/` on a code branch may hold files that are no business of ops. */
+export function isOwnFile(path: string, { merged, local }: SharedFile): boolean {
+  const text = merged ?? local;
+  return typeof text === "string" &&
+    (!path.startsWith(`${CHECKPOINTS}/`) || /^["']?(status|hito)["']? *:/im.test(text));
+}
+
+/**
+ * Brings local files up to the branch, keeping their hand edits, and records what they are now based on. Those are the
+ * files just `published` and the `wanted` ones, which by default are all when the plan has a branch of its own.
+ */
+export async function writeBack(
+  branch: SharedBranch,
+  { view, seen }: { view: Overlay; seen: Sighting },
+  { published, wanted }: { published: ReadonlyMap<string, string | null>; wanted?: (path: string) => boolean },
+): Promise<string[]> {
+  const [isGits, head, settings] = await Promise.all([
+    isCheckedOut(branch, seen),
+    branch.objects.resolve("HEAD"),
+    branch.objects.resolve(`${seen.tip}:${branch.pathOf(SETTINGS_FILE)}`),
+  ]);
+  const synced = readSynced(branch);
+  const basedOn = (base: string): Synced => ({ base: withLineFeeds(base), tip: seen.tip, head });
+  const updates: Update[] = [];
+  for (const [path, text] of published) {
+    const [local, state] = [textOf(view.disk, path), view.shared.get(path)?.state];
+    if (state === "diverged") continue;
+    // Its hand edits are on the branch now.
+    if (local !== undefined && (state === "local-only" || state === "mergeable" || !isGits)) {
+      synced[path] = basedOn(local);
+    }
+    if (!isGits) updates.push({ path, text, base: text });
+  }
+  for (const [path, file] of isGits ? [] : view.shared) {
+    const { state, merged = null, remote = null } = file;
+    if (published.has(path) || state === "diverged" || state === "local-only" || !isOwnFile(path, file)) continue;
+    const isWanted = state === "up-to-date" || (wanted?.(path) ?? settings === undefined);
+    if (isWanted) updates.push({ path, text: merged as string | null, base: remote as string | null });
+  }
+
+  const rewrites = updates.flatMap((update) => {
+    const local = textOf(view.disk, update.path);
+    const text = update.text === null ? null : withLineEndsOf(local, update.text);
+    if (text !== (local ?? null)) return [{ ...update, text, local: local && withLineFeeds(local) }];
+    if (update.base !== null && synced[update.path]?.base !== withLineFeeds(update.base)) {
+      synced[update.path] = basedOn(update.base);
+    }
+    return [];
+  });
+  // Both bases are on record while a file is rewritten, so that a crash leaves the right one to be found.
+  for (const { path, base, local } of rewrites) {
+    const interrupted = local === undefined ? undefined : { local, synced: syncedAs(synced[path], local) };
+    if (base !== null) synced[path] = { ...basedOn(base), interrupted };
+  }
+  if (rewrites.length > 0) writeSynced(branch, synced);
+  const saved = rewrites.filter(({ path, text, base }) => {
+    const isSaved = saveFiles(branch.location, new Map([[path, text]]), view.disk);
+    // A file that a person saved just now was edited from its old text.
+    const record = isSaved ? (base === null ? undefined : basedOn(base)) : synced[path]?.interrupted?.synced;
+    if (record) synced[path] = record;
+    else delete synced[path];
+    return isSaved;
+  });
+  writeSynced(branch, synced);
+  return saved.map(({ path }) => path);
+}

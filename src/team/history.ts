@@ -1,0 +1,138 @@
+import { posix } from "node:path";
+import { errorIn, type Fault } from "../fault.ts";
+import { details } from "../plan/details.ts";
+import type { Milestone } from "../plan/milestone.ts";
+import { slugOf } from "../plan/parse_milestone.ts";
+import { isDataFile, MILESTONES } from "../store/files.ts";
+import type { Plan } from "../store/read_plan.ts";
+import { NONCE } from "../store/shared/publish.ts";
+import type { SharedStore } from "../store/shared/shared_store.ts";
+import { outputLines, shortCommit } from "../system/git.ts";
+
+/** How far back `ops check` looks for what a push of the shell helper erased. */
+const ERASURE_COMMITS = 1000;
+
+/** A milestone on the shared branch. The times are epoch milliseconds, from its commits. */
+export interface Published {
+  slug: string;
+  createdBy: string;
+  createdAt: number;
+  updatedAt: number;
+}
+
+interface Logged {
+  id: string;
+  author: string;
+  time: number;
+  message: string;
+  /** What the flags asked for: names, or a patch. */
+  changes: string;
+}
+
+/** Who published each milestone and when, as of the last fetch. */
+export async function publishedMilestones(store: SharedStore): Promise<Map<string, Published>> {
+  const published = new Map<string, Published>();
+  const settled = new Set<string>();
+  for (const { author, time, changes } of await readHistory(store, ["--name-status"])) {
+    for (const [status, path = ""] of outputLines(changes).map((row) => row.split("\t"))) {
+      const slug = slugOf(path);
+      if (settled.has(slug) || !isDataFile(posix.basename(path))) continue;
+      if (status !== "D") {
+        published.set(slug, { slug, updatedAt: time, ...published.get(slug), createdBy: author, createdAt: time });
+      }
+      if (status !== "M") settled.add(slug);
+    }
+  }
+  return published;
+}
+
+/** When each lock in the milestones was committed. Its own text is in its writer's time zone, which nobody knows. */
+export async function lockTimes(
+  store: SharedStore,
+  milestones: readonly Milestone[],
+): Promise<(hito: string, handle: string, written: string) => number | undefined> {
+  const claimed = milestones.filter(({ subtasks }) => subtasks.some(({ state }) => state === ">"));
+  const times = new Map<string, number>();
+  for (const commit of claimed.length > 0 ? await readHistory(store, ["-p", "-U0", "-G🔒"], claimed) : []) {
+    for (const { slug, added, removed } of patchesOf(commit)) {
+      const locks = (lines: string[]): string[] =>
+        lines.flatMap((line) => /`🔒 ?([^`]*)`/u.exec(line)?.[1]?.replace(/ via ops \w+/, "") ?? []);
+      // A line that was only renumbered or reworded still has the lock that it had.
+      for (const lock of locks(added).filter((lock) => !locks(removed).includes(lock))) {
+        if (!times.has(`${slug} ${lock}`)) times.set(`${slug} ${lock}`, commit.time);
+      }
+    }
+  }
+  return (hito, handle, written) => times.get(`${hito} ${handle} · ${written}`);
+}
+
+/** The claims and approvals that a push of the shell helper, which replaces a whole file, took away and nobody put back. */
+export async function erasures(store: SharedStore, plan: Plan): Promise<Fault[]> {
+  const faults: Fault[] = [];
+  const touched = new Set<string>();
+  for (const commit of await readHistory(store, ["-p", "-U0", `--max-count=${ERASURE_COMMITS}`])) {
+    const isHelpersPush = commit.message.startsWith("chore(milestone): sync") &&
+      !commit.message.includes(`\n${NONCE}: `);
+    for (const { slug, removed } of patchesOf(commit)) {
+      for (const line of removed) {
+        const [, state, id = ""] = /^- \[(.)\] (\d+\.\d+) /.exec(line) ?? [];
+        const isLatest = state !== undefined && !touched.has(`${slug}/${id}`);
+        touched.add(`${slug}/${id}`);
+        const [milestone, holder] = [plan.find(slug), /`🔒 ?([^`]*)`/u.exec(line)?.[1]];
+        const now = milestone?.byId.get(id);
+        if (!isLatest || !isHelpersPush || !milestone || !now || !line.includes(details(now).title)) continue;
+        const lost = state === "x" && now.state !== "x"
+          ? "its [x]"
+          : holder && " >".includes(now.state) && !now.body.includes(holder)
+          ? `the claim of ${holder}`
+          : undefined;
+        if (!lost) continue;
+        faults.push(errorIn(milestone.file, {
+          line: milestone.lineAt(now.start),
+          message: `${id}: ${lost} was erased by ${commit.author}'s push ${
+            shortCommit(commit.id)
+          } with the shell helper`,
+          fix: state === "x"
+            ? `write [x] again, then: ops team push ${slug}`
+            : `tell the holder; \`ops milestone claim ${slug} ${id}\` claims it again`,
+        }));
+      }
+    }
+  }
+  return faults;
+}
+
+async function readHistory({ branch }: SharedStore, flags: string[], only?: readonly Milestone[]): Promise<Logged[]> {
+  const tip = branch.noted()?.tip;
+  if (!tip) return [];
+  const paths = only?.slice(0, 1000).map(({ file }) => `:(literal)${branch.pathOf(file)}`) ??
+    [`:(glob)${branch.pathOf(MILESTONES).replace(/[*?[\\]/g, "\\$&")}/*.md`];
+  const plain = ["--no-renames", "--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-prefix"];
+  const args = [
+    "-c",
+    "core.quotePath=false",
+    "log",
+    "--format=%x00%H %ct %an%n%B%x00",
+    ...plain,
+    ...flags,
+    tip,
+    "--",
+    ...paths,
+  ];
+  const { stdout } = await branch.git.attempt(args);
+  return Array.from(
+    stdout.matchAll(/\0(\w+) (\d+) (.*)\n([^\0]*)\0([^\0]*)/g),
+    ([, id = "", time, author = "", message = "", changes = ""]) => (
+      { id, author, message, changes, time: Number(time) * 1000 }
+    ),
+  );
+}
+
+function patchesOf({ changes }: Logged): { slug: string; added: string[]; removed: string[] }[] {
+  return changes.split(/^diff --git /m).slice(1).map((patch) => {
+    const lines = patch.slice(patch.indexOf("\n@@") + 1).split("\n");
+    const marked = (sign: string): string[] =>
+      lines.filter((line) => line.startsWith(sign)).map((line) => line.slice(1));
+    return { slug: slugOf(/^\+\+\+ (.*?)\t?$/m.exec(patch)?.[1] ?? ""), added: marked("+"), removed: marked("-") };
+  });
+}

@@ -1,0 +1,60 @@
+import { appendFileSync, existsSync, mkdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { refuseWriting } from "../change_plan.ts";
+import { OpsError } from "../errors.ts";
+import { identityOf } from "../handle.ts";
+import { fastForwardCentral } from "../store/shared/central.ts";
+import { centralRoot } from "../system/environment.ts";
+import { inFolder, readIfExists } from "../system/files.ts";
+import { openGit } from "../system/git.ts";
+import { fetchRefs, REMOTE, remoteFailure } from "../system/remote.ts";
+
+/** The folder also holds agents' conversations, which no `git add -A` may pick up. */
+const ONLY_STORES = "/*\n!/*/\n/*/*\n!/*/milestones/\n";
+
+export interface Joined {
+  root: string;
+  branch: string;
+  handle: string;
+  warnings: string[];
+}
+
+/** Makes the central root a clone of the team's repository, around whatever it holds, or brings that clone up to date. */
+export async function joinCentral(url: string): Promise<Joined> {
+  refuseWriting({ settings: {} });
+  if (url.startsWith("-")) throw new OpsError(`${JSON.stringify(url)} isn't a repository's address`);
+  const address = existsSync(url) ? resolve(url) : url;
+  const root = centralRoot();
+  const listed = await openGit("/").attempt(["ls-remote", "--symref", address, "HEAD"], { timeoutMs: 60_000 });
+  if (listed.code !== 0) throw new OpsError("cannot reach the central repository", { cause: listed.stderr });
+  const branch = /^ref: refs\/heads\/(\S+)/m.exec(listed.stdout)?.[1] ?? "main";
+
+  mkdirSync(root, { recursive: true });
+  const git = openGit(root);
+  if (!existsSync(join(root, ".git"))) await git.run(["init", "--quiet", `--initial-branch=${branch}`]);
+  const known = (await git.attempt(["config", "--get", `remote.${REMOTE}.url`])).stdout.trim();
+  if (!known) await git.run(["remote", "add", REMOTE, address]);
+  else if (known.replace(/(\.git)?\/?$/, "") !== address.replace(/(\.git)?\/?$/, "")) {
+    throw new OpsError(`${root} is already a clone of another repository`, {
+      "to go on": "set MILESTONE_CENTRAL_ROOT to another folder for this team",
+    });
+  }
+  const excludes = join(root, ".git", "info", "exclude");
+  if (!readIfExists(excludes)?.includes(ONLY_STORES)) {
+    inFolder(excludes, () => appendFileSync(excludes, `\n${ONLY_STORES}`));
+  }
+
+  const warnings: string[] = [];
+  const cause = await fetchRefs(git, [`+refs/heads/*:refs/remotes/${REMOTE}/*`]);
+  if (cause) throw remoteFailure("fetch the central repository", cause);
+  if (listed.stdout.trim()) {
+    const obstacle = await fastForwardCentral(git, `refs/remotes/${REMOTE}/${branch}`);
+    if (obstacle) warnings.push(`${root} was fetched but not updated: ${obstacle}`);
+    await git.attempt(["branch", `--set-upstream-to=${REMOTE}/${branch}`]);
+    await git.attempt(["remote", "set-head", REMOTE, branch]);
+  }
+  const { name, email, handle } = await identityOf(git);
+  if (!name) warnings.push('claims need your name: git config --global user.name "Your Name"');
+  if (!email) warnings.push("claims need your email: git config --global user.email you@example.com");
+  return { root, branch, handle, warnings };
+}

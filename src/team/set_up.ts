@@ -1,0 +1,123 @@
+import { appendFileSync, existsSync, realpathSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { OpsError } from "../errors.ts";
+import { originOf, originPointer } from "../locate.ts";
+import { branchAt, openProject, type Project } from "../project.ts";
+import { addSettings } from "../store/add_settings.ts";
+import { diskFiles } from "../store/disk_files.ts";
+import { MILESTONES, PLANNING, SETTINGS_FILE } from "../store/files.ts";
+import { buildCommit, signatures } from "../store/shared/publish.ts";
+import { isSharedPath } from "../store/shared/remote_files.ts";
+import { centralRoot } from "../system/environment.ts";
+import { inFolder, readIfExists } from "../system/files.ts";
+import { type Git, nulSeparated, openGit } from "../system/git.ts";
+import { hasRemote, push, REMOTE, remoteFailure } from "../system/remote.ts";
+import { findRepository } from "../system/repository.ts";
+import { shellWord } from "../text/plain.ts";
+import { yamlString } from "../text/yaml.ts";
+import { teamPull, teamPush } from "./sync_files.ts";
+
+const OWN_BRANCH = "planning";
+
+/** Creates the project's central store, unless it has one, and gives the project as it then opens. */
+export function setUpCentral(project: Project): Promise<Project> {
+  if (project.centralStore) return Promise.resolve(project);
+  if (existsSync(join(project.root, SETTINGS_FILE))) {
+    throw new OpsError(`${project.root} has its own ${SETTINGS_FILE}, which would win over a central store`, {
+      "to move it": `mkdir -p ${shellWord(join(centralRoot(), project.key))} && mv ${MILESTONES} ${
+        shellWord(join(centralRoot(), project.key, "milestones"))
+      }`,
+    });
+  }
+  const create = (path: string, text: string): void => inFolder(path, () => writeFileSync(path, text));
+  create(join(centralRoot(), project.key, "milestones", "config.yml"), "");
+  const origin = project.repository && originOf(project.repository);
+  if (origin) create(originPointer(origin), `${project.key}\n`);
+  return openProject({ cwd: project.root });
+}
+
+/** Git in the repository that would hold the shared plan. Throws when there is nobody to share it with. */
+export async function sharingRepository(project: Project, isCentral: boolean): Promise<{ git: Git; branch: string }> {
+  const central = existsSync(centralRoot()) ? findRepository(realpathSync(centralRoot())) : undefined;
+  const repository = isCentral ? central : project.repository;
+  const git = repository && openGit(repository.top);
+  if (!repository || !git || !await hasRemote(git)) {
+    throw new OpsError(`a team shares its plan through a git remote named ${REMOTE}, and there is none`, {
+      "to go on": isCentral ? "ops team join <url>" : `git remote add ${REMOTE} <url>`,
+    });
+  }
+  return { git, branch: isCentral ? await branchAt(repository) ?? "main" : OWN_BRANCH };
+}
+
+/** Turns sharing on, creates the shared branch if the remote lacks it, and publishes the plan. Gives what it changed. */
+export async function setUpTeam(project: Project): Promise<string[]> {
+  const sync = project.settings.milestone_sync;
+  if (sync && !sync.enabled) {
+    throw new OpsError("the settings turn `milestone_sync` off", { "to go on": "write `enabled: true` there" });
+  }
+  const { git, branch: usual } = await sharingRepository(project, project.centralStore !== undefined);
+  const branch = sync ? sync.branch : usual;
+  const changed = branch && await createBranch(git, branch) ? [`${REMOTE}/${branch}`] : [];
+  const block = `milestone_sync:\n  enabled: true\n  branch: ${yamlString(usual)}\n`;
+  if (await addSettings(project, { milestone_sync: block })) changed.push(diskFiles(project).shown(SETTINGS_FILE));
+  if (branch === OWN_BRANCH && !project.centralStore && await ignoreSharedFiles(project)) changed.push(".gitignore");
+
+  const shared = await openProject({ cwd: project.root });
+  await teamPush(shared);
+  if ((await teamPull(shared)).result === "diverged") {
+    project.warnings.push("some files differ from the shared branch; see: ops team check");
+  }
+  return changed;
+}
+
+async function createBranch(git: Git, branch: string): Promise<boolean> {
+  const ref = `refs/heads/${branch}`;
+  const listed = await git.attempt(["ls-remote", REMOTE, ref], { timeoutMs: 60_000 });
+  if (listed.code !== 0) throw remoteFailure(`reach ${REMOTE}`, listed.stderr);
+  if (listed.stdout) return false;
+  const commit = await buildCommit(git, {
+    parent: undefined,
+    summary: "start the shared plan",
+    signatures: await signatures(git),
+    files: [],
+  });
+  const outcome = await push(git, [`${commit}:${ref}`]);
+  if (outcome.kind === "refused" || outcome.kind === "unknown") {
+    throw remoteFailure(`create ${REMOTE}/${branch}`, outcome.cause);
+  }
+  return outcome.kind === "pushed";
+}
+
+async function ignoreSharedFiles(project: Project): Promise<boolean> {
+  const tracked = nulSeparated(
+    await openGit(project.root).run(["ls-files", "-z", "--", MILESTONES, PLANNING, "checkpoints"]),
+  );
+  const checkpoints = diskFiles(project).list(`${PLANNING}/checkpoints`) ? `${PLANNING}/checkpoints` : "checkpoints";
+  const rules = [
+    `${MILESTONES}/*.md`,
+    `${MILESTONES}/plans/*.md`,
+    `${checkpoints}/*.md`,
+    `${PLANNING}/human/*.md`,
+    `${PLANNING}/AWAITING_REVIEW.md`,
+  ];
+  const stillTracked = tracked.filter((path) =>
+    isSharedPath(path) && (!path.startsWith("checkpoints/") || checkpoints === "checkpoints")
+  );
+  if (stillTracked.length > 0) {
+    project.warnings.push(
+      `the plan is still tracked on this branch too; to end that: git rm --cached -q ${
+        stillTracked.map(shellWord).join(" ")
+      }`,
+    );
+  }
+  const file = join(project.root, ".gitignore");
+  const text = readIfExists(file) ?? "";
+  if (text.includes(`/${rules[0]}`)) return false;
+  const lines = [
+    `# Shared on the branch \`${OWN_BRANCH}\` by ops`,
+    ...rules.map((rule) => `/${rule}`),
+    `!/${checkpoints}/README.md`,
+  ];
+  appendFileSync(file, `${text === "" || text.endsWith("\n") ? "" : "\n"}${lines.join("\n")}\n`);
+  return true;
+}

@@ -1,0 +1,18 @@
+import { openProject } from "../../../../src/project.ts";
+import { soloReason } from "../../../../src/team/shared_store_of.ts";
+import { teamIndex } from "../../../../src/team/team_index.ts";
+import { localMinute } from "../../../../src/text/format.ts";
+import { type Command, defineCommand } from "../../command.ts";
+
+export const command: Command = defineCommand({
+  details: "Prints a row a milestone, with tabs between: its slug, who published it, when, and when it last changed.",
+  example: "ops team index",
+  async run() {
+    const project = await openProject();
+    const index = await teamIndex(project);
+    const rows = index?.map(({ slug, createdBy, createdAt, updatedAt }) =>
+      [slug, createdBy, ...[createdAt, updatedAt].map((time) => localMinute(new Date(time)))].join("\t")
+    );
+    return { json: index ?? [], text: rows?.join("\n") ?? soloReason(project), warnings: project.warnings };
+  },
+});

@@ -1,0 +1,22 @@
+import { formatDetails } from "../../../../src/errors.ts";
+import { joinCentral } from "../../../../src/team/join_central.ts";
+import { type Command, defineCommand } from "../../command.ts";
+
+export const command: Command = defineCommand({
+  args: "<url>",
+  details:
+    "It clones or updates the central repository, installs the skills in your home and checks your git identity.",
+  example: "ops team join git@example.com:shop/plans.git",
+  async run({ args: [url = ""] }) {
+    const joined = await joinCentral(url);
+    const details = formatDetails({
+      "you claim as": joined.handle,
+      next: "in a project's checkout: ops milestone\nfor a project that has no store yet: ops init --central --team",
+    });
+    return {
+      json: joined,
+      text: `${joined.root} follows the team's ${joined.branch}.${details}`,
+      warnings: joined.warnings,
+    };
+  },
+});

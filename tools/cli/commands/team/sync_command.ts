@@ -1,0 +1,46 @@
+import { formatDetails, UsageError } from "../../../../src/errors.ts";
+import { openProject, type Project } from "../../../../src/project.ts";
+import type { SyncOptions, SyncResult } from "../../../../src/team/sync_files.ts";
+import { type Command, defineCommand, type Flags } from "../../command.ts";
+import { printText, STDERR } from "../../output.ts";
+
+/** `check`, `pull` and `push` answer alike: one word on stdout, and the files on stderr. */
+export function syncCommand(
+  sync: (project: Project, options: SyncOptions) => Promise<SyncResult>,
+  { changes, ...help }: { details: string; example: string; changes: boolean },
+): Command {
+  const keep = { value: "side", help: "where both sides changed a subtask, keep `mine` or `theirs`" };
+  return defineCommand<Flags>({
+    ...help,
+    args: "[name]",
+    flags: changes ? { keep } : {},
+    async run({ args: [name], flags }) {
+      const side: unknown = flags.keep;
+      if (side !== undefined && side !== "mine" && side !== "theirs") {
+        throw new UsageError("--keep takes `mine` or `theirs`");
+      }
+      const project = await openProject();
+      const answer = await sync(project, { name, keep: side });
+      for (const line of flags.json ? [] : describe(answer, name)) printText(STDERR, line);
+      return {
+        json: answer,
+        text: answer.result,
+        warnings: project.warnings,
+        exitCode: changes && answer.result === "diverged" ? 1 : 0,
+      };
+    },
+  });
+}
+
+function describe({ result, files, advice }: SyncResult, name = ""): string[] {
+  const lines = files.map(({ file, state, conflicts, copies }) =>
+    `${file}: ${state === "mergeable" ? "changed on both sides, with no conflict" : state}` + formatDetails({
+      "both changed": conflicts.join(", "),
+      ...copies,
+      "to settle it": copies && result === "diverged"
+        ? `ops team push ${name && `${name} `}--keep mine    (or --keep theirs)`
+        : undefined,
+    })
+  );
+  return advice ? [...lines, advice] : lines;
+}
