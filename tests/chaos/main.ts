@@ -1,0 +1,39 @@
+// deno task chaos [--kills 60] [--seed 1]: plays rounds until that many runners have been killed.
+import process from "node:process";
+import { parseArgs } from "node:util";
+import { Scratch } from "../support/scratch.ts";
+import { playRound } from "./round.ts";
+
+const { values } = parseArgs({
+  options: { kills: { type: "string", default: "60" }, seed: { type: "string", default: "1" } },
+});
+
+/** A small linear congruential generator: the same seed gives the same plans and agents. The timing is the machine's. */
+function generator(seed) {
+  let state = Math.imul(seed, 0x9e3779b1);
+  return () => (state = Math.imul(state, 1664525) + 1013904223 >>> 0) / 2 ** 32;
+}
+
+const total = { rounds: 0, teamRounds: 0, kills: 0, inGit: 0 };
+for (let seed = Number(values.seed); total.kills < Number(values.kills) || total.teamRounds === 0; seed++) {
+  const scratch = new Scratch();
+  const isTeam = seed % 3 === 0;
+  try {
+    const { kills, inGit } = await playRound(scratch, { seed, random: generator(seed), isTeam });
+    console.log(`seed ${seed}${isTeam ? ", several clones" : ""}: ${kills} kills, ${inGit} of them inside git`);
+    Object.assign(total, {
+      rounds: total.rounds + 1,
+      teamRounds: total.teamRounds + isTeam,
+      kills: total.kills + kills,
+      inGit: total.inGit + inGit,
+    });
+  } catch (error) {
+    for (const started of scratch.running) started.kill("SIGTERM");
+    console.error(`seed ${seed} failed; its files are in ${scratch.folder}\n`, error);
+    process.exit(1);
+  }
+  await scratch.remove();
+}
+console.log(
+  `Every promise held through ${total.kills} kills (${total.inGit} inside git) in ${total.rounds} rounds, ${total.teamRounds} of them with several clones.`,
+);

@@ -1,0 +1,71 @@
+// What must hold after a round of chaos, whatever was killed and when.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import process from "node:process";
+
+export function personsState(clone) {
+  const status = clone.git("--no-optional-locks", "status", "--porcelain", "--", ".", ":!.milestones", ":!checkpoints");
+  return [
+    status,
+    clone.git("rev-parse", "HEAD"),
+    clone.git("stash", "list"),
+    readFileSync(clone.path(".git/index"), "hex"),
+    clone.read("mine"),
+  ];
+}
+
+export async function assertPromisesKept(scratch, { clones, plan, before, isTeam }) {
+  const [first] = clones;
+  const truth = isTeam ? scratch.folderAt("remote.git") : first;
+  const read = (path) => isTeam ? truth.git("show", `planning:${path}`) : first.read(path);
+
+  for (const [line, tasks] of Object.entries(plan.tasks)) {
+    assert.deepEqual(truth.landed(line).sort(), tasks.toSorted(), "every subtask landed, once");
+    const commits = truth.git("log", "--format=%H %(trailers:key=Task,valueonly,separator=)", `main..line/${line}`)
+      .split("\n").map((row) => row.split(" "));
+    assert.equal(commits.length, tasks.length, "the line holds nothing else");
+    for (const [commit, task] of commits) {
+      assert.doesNotMatch(truth.git("ls-tree", "--name-only", commit), /^broken-/m, `${task} is green`);
+      assert.throws(
+        () => truth.git("grep", "-q", "^<<<<<<<", commit, "--", "shared.txt", "work"),
+        `${task} has no conflict marker`,
+      );
+      assert.equal(
+        truth.git("diff", "--name-only", "main", commit, "--", "check.sh", ".milestones", "checkpoints"),
+        "",
+      );
+      const [slug, id] = task.split("/");
+      assert.match(
+        read(`.milestones/${slug}.md`),
+        new RegExp(`^- \\[~\\] ${id} .*\\(line/${line} ${commit.slice(0, 10)}\\)`, "m"),
+      );
+      assert.ok(read(`checkpoints/${slug}.md`).includes(`"${commit.slice(0, 10)}"`), `the checkpoint covers ${task}`);
+    }
+  }
+  assert.deepEqual(scratch.lines("violations"), [], "no checkpoint was skipped");
+
+  const history = new Set(
+    [truth, ...clones].flatMap((clone) => clone.git("log", "--all", "-p", "-m", "--format=", "--", "work").split("\n")),
+  );
+  assert.deepEqual(scratch.lines("ledger").filter((piece) => !history.has(`+${piece}`)), [], "no work was lost");
+
+  assert.deepEqual(clones.map(personsState), before, "the person's index and files are untouched");
+  for (const clone of clones) {
+    await clone.ops("check");
+    assert.equal(
+      execFileSync("find", [clone.path(".git"), "-name", "*.lock"], { encoding: "utf8" }),
+      "",
+      "no lock is left",
+    );
+  }
+  const all = execFileSync("ps", [process.platform === "linux" ? "axeww" : "-axEww"], {
+    encoding: "utf8",
+    maxBuffer: 2 ** 28,
+  });
+  assert.deepEqual(
+    all.split("\n").filter((row) => row.includes(`SCRATCH=${scratch.folder}`) && !row.includes("cat-file")),
+    [],
+    "no process is left",
+  );
+}

@@ -1,0 +1,137 @@
+// One round of chaos: a random plan, runners that are killed at random, and a last clean run.
+import { readFileSync } from "node:fs";
+import { signalProcess } from "../../src/system/descendants.ts";
+import { milestone } from "../support/scratch.ts";
+import { team } from "../support/team.ts";
+import { assertPromisesKept, personsState } from "./promises.ts";
+
+const AGENT = readFileSync(new URL("agent.sh", import.meta.url), "utf8");
+const KILLS_A_ROUND = 25;
+const FLAKY = `#!/bin/sh
+# A remote that is down, or does its work and loses the answer.
+[ -e "$SCRATCH/flaky" ] && dice=$(($$ % 8)) || dice=7
+[ $dice = 0 ] && exit 1
+git "$@" && [ $dice != 1 ]
+`;
+
+const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** Gives how many runners were killed, and how many of them in the middle of a git command. */
+export async function playRound(scratch, { seed, random, isTeam }) {
+  const between = (low, high) => low + Math.floor(random() * (high - low + 1));
+  const plan = randomPlan(scratch, between);
+  scratch.env.CHAOS_SEED = String(seed);
+  const options = {
+    files: {
+      "check.sh": "! ls broken-* 2> /dev/null && ! grep -rq '^<<<<<<<' shared.txt work\n",
+      "shared.txt": "",
+      "work/.keep": "",
+      mine: "1\n",
+    },
+    milestones: plan.files,
+    runner: { verify: ["sh check.sh"], attempts: 200, idleMinutes: 0.02, allowPush: isTeam },
+  };
+  const clones = isTeam
+    ? (await team(scratch, { ...options, size: between(2, 3) })).clones
+    : [scratch.project(options)];
+  scratch.write("agent.sh", AGENT);
+  scratch.write("flaky.sh", FLAKY);
+  scratch.write("flaky", "");
+  for (const clone of clones) {
+    for (const side of isTeam ? ["upload", "receive"] : []) {
+      clone.git("config", `remote.origin.${side}pack`, `${scratch.path("flaky.sh")} ${side}-pack`);
+    }
+    clone.write("mine", "staged\n");
+    clone.git("add", "mine");
+    clone.write("mine", "unstaged\n");
+  }
+  const before = clones.map(personsState);
+  const isFinished = async () => await approvePending(scratch, clones[0], plan) === plan.slugs.length;
+
+  const tally = { kills: 0, inGit: 0 };
+  let isOver = false;
+  await Promise.all(Array.from({ length: isTeam ? clones.length : between(1, 3) }, async (_, index) => {
+    for (let starts = 0; !isOver && tally.kills < KILLS_A_ROUND && starts < 4 * KILLS_A_ROUND; starts++) {
+      const runner = clones[index % clones.length].start(`autobuild --all --jobs ${between(1, 8)}`);
+      const killed = await killAtRandom(runner, { delay: between(30, isTeam ? 1200 : 450), aimsAtGit: random() < 0.5 });
+      const { code, output } = await runner.finished;
+      const isExpected = [0, 3, 4, "SIGKILL"].includes(code) || (isTeam && /cannot (reach|push|fetch)/.test(output));
+      if (!isExpected || output.includes("bug in ops")) throw new Error(`a runner exited ${code}:\n${output}`);
+      if (code === "SIGKILL") {
+        Object.assign(tally, { kills: tally.kills + 1, inGit: tally.inGit + Number(killed === "in git") });
+      } else isOver ||= await isFinished();
+    }
+  }));
+
+  await clones[0].spawn(["rm", scratch.path("flaky")]).finished;
+  for (let runs = 0; runs === 0 || !await isFinished(); runs++) {
+    const outputs = [];
+    for (const clone of clones) outputs.push((await clone.ops("autobuild --all --jobs 4", { exit: "any" })).output);
+    if (runs > 2 * plan.slugs.length + 2) {
+      throw new Error(`the clean runs don't finish the plan:\n${outputs.join("\n")}`);
+    }
+  }
+  await assertPromisesKept(scratch, { clones, plan, before, isTeam });
+  return tally;
+}
+
+function randomPlan(scratch, between) {
+  const plan = { files: {}, slugs: [], tasks: {} };
+  for (const line of ["main", "web"].slice(0, between(1, 2))) {
+    plan.tasks[line] = [];
+    for (let order = 1, last = between(1, 3); order <= last; order++) {
+      const slug = `${line}${order}`;
+      const subtasks = Array.from({ length: between(1, 7) }, (_, index) => {
+        plan.tasks[line].push(`${slug}/1.${index + 1}`);
+        const waits = ["[simple]", "[simple]", "", index > 0 ? `(after: 1.${between(1, index)})` : ""][between(0, 3)];
+        return `1.${index + 1} ${waits} Part ${between(1, 20)} [Backend]`;
+      });
+      plan.files[slug] = milestone(subtasks, { line, order });
+      plan.slugs.push(slug);
+      scratch.write(`follows-${slug}`, order > 1 ? `${line}${order - 1}` : "");
+    }
+  }
+  return plan;
+}
+
+/** Plays the person who resolves each checkpoint. Gives how many are resolved. */
+async function approvePending(scratch, clone, plan) {
+  for (const line of Object.keys(plan.tasks)) {
+    for (const file of (await clone.json(`context --line ${line}`)).checkpoints) {
+      const slug = /(\w+)\.md$/.exec(file)[1];
+      scratch.write(`approved-${slug}`, "");
+      if ((await clone.ops(`resolve ${slug}`, { exit: "any" })).code === 0) scratch.write(`resolved-${slug}`, "");
+    }
+    const { milestone, checkpoints } = await clone.json(`context --line ${line}`);
+    // The answer to a `resolve` may have been lost.
+    for (const slug of !milestone && checkpoints.length === 0 ? plan.slugs : []) {
+      if (slug.startsWith(line) && scratch.has(`approved-${slug}`)) scratch.write(`resolved-${slug}`, "");
+    }
+  }
+  return plan.slugs.filter((slug) => scratch.has(`resolved-${slug}`)).length;
+}
+
+async function killAtRandom(runner, { delay, aimsAtGit }) {
+  let hasEnded = false;
+  await Promise.race([sleep(delay), runner.finished.then(() => hasEnded = true)]);
+  let gits = [];
+  for (let looks = 0; aimsAtGit && !hasEnded && looks < 200 && (gits = gitsOf(runner.pid)).length === 0; looks++) {
+    await sleep(1);
+  }
+  if (hasEnded) return undefined;
+  for (const pid of [runner.pid, ...gits]) signalProcess(pid, "SIGKILL");
+  return gits.length > 0 ? "in git" : "elsewhere";
+}
+
+/** The git commands that a runner is waiting for. */
+function gitsOf(pid) {
+  const read = (path) => {
+    try {
+      return readFileSync(path, "latin1");
+    } catch {
+      return "";
+    }
+  };
+  const children = read(`/proc/${pid}/task/${pid}/children`).split(" ").filter(Boolean).map(Number);
+  return children.filter((child) => read(`/proc/${child}/cmdline`).startsWith("git\0-c"));
+}
