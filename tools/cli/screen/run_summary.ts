@@ -22,7 +22,7 @@ const ENDINGS: Record<LineEnding, string> = {
 /** How a run ends: what landed, where, at what cost, and what to type next. */
 export function runSummary({ lines, cost, durationMs }: RunResult): string {
   const told = lines.filter(({ ending }) => ending !== "dry-run");
-  const wasBusy = cost.usd + cost.unknownCalls > 0;
+  const wasBusy = cost.usd + cost.unknownCalls > 0 || lines.some(({ landed }) => landed.length > 0);
   return [...told.map(lineSummary), ...wasBusy ? [`Took ${formatDuration(durationMs)}; cost ${formatCost(cost)}.`] : []]
     .join("\n\n");
 }

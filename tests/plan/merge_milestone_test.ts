@@ -1,0 +1,71 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { markSubtask, reread } from "../../src/plan/edit_milestone.ts";
+import { mergeMilestone } from "../../src/plan/merge_milestone.ts";
+import { parseMilestone } from "../../src/plan/parse_milestone.ts";
+import { withLineFeeds } from "../../src/text/lines.ts";
+import { milestoneFile, SEEDED } from "../support/arbitraries.ts";
+import { independent, milestone } from "../support/scratch.ts";
+
+const FILE = ".milestones/m.md";
+const withoutStatus = (text) => text.replace(/^status:.*/m, "");
+
+function claim(text, indexes, handle) {
+  const parsed = parseMilestone(FILE, text);
+  const open = indexes.map((index) => parsed.subtasks[index]).filter(({ state }) => state === " ");
+  return reread(
+    parsed,
+    open.flatMap((subtask) =>
+      markSubtask(parsed, subtask, { state: ">", claim: { handle, time: "2027-01-02 10:00" } })
+    ),
+  ).text;
+}
+
+Deno.test("edits to different subtasks merge into the file that making both in turn gives; the same one conflicts", () => {
+  const sides = fc.array(fc.constantFrom("neither", "mine", "theirs", "mine", "theirs", "both"), {
+    minLength: 8,
+    maxLength: 8,
+  });
+  fc.assert(
+    fc.property(milestoneFile, sides, ({ text, expected }, who) => {
+      const base = withLineFeeds(text);
+      const of = (...names) => expected.flatMap((_, index) => names.includes(who[index]) ? [index] : []);
+      const [mine, theirs] = [claim(base, of("mine", "both"), "Ana"), claim(base, of("theirs", "both"), "Bo")];
+      const merged = mergeMilestone(FILE, { base, mine, theirs });
+      assert.deepEqual(
+        merged.conflicts,
+        of("both").filter((index) => expected[index].state === " ").map((index) => expected[index].id),
+      );
+      assert.equal(withoutStatus(merged.text), withoutStatus(claim(theirs, of("mine"), "Ana")));
+    }),
+    SEEDED,
+  );
+});
+
+const base = milestone(independent(2)) + "\n### 2027-01-01 — Start\n- a\n";
+
+Deno.test("a subtask renumbered on one side and claimed on the other has both", () => {
+  const mine = base.replace("1.2", "1.3").replace("- [ ] 1.1", "- [ ] 1.1 New\n- [ ] 1.2");
+  const { text, conflicts } = mergeMilestone(FILE, { base, mine, theirs: claim(base, [1], "Bo") });
+  assert.deepEqual([conflicts, withoutStatus(text)], [[], withoutStatus(claim(mine, [2], "Bo"))]);
+});
+
+Deno.test("one number added on both sides, a reopened [x] and a deleted claim all conflict", () => {
+  const adding = (title) => base.replace("\n\n## Decisiones", `\n- [ ] 1.3 ${title}\n\n## Decisiones`);
+  const approved = base.replace("[ ] 1.1", "[x] 1.1");
+  assert.match(
+    mergeMilestone(FILE, { base, mine: adding("A"), theirs: adding("B") }).conflicts[0],
+    /1\.3 is used twice/,
+  );
+  assert.deepEqual(mergeMilestone(FILE, { base: approved, mine: base, theirs: approved }).conflicts, ["1.1"]);
+  assert.deepEqual(
+    mergeMilestone(FILE, { base, mine: base.replace(/.*1\.2.*\n/, ""), theirs: claim(base, [1], "Bo") }).conflicts,
+    ["1.2"],
+  );
+});
+
+Deno.test("an entry that one side dropped stays, unless it was moved to the archive", () => {
+  assert.equal(mergeMilestone(FILE, { base, mine: base.replace(/\n### [^]*/, ""), theirs: base }).text, base);
+  const archived = base.replace("\n### ", "\n## Contexto archivado\n\n### ");
+  assert.equal(mergeMilestone(FILE, { base, mine: archived, theirs: base }).text, archived);
+});
