@@ -2,6 +2,7 @@ import { errorIn, type Fault, warningIn } from "../fault.ts";
 import { type Gate, PENDING, RESOLVED, statusProblem } from "../gates/gate.ts";
 import { scopeOf } from "../gates/halts.ts";
 import { dependencyFaults } from "../plan/dependency_faults.ts";
+import { styleFaults } from "../plan/style_faults.ts";
 import type { Project } from "../project.ts";
 import { textOf } from "../store/files.ts";
 import { shownFaults } from "../store/read_plan.ts";
@@ -48,7 +49,7 @@ export async function check(project: Project): Promise<CheckReport> {
 }
 
 /** The faults of the milestone files. */
-export function planFaults({ plan, files }: Situation): Fault[] {
+export function planFaults({ plan, files, settings }: Situation): Fault[] {
   const skipped = plan.skipped.map((file) => {
     const fix = 'start it with `---`, `name: "…"`, `status: not-started` and `---`, or move it out of the folder';
     const message = textOf(files, file)?.trim()
@@ -56,7 +57,13 @@ export function planFaults({ plan, files }: Situation): Fault[] {
       : "skipped: the file is empty";
     return warningIn(file, { line: 1, message, fix });
   });
-  return [...plan.broken.flatMap(({ faults }) => faults), ...dependencyFaults(plan.milestones, plan.find), ...skipped];
+  const roles = settings.roles?.length ? settings.roles.map(({ name }) => name) : undefined;
+  return [
+    ...plan.broken.flatMap(({ faults }) => faults),
+    ...dependencyFaults(plan.milestones, plan.find),
+    ...styleFaults(plan.milestones, roles),
+    ...skipped,
+  ];
 }
 
 function gateFaults(situation: Situation): Fault[] {

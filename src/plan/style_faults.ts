@@ -1,0 +1,80 @@
+import { type Fault, warningIn } from "../fault.ts";
+import { readOutline } from "../text/outline.ts";
+import { oneLine } from "../text/plain.ts";
+import { details } from "./details.ts";
+import { findHours } from "./hours.ts";
+import type { Milestone, Subtask } from "./milestone.ts";
+
+const NESTED_NUMBER = /[\r\n][ \t]+[-*+] ?\[.?\] ?\**\d+\.\d/;
+
+/** What a run can live with and a reader shouldn't have to. Without `roles`, any role will do. */
+export function styleFaults(milestones: readonly Milestone[], roles: readonly string[] | undefined): Fault[] {
+  const faults: Fault[] = [];
+  // Reading a line in full is the slow part, and most lines end in one of a few tags.
+  const soundEndings = new Set<string>();
+  for (const milestone of milestones) {
+    const warn = (offset: number, message: string, fix: string): void => {
+      faults.push(warningIn(milestone.file, { line: milestone.lineAt(offset), message, fix }));
+    };
+    const update = `ops milestone update ${milestone.slug}`;
+    for (const { subtask, expected } of numberingGaps(milestone)) {
+      warn(subtask.start, `a gap in the numbers: ${subtask.id} where ${expected} should be`, `renumber: ${update}`);
+    }
+    for (const subtask of milestone.subtasks) {
+      const estimate = findHours(subtask.body);
+      if (estimate) {
+        warn(
+          subtask.start,
+          `${subtask.id} has hours on its line (${estimate.hours})`,
+          `move them to a note: ${update}`,
+        );
+      }
+      const tagStart = roles ? subtask.body.lastIndexOf("[") : -1;
+      if (!roles || tagStart < 0 || soundEndings.has(subtask.body.slice(tagStart))) continue;
+      const named = details(subtask).roles;
+      const unknown = named.filter((role) => !roles.includes(role));
+      if (named.length > 0 && unknown.length === 0) soundEndings.add(subtask.body.slice(tagStart));
+      for (const role of unknown) {
+        const fix = `write one of ${roles.join(", ")}, or add it to \`roles\` in the settings`;
+        warn(subtask.start, `${subtask.id} has an unknown role, ${oneLine(role, 60)}`, fix);
+      }
+    }
+    for (const offset of nestedNumbers(milestone)) {
+      const message = "this numbered checkbox is indented under a subtask, so it is a note and is never built alone";
+      warn(offset, message, "move it to the margin to make it a subtask, or drop its number");
+    }
+  }
+  return faults;
+}
+
+/** Each phase's subtasks, by position. */
+export function byPhase(milestone: Milestone): Subtask[][] {
+  const phases = new Map<number, Subtask[]>();
+  for (const subtask of milestone.subtasks) {
+    if (!phases.get(subtask.phase)?.push(subtask)) phases.set(subtask.phase, [subtask]);
+  }
+  return [...phases.values()].map((subtasks) => subtasks.sort((a, b) => a.position - b.position));
+}
+
+function numberingGaps(milestone: Milestone): { subtask: Subtask; expected: string }[] {
+  const gaps = [];
+  for (const subtasks of byPhase(milestone)) {
+    let previous = 0;
+    for (const subtask of subtasks) {
+      if (subtask.position > previous + 1) gaps.push({ subtask, expected: `${subtask.phase}.${previous + 1}` });
+      previous = subtask.position;
+    }
+  }
+  return gaps;
+}
+
+function nestedNumbers({ text, subtasks, sections }: Milestone): number[] {
+  const [first] = subtasks;
+  if (!first) return [];
+  const list = text.slice(0, Math.max(sections.subtasks?.end ?? 0, subtasks.at(-1)?.end ?? 0));
+  if (!NESTED_NUMBER.test(list)) return [];
+  const starts = new Set(subtasks.map(({ start }) => start));
+  return readOutline(list, first.start).items
+    .filter((item) => item.kind === "bullet" && item.box !== undefined && item.indent > 0 && !starts.has(item.start))
+    .filter(({ start, end }) => NESTED_NUMBER.test(`\n${text.slice(start, end)}`)).map(({ start }) => start);
+}

@@ -1,0 +1,45 @@
+import { codeSpan, oneLine } from "../text/plain.ts";
+import { type Details, details } from "./details.ts";
+
+/** What a new subtask's line says beside its text. */
+export interface Annotations {
+  complexity?: "simple" | "complejo";
+  roles?: readonly string[];
+  /** `X.Y` or `<hito>/<X.Y>`. An empty list waits for nothing; an absent one leaves the order to the file. */
+  after?: readonly string[];
+  isManual?: boolean;
+  checks?: readonly string[];
+}
+
+/** All that follows a subtask's number. The roles go last, where the milestone skill's helper needs them. */
+export function subtaskBody(text: string, annotations: Annotations): string {
+  const { complexity, roles = [], after, isManual, checks = [] } = annotations;
+  const marks = [
+    after && `(after: ${after.join(", ") || "none"})`,
+    isManual && "(manual)",
+    ...checks.map((check) => `(verify: ${codeSpan(check)})`),
+  ];
+  const join = (middle: typeof marks): string =>
+    [complexity && `[${complexity}]`, ...middle, roles.length > 0 && `[${roles.join(", ")}]`].filter(Boolean).join(" ");
+  const body = join([oneLine(text), ...marks]);
+  // A stray backtick in the text would pair with a check's, and hide it.
+  const isHidden = checks.length > 0 && readBody(body).checks.length < checks.length + readBody(text).checks.length;
+  return isHidden ? join([...marks, oneLine(text)]) : body;
+}
+
+/** What a line with this body would say. */
+export function readBody(body: string): Details {
+  const spans = { start: 0, end: body.length, boxStart: 0, boxEnd: 0, idStart: 0, idEnd: 0 };
+  return details({ ...spans, hito: "", id: "", phase: 0, position: 0, state: " ", indent: 0, isNumbered: true, body });
+}
+
+/** Respells whatever in another's text would read as an annotation, so that it can't become a command or an order. */
+export function literalText(text: string): string {
+  return oneLine(text)
+    .replace(/\((after|verify) ?:/gi, "($1 –")
+    .replace(/\((manual)\)/gi, "($1 step)")
+    .replace(/\[(simple|complejo|complex)\]/gi, "{$1}")
+    .replace(/(`|<sub>)(?=🔒|⏳|⚙)|<sub>(?=pend)/gu, "$& ")
+    .replace(/(W\d+\/\d+ code)-(complete)/g, "$1 $2")
+    .replaceAll("<!--", "<!-");
+}

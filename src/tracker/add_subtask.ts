@@ -1,0 +1,121 @@
+import { changePlan } from "../change_plan.ts";
+import { OpsError } from "../errors.ts";
+import { dependencyFaults } from "../plan/dependency_faults.ts";
+import { appendToSection } from "../plan/edit_milestone.ts";
+import { insertBelow, leadOf, type NewSubtask, subtaskText } from "../plan/insert_subtask.ts";
+import type { Milestone } from "../plan/milestone.ts";
+import { type Annotations, readBody, subtaskBody } from "../plan/subtask_body.ts";
+import type { Project } from "../project.ts";
+import type { Settings } from "../settings/schema.ts";
+import type { Draft } from "../store/draft.ts";
+import { refuseFaults } from "../store/read_plan.ts";
+import type { Splice } from "../text/lines.ts";
+import { indentedBlockEnd } from "../text/outline.ts";
+import { oneLine } from "../text/plain.ts";
+import { findMilestone } from "./find_milestone.ts";
+import { phaseHeading } from "./new_milestone.ts";
+import { milestoneFinder } from "./next_step.ts";
+import { openForChange } from "./open_milestone.ts";
+import { renumber } from "./renumber.ts";
+import { chosenRoles, defaultRole, knownRole } from "./roles.ts";
+
+export interface Addition extends Annotations {
+  /** As a person would type it on the line, so it may hold annotations. Dependencies go by today's numbers. */
+  text: string;
+  /** A number or a name. One that doesn't exist is made; the default is the last. */
+  phase?: string;
+  /** From 1, within the phase. The default is its end. */
+  position?: number;
+  notes?: string;
+}
+
+export interface Added {
+  hito: string;
+  id: string;
+  /** The siblings' new numbers, by old number. */
+  renumbered: Record<string, string>;
+}
+
+/** A number that no subtask has, which the new one holds until its siblings have made room. */
+const SPARE_POSITION = 999_999;
+
+export async function addSubtask(project: Project, name: string, addition: Addition): Promise<Added> {
+  const body = bodyOf(addition, project.settings);
+  const { slug } = (await openForChange(project, name)).milestone;
+  return changePlan(project, (draft) => {
+    const milestone = draft.edit(findMilestone(draft, slug), []);
+    const added = insert(draft, milestone, { ...addition, body });
+    const faultsOf = (one: Milestone) => dependencyFaults([one], milestoneFinder(draft, one));
+    const faults = faultsOf(findMilestone(draft, slug));
+    const hadFaults = milestone.subtasks.length > 0 ? faultsOf(milestone).length : 0;
+    if (faults.length > hadFaults) refuseFaults(draft, faults);
+    return added;
+  }, { summary: `add to ${slug}: ${oneLine(addition.text, 60)}` });
+}
+
+function bodyOf(addition: Addition, settings: Settings): string {
+  let text = oneLine(addition.text);
+  const typed = readBody(text);
+  if (!typed.text) throw new OpsError("a subtask needs a text", { example: 'ops milestone add orders "Encode CSV"' });
+  // A closing `[Beta]` that is no role stays in the title.
+  const hasTag = typed.roles.length > 0 && text.endsWith("]") && typed.roles.every((role) => knownRole(settings, role));
+  if (hasTag) text = text.slice(0, text.lastIndexOf("["));
+  const roles = chosenRoles(settings, [...hasTag ? typed.roles : [], ...addition.roles ?? []]);
+  return subtaskBody(text, { ...addition, roles: roles.length > 0 ? roles : [defaultRole(settings)] });
+}
+
+function insert(draft: Draft, milestone: Milestone, addition: Addition & { body: string }): Added {
+  const phase = choosePhase(milestone, addition.phase?.trim());
+  const siblings = milestone.subtasks.filter((subtask) => subtask.phase === phase.number);
+  const end = siblings.reduce((last, { position }) => Math.max(last, position), 0) + 1;
+  const { position = end, body, notes } = addition;
+  if (position > end) {
+    throw new OpsError(`${phase.number}.${position} would leave a gap`, { fix: `give a position from 1 to ${end}` });
+  }
+  const id = `${phase.number}.${position}`;
+  const later = siblings.filter((subtask) => subtask.position >= position);
+  const numbers = new Map<string, string>();
+  for (let free = position; milestone.byId.has(`${phase.number}.${free}`); free++) {
+    numbers.set(`${phase.number}.${free}`, `${phase.number}.${free + 1}`);
+  }
+  const subtask = { id: numbers.size > 0 ? `${phase.number}.${SPARE_POSITION}` : id, body, notes };
+  const [below, above] = [later[0], siblings.at(-1)];
+  const splice = below
+    ? { start: below.start, end: below.start, text: `${subtaskText(subtask, leadOf(milestone, below))}\n` }
+    : above
+    ? insertBelow(milestone, above, subtask)
+    : firstOfPhase(milestone, phase, subtask);
+  const edited = draft.edit(milestone, [splice]);
+  if (edited.subtasks.length !== milestone.subtasks.length + 1) {
+    throw new OpsError(`cannot tell where ${id} goes in ${draft.shown(milestone.file)}`, {
+      fix: "add its line by hand",
+    });
+  }
+  if (numbers.size > 0) renumber(draft, edited, new Map([...numbers, [subtask.id, id]]));
+  return { hito: milestone.slug, id, renumbered: Object.fromEntries(numbers) };
+}
+
+function choosePhase(milestone: Milestone, given: string | undefined): { number: number; name?: string } {
+  const last = Math.max(...milestone.phases.map(({ number }) => number), milestone.subtasks.at(-1)?.phase ?? 0);
+  if (!given) return { number: last || 1 };
+  if (!/^\d+$/.test(given)) {
+    const named = milestone.phases.find(({ name }) => name.toLowerCase() === given.toLowerCase());
+    return named ?? { number: last + 1, name: given };
+  }
+  if (Number(given) <= Math.max(last, 1) + 1) return { number: Number(given) };
+  throw new OpsError(`${milestone.slug} has no phase ${given}`, { fix: `give one up to ${last + 1}, or a new name` });
+}
+
+function firstOfPhase(milestone: Milestone, phase: { number: number; name?: string }, subtask: NewSubtask): Splice {
+  const { phases, subtasks, text } = milestone;
+  const own = phases.find(({ number }) => number === phase.number);
+  if (own && !text.startsWith("#", own.start)) {
+    const at = indentedBlockEnd(text, { end: own.end, indent: 0 });
+    return { start: at, end: at, text: `\n${subtaskText(subtask, "  - ")}` };
+  }
+  const needsHeading = !own && (phase.name !== undefined || phase.number !== 1 || phases.length > 0);
+  const block = `${needsHeading ? `${phaseHeading(phase.number, phase.name)}\n\n` : ""}${subtaskText(subtask)}`;
+  const next = phases.find(({ number }) => number > phase.number) ?? subtasks.find((one) => one.phase > phase.number);
+  if (next) return { start: next.start, end: next.start, text: `${block}\n\n` };
+  return appendToSection(milestone, "subtasks", `\n${block}`);
+}

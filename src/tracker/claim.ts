@@ -1,0 +1,57 @@
+import { changePlan } from "../change_plan.ts";
+import { identityOf } from "../handle.ts";
+import { details } from "../plan/details.ts";
+import { markSubtask } from "../plan/edit_milestone.ts";
+import { fullId, type Subtask } from "../plan/milestone.ts";
+import type { Project } from "../project.ts";
+import { localMinute } from "../text/format.ts";
+import { oneLine } from "../text/plain.ts";
+import { rememberClaimPoint } from "./claim_point.ts";
+import { holderOf } from "./claims.ts";
+import { findMilestone } from "./find_milestone.ts";
+import { openForChange } from "./open_milestone.ts";
+
+/** The answer of `claim`, `release` or `stamp`: a word for programs, and a sentence for people. */
+export interface Outcome {
+  ok: boolean;
+  result: string;
+  detail: string;
+}
+
+/** Turns `[ ]` into `[>]` with the person's lock. Of any number that race, one gets `claimed`. */
+export async function claimSubtask(project: Project, name: string, id: string): Promise<Outcome> {
+  const [{ handle }, opened] = await Promise.all([identityOf(project.git), openForChange(project, name)]);
+  const { slug } = opened.milestone;
+  const landed = opened.forgotten.length > 0 ? opened.milestone.byId.get(id) : undefined;
+  if (landed?.state === "~") {
+    const detail = `${fullId(landed)} has landed already; to restore its record: ops milestone recover ${slug}`;
+    return { ...refusalOf(landed), detail };
+  }
+  const answer = await changePlan(project, (draft): Outcome | { subtask: Subtask; time: string } => {
+    const milestone = findMilestone(draft, slug);
+    const subtask = milestone.byId.get(id);
+    if (!subtask) return noSuchSubtask("not-claimable:not-found", slug, id);
+    if (subtask.state !== " ") return refusalOf(subtask);
+    const time = localMinute(draft.now);
+    draft.edit(milestone, markSubtask(milestone, subtask, { state: ">", claim: { handle, time } }));
+    return { subtask, time };
+  }, { summary: `claim ${slug} ${oneLine(id, 40)} by ${handle}` });
+  if ("result" in answer) return answer;
+  await rememberClaimPoint(project, answer.subtask, answer.time);
+  return { ok: true, result: "claimed", detail: `${slug}/${id} is claimed by ${handle}` };
+}
+
+export function noSuchSubtask(result: string, slug: string, id: string): Outcome {
+  return { ok: false, result, detail: `${slug} has no subtask ${oneLine(id, 40)}; to list them: ops milestone list` };
+}
+
+function refusalOf(subtask: Subtask): Outcome {
+  const { claim } = details(subtask);
+  if (subtask.state !== ">") {
+    const detail = `${fullId(subtask)} is [${subtask.state}], and only a [ ] can be claimed`;
+    return { ok: false, result: `not-claimable:[${subtask.state}]`, detail };
+  }
+  const holder = claim ? holderOf(claim) : "unknown";
+  const detail = `${fullId(subtask)} is held by ${holder}${claim?.time ? ` since ${claim.time}` : ""}`;
+  return { ok: false, result: `already-claimed:${holder}`, detail };
+}

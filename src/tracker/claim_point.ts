@@ -1,0 +1,33 @@
+import { join } from "node:path";
+import { type Records, records } from "../journal/records.ts";
+import { details } from "../plan/details.ts";
+import type { Subtask } from "../plan/milestone.ts";
+import { currentBranch, type Project } from "../project.ts";
+import { readIfExists } from "../system/files.ts";
+
+/** Where HEAD was when a person claimed a subtask. A lock's minute can't tell which commits came after it. */
+interface ClaimPoint {
+  hito: string;
+  text: string;
+  time: string;
+  head: string;
+}
+
+/** Starts no process: when the branch has no file of its own, nothing is kept and the lock's time has to do. */
+export async function rememberClaimPoint(project: Project, subtask: Subtask, time: string): Promise<void> {
+  const branch = await currentBranch(project);
+  if (!branch || !project.repository) return;
+  const head = readIfExists(join(project.repository.commonFolder, "refs", "heads", branch))?.trim();
+  const point = head && { hito: subtask.hito, text: details(subtask).text, time, head };
+  if (point) claimPoints(project).write(`${subtask.hito}-${subtask.id}`, point);
+}
+
+export function headAtClaim(project: Project, subtask: Subtask): string | undefined {
+  const { text, claim } = details(subtask);
+  return claimPoints(project).all()
+    .find((point) => point.hito === subtask.hito && point.text === text && point.time === claim?.time)?.head;
+}
+
+function claimPoints(project: Project): Records<ClaimPoint> {
+  return records(project, "claim-points");
+}

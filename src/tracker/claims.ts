@@ -1,0 +1,56 @@
+import { type Claim, details } from "../plan/details.ts";
+import type { Milestone, Subtask } from "../plan/milestone.ts";
+import type { Project } from "../project.ts";
+import { openMilestone } from "./open_milestone.ts";
+
+export const STALE_HOURS = 24;
+
+export interface HeldClaim {
+  id: string;
+  /** The holder as the lock spells it, which for a runner includes its token. */
+  handle: string;
+  time: string;
+  /** Whole hours since it was taken; null when the lock has no time. */
+  hours: number | null;
+  isRunner: boolean;
+}
+
+export async function listClaims(project: Project, name: string): Promise<HeldClaim[]> {
+  return claimsOf((await openMilestone(project, name)).milestone, new Date());
+}
+
+export async function staleClaims(project: Project, name: string, hours = STALE_HOURS): Promise<HeldClaim[]> {
+  return (await listClaims(project, name)).filter((claim) => claim.hours !== null && claim.hours >= hours);
+}
+
+export function claimsOf(milestone: Milestone, now: Date): HeldClaim[] {
+  return milestone.subtasks.flatMap((subtask) => heldClaim(subtask, now) ?? []);
+}
+
+export function heldClaim(subtask: Subtask, now: Date): HeldClaim | undefined {
+  const claim = subtask.state === ">" ? details(subtask).claim : undefined;
+  if (!claim) return undefined;
+  const age = now.getTime() - claimedAt(claim);
+  const hours = Number.isNaN(age) ? null : Math.max(0, Math.floor(age / 3_600_000));
+  return { id: subtask.id, handle: holderOf(claim), time: claim.time, hours, isRunner: claim.token !== undefined };
+}
+
+/** When a claim was taken, in epoch milliseconds, reading its time on this machine's clock. */
+export function claimedAt(claim: Claim): number {
+  return Date.parse(claim.time.replace(" ", "T"));
+}
+
+export function holderOf({ handle, token }: Claim): string {
+  return token ? `${handle} via ops ${token}` : handle;
+}
+
+/** A runner's claim is the runner's, even when the same person started it. */
+export function isOwnClaim(subtask: Subtask, handle: string | undefined): boolean {
+  const claim = subtask.state === ">" ? details(subtask).claim : undefined;
+  return claim !== undefined && claim.token === undefined && claim.handle === handle;
+}
+
+/** Whether a subtask is locked by a runner or by another person. */
+export function isAnothers(subtask: Subtask, handle: string | undefined): boolean {
+  return subtask.state === ">" && details(subtask).claim !== undefined && !isOwnClaim(subtask, handle);
+}

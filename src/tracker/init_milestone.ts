@@ -1,0 +1,47 @@
+import { changePlan, refuseWriting } from "../change_plan.ts";
+import { identityOf } from "../handle.ts";
+import type { Project } from "../project.ts";
+import { addSettings } from "../store/add_settings.ts";
+import { Draft } from "../store/draft.ts";
+import { SETTINGS_FILE } from "../store/files.ts";
+import { legacyProfile } from "./legacy_roles.ts";
+import { createMilestone, type MilestoneOutline } from "./new_milestone.ts";
+import { chooseProfile, profileBlocks, type ProfileChoice } from "./role_presets.ts";
+
+export interface Initialised {
+  slug: string;
+  name: string;
+  file: string;
+  subtasks: number;
+  /** What was added to the settings, when they had no roles. */
+  settings?: { file: string; projectType: string; industry: string; roles: string[] };
+}
+
+/** Starts a milestone. A project with no roles gets them first, from the presets that `choice` names. */
+export async function initMilestone(
+  project: Project,
+  outline: MilestoneOutline,
+  choice: ProfileChoice = {},
+): Promise<Initialised> {
+  refuseWriting(project);
+  const [{ files }, { handle }] = await Promise.all([project.store.read(), identityOf(project.git)]);
+  const { project_type: projectType, industry, roles } = project.settings;
+  const isChosen = Boolean(choice.projectType || choice.industry || choice.roles?.length);
+  const profile = roles ? undefined : (!isChosen && legacyProfile(files)) ||
+    chooseProfile({ ...choice, projectType: choice.projectType ?? projectType, industry: choice.industry ?? industry });
+  if (roles && isChosen) project.warnings.push(`${files.shown(SETTINGS_FILE)} already has roles, and they are kept`);
+  const settings = { ...project.settings, roles: roles ?? profile?.roles };
+  // Tried in memory first, so that a name that is refused leaves no settings behind.
+  const { slug } = createMilestone(new Draft(files, new Date()), outline, settings);
+  if (profile) await addSettings(project, profileBlocks(profile));
+  const { name, file, subtasks } = await changePlan(project, (draft) => createMilestone(draft, outline, settings), {
+    summary: `init ${slug} by ${handle}`,
+  });
+  return {
+    slug,
+    name,
+    file: files.shown(file),
+    subtasks: subtasks.length,
+    settings: profile && { ...profile, file: files.shown(SETTINGS_FILE), roles: profile.roles.map(({ name }) => name) },
+  };
+}

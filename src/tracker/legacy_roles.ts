@@ -1,0 +1,16 @@
+import { parseSettings } from "../settings/parse_settings.ts";
+import { type Files, MILESTONES, textOf } from "../store/files.ts";
+import { refuseFaults } from "../store/read_plan.ts";
+import { chooseProfile, type Profile } from "./role_presets.ts";
+
+export const LEGACY_ROLES = `${MILESTONES}/roles.yml`;
+
+/** The profile that an old `roles.yml` stands for. Such a file was only ever written for Drupal projects. */
+export function legacyProfile(files: Files): Profile | undefined {
+  const text = textOf(files, LEGACY_ROLES);
+  if (text === undefined) return undefined;
+  const { settings, faults } = parseSettings(LEGACY_ROLES, /^roles:/m.test(text) ? text : `roles:\n${text}`);
+  refuseFaults(files, faults);
+  const preset = chooseProfile({ projectType: "drupal" });
+  return { ...preset, roles: settings.roles ?? preset.roles };
+}

@@ -1,0 +1,112 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import type { Fault } from "../fault.ts";
+import type { Location } from "../locate.ts";
+import { details } from "../plan/details.ts";
+import { bulletOf } from "../plan/entries.ts";
+import { isOpen, type Milestone, type Phase, type State } from "../plan/milestone.ts";
+import type { Project } from "../project.ts";
+import { currentSituation } from "../status/context.ts";
+import type { Files } from "../store/files.ts";
+import { shownFaults } from "../store/read_plan.ts";
+import { oneLine } from "../text/plain.ts";
+import { type HeldClaim, heldClaim, isAnothers, STALE_HOURS } from "./claims.ts";
+import { heldTasks, planOf } from "./next_step.ts";
+import { entryFinder, HAND_LABELS } from "./subtask_entries.ts";
+import { handleIfNeeded, isActive, type MilestoneSummary, summarise, type Viewer } from "./summary.ts";
+
+export interface ListedSubtask {
+  id: string;
+  phase: number;
+  state: State;
+  title: string;
+  complexity: "simple" | "complejo" | null;
+  roles: string[];
+  claim: HeldClaim | null;
+  wave: { finished: number; total: number } | null;
+  pullRequests: number[];
+  plan: { file: string; exists: boolean } | null;
+  flags: string[];
+}
+
+export interface ListedMilestone extends MilestoneSummary {
+  phases: { number: number; name: string; description: string }[];
+  subtasks: ListedSubtask[];
+}
+
+export interface Listing {
+  milestones: ListedMilestone[];
+  /** The first fault of each file that can't be read. */
+  broken: Fault[];
+  warnings: string[];
+}
+
+const LIMITS = { inProgress: 3, active: 10, daysSinceAudit: 14 };
+
+/** Every milestone with its breakdown, in the order that the lines take them. */
+export async function listMilestones(project: Project, options: { line?: string } = {}): Promise<Listing> {
+  const { situation: { plan, files }, warnings } = await currentSituation(project);
+  project.warnings.push(...warnings);
+  const chosen = plan.milestones.filter(({ line }) => line === (options.line ?? line));
+  const viewer = { handle: await handleIfNeeded(project, chosen), now: new Date(), held: heldTasks(files) };
+  const milestones = chosen.map((milestone) => listed(files, milestone, viewer));
+  const inProgress = milestones.filter(({ status }) => status === "in-progress").length;
+  const active = milestones.filter(({ status }) => isActive(status)).length;
+  const audited = statSync(auditStamp(project), { throwIfNoEntry: false })?.mtimeMs ??
+    Math.min(...chosen.map(({ created }) => Date.parse(created) || Infinity));
+  const days = Math.floor((viewer.now.getTime() - audited) / 86_400_000);
+  return {
+    milestones,
+    broken: shownFaults(files, plan.broken.flatMap(({ faults }) => faults.slice(0, 1))),
+    warnings: [
+      inProgress > LIMITS.inProgress && `${inProgress} milestones are in progress at once`,
+      active > LIMITS.active && `${active} milestones are active`,
+      active > 0 && days > LIMITS.daysSinceAudit && `${days} days without an audit: ops milestone sync`,
+      ...plan.skipped.map((file) => `${files.shown(file)} is skipped: no \`name\` or \`status\` in a front matter`),
+    ].filter((warning) => warning !== false),
+  };
+}
+
+/** The file whose time says when this clone last ran `sync`. */
+export function auditStamp(location: Location): string {
+  return join(location.stateFolder, "audited");
+}
+
+function listed(files: Files, milestone: Milestone, viewer: Viewer): ListedMilestone {
+  const entriesAbout = milestone.text.includes(`${HAND_LABELS.recovery}:`) ? entryFinder(milestone) : () => [];
+  const subtasks = milestone.subtasks.map((subtask): ListedSubtask => {
+    const { title, complexity = null, roles, wave = null, pullRequests } = details(subtask);
+    const claim = heldClaim(subtask, viewer.now) ?? null;
+    const plan = isOpen(subtask) ? planOf(files, milestone, subtask) : null;
+    const [newest] = entriesAbout(subtask);
+    const flags = [
+      isAnothers(subtask, viewer.handle) && "not yours to claim",
+      (claim?.hours ?? 0) >= STALE_HOURS && `stale >${STALE_HOURS}h`,
+      isOpen(subtask) && viewer.held?.has(`${milestone.slug}/${subtask.id}`) && "waits for a person",
+      newest && bulletOf(newest, HAND_LABELS.recovery) && "restored by recovery",
+    ];
+    return {
+      id: subtask.id,
+      phase: subtask.phase,
+      state: subtask.state,
+      title: oneLine(title, 400),
+      complexity,
+      roles,
+      claim,
+      wave,
+      pullRequests,
+      plan: plan && { ...plan, file: files.shown(plan.file) },
+      flags: flags.filter((flag): flag is string => Boolean(flag)),
+    };
+  });
+  const phases = milestone.phases.map((phase) => ({
+    number: phase.number,
+    name: oneLine(phase.name),
+    description: descriptionOf(milestone, phase),
+  }));
+  return { ...summarise(files, milestone, viewer), phases, subtasks };
+}
+
+function descriptionOf({ text }: Milestone, phase: Phase): string {
+  return oneLine(/^\s*([*_])([^\s*[].*)\1[ \t]*(?:[\r\n]|$)/.exec(text.slice(phase.end, phase.end + 600))?.[2] ?? "");
+}

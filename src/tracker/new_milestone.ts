@@ -1,0 +1,133 @@
+import { OpsError } from "../errors.ts";
+import { frontMatterText } from "../gates/edit_gate.ts";
+import { findHours, hoursNote } from "../plan/hours.ts";
+import { subtaskText } from "../plan/insert_subtask.ts";
+import { isLineName, LINE_NAME_FIX, MAIN_LINE } from "../plan/line.ts";
+import type { Milestone, State } from "../plan/milestone.ts";
+import { slugOf } from "../plan/parse_milestone.ts";
+import { type Annotations, literalText, subtaskBody } from "../plan/subtask_body.ts";
+import type { Settings } from "../settings/schema.ts";
+import type { Draft } from "../store/draft.ts";
+import { type Files, isDataFile, milestoneFile, MILESTONES } from "../store/files.ts";
+import { readMilestone } from "../store/read_plan.ts";
+import { localMinute } from "../text/format.ts";
+import { splitLines } from "../text/lines.ts";
+import { oneLine, plainText } from "../text/plain.ts";
+import { yamlString } from "../text/yaml.ts";
+import { defaultRole } from "./roles.ts";
+
+/** A milestone as plain data. Its texts stay text: only the fields give orders. */
+export interface MilestoneOutline {
+  name: string;
+  /** The default is made from the name. */
+  slug?: string;
+  objective?: string;
+  line?: string;
+  order?: number;
+  /** Numbered from 1 in this order, as are their subtasks. */
+  phases?: PhaseOutline[];
+  references?: string[];
+}
+
+export interface PhaseOutline {
+  /** An only phase with no name gets no heading. */
+  name?: string;
+  description?: string;
+  subtasks: SubtaskOutline[];
+}
+
+export interface SubtaskOutline extends Annotations {
+  text: string;
+  state?: State;
+  notes?: string;
+}
+
+const SLUG_LIMIT = 80;
+const DESCRIPTION_LIMIT = 140;
+export const NO_DECISIONS = "(ninguna todavia)";
+
+/** Writes a new milestone file. A name that is taken, whatever its case, hyphens and underscores, is refused. */
+export function createMilestone(draft: Draft, outline: MilestoneOutline, settings: Settings): Milestone {
+  const slug = outline.slug ?? slugFrom(outline.name);
+  if (outline.line && !isLineName(outline.line)) {
+    throw new OpsError(`${JSON.stringify(outline.line)} isn't a line name`, { fix: LINE_NAME_FIX });
+  }
+  const twin = findDuplicate(draft, slug);
+  if (twin) {
+    throw new OpsError(`the milestone ${twin} already exists, in ${draft.shown(milestoneFile(twin))}`, {
+      "to resume it": `ops milestone ${twin}`,
+      otherwise: "give another name",
+    });
+  }
+  draft.write(milestoneFile(slug), milestoneText(outline, defaultRole(settings), draft.now));
+  const milestone = readMilestone(draft, slug);
+  if (!milestone) throw new OpsError(`cannot write a milestone named ${JSON.stringify(outline.name)}`);
+  return draft.edit(milestone, []);
+}
+
+export function findDuplicate(files: Files, slug: string): string | undefined {
+  const folded = (name: string): string => name.toLowerCase().replace(/[-_]/g, "");
+  return files.list(MILESTONES)?.filter(isDataFile).map(slugOf).find((other) => folded(other) === folded(slug));
+}
+
+/** Lower case, with hyphens for spaces and no other symbols. A path is refused. */
+export function slugFrom(name: string): string {
+  const words = name.normalize("NFKD").replace(/(?<=[a-z])\p{M}+/giu, "").normalize("NFC").toLowerCase()
+    .replace(/[^\p{L}\p{M}\p{N}\s_/–—-]/gu, "").split(/[\s_/–—-]+/).filter(Boolean);
+  const slug = [...words.join("-")].slice(0, SLUG_LIMIT).join("").replace(/-$/, "");
+  if (slug && slug !== "readme" && !/(^|[/\\])\.\.?([/\\]|$)|^[/\\]/.test(name)) return slug;
+  throw new OpsError(`${JSON.stringify(name)} can't name a milestone`, {
+    fix: "give words with letters or digits, and not a path",
+  });
+}
+
+export function phaseHeading(number: number, name = ""): string {
+  return `### Fase ${number}${name.trim() && ` — ${oneLine(name)}`}`;
+}
+
+function milestoneText(outline: MilestoneOutline, role: string, now: Date): string {
+  const { name, objective = "", line, order, phases = [], references = [] } = outline;
+  const fields = {
+    name: JSON.stringify(oneLine(name)),
+    status: "not-started",
+    created: localMinute(now).slice(0, 10),
+    updated: localMinute(now).replace(" ", "T"),
+    ...line && line !== MAIN_LINE && { line: yamlString(line) },
+    ...order !== undefined && { order: String(order) },
+  };
+  const lists = phases.flatMap(({ name, description, subtasks }, index) => {
+    const italic = description?.trim() && `\n*${oneLine(description.replace(/[*[\]]/g, ""), DESCRIPTION_LIMIT)}*`;
+    return [
+      (name || phases.length > 1) && phaseHeading(index + 1, name) + (italic || ""),
+      subtasks.map((subtask, position) => lineOf(subtask, `${index + 1}.${position + 1}`, role)).join("\n"),
+    ];
+  });
+  const blocks = [
+    `## Objetivo\n${prose(objective.trim() || oneLine(name))}`,
+    "## Subtareas",
+    ...lists,
+    `## Decisiones\n${NO_DECISIONS}`,
+    "## Contexto",
+    ["## Referencias", ...references.map((reference) => `- ${oneLine(reference)}`)].join("\n"),
+  ];
+  return `${frontMatterText(fields)}${blocks.filter(Boolean).join("\n\n")}\n`;
+}
+
+function lineOf(subtask: SubtaskOutline, id: string, role: string): string {
+  let text = literalText(subtask.text);
+  // A numbered box in a note would read as a subtask that lost its place.
+  let notes = (subtask.notes ?? "").replace(/^([ \t]*[-*+] ?\[.?\] ?\**)(\d+(?:\.\d+)+)/gm, "$1($2)");
+  const estimate = findHours(text);
+  if (estimate) {
+    text = literalText(text.slice(0, estimate.start) + text.slice(estimate.end));
+    notes = `${hoursNote(estimate.hours)}\n${notes}`;
+  }
+  const roles = subtask.roles?.length ? subtask.roles : [role];
+  return subtaskText({ id, state: subtask.state, body: subtaskBody(text, { ...subtask, roles }), notes });
+}
+
+/** Text that can't open a section, a fence or a comment of the file that holds it. */
+function prose(text: string): string {
+  return splitLines(text.replace(/[\u2028\u2029]/g, "\n")).map(plainText)
+    .map((line) => line.replace(/^(\s*)(#|```|~~~|<!--|<{7}|>{7})/, "$1\\$2").trimEnd()).join("\n");
+}

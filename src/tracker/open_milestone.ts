@@ -1,0 +1,56 @@
+import { OpsError } from "../errors.ts";
+import { type Landing, milestonesWithLandings } from "../journal/landings.ts";
+import { details } from "../plan/details.ts";
+import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
+import type { Project } from "../project.ts";
+import { Draft } from "../store/draft.ts";
+import { type Files, milestoneFile } from "../store/files.ts";
+import { findMilestone } from "./find_milestone.ts";
+
+export interface Opened {
+  files: Files;
+  /** As a run would see it: with the records of `forgotten` restored in memory. */
+  milestone: Milestone;
+  /** Landings that the file has lost, as after `git stash`. */
+  forgotten: Landing[];
+}
+
+/** Reads one milestone. An exact slug reads only that file. */
+export async function openMilestone(project: Project, name: string): Promise<Opened> {
+  const { files, warnings } = await project.store.read();
+  project.warnings.push(...warnings);
+  return withLandings(project, files, findMilestone(files, name));
+}
+
+/** As `openMilestone`, for a change that will read the newest files anyway: a known slug waits for no remote. */
+export async function openForChange(project: Project, name: string): Promise<Opened> {
+  const { files } = await project.store.read({ maxAgeMs: Infinity });
+  const isKnown = /^[\w-]+$/.test(name) && files.read(milestoneFile(name)) !== undefined;
+  return isKnown ? withLandings(project, files, findMilestone(files, name)) : openMilestone(project, name);
+}
+
+/** Finds a subtask again in a newer text, whatever its number is now. Throws when someone changed it meanwhile. */
+export function sameSubtask(milestone: Milestone, before: Subtask): Subtask {
+  const marks = (subtask: Subtask): string => {
+    const { text, claim, commit } = details(subtask);
+    return JSON.stringify([subtask.state, text, claim, commit]);
+  };
+  const wanted = marks(before);
+  const inPlace = milestone.byId.get(before.id);
+  const found = inPlace && marks(inPlace) === wanted
+    ? [inPlace]
+    : milestone.subtasks.filter((one) => marks(one) === wanted);
+  if (found[0] && found.length === 1) return found[0];
+  throw new OpsError(`${fullId(before)} was changed meanwhile, so nothing was recorded`, {
+    "to see it": `ops milestone ${before.hito}`,
+  });
+}
+
+async function withLandings(project: Project, files: Files, milestone: Milestone): Promise<Opened> {
+  if (!milestonesWithLandings(project).has(milestone.slug)) return { files, milestone, forgotten: [] };
+  const { forgottenLandings, restoreLandings } = await import("../status/restore.ts");
+  const plan = { milestones: [milestone], broken: [], skipped: [], find: () => undefined };
+  const forgotten = await forgottenLandings(project, plan);
+  const [restored = milestone] = restoreLandings(new Draft(files, new Date()), forgotten);
+  return { files, milestone: restored, forgotten };
+}

@@ -1,0 +1,32 @@
+import { changePlan } from "../change_plan.ts";
+import { details } from "../plan/details.ts";
+import type { Project } from "../project.ts";
+import { oneLine } from "../text/plain.ts";
+import { noSuchSubtask, type Outcome } from "./claim.ts";
+import { findMilestone } from "./find_milestone.ts";
+import { openForChange } from "./open_milestone.ts";
+
+/** Notes on a `[~]` the pull request that it waits in. */
+export async function stampSubtask(
+  project: Project,
+  name: string,
+  { id, pullRequest }: { id: string; pullRequest: number },
+): Promise<Outcome> {
+  const { slug } = (await openForChange(project, name)).milestone;
+  return changePlan(project, (draft): Outcome => {
+    const milestone = findMilestone(draft, slug);
+    const subtask = milestone.byId.get(id);
+    if (!subtask) return noSuchSubtask("noop:not-found", slug, id);
+    if (subtask.state !== "~") {
+      const detail = `${slug}/${id} is [${subtask.state}], and only a [~] is stamped: ops milestone end ${slug} ${id}`;
+      return { ok: false, result: "noop:subtask-not-tilde", detail };
+    }
+    const detail = `${slug}/${id} waits in PR #${pullRequest}`;
+    if (details(subtask).pullRequests.includes(pullRequest)) {
+      return { ok: false, result: "noop:already-stamped", detail };
+    }
+    const end = subtask.end - (subtask.body.length - subtask.body.trimEnd().length);
+    draft.edit(milestone, [{ start: end, end, text: ` \`⏳ PR #${pullRequest}\`` }]);
+    return { ok: true, result: project.store.isShared ? "pushed" : "stamped", detail };
+  }, { summary: `stamp ${slug} ${oneLine(id, 40)} PR #${pullRequest}` });
+}

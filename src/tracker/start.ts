@@ -1,0 +1,93 @@
+import { refuseWriting } from "../change_plan.ts";
+import { OpsError } from "../errors.ts";
+import { identityOf } from "../handle.ts";
+import { fullId, isCancelled, type Milestone, type Subtask } from "../plan/milestone.ts";
+import type { Survey } from "../plan/pick.ts";
+import { requireMove } from "../plan/transitions.ts";
+import type { Project } from "../project.ts";
+import { lineSettings } from "../settings/line_settings.ts";
+import type { AgentName } from "../settings/schema.ts";
+import { lineHalts, readSituation } from "../status/situation.ts";
+import { shellWord } from "../text/plain.ts";
+import { claimSubtask } from "./claim.ts";
+import { isAnothers } from "./claims.ts";
+import { findSubtask } from "./find_milestone.ts";
+import { nextStep, planOf, surveyByHand, workToTake } from "./next_step.ts";
+import { openMilestone } from "./open_milestone.ts";
+import { titleOf } from "./subtask_entries.ts";
+
+export interface Started {
+  hito: string;
+  id: string;
+  title: string;
+  /** It was in progress already, and nobody else's. */
+  isResumed: boolean;
+  /** The shell command that opens an agent on it, from any folder. */
+  command: string;
+}
+
+/** How each agent is opened for a conversation that begins with a given message. */
+const SESSIONS: Record<AgentName, string> = {
+  claude: "claude",
+  codex: "codex",
+  gemini: "gemini --prompt-interactive",
+  opencode: "opencode --prompt",
+};
+
+/** Claims a subtask, by default the next one, for a fresh agent session. Naming one waives what it waits for. */
+export async function startSubtask(project: Project, name: string, id?: string): Promise<Started> {
+  refuseWriting(project);
+  const [{ handle }, { files, milestone }] = await Promise.all([identityOf(project.git), openMilestone(project, name)]);
+  const survey = surveyByHand(files, milestone);
+  const subtask = id === undefined ? workToTake(survey, handle) : findSubtask(milestone, id);
+  if (!subtask || isCancelled(milestone)) {
+    const { text, command } = nextStep(files, milestone, { handle });
+    throw new OpsError(`${milestone.slug} has nothing to start`, { next: text, command: command ?? undefined });
+  }
+  if (subtask.state !== ">") requireMove(subtask, ">");
+  if (subtask.state === "~") {
+    throw new OpsError(`${fullId(subtask)} is [~]: it is built, and waits for approval`, {
+      "it can go to": `[x] by: ops milestone done ${milestone.slug} ${subtask.id}\n` +
+        `[-] by: ops milestone cancel ${milestone.slug} ${subtask.id}`,
+    });
+  }
+  const plan = planOf(files, milestone, subtask);
+  if (plan?.exists === false) {
+    throw new OpsError(`${fullId(subtask)} is [complejo] and has no plan, so it wasn't claimed`, {
+      "to go on": `write its waves, files and symbols in ${files.shown(plan.file)}, then start it again`,
+    });
+  }
+  const isResumed = subtask.state === ">" && !isAnothers(subtask, handle);
+  const claim = isResumed ? undefined : await claimSubtask(project, milestone.slug, subtask.id);
+  if (claim && !claim.ok) throw new OpsError(`${claim.result}: ${claim.detail}`);
+
+  const halts = lineHalts(readSituation(files, project.settings), milestone.line);
+  project.warnings.push(
+    ...cautions(survey, subtask),
+    ...halts.map(({ file, why }) => `${file} halts this line: ${why}`),
+  );
+  const command = sessionCommand(project, milestone, { subtask, plan: plan && files.shown(plan.file) });
+  return { hito: milestone.slug, id: subtask.id, title: titleOf(subtask), isResumed, command };
+}
+
+function cautions(survey: Survey, subtask: Subtask): string[] {
+  const on = survey.waiting.find((waiting) => waiting.subtask === subtask)?.on;
+  if (on) return [`${subtask.id} waits for ${fullId(on)}, which is [${on.state}]`];
+  return survey.held.includes(subtask) ? [`${subtask.id} has an open human action: ops context`] : [];
+}
+
+/** The message names the subtask and quotes none of the plan, so no plan text gets into a command. */
+function sessionCommand(
+  project: Project,
+  milestone: Milestone,
+  work: { subtask: Subtask; plan: string | null },
+): string {
+  const { agent } = lineSettings(project.settings, milestone.line);
+  const [slug, { id }] = [shellWord(milestone.slug), work.subtask];
+  const message =
+    `Build subtask ${id} of the milestone ${slug}, and no other. For its context, run: ops milestone ${slug}` +
+    `${work.plan ? ` and read ${work.plan}` : ""} ; when you stop, run: ops milestone end ${slug} ${id}`;
+  const { root, repository } = project;
+  const folder = repository ? repository.worktree + root.slice(repository.top.length) : root;
+  return `cd ${shellWord(folder)} && ${SESSIONS[typeof agent === "string" ? agent : "claude"]} ${shellWord(message)}`;
+}

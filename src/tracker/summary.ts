@@ -1,0 +1,85 @@
+import { identityOf } from "../handle.ts";
+import { details } from "../plan/details.ts";
+import { isCancelled, isOpen, type Milestone, progressOf, statusOf, type Subtask } from "../plan/milestone.ts";
+import type { Project } from "../project.ts";
+import type { Files } from "../store/files.ts";
+import { oneLine } from "../text/plain.ts";
+import { claimsOf, type HeldClaim, STALE_HOURS } from "./claims.ts";
+import { type NextStep, nextStep, planOf } from "./next_step.ts";
+import { isIdle, objectiveOf } from "./snapshot.ts";
+
+/** What both the listing and a milestone's own context say of it. */
+export interface MilestoneSummary {
+  slug: string;
+  name: string;
+  file: string;
+  line: string;
+  /** As the boxes call for, even when the front matter lags behind an edit by hand. */
+  status: string;
+  /** `YYYY-MM-DD HH:MM`. */
+  updated: string;
+  isIdle: boolean;
+  objective: string;
+  progress: { built: number; total: number; pending: number };
+  claims: HeldClaim[];
+  /** The open `[complejo]` subtasks that have no plan yet. */
+  missingPlans: string[];
+  next: NextStep;
+  warnings: string[];
+}
+
+export interface Viewer {
+  handle: string | undefined;
+  now: Date;
+  /** From `heldTasks`, when many milestones are summed up. */
+  held?: Map<string, string>;
+}
+
+const MANY_SUBTASKS = 20;
+const MANY_ENTRIES = 50;
+
+export function summarise(files: Files, milestone: Milestone, viewer: Viewer): MilestoneSummary {
+  const { slug, subtasks } = milestone;
+  const status = isCancelled(milestone) ? "cancelled" : statusOf(milestone);
+  const claims = claimsOf(milestone, viewer.now);
+  const open = subtasks.filter(isOpen);
+  const idle = isActive(status) && isIdle(milestone, viewer.now);
+  const entries = milestone.sections.context?.subheadings.length ?? 0;
+  const updated = oneLine(milestone.updated || milestone.created).replace("T", " ").slice(0, 16);
+  const warnings = [
+    ...claims.filter(({ hours }) => (hours ?? 0) >= STALE_HOURS)
+      .map(({ id, handle, hours }) => `${id} is stale: ${handle} has held it for ${hours} h`),
+    idle && "idle for over 30 days",
+    open.length > 0 && subtasks.length > MANY_SUBTASKS && `${subtasks.length} subtasks: consider splitting it`,
+    entries > MANY_ENTRIES && `${entries} entries: move old ones under \`## Contexto archivado\``,
+  ];
+  return {
+    slug,
+    name: oneLine(milestone.name),
+    file: files.shown(milestone.file),
+    line: milestone.line,
+    status,
+    updated: updated.length === 10 ? `${updated} 00:00` : updated,
+    isIdle: idle,
+    objective: objectiveOf(milestone),
+    progress: { ...progressOf(subtasks), pending: subtasks.filter(({ state }) => state === "~").length },
+    claims,
+    missingPlans: open.filter((subtask) => planOf(files, milestone, subtask)?.exists === false).map(({ id }) => id),
+    next: nextStep(files, milestone, viewer),
+    warnings: warnings.filter((warning) => warning !== false),
+  };
+}
+
+export function isActive(status: string): boolean {
+  return status !== "completed" && status !== "cancelled";
+}
+
+/** The person's handle, which costs a git process, and so is read only when a person holds a claim. */
+export async function handleIfNeeded(project: Project, milestones: readonly Milestone[]): Promise<string | undefined> {
+  const isPersons = (subtask: Subtask): boolean => {
+    const claim = subtask.state === ">" && details(subtask).claim;
+    return Boolean(claim && !claim.token);
+  };
+  const isNeeded = milestones.some(({ subtasks }) => subtasks.some(isPersons));
+  return isNeeded ? (await identityOf(project.git)).handle : undefined;
+}

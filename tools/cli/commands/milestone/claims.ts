@@ -1,0 +1,15 @@
+import { openProject } from "../../../../src/project.ts";
+import { listClaims } from "../../../../src/tracker/claims.ts";
+import { type Command, defineCommand } from "../../command.ts";
+
+export const command: Command = defineCommand({
+  args: "<name>",
+  details: "One claim a line: the number, the holder and the time, with tabs between them.",
+  example: "ops milestone claims orders",
+  async run({ args: [name = ""] }) {
+    const project = await openProject();
+    const claims = await listClaims(project, name);
+    const text = claims.map(({ id, handle, time }) => [id, handle, time].join("\t")).join("\n");
+    return { json: { claims }, text, warnings: project.warnings };
+  },
+});

@@ -1,0 +1,50 @@
+import { formatDetails, UsageError } from "../../../../src/errors.ts";
+import { openProject } from "../../../../src/project.ts";
+import { initMilestone } from "../../../../src/tracker/init_milestone.ts";
+import { INDUSTRIES, PROJECT_TYPES } from "../../../../src/tracker/role_presets.ts";
+import { chosenRoles } from "../../../../src/tracker/roles.ts";
+import { type Command, defineCommand } from "../../command.ts";
+import { ask } from "../../terminal.ts";
+
+export const command: Command = defineCommand({
+  args: "<name...>",
+  details: "A project with no roles gets them first, from the presets of its type and industry.\n\n" +
+    `Types: ${Object.keys(PROJECT_TYPES).join(", ")}\nIndustries: ${Object.keys(INDUSTRIES).join(", ")}`,
+  example: 'ops milestone init "Invoice export" --objective "Accountants can download a month of invoices"',
+  flags: {
+    objective: { value: "text", help: "what is true once it is done" },
+    line: { value: "name", help: "the line that builds it" },
+    order: { value: "number", help: "its place among that line's milestones" },
+    type: { value: "name", help: "the project's type (default: custom)" },
+    industry: { value: "name", help: "the project's industry (default: software-dev)" },
+    roles: { value: "list", help: "your own roles, with commas, in place of a preset's" },
+  },
+  async run({ args, flags }) {
+    if (flags.order !== undefined && !/^-?\d{1,9}(\.\d+)?$/.test(flags.order)) {
+      throw new UsageError(`--order must be a number, not ${JSON.stringify(flags.order)}`);
+    }
+    const project = await openProject();
+    const { roles, project_type } = project.settings;
+    const isSettled = roles || project_type || flags.type || flags.industry || flags.roles || flags.json;
+    const projectType = isSettled ? flags.type : await choose("Project type", PROJECT_TYPES, "custom");
+    const needsIndustry = !isSettled && ["custom", "non-code"].includes(projectType ?? "");
+    const industry = needsIndustry ? await choose("Industry", INDUSTRIES, "software-dev") : flags.industry;
+    const order = flags.order === undefined ? undefined : Number(flags.order);
+    const outline = { name: args.join(" "), objective: flags.objective, line: flags.line, order };
+    const made = await initMilestone(project, outline, {
+      projectType,
+      industry,
+      roles: chosenRoles({}, [flags.roles ?? ""]),
+    });
+    const text = `Created ${made.file}` + formatDetails({
+      roles: made.settings && `${made.settings.roles.join(", ")} (in ${made.settings.file})`,
+      next: `ops milestone add ${made.slug} "the first subtask"`,
+    });
+    return { json: made, text, warnings: project.warnings };
+  },
+});
+
+async function choose(what: string, presets: Record<string, string>, usual: string): Promise<string | undefined> {
+  const answer = await ask(`${Object.keys(presets).join(", ")}\n${what} [${usual}]: `);
+  return answer === "" ? usual : answer;
+}

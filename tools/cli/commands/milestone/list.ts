@@ -1,0 +1,21 @@
+import { openProject } from "../../../../src/project.ts";
+import { listMilestones } from "../../../../src/tracker/listing.ts";
+import { type Command, defineCommand } from "../../command.ts";
+import { STDOUT } from "../../output.ts";
+import { terminalOf } from "../../terminal.ts";
+import { listingText } from "./listing_text.ts";
+
+export const command: Command = defineCommand({
+  details: "A summary table, then each milestone's subtasks, warnings and next step.",
+  example: "ops milestone list --line admin --summary",
+  flags: {
+    line: { value: "name", help: "only that line's milestones" },
+    summary: { help: "only the table" },
+  },
+  async run({ flags }) {
+    const project = await openProject();
+    const listing = await listMilestones(project, { line: flags.line });
+    const text = flags.json ? undefined : await listingText(listing, terminalOf(STDOUT), flags.summary);
+    return { json: listing, text, warnings: project.warnings };
+  },
+});

@@ -1,0 +1,122 @@
+import { formatFault } from "../../../../src/fault.ts";
+import { shellWord } from "../../../../src/text/plain.ts";
+import type { ListedMilestone, ListedSubtask, Listing } from "../../../../src/tracker/listing.ts";
+import { isActive } from "../../../../src/tracker/summary.ts";
+import { type Colors, progressBar, type Terminal } from "../../terminal.ts";
+
+const ICONS: Record<string, string> = { completed: "🟢", "in-progress": "🟡", "not-started": "🔴", cancelled: "⚫" };
+const BAR_WIDTH = 10;
+const GAP = "  ";
+
+interface Page {
+  colors: Colors;
+  columns: number;
+  width(text: string): number;
+  cut(text: string, columns: number): string;
+}
+
+export async function listingText(listing: Listing, terminal: Terminal, isTableOnly = false): Promise<string> {
+  const { milestones, broken, warnings } = listing;
+  const page = await pageOf(terminal);
+  const empty = broken.length > 0 ? "" : "No milestones yet. Start one with: ops milestone init <name>";
+  return [
+    milestones.length > 0 ? table(milestones, page) : empty,
+    [...broken.map(formatFault), ...warnings].map((warning) => `⚠️ ${warning}`).join("\n"),
+    ...isTableOnly ? [] : milestones.map((milestone) => breakdown(milestone, page)),
+  ].filter(Boolean).join("\n\n");
+}
+
+/** Measuring text takes long to load, and piped text has no edge to fit. */
+async function pageOf({ isLive, colors, columns }: Terminal): Promise<Page> {
+  if (!isLive) return { colors, columns, width: (text) => text.length, cut: (text) => text };
+  const [{ default: width }, { default: truncate }] = await Promise.all([
+    import("string-width"),
+    import("cli-truncate"),
+  ]);
+  // Most lines are too short to need measuring.
+  const cut = (text: string, room: number): string =>
+    /^[ -~]*$/.test(text) && text.length <= room ? text : truncate(text, Math.max(room, 1));
+  return { colors, columns, width, cut };
+}
+
+/** On a narrow terminal it gives up, in turn, the command, the holders and the bar, and then shortens the names. */
+function table(milestones: readonly ListedMilestone[], page: Page): string {
+  const layout = (detail: number): { rows: string[][]; widths: number[]; excess: number } => {
+    const rows = [
+      [detail > 0 ? "Status" : "", "Milestone", "Progress", "Updated", ...detail > 2 ? ["Resume"] : []],
+      ...milestones.map((milestone) => {
+        const { status, isIdle, slug, progress, updated } = milestone;
+        return [
+          `${isIdle ? "⚠️" : ICONS[status]}${detail > 0 ? ` ${isIdle ? "idle" : status}` : ""}`,
+          slug,
+          `${
+            detail > 0 ? `${progressBar(progress, page.colors, BAR_WIDTH)} ` : ""
+          }${progress.built}/${progress.total}` +
+          (detail > 1 ? activity(milestone) : ""),
+          updated,
+          ...detail > 2 ? [isActive(status) ? `ops milestone start ${shellWord(slug)}` : ""] : [],
+        ];
+      }),
+    ];
+    const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => page.width(row[column] ?? ""))));
+    const excess = widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length) - page.columns;
+    return excess > 0 && detail > 0 ? layout(detail - 1) : { rows, widths, excess };
+  };
+  const { rows, widths, excess } = layout(3);
+  if (excess > 0) widths[1] = Math.max(4, (widths[1] ?? 0) - excess);
+  const fitted = (cell: string, room = 0): string => {
+    const text = page.width(cell) > room ? page.cut(cell, room) : cell;
+    return text + " ".repeat(Math.max(0, room - page.width(text)));
+  };
+  return rows.map((row) => row.map((cell, column) => fitted(cell, widths[column])).join(GAP).trimEnd())
+    .map((line, index) => index === 0 ? page.colors.dim(line) : line).join("\n");
+}
+
+function activity({ progress: { pending }, claims }: ListedMilestone): string {
+  const holders = [...new Set(claims.map(({ handle }) => `@${/\(([^()]+)\)/.exec(handle)?.[1] ?? handle}`))];
+  return (pending > 0 ? ` (${pending} pending)` : "") +
+    (claims.length > 0 ? ` (${claims.length} in flight by ${holders.join(", ")})` : "");
+}
+
+function breakdown(milestone: ListedMilestone, page: Page): string {
+  const { name, slug, line, objective, next, warnings } = milestone;
+  const phases = new Map(milestone.phases.map((phase) => [phase.number, phase]));
+  const fit = (text: string): string => page.cut(text, page.columns);
+  const lines = [
+    page.colors.cyan(fit(`### ${name}${name === slug ? "" : ` (${slug})`}${line === "main" ? "" : ` · line ${line}`}`)),
+    ...objective ? [fit(`Objective: ${objective}`)] : [],
+    fit(`Next: ${next.text}`),
+    ...next.command ? [`      ${next.command}`] : [],
+    ...warnings.map((warning) => page.colors.yellow(fit(`⚠️ ${warning}`))),
+  ];
+  milestone.subtasks.forEach((subtask, index, all) => {
+    const phase = subtask.phase === all[index - 1]?.phase ? undefined : phases.get(subtask.phase);
+    if (phase) lines.push(fit(`Phase ${phase.number}${phase.name && ` — ${phase.name}`}`));
+    if (phase?.description) lines.push(page.colors.dim(fit(`   ${phase.description}`)));
+    lines.push(...subtaskLines(subtask, subtask.id === next.id, page));
+  });
+  return lines.join("\n");
+}
+
+function subtaskLines(subtask: ListedSubtask, isNext: boolean, { colors, columns, cut, width }: Page): string[] {
+  const { id, state, title, complexity, roles, claim, wave, pullRequests, plan, flags } = subtask;
+  const head = `${isNext ? "👉" : "  "} [${state}] ${id} ${complexity ? `[${complexity}] ` : ""}`;
+  const tail = `${roles.length > 0 ? ` [${roles.join(", ")}]` : ""}${isNext ? " ← next" : ""}`;
+  const line = head + cut(title, columns - head.length - width(tail)) + tail;
+  const facts = [
+    claim && `🔒 ${claim.handle}${claim.time && ` · ${claim.time}`}`,
+    wave && state === ">" && `⚙️ W${wave.finished}/${wave.total}`,
+    ...pullRequests.map((number) => `⏳ PR #${number}`),
+    plan && `plan: ${plan.file}${plan.exists ? "" : " (to be written)"}`,
+    ...flags.map((flag) => `⚠️ ${flag}`),
+  ].filter(Boolean);
+  const together = `       ${facts.join(GAP)}`;
+  const below = facts.length === 0
+    ? []
+    : width(together) <= columns
+    ? [together]
+    : facts.map((fact) => `       ${fact}`);
+  const isOver = state === "x" || state === "-";
+  const style = isNext ? colors.bold : isOver ? colors.strikethrough : state === ">" ? String : colors.italic;
+  return [style(cut(line, columns)), ...below.map((text) => cut(text, columns))];
+}

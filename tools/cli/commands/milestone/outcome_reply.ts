@@ -1,0 +1,10 @@
+import type { Project } from "../../../../src/project.ts";
+import type { Outcome } from "../../../../src/tracker/claim.ts";
+import type { Reply } from "../../command.ts";
+import { printText, STDERR } from "../../output.ts";
+
+/** The result word alone goes to stdout, for scripts; the sentence goes to stderr. */
+export function outcomeReply(project: Project, outcome: Outcome): Reply {
+  printText(STDERR, outcome.detail);
+  return { json: outcome, text: outcome.result, warnings: project.warnings, exitCode: outcome.ok ? 0 : 1 };
+}

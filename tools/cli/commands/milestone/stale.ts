@@ -1,0 +1,18 @@
+import { UsageError } from "../../../../src/errors.ts";
+import { openProject } from "../../../../src/project.ts";
+import { STALE_HOURS, staleClaims } from "../../../../src/tracker/claims.ts";
+import { type Command, defineCommand } from "../../command.ts";
+
+export const command: Command = defineCommand({
+  args: "<name> [hours]",
+  details:
+    `One claim a line, with tabs: the number, the holder and its whole hours. The default is ${STALE_HOURS} hours.`,
+  example: "ops milestone stale orders 8",
+  async run({ args: [name = "", hours = String(STALE_HOURS)] }) {
+    if (!/^\d+$/.test(hours)) throw new UsageError(`${JSON.stringify(hours)} isn't a whole number of hours`);
+    const project = await openProject();
+    const claims = await staleClaims(project, name, Number(hours));
+    const text = claims.map(({ id, handle, hours }) => [id, handle, hours].join("\t")).join("\n");
+    return { json: { claims }, text, warnings: project.warnings };
+  },
+});
