@@ -25,10 +25,17 @@ export function watchForInterruptions(project: Project, signal: AbortSignal | un
 
   async function lookForStop(): Promise<void> {
     const { files } = await project.store.read({ maxAgeMs: REMOTE_POLL_MS, waits: false });
-    const [halt] = stopHalts(readStops(files));
+    const stops = readStops(files);
+    const [halt] = stopHalts(stops);
     const [, line] = [...inHand].find(([controller]) => !controller.signal.aborted) ?? [];
     if (!halt || !line) return;
     interrupt();
+    // `ops stop` signs the file, and has told the notifiers itself.
+    if (
+      stops.some(({ file, text }) =>
+        file === halt.file && /^Stopped by .* on \d/m.test(text.split("## Before")[0] ?? "")
+      )
+    ) return;
     const file = files.shown(halt.file);
     notify(project, { type: "stop", file, line, text: `The run's agents were ended by ${file}: ${halt.why}` });
   }

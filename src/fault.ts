@@ -26,6 +26,9 @@ export function formatFault(fault: Fault): string {
   return `${fault.file}:${fault.line}: ${fault.message}\n  fix  ${fault.fix}`;
 }
 
+/** Errors in files that a person edits, and so may mend at any moment. */
+export class PlanFaults extends OpsError {}
+
 const FAULTS_SHOWN = 10;
 
 /** Throws the errors among `faults`, if there are any. */
@@ -33,5 +36,5 @@ export function refuseErrors(faults: readonly Fault[]): void {
   const errors = faults.filter((fault) => fault.severity === "error");
   if (errors.length === 0) return;
   const more = errors.length > FAULTS_SHOWN ? `\nand ${errors.length - FAULTS_SHOWN} more: ops check` : "";
-  throw new OpsError(errors.slice(0, FAULTS_SHOWN).map(formatFault).join("\n") + more);
+  throw new PlanFaults(errors.slice(0, FAULTS_SHOWN).map(formatFault).join("\n") + more);
 }

@@ -1,4 +1,5 @@
 import { errorMessage } from "../../src/errors.ts";
+import { PlanFaults } from "../../src/fault.ts";
 import { lineReport } from "../../src/status/context.ts";
 import { readSituation } from "../../src/status/situation.ts";
 import { sleep } from "../../src/system/sleep.ts";
@@ -50,6 +51,7 @@ async function schedule(
 ): Promise<Pause | undefined> {
   const { signal, watch } = run.options;
   let isIdle = false;
+  let hasWatched = false;
   let announced = "";
   while (!signal?.aborted && !scheduler.error) {
     if (scheduler.jobs.size >= jobs) {
@@ -58,21 +60,28 @@ async function schedule(
     }
     const worker = await run.pool.take();
     const before = [...scheduler.jobs];
-    let pause: Pause | "started" | undefined;
+    let pause: Pause | "started" | "being-edited" | undefined;
     try {
       pause = signal?.aborted || scheduler.error ? undefined : await scheduler.startNext(worker, isIdle);
+    } catch (error) {
+      // A watcher outlives the edits that it waits for, and one of them may be half done.
+      if (!hasWatched || !(error instanceof PlanFaults)) throw error;
+      run.warn(`line ${line} waits until its plan is mended: ${error.message}`);
+      pause = "being-edited";
     } finally {
       if (pause !== "started") worker.free();
     }
     isIdle = false;
+    if (pause === "started") announced = "";
     if (pause === "started" || pause === undefined) continue;
     // A job that ended during the look may have made something ready.
     if (before.length > scheduler.jobs.size) continue;
-    if (before.length === 0) {
+    if (before.length === 0 && pause !== "being-edited") {
       if (!watch || !("report" in pause) || (pause.kind === "finished" && run.options.milestone)) return pause;
       const report = pause.report();
       if (JSON.stringify(report) !== announced) run.emit({ type: "watching", line, report });
       announced = JSON.stringify(report);
+      hasWatched = true;
     }
     const woken = new AbortController();
     const wake = (): void => woken.abort();

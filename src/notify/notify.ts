@@ -1,3 +1,4 @@
+import { MAIN_LINE } from "../plan/line.ts";
 import type { Project } from "../project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import { startUnattended } from "../system/unattended.ts";
@@ -22,8 +23,15 @@ let isHurried = false;
 
 /** Sends in order and in the background. A notifier that fails, or hangs past its turn, holds nothing up. */
 export function notify(project: Project, notification: Notification): void {
-  const command = lineSettings(project.settings, notification.line).notify;
-  if (!command) return;
+  const { settings } = project;
+  // A stop halts every line, so each line's notifier hears of it.
+  const lines = notification.type === "stop" ? [MAIN_LINE, ...Object.keys(settings.lines ?? {})] : [notification.line];
+  for (const command of new Set(lines.map((line) => lineSettings(settings, line).notify))) {
+    if (command) send(project, command, notification);
+  }
+}
+
+function send(project: Project, command: string, notification: Notification): void {
   const input = `${JSON.stringify({ ...notification, time: new Date().toISOString(), project: project.root })}\n`;
   queue.push(async () => {
     const options = { cwd: project.root, input, limitSeconds: NOTIFIER_SECONDS, waitMs: isHurried ? 0 : TURN_MS };
@@ -35,6 +43,7 @@ export function notify(project: Project, notification: Notification): void {
 }
 
 async function sendAll(): Promise<void> {
-  for (let send; (send = queue.shift());) await send();
+  // Not even a notifier that can't be started, for want of processes, may end a run.
+  for (let next; (next = queue.shift());) await next().catch(() => {});
   sending = undefined;
 }

@@ -39,17 +39,24 @@ export function notifyOfChange(project: Project, draft: Draft): void {
     const gate = text === null || path.startsWith(MILESTONES) ? undefined : parseGate(path, text);
     const wasPending = draft.before.read(path) !== undefined && !parseGate(path, draft.before.read(path)).isResolved;
     if (!gate?.frontMatter || gate.isResolved || wasPending) continue;
-    const line = textField(gate.frontMatter, "line") || milestones[0]?.line || MAIN_LINE;
+    // A checkpoint names its line, and an empty name is the main line. A human action comes with its milestone.
+    const line = (textField(gate.frontMatter, "line") ?? milestones[0]?.line) || MAIN_LINE;
     notify(project, { ...describeGate(gate, draft.shown(path)), line });
   }
 }
 
-function describeGate(gate: Gate, file: string): Pick<Notification, "type" | "text" | "file"> {
+function describeGate(
+  gate: Gate,
+  file: string,
+): Pick<Notification, "type" | "text" | "file"> & { task?: string; hito?: string } {
   if (isStopName(`${gate.name}.md`)) {
     return { type: "stop", file, text: `Every line is stopped by ${file}: ${gistOf(gate)}` };
   }
-  if (gate.file.includes("/human/")) return { type: "human-action", file, text: `${gistOf(gate)} Answer in ${file}` };
-  return { type: "checkpoint", file, text: `${gate.name} waits for review in ${file}` };
+  if (gate.file.includes("/human/")) {
+    const task = gate.frontMatter && textField(gate.frontMatter, "task");
+    return { type: "human-action", file, task, text: `${task} waits for an answer in ${file}. ${gistOf(gate)}` };
+  }
+  return { type: "checkpoint", file, hito: gate.name, text: `${gate.name} waits for review in ${file}` };
 }
 
 /** Subtasks are matched by text, since the same change may have renumbered them. */
