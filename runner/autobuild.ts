@@ -81,7 +81,7 @@ function openRun(host: Host, options: AutobuildOptions, jobs: number): Run {
     emit(body) {
       if (body.type !== "run-started") project.warnings.splice(0).forEach(run.warn);
       const event: RunEvent = { ...body, time: new Date().toISOString() };
-      if (!options.dryRun && event.type !== "activity") appendEvent(project, id, event);
+      if (!options.dryRun) appendEvent(project, id, event);
       options.onEvent?.(event);
     },
     warn(text) {

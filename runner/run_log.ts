@@ -6,7 +6,8 @@ import type { Location } from "../src/locate.ts";
 import { inFolder, listIfExists, readIfExists } from "../src/system/files.ts";
 import type { RunEvent } from "./events.ts";
 
-// A run's folder holds `events.jsonl`, and what was printed under each claim in `<token>.log`.
+// A run's folder holds `events.jsonl`. For each claim, `<token>.log` has all that was printed, and `<token>.activity`
+// what the agent was doing, in words.
 const EVENTS = "events.jsonl";
 const RUNS_KEPT = 30;
 const BYTES_KEPT = 200 * 2 ** 20;
@@ -24,6 +25,10 @@ export function eventsFile(location: Location, run: string): string {
   return join(logFolder(location, run), EVENTS);
 }
 
+export function claimFile(location: Location, claim: { run: string; token: string }, kind: "log" | "activity"): string {
+  return join(logFolder(location, claim.run), `${claim.token}.${kind}`);
+}
+
 export function readEvents(location: Location, run: string): RunEvent[] {
   return parseEvents(readIfExists(eventsFile(location, run)) ?? "");
 }
@@ -33,9 +38,11 @@ export function parseEvents(lines: string): RunEvent[] {
 }
 
 export function appendEvent(location: Location, run: string, event: RunEvent): void {
-  const file = eventsFile(location, run);
+  const [file, line] = event.type === "activity"
+    ? [claimFile(location, { run, token: event.token }, "activity"), event.text]
+    : [eventsFile(location, run), JSON.stringify(event)];
   try {
-    inFolder(file, () => appendFileSync(file, `${JSON.stringify(event)}\n`));
+    inFolder(file, () => appendFileSync(file, `${line}\n`, { mode: 0o600 }));
   } catch {
     // A log that can't be written must not cost the work that it describes.
   }

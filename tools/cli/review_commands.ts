@@ -7,4 +7,5 @@ export const REVIEW_COMMANDS: Record<string, Listed> = {
     load: () => import("./commands/accept.ts"),
   },
   rework: { summary: "send a subtask back, with what to change", load: () => import("./commands/rework.ts") },
+  logs: { summary: "tell what a run or a subtask did, with time and cost", load: () => import("./commands/logs.ts") },
 };

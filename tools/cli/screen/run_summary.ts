@@ -7,7 +7,7 @@ import { oneLine, plural, shellWord } from "../../../src/text/plain.ts";
 import { blockerRows, pendingRows } from "../line_text.ts";
 
 const LANDED_SHOWN = 20;
-const ENDINGS: Record<LineEnding, string> = {
+export const ENDINGS: Record<LineEnding, string> = {
   finished: "is finished",
   checkpoint: "reached its checkpoint",
   max: "reached --max",
