@@ -21,7 +21,6 @@ export { type Details, details } from "./src/plan/details.ts";
 export type { BrokenMilestone, Milestone, State, Subtask } from "./src/plan/milestone.ts";
 export { parseMilestone } from "./src/plan/parse_milestone.ts";
 export { openProject, type Project, type ProjectOptions } from "./src/project.ts";
-export type { Settings } from "./src/settings/schema.ts";
 export { check, type CheckReport } from "./src/status/check.ts";
 export { type Context, context } from "./src/status/context.ts";
 export type { LineReport } from "./src/status/line_report.ts";

@@ -15,10 +15,12 @@ import type { Repository } from "./system/repository.ts";
 
 /** A person's project: where it is, its settings, and the store of its plans and gates. */
 export interface Project extends Location {
+  /** @internal */
   settings: Settings;
   settingsFaults: Fault[];
+  /** @internal */
   store: Store;
-  /** Git in the main worktree. */
+  /** @internal Git in the main worktree. */
   git: Git;
 }
 

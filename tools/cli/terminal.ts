@@ -34,11 +34,5 @@ export function progressBar({ built, total }: { built: number; total: number }, 
 /** Asks a person a question. Without a terminal there is nobody to ask, and the answer is `undefined`. */
 export async function ask(question: string): Promise<string | undefined> {
   if (!isatty(0) || !isatty(STDERR)) return undefined;
-  const { createInterface } = await import("node:readline");
-  const lines = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await new Promise<string>((resolve) =>
-    lines.on("close", () => resolve("")).question(question, resolve)
-  );
-  lines.close();
-  return answer.trim();
+  return (await import("./prompt.ts")).prompt(question);
 }
