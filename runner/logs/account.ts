@@ -9,8 +9,10 @@ export interface PhaseSpan {
   end: number;
   /** Absent when no agent was called. */
   cost?: Cost;
-  /** Each check's exit code, and why the attempt failed here. */
+  /** Each check's exit code, or what was waited for. */
   notes: string[];
+  /** Why the attempt failed in this phase. */
+  failure?: string;
 }
 
 export interface ClaimAccount {
@@ -96,7 +98,7 @@ function addToClaim(claim: ClaimAccount, event: RunEvent, time: number): void {
     case "check-finished":
       return void span?.notes.push(`${event.command}: exit ${event.code}`);
     case "attempt-failed":
-      return void span?.notes.push(`failed: ${event.why}`);
+      return void Object.assign(span ?? {}, { failure: event.why });
     case "landed":
       return void Object.assign(claim, { outcome: "landed", commit: event.commit });
     case "released":

@@ -8,4 +8,8 @@ export const REVIEW_COMMANDS: Record<string, Listed> = {
   },
   rework: { summary: "send a subtask back, with what to change", load: () => import("./commands/rework.ts") },
   logs: { summary: "tell what a run or a subtask did, with time and cost", load: () => import("./commands/logs.ts") },
+  board: {
+    summary: "serve a live page of the project, on this machine only",
+    load: () => import("./commands/board.ts"),
+  },
 };

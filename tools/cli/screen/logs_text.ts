@@ -17,10 +17,8 @@ export function runsText(logs: Logs, colors: Colors): string {
       ...run.warnings.map((text) => `${colors.yellow("warning:")} ${plainText(text)}`),
       ...logs.claims.filter((claim) => claim.run === run.run).flatMap((claim) => [
         ...claimLines(claim, run.isLive, colors),
-        ...claim.spans.flatMap(({ attempt, notes }) =>
-          notes.filter((note) => note.startsWith("failed: ")).map((note) =>
-            colors.dim(`    attempt ${attempt} ${oneLine(note, 200)}`)
-          )
+        ...claim.spans.filter(({ failure }) => failure).map(({ attempt, failure = "" }) =>
+          colors.dim(`    attempt ${attempt} failed: ${oneLine(failure, 200)}`)
         ),
       ]),
       ...run.checkpoints.map((file) => `${colors.yellow("◆")} wrote ${oneLine(file)}`),
@@ -40,8 +38,9 @@ export function runsText(logs: Logs, colors: Colors): string {
 
 /** One claim, phase by phase. */
 export function claimText(claim: Logs["claims"][number], isLive: boolean, colors: Colors): string {
-  const rows = claim.spans.flatMap(({ attempt, phase, start, end, cost, notes }, index) => {
-    const row = `  ${phaseRow(phase, end - start, cost)}  ${colors.dim(oneLine(notes.join("; "), 300))}`.trimEnd();
+  const rows = claim.spans.flatMap(({ attempt, phase, start, end, cost, notes, failure }, index) => {
+    const said = [...notes, ...failure ? [`failed: ${failure}`] : []];
+    const row = `  ${phaseRow(phase, end - start, cost)}  ${colors.dim(oneLine(said.join("; "), 300))}`.trimEnd();
     return attempt === claim.spans[index - 1]?.attempt ? [row] : [`  Attempt ${attempt}`, row];
   });
   const where = formatDetails({

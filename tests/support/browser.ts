@@ -1,0 +1,48 @@
+// Debian's Chromium, and a board for it to look at.
+import assert from "node:assert/strict";
+import process from "node:process";
+import { findProgram } from "../../src/system/find_program.ts";
+import { scenario, until } from "./scratch.ts";
+
+const CHROMIUM = findProgram("chromium");
+const NO_NETWORK = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
+
+export async function startBoard(project) {
+  const started = project.start("board");
+  await until(() => started.stdout.includes("\n") || started.stderr.includes("error"));
+  assert.match(started.stdout, /^http:/, started.stderr);
+  return { ...started, url: started.stdout.trim() };
+}
+
+export async function launchBrowser(scratch) {
+  const { chromium } = await import("playwright-core");
+  return chromium.launch({ executablePath: CHROMIUM, args: NO_NETWORK, env: scratch.env });
+}
+
+/** A scenario with a page, which fails on any script error, broken policy or request to another address. */
+export function browserScenario(name, body) {
+  const ignore = !CHROMIUM && process.env.CI !== "true";
+  scenario(ignore ? `${name} (skipped: there is no chromium on PATH)` : name, async (scratch) => {
+    assert.ok(CHROMIUM, "there is no chromium on PATH; .ci/install-browser installs it");
+    const browser = await launchBrowser(scratch);
+    try {
+      const page = await browser.newPage({ permissions: ["clipboard-read", "clipboard-write"] });
+      const problems = [];
+      page.setDefaultTimeout(60_000);
+      page.on("pageerror", (error) => problems.push(error.message));
+      page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && problems.push(message.text()));
+      page.on("request", (request) => request.url().startsWith("http://127.0.0.1:") || problems.push(request.url()));
+      await body(scratch, page);
+      assert.deepEqual(problems, []);
+    } finally {
+      await browser.close();
+    }
+  }, { ignore });
+}

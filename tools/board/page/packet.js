@@ -1,0 +1,72 @@
+import { element, longList } from "./dom.js";
+import { badge, copyable, plural, section } from "./parts.js";
+import { changeCounts, drawFile } from "./patch.js";
+
+const VERDICTS = {
+  ready: "To decide, run one of these in a terminal. The board only reads.",
+  merged: "The base lacks none of its work; only the approval is missing.",
+  accepted: "It is accepted.",
+};
+const PLACES = {
+  existed: ["bad", "said to exist already"],
+  base: ["good", "in the base"],
+  elsewhere: ["idle", "no commit"],
+  lost: ["bad", "not on the line"],
+};
+
+export function drawPacket(packet) {
+  const { hito, branch, base, totals, alteredTests, subtasks, otherCommits } = packet;
+  const list = (title, aside, spec, items, draw) =>
+    items.length > 0 && section(title, aside, longList(`${title} ${hito}`, element(spec), items, draw));
+  const summary = [
+    `${branch} → ${base} · ${plural(totals.files, "file")} `,
+    changeCounts(totals),
+    totals.cost && ` · cost ${totals.cost}`,
+  ];
+  const drawTest = (test) => drawFile(test.commit, test, { aside: `${test.status} by ${test.id ?? test.commit}` });
+  return [
+    drawDecision(packet),
+    list("Changed or deleted tests", "read these first", "div.card.rows.flagged", alteredTests, drawTest),
+    list("Subtasks", summary, "div.stack", subtasks, drawEntry),
+    list("Other commits that come with it", "", "div.stack", otherCommits, drawEntry),
+  ];
+}
+
+function drawDecision({ state, obstacle, commands }) {
+  const isOffered = !obstacle || commands.some(({ command }) => command === obstacle.wayOut);
+  return element(
+    "div.card.padded.decision",
+    element("p", obstacle ? `It can't be accepted yet: ${obstacle.why}.` : VERDICTS[state]),
+    !isOffered && element("p.muted", `To go on: ${obstacle.wayOut}`),
+    commands.length > 0 &&
+      element(
+        "dl",
+        commands.map(({ label, command }) =>
+          element("div", element("dt.muted", label), element("dd", copyable(command)))
+        ),
+      ),
+  );
+}
+
+function drawEntry({ id, title, place, commit, note, files, checks, attempts, cost }) {
+  const facts = [
+    commit,
+    note,
+    attempts && plural(attempts, "attempt"),
+    cost && `cost ${cost}`,
+    `checks: ${checks?.replaceAll("`", "") ?? "none recorded"}`,
+  ];
+  return element(
+    "article.card.entry",
+    element(
+      "div.padded",
+      element(
+        "div.heading",
+        element("h3", id && element("span.muted", `${id} `), title),
+        PLACES[place] && badge(...PLACES[place]),
+      ),
+      element("p.muted", facts.filter(Boolean).join(" · ")),
+    ),
+    longList(`files ${commit}`, element("div.rows"), files, (file) => drawFile(commit, file)),
+  );
+}

@@ -1,0 +1,57 @@
+import { element } from "./dom.js";
+import { addressOf, legend, section } from "./parts.js";
+
+export const PHASES = {
+  prepare: { tone: "idle", word: "preparing" },
+  plan: { tone: "think", word: "planning" },
+  build: { tone: "busy", word: "building" },
+  review: { tone: "think", word: "reviewing" },
+  wait: { tone: "idle", word: "waiting" },
+  queue: { tone: "idle", word: "queued" },
+  verify: { tone: "good", word: "checking" },
+  land: { tone: "good", word: "landing" },
+};
+const LEGEND = [["think", "plan or review"], ["busy", "build"], ["good", "checks"], ["bad", "failed"], [
+  "idle",
+  "waiting",
+]];
+
+export function drawTimelines(runs) {
+  return runs.map(({ isLive, summary, claims }) =>
+    section(isLive ? "Timeline" : "Last run", summary, claims.length > 0 && drawTimeline(claims))
+  );
+}
+
+function drawTimeline(claims) {
+  const start = Math.min(...claims.map(({ start }) => start));
+  const length = Math.max(1, ...claims.map(({ end }) => end - start));
+  const percent = (time) => `${100 * time / length}%`;
+  const workers = [...new Set(claims.map(({ worker }) => worker))].sort((a, b) => a - b);
+  const rows = workers.map((worker) => {
+    const bars = claims.filter((claim) => claim.worker === worker).map((claim) =>
+      drawClaim(claim, { left: percent(claim.start - start), width: percent(claim.end - claim.start) })
+    );
+    return [element("span.muted", `Worker ${worker}`), element("div.track", bars)];
+  });
+  const clock = (part) =>
+    new Date(start + part * length).toLocaleTimeString([], {
+      timeStyle: length < 600_000 ? "medium" : "short",
+      hourCycle: "h23",
+    });
+  const axis = element("div.axis.muted", [0, 0.5, 1].map((part) => element("span", clock(part))));
+  return element("div.card.padded", element("div.timeline", rows, element("span"), axis), legend(LEGEND));
+}
+
+function drawClaim({ task, title, outcome, duration, spans }, style) {
+  const slash = task.lastIndexOf("/");
+  const label = `${task} ${title}: ${outcome}, ${duration}`;
+  const parts = spans.map(({ phase, start, end, failure }) =>
+    element(`span.${failure ? "bad" : PHASES[phase].tone}`, { style: { flexGrow: end - start } })
+  );
+  return element(
+    "a.claim",
+    { href: addressOf({ hito: task.slice(0, slash) }), title: label, "aria-label": label, style },
+    element("span.label", `${task.slice(slash + 1)} ${title}`),
+    element("span.bar", parts),
+  );
+}

@@ -1,0 +1,40 @@
+import { OpsError } from "../../src/errors.ts";
+import type { Project } from "../../src/project.ts";
+import { changedFiles } from "../../src/review/changed_files.ts";
+import { reviewPacket } from "../../src/review/packet.ts";
+import { currentSituation } from "../../src/status/context.ts";
+import { resolveCommits } from "../../src/system/git.ts";
+import { findMilestone } from "../../src/tracker/find_milestone.ts";
+import { REMOTE_POLL_MS } from "../../runner/interruptions.ts";
+import { milestoneView } from "./milestone_view.ts";
+import { planView } from "./plan_view.ts";
+import { openRunsView } from "./runs_view.ts";
+import { planVersion, runsVersion } from "./versions.ts";
+
+export type Queries = ReadonlyMap<string, (parameters: URLSearchParams) => unknown>;
+
+/** What the page may ask. It polls `api/versions`, and asks for the rest only when one of those has changed. */
+export function openQueries(opened: Project): Queries {
+  // However often the page looks, a shared plan's remote is asked no more than a waiting run asks it.
+  const read = () => opened.store.read({ maxAgeMs: REMOTE_POLL_MS, waits: false });
+  const store = { ...opened.store, read };
+  const project = (): Project => ({ ...opened, store, warnings: [] });
+  const queries: Record<string, (parameters: URLSearchParams) => unknown> = {
+    "api/versions": async () => ({ plan: planVersion(opened, (await read()).files), runs: runsVersion(opened) }),
+    "api/plan": () => planView(project()),
+    "api/runs": openRunsView(opened),
+    "api/packet": (parameters) => reviewPacket(project(), parameters.get("hito") ?? ""),
+    async "api/milestone"(parameters) {
+      const { situation } = await currentSituation(project());
+      const milestone = findMilestone(situation.files, parameters.get("hito") ?? "");
+      return milestoneView(situation, milestone, Number(parameters.get("page")) || undefined);
+    },
+    async "api/diff"(parameters) {
+      const named = parameters.get("commit") ?? "";
+      const [commit] = await resolveCommits(opened.git, /^[0-9a-f]{7,64}$/.test(named) ? [named] : []);
+      if (!commit) throw new OpsError("there is no such commit");
+      return (await changedFiles(opened.git, [commit], { withPatches: true })).get(commit);
+    },
+  };
+  return new Map(Object.entries(queries));
+}
