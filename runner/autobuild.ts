@@ -1,10 +1,9 @@
 import { refuseWriting } from "../src/change_plan.ts";
+import { uncommittedCode } from "../src/history/uncommitted_code.ts";
 import { runRecords } from "../src/journal/runs.ts";
 import { notify } from "../src/notify/notify.ts";
 import type { Project } from "../src/project.ts";
 import { lineSettings } from "../src/settings/line_settings.ts";
-import { inProject, ownKind, projectPrefix } from "../src/store/own_paths.ts";
-import { nulSeparated } from "../src/system/git.ts";
 import { startHeartbeat } from "../src/system/lock.ts";
 import { thisProcess } from "../src/system/process_identity.ts";
 import { randomToken } from "../src/system/token.ts";
@@ -21,8 +20,6 @@ import { appendEvent, eventsFile, logFolder, pruneLogs } from "./run_log.ts";
 import { openPool } from "./workspace/pool.ts";
 
 const MOST_URGENT_FIRST = [1, 4, 3];
-const MADE_BY_INIT =
-  /^(tools\/ops\.js|(planning|checkpoints|planning\/checkpoints)\/README\.md|\.(claude|agents|gemini|opencode|codex)\/.*)$/;
 
 /**
  * Works through a line's milestones: claims a subtask, has the agent build it, checks it and lands it, until a gate
@@ -106,15 +103,7 @@ function enterJournal({ project, id }: Run, lines: string[]): () => void {
 }
 
 async function warnOfUncommittedCode({ project, warn }: Run): Promise<void> {
-  const { stdout } = await project.git.attempt([
-    "status",
-    "--porcelain",
-    "-z",
-    "--no-renames",
-    "--untracked-files=all",
-  ]);
-  const paths = nulSeparated(stdout).map((entry) => inProject(projectPrefix(project), entry.slice(3)))
-    .filter((path) => !ownKind(path) && !MADE_BY_INIT.test(path));
+  const paths = await uncommittedCode(project);
   if (paths.length === 0) return;
   const more = paths.length > 3 ? ` and ${paths.length - 3} more` : "";
   warn(`the checkout has uncommitted code, which builds won't see: ${paths.slice(0, 3).join(", ")}${more}`);

@@ -2,7 +2,7 @@ import { OpsError } from "../../src/errors.ts";
 import { findBase } from "../../src/history/base.ts";
 import { details } from "../../src/plan/details.ts";
 import type { Milestone } from "../../src/plan/milestone.ts";
-import { lineSettings } from "../../src/settings/line_settings.ts";
+import { type LineSettings, lineSettings } from "../../src/settings/line_settings.ts";
 import { evidenceFinder } from "../../src/status/evidence.ts";
 import { chooseAgent } from "../agents/choose_agent.ts";
 import type { Line, Run } from "../run.ts";
@@ -14,11 +14,7 @@ import { isLinePushed, LineBranch } from "./line_branch.ts";
 export async function openLine(run: Run, name: string, result: Line["result"]): Promise<Line> {
   const { project } = run;
   const settings = lineSettings(project.settings, name);
-  if (!settings.verify) {
-    throw new OpsError(`no \`verify\` is set for line ${name}, so nothing could be called done`, {
-      fix: "under `runner:` in .milestones/config.yml, write `verify: [npm test]`, or `verify: []` for no checks",
-    });
-  }
+  requireChecks(settings, name);
   const agent = chooseAgent(settings);
   if (!run.options.dryRun) agent.locate?.();
   const [base, isPushed] = await Promise.all([
@@ -34,6 +30,13 @@ export async function openLine(run: Run, name: string, result: Line["result"]): 
     });
   }
   return { run, name, settings, agent, base, branch: new LineBranch(run, name, isPushed), isRed: false, result };
+}
+
+export function requireChecks({ verify }: LineSettings, name: string): string[] {
+  if (verify) return verify;
+  throw new OpsError(`no \`verify\` is set for line ${name}, so nothing could be called done`, {
+    fix: "under `runner:` in .milestones/config.yml, write `verify: [npm test]`, or `verify: []` for no checks",
+  });
 }
 
 /** Refuses a shared milestone whose landed commits never left the clone that built them. */

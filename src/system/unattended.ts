@@ -26,13 +26,16 @@ export async function startUnattended(
 }
 
 /** Starts a program that goes on after ops exits, with its output in `logFile`. Gives its pid. */
-export function startDetached(argv: readonly string[], options: { cwd: string; logFile?: string }): number | undefined {
+export function startDetached(
+  argv: readonly string[],
+  options: { cwd: string; logFile?: string; onExit?(code: number): void },
+): number | undefined {
   const output = options.logFile ? openSync(options.logFile, "a") : "ignore";
   const child = spawn(argv[0] ?? "", argv.slice(1), {
     cwd: options.cwd,
     detached: true,
     stdio: ["ignore", output, output],
   });
-  child.on("error", () => {}).unref();
+  child.on("error", () => {}).on("exit", (code) => options.onExit?.(code ?? 1)).unref();
   return child.pid;
 }
