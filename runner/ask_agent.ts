@@ -4,7 +4,7 @@ import { sleep } from "../src/system/sleep.ts";
 import { addCall } from "../src/text/format.ts";
 import { oneLine } from "../src/text/plain.ts";
 import type { AgentPhase } from "./agents/agent.ts";
-import { callAgent } from "./agents/call_agent.ts";
+import { callAgent, modelFor } from "./agents/call_agent.ts";
 import { enterPhase, saveRecord, siteOf } from "./job.ts";
 import { type Failure, failure, type Job, type Line } from "./run.ts";
 import { lastLines } from "./verify.ts";
@@ -73,11 +73,10 @@ export async function askAgent(job: Job, phase: AgentPhase, prompt: string): Pro
 
 async function callAndCount(job: Job, phase: AgentPhase, prompt: string): ReturnType<typeof callAgent> {
   const { run, agent, settings } = job.line;
-  const { model } = settings;
   const request = {
     phase,
     prompt,
-    model: typeof model === "object" ? model[details(job.subtask).complexity ?? "complejo"] : model,
+    model: modelFor(settings, details(job.subtask).complexity),
     budgetUsd: budgetLeft(job.line),
     session: phase === "build" ? job.session : undefined,
   };

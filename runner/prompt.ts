@@ -74,6 +74,27 @@ export function reviewPrompt(job: Job, diff: string): string {
   ]);
 }
 
+export function draftPrompt({ name, goal, roles }: { name: string; goal: string; roles: readonly string[] }): string {
+  const subtask = { text: "What to build — how to tell that it is done", complexity: "simple", roles: [], after: [] };
+  const shape = { objective: "…", phases: [{ name: "…", description: "…", subtasks: [{ ...subtask, notes: "…" }] }] };
+  return compose([
+    `Propose the milestone "${oneLine(name, 200)}" for the project in this folder. Read the code, and change nothing.`,
+    section("Goal", goal),
+    section(
+      "Rules",
+      [
+        "- A subtask is one commit that an agent builds alone, with its tests, and that leaves the checks green.",
+        "- Leave out what the code already does. Put in `notes` what the builder needs from the goal, which it won't see.",
+        '- `complexity` is "simple", or "complejo" for work that needs a plan of its own first.',
+        `- \`roles\` names who would do it${roles.length > 0 ? `, from: ${roles.join(", ")}` : ", such as Backend"}.`,
+        '- Subtasks are numbered by position: "2.1" is the first of the second phase. `after` lists, as strings, all that ' +
+        "one waits for. Those that don't wait for each other are built at the same time.",
+      ].join("\n"),
+    ),
+    section("Answer", `Only one JSON object of this shape:\n\n${JSON.stringify(shape)}`),
+  ]);
+}
+
 function briefing({ milestone, subtask, plan, answers }: Job): (string | false)[] {
   const built = milestone.subtasks.filter(({ state }) => state === "~" || state === "x").slice(-LANDED_SHOWN);
   const decisions = sectionText(milestone, "decisions");

@@ -1,10 +1,16 @@
 import { mkdirSync, rmSync } from "node:fs";
+import type { LineSettings } from "../../src/settings/line_settings.ts";
 import { oneLine } from "../../src/text/plain.ts";
 import { describeEnding, execute, type Site } from "../process/execute.ts";
 import { forgetConversations } from "../sandbox/agent_folders.ts";
 import type { Agent, AgentRequest, AgentResult } from "./agent.ts";
 
 const ACTIVITY_EVERY_MS = 200;
+
+/** A subtask with no tag isn't known to be simple. */
+export function modelFor({ model }: LineSettings, complexity: "simple" | "complejo" = "complejo"): string | undefined {
+  return typeof model === "object" ? model[complexity] : model;
+}
 
 /** Runs one agent process to its end. `how` completes "the agent …" when the process itself failed. */
 export async function callAgent(

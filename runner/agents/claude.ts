@@ -37,6 +37,7 @@ const eventSchema = z.union([
 // Not --dangerously-skip-permissions, which is refused to root.
 const BUILDING = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Edit,Write,WebFetch,WebSearch"];
 const READING = ["--permission-mode", "dontAsk", "--strict-mcp-config", "--tools", "Read,Grep,Glob"];
+const OF_A_CONVERSATION = ["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT"];
 
 export const claude: Cli = {
   npmPackage: "@anthropic-ai/claude-code",
@@ -58,8 +59,13 @@ export const claude: Cli = {
       ...session ? ["--resume", session.id] : [],
       ...budgetUsd === undefined ? [] : ["--max-budget-usd", String(budgetUsd)],
     ],
-    // Left alone, it tries a wrong key for three minutes. The runner does the waiting.
-    env: { CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES ?? "2", DISABLE_AUTOUPDATER: "1" },
+    env: {
+      // Left alone, it tries a wrong key for three minutes. The runner does the waiting.
+      CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES ?? "2",
+      DISABLE_AUTOUPDATER: "1",
+      // A run that /autobuild started isn't part of that conversation.
+      ...Object.fromEntries(OF_A_CONVERSATION.map((name) => [name, undefined])),
+    },
   }),
 
   hear(raw, heard) {

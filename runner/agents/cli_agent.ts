@@ -18,6 +18,8 @@ export interface Cli {
   command(request: AgentRequest, place: AgentPlace): { args: string[]; env?: Environment };
   /** Notes what an event tells, and says what the agent is doing if it tells that. */
   hear(event: unknown, heard: Heard): string | undefined;
+  /** The HTTP status that an exit code stands for. */
+  httpStatusOf?(exitCode: number): number | undefined;
   hearStderr?(lines: string, heard: Heard): void;
 }
 
@@ -53,7 +55,10 @@ export function cliAgent(name: string, cli: Cli): Agent {
           if (heard.isStuck) stop();
           return activity;
         },
-        result: (ending) => conclude(heard, { request, ending, hasRunningTotals: cli.hasRunningTotals }),
+        result(ending) {
+          if (heard.error && ending.kind === "exited") heard.error.httpStatus ??= cli.httpStatusOf?.(ending.code);
+          return conclude(heard, { request, ending, hasRunningTotals: cli.hasRunningTotals });
+        },
       };
     },
   };

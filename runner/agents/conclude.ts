@@ -24,34 +24,34 @@ export interface Heard {
   stderr: string;
 }
 
-/** The first row that matches decides. */
-const KINDS: [AgentStatus, (httpStatus: number) => boolean, RegExp][] = [
-  [
-    "overflow",
-    (code) => code === 413,
-    /prompt is too long|ran out of room|context.?(window|length|overflow)|exceeds the maximum number of tokens/i,
-  ],
-  ["unusable", (code) => code === 402, /credit balance|insufficient.quota|quota exceeded\. check your plan/i],
-  [
-    "limited",
-    (code) => code === 429,
-    /(usage|rate).limit|hit your .*limit|quota|too many requests|resource.exhausted/i,
-  ],
-  [
-    "unusable",
-    (code) => [401, 403, 404].includes(code),
-    /api.?key|unauthori[sz]ed|authenticat|not logged in|\/login|(log|sign).?in again|model.*not.?(found|exist|supported)/i,
-  ],
-  [
-    "outage",
-    (code) => code >= 500 || code === 408,
-    /overloaded|high demand|at capacity|unavailable|internal (server )?error|connect|fetch failed|network|timed? ?out|ECONN|ENOTFOUND|EAI_AGAIN/i,
-  ],
+const OVERFLOW =
+  /prompt is too long|ran out of room|context.?(window|length|overflow)|exceeds the maximum number of tokens/i;
+/** Waiting won't fill an empty account, whatever status comes with it. */
+const UNPAID = /credit balance|insufficient.quota|quota exceeded\. check your plan/i;
+const BY_STATUS: Record<number, AgentStatus> = {
+  401: "unusable",
+  402: "unusable",
+  403: "unusable",
+  404: "unusable",
+  408: "outage",
+  413: "overflow",
+  429: "limited",
+};
+const BY_WORDS: [AgentStatus, RegExp][] = [
+  ["limited", /(usage|rate).limit|hit your .*limit|quota|too many requests|resource.exhausted/i],
+  ["unusable", /api.?key|unauthori[sz]ed|authenticat|not logged in|\/login|(log|sign).?in again/i],
+  ["unusable", /model.{0,80}not.?(found|exist|supported)|missing environment variable/i],
+  ["outage", /overloaded|high demand|at capacity|unavailable|internal (server )?error/i],
+  ["outage", /connect|fetch failed|network|timed? ?out|ECONN|ENOTFOUND|EAI_AGAIN/i],
 ];
 
 export function kindOfError({ text, httpStatus, status }: CliError): AgentStatus {
+  if (status) return status;
+  if (OVERFLOW.test(text)) return "overflow";
+  if (UNPAID.test(text)) return "unusable";
   const code = httpStatus ?? Number(/\b(?:status|code)\W{1,4}([45]\d\d)\b/i.exec(text)?.[1]);
-  return status ?? KINDS.find(([, hasCode, words]) => hasCode(code) || words.test(text))?.[0] ?? "failed";
+  if (code >= 500) return "outage";
+  return BY_STATUS[code] ?? BY_WORDS.find(([, words]) => words.test(text))?.[0] ?? "failed";
 }
 
 /** How a call went, from all that its CLI told and how the process ended. */

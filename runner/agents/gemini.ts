@@ -45,6 +45,9 @@ export const gemini: Cli = {
     };
   },
 
+  // Its error event has no status, but it exits with that, modulo 256.
+  httpStatusOf: (exitCode) => exitCode + 256 >= 400 ? exitCode + 256 : undefined,
+
   hear(raw, heard) {
     const event = eventSchema.safeParse(raw).data;
     if (event?.type === "init") heard.sessionId = event.session_id;

@@ -21,7 +21,8 @@ export function readLastMessage(message: string, phase: AgentPhase): Pick<AgentR
   const text = whole.slice(0, whole.length - line.length).trim();
   if (phase === "review") {
     if (report === "verdict fail") return { status: "blocked", text };
-    const isPass = report === "verdict pass" && !/OPS_VERDICT\W*fail/i.test(text);
+    const isOnItsOwn = text === "" || /\n[\s*`]*OPS_VERDICT/i.test(whole.slice(text.length)) || /[.!]$/.test(text);
+    const isPass = report === "verdict pass" && isOnItsOwn && !/OPS_VERDICT\W*fail/i.test(text);
     return isPass ? { status: "done", text } : { status: "failed", text: whole };
   }
   if (report === "status blocked") return { status: "blocked", text };

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { CLIS, eventsOf, realAgentScenarios, requests, startRun } from "../support/real_agents.ts";
-import { until } from "../support/scratch.ts";
+import { rmSync } from "node:fs";
+import { listIfExists } from "../../src/system/files.ts";
+import { until, waitFor } from "../support/scratch.ts";
 
 const ONE = { shop: ["1.1 [simple] Write the answer"] };
 const statuses = (run) => eventsOf(run, "agent-finished").map(({ phase, status }) => `${phase} ${status}`);
@@ -66,4 +68,77 @@ for (const [name, cli] of Object.entries(CLIS)) {
     assert.deepEqual(eventsOf(run, "attempt-failed"), []);
     assert.equal(project.boxes("shop"), " ");
   });
+
+  scenario(
+    `${name} works unconfined, then confined in the home that it used, and survives a lost conversation`,
+    async (scratch) => {
+      const project = projectFor(scratch, { sandbox: false, humanCheckpointBetweenMilestones: false });
+      const free = await startRun(project, name, [cli.shell("touch one"), { say: "Done." }]).finished;
+      assert.deepEqual([free.code, project.landed()], [0, ["shop/1.1"]], free.output);
+
+      project.write(".milestones/next.md", project.plan("shop").replace(/- \[~\].*/, "- [ ] 1.1 [simple] More"));
+      project.configure({
+        agent: name,
+        model: cli.model,
+        humanCheckpointBetweenMilestones: false,
+        attempts: 2,
+        verify: `test ! -e bad || ! { ${waitFor("go")}; }`,
+      });
+      const run = startRun(project, name, [
+        cli.shell("touch bad"),
+        { say: "Done." },
+        cli.shell("mv bad good"),
+        { say: "Fixed." },
+      ]);
+      await until(() => eventsOf(run, "agent-finished").length + eventsOf(run, "run-finished").length > 0);
+      const [worktrees] = listIfExists(scratch.path("home/.local/state/ops"));
+      rmSync(scratch.path(`home/.local/state/ops/${worktrees}/build-1/agent`), { recursive: true });
+      scratch.write("go", "");
+      assert.equal((await run.finished).code, 0, run.stdout);
+      assert.deepEqual(statuses(run), ["build done", "build forgotten", "build done"]);
+      assert.deepEqual(project.landed(), ["shop/1.1", "next/1.1"]);
+    },
+  );
+
+  scenario(`${name} goes on in its conversation after an outage or a limit, at no attempt's cost`, async (scratch) => {
+    const project = projectFor(scratch, { attempts: 1 });
+    const outage = { status: 503, body: { error: { code: 503, message: "Down" } } };
+    // OpenCode gets over an outage by itself.
+    const [setback, status] = name === "opencode" ? [cli.limit, "limited"] : [outage, "outage"];
+    const turns = [cli.shell("touch one; echo first-$((1 + 1))"), setback, { say: "Done." }];
+    const run = await startRun(project, name, turns).finished;
+    assert.deepEqual([run.code, statuses(run)], [0, [`build ${status}`, "build done"]], run.output);
+    assert.match(requests(scratch).at(-1), /first-2/);
+  });
+
+  scenario(`${name} fails the attempt when its context overflows`, async (scratch) => {
+    const project = projectFor(scratch, { attempts: 1 });
+    const run = await startRun(project, name, [{ ...cli.overflow, repeats: true }]).finished;
+    assert.deepEqual([run.code, statuses(run)], [4, ["build overflow"]], run.output);
+  });
 }
+
+const withClaude = realAgentScenarios("claude");
+
+withClaude("claude plans a complex subtask, and its question becomes a human action", async (scratch) => {
+  const project = scratch.project({
+    milestones: { shop: ["1.1 [complejo] Take payments"] },
+    runner: { agent: "claude", model: { complejo: "claude-opus-4-5" } },
+  });
+  const run = await startRun(project, "claude", [
+    { say: "1. Add pay.js" },
+    { say: "Which provider?\n\nOPS_STATUS: blocked" },
+  ]).finished;
+  assert.equal(run.code, 4, run.output);
+  assert.equal(project.read(".milestones/plans/shop-1.1.md"), "1. Add pay.js\n");
+  assert.match(project.read("planning/human/shop-1.1.md"), /> Which provider\?/);
+  assert.match(requests(scratch)[1], /claude-opus-4-5.*1\. Add pay\.js/);
+});
+
+withClaude("claude is given what is left of the budget, and stops there", async (scratch) => {
+  const runner = { agent: "claude", model: CLIS.claude.model, budgetUsd: 0.01 };
+  const project = scratch.project({ milestones: ONE, runner });
+  const run = await startRun(project, "claude", [{ ...CLIS.claude.shell("touch one"), repeats: true }]).finished;
+  assert.deepEqual([run.code, statuses(run), requests(scratch).length], [4, ["build over-budget"], 3]);
+  assert.deepEqual([project.boxes("shop"), project.keptRefs().length], [" ", 1]);
+});

@@ -40,7 +40,12 @@ const error = (status, fields, rest = {}) => ({ status, body: { type: "error", e
 export const CLIS = {
   claude: {
     model: "claude-sonnet-4-5",
-    env: { ANTHROPIC_BASE_URL: URL, CLAUDE_CODE_OAUTH_TOKEN: "dummy", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" },
+    env: {
+      CLAUDE_CODE_MAX_RETRIES: "0",
+      ANTHROPIC_BASE_URL: URL,
+      CLAUDE_CODE_OAUTH_TOKEN: "dummy",
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    },
     files: {},
     shell: (command) => ({ tool: "Bash", input: { command } }),
     badKey: error(401, { type: "authentication_error", message: "invalid x-api-key" }),

@@ -15,6 +15,7 @@ import { outputLines } from "../../src/system/git.ts";
 import { setUpCentral, setUpTeam, sharingRepository } from "../../src/team/set_up.ts";
 import launcher from "../ops.js" with { type: "text" };
 import { detectToolchains } from "./detect_checks.ts";
+import { equipAgents } from "./equip_agents.ts";
 import { type Detected, runnerSettingsText } from "./settings_text.ts";
 
 export interface InitOptions {
@@ -23,11 +24,13 @@ export interface InitOptions {
   team?: boolean;
   /** Keeps the plan in a central store, and writes nothing into the project. */
   central?: boolean;
+  /** Also installs the agents' hooks. */
+  hooks?: boolean;
 }
 
 export interface InitResult {
   root: string;
-  /** The files that were made or added to. Nothing is ever overwritten. */
+  /** The files that were made or added to. Only a skill that nobody edited is ever replaced. */
   written: string[];
   toolchains: string[];
   /** What was detected; absent when the settings already had a `runner`. */
@@ -65,6 +68,7 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
   create(diskPath(project, `${PLANNING}/README.md`), planningReadme);
   if (!project.centralStore) create(join(project.root, "tools", "ops.js"), launcher);
   if (options.team) written.push(...(await setUpTeam(project)).filter((name) => !written.includes(name)));
+  written.push(...equipAgents(project, options));
 
   const { root, warnings } = project;
   if (!project.repository) {

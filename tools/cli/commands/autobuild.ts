@@ -23,6 +23,7 @@ export const command: Command = defineCommand({
     watch: { help: "wait at gates, and go on when they open" },
     "allow-red": { help: "go on although the checks fail before any change" },
     "dry-run": { help: "say what would be built, and change nothing" },
+    detach: { help: "go on in the background, once the run is under way" },
   },
   async run({ args: [named], flags, interruption }) {
     if (named !== undefined && (flags.line ?? named) !== named) {
@@ -39,6 +40,7 @@ export const command: Command = defineCommand({
       dryRun: flags["dry-run"],
     };
     const project = await openProject();
+    if (flags.detach && !options.dryRun) return (await import("../detached_run.ts")).detachedRun(project);
     const screen = flags.json ? undefined : await openScreen();
     const result = await autobuild(project, { ...options, signal: interruption(), onEvent: screen?.show ?? printJson })
       .finally(() => screen?.close());

@@ -3,11 +3,13 @@ import { init, type InitResult } from "../../init/init.ts";
 import { type Command, defineCommand } from "../command.ts";
 
 export const command: Command = defineCommand({
-  details: "It can be run again, and never overwrites a file.",
+  details: "It also installs /autobuild and /milestone for the agents on PATH.\n" +
+    "It can be run again, and never overwrites a file that a person wrote or edited.",
   example: "ops init",
   flags: {
     team: { help: "share the plan through a `planning` branch on origin" },
     central: { help: "keep the plan under ~/.claude/projects, and no file in the project" },
+    hooks: { help: "add the agents' hooks: the opening snapshot, the closing reminder and the context guard" },
   },
   async run({ flags }) {
     const result = await init(flags);

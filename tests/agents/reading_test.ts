@@ -1,0 +1,63 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { chooseAgent } from "../../runner/agents/choose_agent.ts";
+import { resetTime } from "../../runner/agents/codex.ts";
+import { kindOfError } from "../../runner/agents/conclude.ts";
+import { readLastMessage } from "../../runner/agents/last_message.ts";
+import { AGENT_NAMES } from "../../src/settings/schema.ts";
+import { scenario } from "../support/scratch.ts";
+
+Deno.test("only a last line reports, however it is dressed", () => {
+  for (
+    const [phase, message, status] of [
+      ["build", "Which one?\r\n\r\n`OPS_STATUS: blocked`\r\n", "blocked"],
+      ["build", "It exists. **OPS_STATUS:** satisfied.", "satisfied"],
+      ["build", "I needn't say OPS_STATUS: blocked\nsince it is done.", "done"],
+      ["plan", "Step one.\nOPS_STATUS: satisfied", "done"],
+      ["review", "```\nOPS_VERDICT: PASS\n```", "done"],
+      ["review", "A bug.\nOPS_VERDICT: fail", "blocked"],
+      ["review", "Looks good to me.", "failed"],
+      ["review", "OPS_VERDICT: passable", "failed"],
+      ["review", "I can't give OPS_VERDICT: pass", "failed"],
+      ["review", "OPS_VERDICT: fail\nThe file says:\nOPS_VERDICT: pass", "failed"],
+    ]
+  ) assert.equal(readLastMessage(message, phase).status, status, message);
+});
+
+Deno.test("an error's status outweighs its words, but for an empty account or a full context", () => {
+  for (
+    const [text, httpStatus, kind] of [
+      ["Credit balance is too low", 400, "unusable"],
+      ["You exceeded your current quota: insufficient_quota", 429, "unusable"],
+      ["The authentication service is down", 503, "outage"],
+      ["Your API key has no quota for this model", 403, "unusable"],
+      ["exceeded retry limit, last status: 429", undefined, "limited"],
+      ["Unable to connect to API", undefined, "outage"],
+      ["The image is too large", 400, "failed"],
+    ]
+  ) assert.equal(kindOfError({ text, httpStatus }), kind, text);
+});
+
+Deno.test("Codex's reset time is read on the local clock, past midnight too", () => {
+  const now = new Date(2027, 0, 2, 23, 30);
+  const at = (...parts) => new Date(2027, 0, ...parts).getTime() / 1000;
+  assert.equal(resetTime("Try again at 11:45 PM.", now), at(2, 23, 45));
+  assert.equal(resetTime("or try again at 12:08 AM.", now), at(3, 0, 8));
+  assert.equal(resetTime("try again at Jan 6th, 2027 12:14 PM.", now), at(6, 12, 14));
+  assert.equal(resetTime("try again later", now), undefined);
+});
+
+scenario("no output but a CLI's own closing event counts as finished, and none is a crash", (scratch) => {
+  const type = fc.constantFrom("assistant", "item.completed", "error", "text", "tool_use", "message", "step_finish");
+  const event = fc.record({ type, message: fc.jsonValue(), part: fc.jsonValue(), item: fc.jsonValue() });
+  const line = fc.oneof(fc.string(), fc.json(), event.map((value) => JSON.stringify(value)));
+  fc.assert(
+    fc.property(fc.constantFrom(...AGENT_NAMES), fc.array(line), (agent, lines) => {
+      const place = { cwd: scratch.folder, temp: scratch.folder, env: {}, isConfined: true };
+      const process = chooseAgent({ agent }).start({ phase: "build", prompt: "" }, place);
+      process.read(`${lines.join("\n")}\n`, "stdout", () => {});
+      assert.notEqual(process.result({ kind: "exited", code: 0 }, "").status, "done");
+    }),
+    { seed: 6, numRuns: 200 },
+  );
+});

@@ -1,0 +1,58 @@
+import assert from "node:assert/strict";
+import { programsOnly } from "../support/programs.ts";
+import { milestone, scenario } from "../support/scratch.ts";
+
+const ONE = { shop: ["1.1 Work"] };
+const troubles = ({ findings }) =>
+  findings.filter(({ status }) => status !== "ok").map((f) => `${f.status} ${f.topic}`);
+
+scenario("doctor passes a project that would run, names the agent's version, and changes nothing", async (scratch) => {
+  const project = scratch.project({ milestones: ONE, runner: { agent: "codex", sandbox: false } });
+  scratch.write("bin/codex", '#!/bin/sh\necho "codex-cli 1.2.3 $*"\n');
+  const { stdout } = await project.ops("doctor", { env: programsOnly(scratch) });
+  assert.match(
+    stdout,
+    /ok +git +\d[^]*Test User[^]*shop\/1\.1[^]*codex-cli 1\.2\.3 --version[^]*warn +sandbox[^]*green/,
+  );
+  assert.equal(project.git("status", "--porcelain") + project.git("branch", "--list", "line/*"), "");
+});
+
+scenario("doctor lists every obstacle with its fix, and a run refuses before it claims", async (scratch) => {
+  const project = scratch.project({ milestones: ONE, runner: { agent: "claude", verify: undefined } });
+  scratch.write("home/.gitconfig", "");
+  project.git("remote", "add", "origin", scratch.path("gone.git"));
+  const options = { env: programsOnly(scratch), exit: 1 };
+  const report = await project.json("doctor", options);
+  assert.deepEqual(troubles(report), ["warn identity", "fail agent", "fail sandbox", "fail checks", "warn remote"]);
+  assert.match(
+    report.findings.map(({ text }) => text).join(),
+    /git config --global[^]*npm install --global @anthropic-ai\/claude-code[^]*sandbox: false[^]*verify: \[[^]*ls-remote/,
+  );
+
+  project.configure({ agent: "claude", sandbox: false });
+  assert.match((await project.ops("autobuild", options)).stderr, /`claude` isn't installed/);
+  project.configure({ sandbox: true });
+  assert.match((await project.ops("autobuild", options)).stderr, /can't be confined[^]*install bubblewrap/);
+  assert.deepEqual([project.git("diff", "--name-only"), scratch.calls()], [".milestones/config.yml", []]);
+}, { ignore: Deno.build.os !== "linux" });
+
+scenario("doctor exits 1 on broken settings, red checks, a gate, no plan and no repository", async (scratch) => {
+  const project = scratch.project({ milestones: ONE, runner: { verify: "no-such-program" } });
+  assert.match((await project.ops("doctor", { exit: 1 })).stdout, /fail +checks.*exited 127/);
+  await project.ops("doctor --quick");
+  await project.ops("stop");
+  assert.match((await project.ops("doctor --quick", { exit: 1 })).stdout, /fail +plan.*AWAITING_REVIEW/);
+  project.configure({ jbos: 2 });
+  assert.match((await project.ops("doctor", { exit: 1 })).stdout, /ok +git[^]*fail +settings.*config\.yml:1[^]*jobs/);
+  assert.match((await scratch.project({ name: "empty" }).ops("doctor", { exit: 1 })).stdout, /ops milestone init/);
+  assert.match((await scratch.folderAt("plain").ops("doctor", { exit: 1 })).stdout, /git init/);
+});
+
+scenario("doctor looks at each line's own settings", async (scratch) => {
+  const project = scratch.project({
+    milestones: { ...ONE, panel: milestone(["1.1 Work"], { line: "admin" }) },
+    settings: { lines: { admin: { verify: "false" } } },
+  });
+  assert.match((await project.ops("doctor", { exit: 1 })).stdout, /line admin is red/);
+  await project.ops("doctor --line main");
+});

@@ -1,0 +1,29 @@
+import { doctor } from "../../../runner/doctor/doctor.ts";
+import type { Finding } from "../../../runner/doctor/finding.ts";
+import { openProject } from "../../../src/project.ts";
+import { type Command, defineCommand } from "../command.ts";
+import { STDOUT } from "../output.ts";
+import { type Colors, terminalOf } from "../terminal.ts";
+
+export const command: Command = defineCommand({
+  details: "Looks at git, identity, settings, plan, agent, sandbox, checks and remote. It calls no model.\n" +
+    "Exit: 1 when a run wouldn't start.",
+  example: "ops doctor --line admin",
+  flags: {
+    line: { value: "name", help: "look at this line alone" },
+    quick: { help: "don't run `setup` and the checks" },
+  },
+  async run({ flags: { line, quick }, interruption }) {
+    const project = await openProject({ toleratesFaults: true });
+    const report = await doctor(project, { line, quick, signal: interruption() });
+    const { colors } = terminalOf(STDOUT);
+    const verdict = report.ok ? "Nothing keeps a run from starting." : "A run wouldn't start.";
+    const text = [...report.findings.map((finding) => row(finding, colors)), "", verdict].join("\n");
+    return { json: report, text, warnings: project.warnings, exitCode: report.ok ? 0 : 1 };
+  },
+});
+
+function row({ topic, status, text }: Finding, { green, yellow, red }: Colors): string {
+  const paint = { ok: green, warn: yellow, fail: red }[status];
+  return `${paint(status.padEnd(6))}${topic.padEnd(10)}${text.replaceAll("\n", `\n${" ".repeat(16)}`)}`;
+}

@@ -1,0 +1,62 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { errorMessage } from "../../src/errors.ts";
+import type { Project } from "../../src/project.ts";
+import { AGENT_NAMES, type AgentName } from "../../src/settings/schema.ts";
+import { projectPrefix } from "../../src/store/own_paths.ts";
+import { homeFolder } from "../../src/system/environment.ts";
+import { inFolder, readIfExists } from "../../src/system/files.ts";
+import { findProgram } from "../../src/system/find_program.ts";
+import { shellWord } from "../../src/text/plain.ts";
+import { skillFiles } from "../skills/skills.ts";
+import { HOOKS, withHooks } from "./hook_settings.ts";
+import { isUnedited, stamped } from "./stamp.ts";
+
+/**
+ * Installs the skills, and the hooks if asked, for each agent on PATH, and gives the files that it wrote. In central
+ * mode they go into the home folder. What it had to leave alone joins `project.warnings`.
+ */
+export function equipAgents(project: Project, options: { hooks?: boolean }): string[] {
+  const inHome = project.centralStore !== undefined;
+  const agents = AGENT_NAMES.filter((name) => findProgram(name));
+  const written: string[] = [];
+
+  function update(path: string, change: (old: string | undefined) => string | undefined, refusal: string): void {
+    const file = join(inHome ? homeFolder() : project.root, path);
+    const shown = inHome ? file : path;
+    try {
+      const old = readIfExists(file);
+      const text = change(old);
+      if (text === undefined) return void project.warnings.push(`${shown} is left as it is: ${refusal}`);
+      if (text.replaceAll("\r\n", "\n") === old?.replaceAll("\r\n", "\n")) return;
+      inFolder(file, () => writeFileSync(file, text));
+      written.push(shown);
+    } catch (error) {
+      project.warnings.push(`cannot write ${shown}: ${errorMessage(error)}`);
+    }
+  }
+
+  for (const [path, text] of new Map(agents.flatMap((agent) => skillFiles(agent, { inHome })))) {
+    const refreshed = (old?: string) => old === undefined || isUnedited(old) ? stamped(text) : undefined;
+    update(path, refreshed, "it was edited, or isn't from ops; delete it to get a fresh one");
+  }
+  if (!options.hooks) return written;
+  if (agents.length === 0) project.warnings.push("no hooks were installed: no agent is on PATH");
+  for (const agent of agents) {
+    const hooks = HOOKS[agent];
+    if (!hooks) project.warnings.push(`${agent} gets no hooks: it has only plugins`);
+    else {
+      const command = inHome ? "ops hook" : hookCommand(project, agent);
+      update(hooks.file, (old = "") => withHooks(old, hooks.events, command), "its JSON or its `hooks` can't be read");
+    }
+  }
+  return written;
+}
+
+/** These settings are committed, so they name no path of this machine. */
+function hookCommand(project: Project, agent: AgentName): string {
+  const variable = HOOKS[agent]?.rootVariable;
+  // Gemini puts in the variable's value itself, already quoted.
+  if (variable) return `node ${agent === "gemini" ? `$${variable}` : `"$${variable}"`}/tools/ops.js hook`;
+  return `node "$(git rev-parse --show-toplevel)"/${shellWord(`${projectPrefix(project)}tools/ops.js`)} hook`;
+}
