@@ -31,8 +31,7 @@ export async function askAgent(job: Job, phase: AgentPhase, prompt: string): Pro
     const result = await callAndCount(job, phase, prompt);
     job.signal.throwIfAborted();
     // A call that got some work done starts the backing off afresh.
-    if (result.tokens?.output) setbacks = 0;
-    if (result.tokens?.output || result.status !== "outage") outages = 0;
+    if (result.tokens?.output) setbacks = outages = 0;
     const backoff = Date.now() + Math.min(FIRST_BACKOFF_MS * 2 ** setbacks, LONGEST_BACKOFF_MS);
     switch (result.status) {
       case "done":
@@ -42,6 +41,7 @@ export async function askAgent(job: Job, phase: AgentPhase, prompt: string): Pro
       case "over-budget":
         return { kind: "over-budget" };
       case "forgotten":
+        setbacks--;
         continue;
       case "overflow":
         job.session = undefined;

@@ -63,6 +63,7 @@ export const opencode: Cli = {
 
   // At a usage limit it prints no event, and waits for hours. Only its log tells.
   hearStderr(lines, heard) {
+    heard.stderr = heard.stderr.replace(/ (cause|stack)=".*/g, "");
     const [, sessionId, text] = STREAM_ERROR.exec(lines) ?? [];
     if (!text || kindOfError({ text }) !== "limited") return;
     Object.assign(heard, { isStuck: true, error: { text }, sessionId: heard.sessionId ?? sessionId });
@@ -70,7 +71,8 @@ export const opencode: Cli = {
 
   hear(raw, heard) {
     const event = eventSchema.safeParse(raw).data;
-    heard.sessionId ??= event?.sessionID;
+    // An error that comes before any model call, such as an unknown model, starts no conversation.
+    if (event?.type !== "error" || event.error.name === "APIError") heard.sessionId ??= event?.sessionID;
     switch (event?.type) {
       case "text":
         return heard.message = event.part.text;
@@ -90,7 +92,9 @@ export const opencode: Cli = {
       }
       case "error": {
         const { name, data } = event.error;
-        heard.error = { text: `${name}: ${data?.message ?? ""}`, httpStatus: data?.statusCode };
+        // That one only points to the log, which is on stderr.
+        const isInLog = /check server logs/i.test(data?.message ?? "");
+        heard.error = { text: isInLog ? "" : `${name}: ${data?.message ?? ""}`, httpStatus: data?.statusCode };
         // It would compact and overflow again, without end.
         heard.isStuck ||= name === "ContextOverflowError";
         return undefined;

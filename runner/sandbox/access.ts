@@ -7,8 +7,8 @@ export type Access =
   | { kind: "scratch"; path: string }
   /** `source` is seen at `path`: writable as a stand-in, else read-only. */
   | { kind: "stand-in" | "show"; path: string; source: string }
-  /** Where there are no mounts: of a folder's entries, those whose names match may be written. */
-  | { kind: "write-names"; path: string; names: RegExp };
+  /** Where there are no mounts: of a folder's entries, those whose names match may be written, or not. */
+  | { kind: "write-names" | "read-names"; path: string; names: RegExp };
 
 /** A rule for a deeper path wins, and of two for one path the later. */
 export function outermostFirst(rules: readonly Access[]): Access[] {

@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { homeFolder } from "../../src/system/environment.ts";
 import type { AgentFolder } from "../agents/agent.ts";
 import { digest } from "../task_record.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -28,7 +29,8 @@ export function writeInPlace(folder: AgentFolder): Access[] {
   const path = realFolder(folder);
   return [
     { kind: "write-names", path, names: folder.state },
-    ...grant("write", folder.logins.map((name) => join(path, name))),
+    { kind: "read-names", path: join(path, "projects"), names: /^(.*\/(milestones|memory))$/ },
+    ...grant("write", [...folder.logins.map((name) => join(path, name)), join(homeFolder(), "Library", "Keychains")]),
     ...["shell-snapshots", "shell_snapshots", "tmp/bin"].map((name): Access => ({
       kind: "read",
       path: join(path, name),

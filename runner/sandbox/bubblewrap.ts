@@ -34,6 +34,7 @@ function mount(rule: Access): string[] {
     case "show":
       return ["--ro-bind-try", rule.source, path];
     case "write-names":
+    case "read-names":
       return [];
   }
 }

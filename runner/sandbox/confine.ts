@@ -7,7 +7,7 @@ import { homeFolder } from "../../src/system/environment.ts";
 import { findProgram } from "../../src/system/find_program.ts";
 import type { Execution, Site } from "../process/execute.ts";
 import { workspacesFolder } from "../workspace/workspace.ts";
-import { type Access, grant, realPath } from "./access.ts";
+import { type Access, grant, isWithin, realPath } from "./access.ts";
 import { standIn, writeInPlace } from "./agent_folders.ts";
 import { bubblewrapArguments } from "./bubblewrap.ts";
 import { cacheEnvironment } from "./caches.ts";
@@ -39,7 +39,7 @@ export async function confine(command: Command, site: Site, { agent }: Pick<Exec
   const writable = settings.writable.map((path) => resolve(project.root, path.replace(/^~(?=\/|$)/, homeFolder())));
   const caches = join(workspacesFolder(project), "cache");
   for (const folder of [caches, workspace.temp]) mkdirSync(folder, { recursive: true });
-  for (const path of writable) if (!realPath(path)) mkdirSync(path, { recursive: true });
+  for (const path of writable) if (!realPath(path) && !isWithin(path, "/dev")) mkdirSync(path, { recursive: true });
 
   const [given = "", ...args] = command.argv;
   // The link that PATH leads to may be in a folder that is hidden.

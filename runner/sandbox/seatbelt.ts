@@ -23,10 +23,13 @@ function clauses(rule: Access): string[] {
     case "hide":
       // Metadata stays readable, or no path through it to git's objects would resolve.
       return [`(deny file-read-data file-write* ${below})`];
-    case "write-names": {
+    case "write-names":
+    case "read-names": {
       const names = rule.names.source.replace(/^\^|\$$/g, "").replaceAll(".*", "[^/]*");
       const folder = rule.path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-      return [`(allow file-write* (regex ${quoted(`^${folder}/${names}(/|$)`)}))`];
+      return [
+        `(${rule.kind === "write-names" ? "allow" : "deny"} file-write* (regex ${quoted(`^${folder}/${names}(/|$)`)}))`,
+      ];
     }
     case "scratch":
     case "stand-in":

@@ -118,6 +118,13 @@ for (const [name, cli] of Object.entries(CLIS)) {
   });
 }
 
+realAgentScenarios("opencode")("opencode with an unknown model stops the run", async (scratch) => {
+  const project = scratch.project({ milestones: ONE, runner: { agent: "opencode", model: "mock/typo" } });
+  const run = await startRun(project, "opencode", []).finished;
+  assert.deepEqual([run.code, statuses(run)], [1, ["build unusable"]]);
+  assert.match(eventsOf(run, "line-finished")[0].error, /Model not found: mock\/typo/);
+});
+
 const withClaude = realAgentScenarios("claude");
 
 withClaude("claude plans a complex subtask, and its question becomes a human action", async (scratch) => {
