@@ -50,10 +50,11 @@ export interface Details {
 
 // Found before code spans, so that a stray backtick in a title can't swallow them.
 const BADGE =
-  /`🔒 ?([^`]*)`|`⏳ ?PR ?#(\d+)`|`⏳ ?(pend[^`]*)`|<sub>(?:⏳ ?)?(pend[^<]*)<\/sub>|`⚙\ufe0f? ?W(\d+)\/(\d+)`|[—–-] W(\d+)\/(\d+) code-complete(?:, W\d+ en progreso(?: \([^()]*\))?)?/gu;
+  /`🔒 ?([^`]*)`|`⏳ ?PR ?#(\d+)`|`⏳ ?(pend[^`]*)`|<sub>(?:⏳ ?)?(pend[^<]*)<\/sub>|`⚙\ufe0f? ?W(\d+)\/(\d+)`|[—–-] W(\d+)\/(\d+) code-complete(?:, W\d+ en progreso(?: \([^()]*\))?)?/g;
 const TOKEN =
-  /\(verify: *(`+)(?!`)(.+?)\1 *\)|(?<!`)(`+)(?!`).*?[^`]\3(?!`)|<!--[^<]*?-->|\((after|verify) ?:([^()]*)(\)?)|\((manual)\)|\[(simple|complejo|complex)\](?!\()/gi;
-const ROLES = /(?<=\s|^)\[(\p{L}[\p{L}\d ,/&.+-]{0,200})\]$/u;
+  /\(verify: *(`+)(?!`)(.{1,4000}?)\1 *\)|(?<!`)(`+)(?!`).*?[^`]\3(?!`)|<!--[^<]*?-->|\((after|verify) ?:([^()]*)(\)?)|\((manual)\)|\[(simple|complejo|complex)\](?!\()/gi;
+// Unicode property classes are left out of these patterns: they take milliseconds to compile, on every start.
+const ROLES = /(?<=\s|^)\[([A-Za-z\xc0-\uffff][A-Za-z\xc0-\uffff\d ,/&.+-]{0,200})\]$/;
 const REFERENCE = /^(?:(.+)\/)?(\d+)\.(\d+)$/;
 
 const known = new WeakMap<Subtask, Details>();
@@ -102,7 +103,8 @@ function readDetails(subtask: Subtask): Details {
   let rest = blankOut(TOKEN, withoutBadges, (match) => readToken(match, { subtask, offset }, found)).trimEnd();
 
   const roles = rest.endsWith("]") ? ROLES.exec(rest) : null;
-  if (roles?.[1] && roles[1] !== roles[1].toLowerCase()) {
+  // A role has a capital, where its script has them: `[id]` at the end of a title is text.
+  if (roles?.[1] && (roles[1] !== roles[1].toLowerCase() || /^[\u0590-\u1fff\u3040-\ud7ff]/.test(roles[1]))) {
     found.roles = roles[1].split(",").map((role) => role.trim()).filter(Boolean);
     found.annotations.push({ kind: "roles", start: offset + roles.index, end: offset + rest.length });
     rest = rest.slice(0, roles.index);

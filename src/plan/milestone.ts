@@ -61,7 +61,7 @@ export interface Milestone {
   sections: Partial<Record<SectionName, Section>>;
   phases: Phase[];
   subtasks: Subtask[];
-  byId: Map<string, Subtask>;
+  byId: Pick<ReadonlyMap<string, Subtask>, "get" | "has">;
   lineAt(offset: number): number;
 }
 

@@ -6,9 +6,15 @@ import { isLineName, LINE_NAME_FIX, MAIN_LINE } from "./line.ts";
 import type { BrokenMilestone, Milestone, Section, SectionName } from "./milestone.ts";
 import { parseSubtasks, PHASE } from "./parse_subtasks.ts";
 
-const SECTION =
-  /^[^\p{L}]*(?:(objetivo|objective|goal)|(sub-?tareas|sub-?tasks|tareas|tasks)|(decisiones|decisions)|(contexto?)|(referencias|references))s?[^\p{L}]*(?:\(.*)?$/iu;
-const SECTION_NAMES: readonly SectionName[] = ["objective", "subtasks", "decisions", "context", "references"];
+const SECTION_NAMES = new Map(
+  Object.entries({
+    objective: "objetivo objetivos objective objectives goal goals",
+    subtasks: "subtareas subtasks tareas tasks",
+    decisions: "decisiones decisions",
+    context: "contexto context",
+    references: "referencias references",
+  }).flatMap(([name, titles]) => titles.split(" ").map((title) => [title, name as SectionName])),
+);
 
 export function slugOf(file: string): string {
   return file.slice(file.lastIndexOf("/") + 1, -".md".length);
@@ -101,7 +107,8 @@ function splitSections(
   return { sections, subtaskItems };
 }
 
+/** Case, symbols, numbers and a remark in brackets don't matter: `## 2. Sub-tareas (3)`. */
 function sectionNamed(title: string): SectionName | undefined {
-  const match = title.length < 100 ? SECTION.exec(title) : null;
-  return match ? SECTION_NAMES.find((_, index) => match[index + 1]) : undefined;
+  const lower = title.toLowerCase();
+  return SECTION_NAMES.get(lower) ?? SECTION_NAMES.get(lower.replace(/\(.*|[^a-z]+?/g, ""));
 }

@@ -17,11 +17,11 @@ export function parseSubtasks(
 ): Pick<Milestone, "subtasks" | "phases" | "byId"> & { problems: Problem[] } {
   const subtasks: Subtask[] = [];
   const phases: Phase[] = [];
-  const byId = new Map<string, Subtask>();
   const problems: Problem[] = [];
   let last: Subtask | undefined;
   let lastNotesEnd: number | undefined;
   let phase = 1;
+  let isAscending = true;
 
   for (const item of items) {
     if (item.kind === "bullet" && last && item.indent > last.indent) {
@@ -45,37 +45,44 @@ export function parseSubtasks(
       problems.push({ line: source.lineAt(item.start), message: `[${mark}] isn't a state`, fix });
       continue;
     }
-    last = toSubtask(item, { hito: source.slug, state, phase });
+    const next = toSubtask(item, source.slug, state, phase);
+    isAscending &&= next.isNumbered && (!last || (next.phase - last.phase || next.position - last.position) > 0);
+    subtasks.push(last = next);
     lastNotesEnd = undefined;
-    phase = last.phase;
-    subtasks.push(last);
-    if (!last.isNumbered) continue;
-    const twin = byId.get(last.id);
-    if (!twin) byId.set(last.id, last);
-    else {
-      const message = `${last.id} is used twice, on lines ${source.lineAt(twin.start)} and ${
-        source.lineAt(item.start)
-      }`;
-      problems.push({ line: source.lineAt(item.start), message, fix: "give each subtask its own number" });
-    }
+    phase = next.phase;
   }
-  if (byId.size < subtasks.length) numberByPosition(subtasks, byId);
-  return { subtasks, phases, byId, problems };
+  // Ascending numbers can't repeat, so the index can wait until someone asks.
+  let index = isAscending ? undefined : indexByNumber(subtasks, source, problems);
+  const get = (id: string): Subtask | undefined => (index ??= indexByNumber(subtasks, source, problems)).get(id);
+  return { subtasks, phases, byId: { get, has: (id) => get(id) !== undefined }, problems };
 }
 
-function toSubtask(item: Bullet, known: Pick<Subtask, "hito" | "state" | "phase">): Subtask {
+function indexByNumber(subtasks: readonly Subtask[], { lineAt }: Source, problems: Problem[]): Map<string, Subtask> {
+  const byId = new Map<string, Subtask>();
+  for (const subtask of subtasks) {
+    const twin = subtask.isNumbered && byId.get(subtask.id);
+    if (twin) {
+      const message = `${twin.id} is used twice, on lines ${lineAt(twin.start)} and ${lineAt(subtask.start)}`;
+      problems.push({ line: lineAt(subtask.start), message, fix: "give each subtask its own number" });
+    } else if (subtask.isNumbered) byId.set(subtask.id, subtask);
+  }
+  if (byId.size < subtasks.length) numberByPosition(subtasks, byId);
+  return byId;
+}
+
+function toSubtask(item: Bullet, hito: string, state: State, phaseAbove: number): Subtask {
   const boxEnd = item.end - item.rest.length;
   const number = NUMBER.exec(item.rest);
   const body = number ? item.rest.slice(number[0].length) : item.rest.trimStart();
-  const phase = number ? Number(number[2]) : known.phase;
+  const phase = number ? Number(number[2]) : phaseAbove;
   const position = number ? Number(number[3]) : 0;
   const idStart = number ? boxEnd + (number[1]?.length ?? 0) : item.end - body.length;
   return {
-    hito: known.hito,
+    hito,
     id: `${phase}.${position}`,
     phase,
     position,
-    state: known.state,
+    state,
     indent: item.indent,
     start: item.start,
     end: item.end,

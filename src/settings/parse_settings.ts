@@ -66,7 +66,9 @@ function isMapping(value: unknown): value is YamlMapping {
 /** A key with no value is an absent key, except that it still declares a line. */
 function withoutBlanks(mapping: YamlMapping, path: readonly string[] = []): YamlMapping {
   const entries = Object.entries(mapping).flatMap(([key, value]) => {
-    if (value === "" || value === "~" || value === "null") return path.join() === "lines" ? [[key, {}]] : [];
+    if (value === null || value === "" || value === "~" || value === "null") {
+      return path.join() === "lines" ? [[key, {}]] : [];
+    }
     return [[key, isMapping(value) && path.length < 3 ? withoutBlanks(value, [...path, key]) : value]];
   });
   return Object.fromEntries(entries);

@@ -33,11 +33,13 @@ export function readFrontMatter(text: string): FrontMatterReading {
 
   const parsed = parseYaml(yaml);
   if ("problem" in parsed) return broken(parsed.problem);
-  const fields: YamlMapping = Object.create(null);
+  const fields: YamlMapping = {};
   for (const written in parsed.data) {
     const key = written.trim().toLowerCase();
-    if (key in fields) return broken({ line: 1, message: `the key \`${key}\` is repeated`, fix: "keep one of them" });
-    fields[key] = parsed.data[written];
+    if (Object.hasOwn(fields, key)) {
+      return broken({ line: 1, message: `the key \`${key}\` is repeated`, fix: "keep one of them" });
+    }
+    fields[key] = parsed.data[written] ?? "";
   }
   return { kind: "present", fields, start, end: closing.index, bodyStart: closing.index + closing[0].length };
 }
@@ -52,7 +54,7 @@ export function textField(frontMatter: FrontMatter, key: string): string | undef
 export function salvageField(yaml: string, key: string): string | undefined {
   const [only, second] = yaml.match(new RegExp(`^${key}[ \\t]*:.*$`, "gim")) ?? [];
   const parsed = only !== undefined && second === undefined ? parseYaml(only) : undefined;
-  const value = parsed && "data" in parsed ? Object.values(parsed.data)[0] : undefined;
+  const value = parsed && "data" in parsed ? Object.values(parsed.data)[0] ?? "" : undefined;
   return typeof value === "string" ? value : undefined;
 }
 

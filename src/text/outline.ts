@@ -25,7 +25,7 @@ export interface Bullet {
 }
 
 const STRUCTURE =
-  /^([ \t\u00a0]*)(?:((?:[-*+•]|\d{1,9}[.)])?[ \t\u00a0]*)\[([^\]\r\n]{0,3})\](?!\()|[-*+][ \t]+(?=[*_]*(?:[Ff]ase|[Pp]hase) \d)|(#{1,6})(?:[ \t\u00a0]+|(?=\p{L}))|(`{3,}(?![^\r\n]*`)|~{3,}|<!--|<{7}(?= |$)|>{7}(?= |$)))(.*)/gmu;
+  /^([ \t\u00a0]*)(?:((?:[-*+•]|\d{1,9}[.)])[ \t\u00a0]*)?\[([^\]\r\n]{0,3})\](?!\()|[-*+][ \t]+(?=[*_]*(?:[Ff]ase|[Pp]hase) \d)|(#{1,6})(?:[ \t\u00a0]+|(?=[A-Za-z]))|(`{3,}(?![^\r\n`]*`)|~{3,}|<!--|<{7}(?= |$)|>{7}(?= |$)))(.*)/gm;
 
 /** Finds the headings and checkboxes from `from` on, leaving out code fences and HTML comments. */
 export function readOutline(

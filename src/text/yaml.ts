@@ -1,15 +1,17 @@
-// The only module that imports the YAML library.
-import { EVENT_ID, FAILSAFE_SCHEMA, getScalarValue, loadAll, parseEvents, YAMLException } from "js-yaml";
+// The only module that imports the YAML library. Its 4.x line reads a front matter in half the time of 5.x.
+// @ts-types="@types/js-yaml"
+import { FAILSAFE_SCHEMA, loadAll, YAMLException } from "js-yaml";
 import type { Problem } from "../fault.ts";
-import { lineFinder } from "./lines.ts";
 
 export type YamlMapping = Record<string, unknown>;
 
-/** Reads a YAML mapping with every scalar as a string, so that `no` and `2027` stay names. */
+const AS_STRINGS = { schema: FAILSAFE_SCHEMA };
+
+/** Reads a YAML mapping with every scalar as a string, so that `no` and `2027` stay names. An absent value is null. */
 export function parseYaml(text: string): { data: YamlMapping } | { problem: Problem } {
   let documents: unknown[];
   try {
-    documents = loadAll(text, { schema: FAILSAFE_SCHEMA }).filter((document) => document !== "");
+    documents = loadAll(text, null, AS_STRINGS).filter((document) => document !== null);
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const fix = error.reason.includes("duplicated")
@@ -26,20 +28,26 @@ export function parseYaml(text: string): { data: YamlMapping } | { problem: Prob
 
 /** The line of the deepest key along `path` in a valid document. */
 export function lineOfKey(text: string, path: readonly PropertyKey[]): number {
-  const open: { isMapping: boolean; children: number; key?: string }[] = [];
-  let offset = 0;
-  for (const event of parseEvents(text, {})) {
-    const parent = open.at(-1);
-    if (event.type === EVENT_ID.POP) open.pop();
-    else if (parent?.isMapping && parent.children++ % 2 === 0 && event.type === EVENT_ID.SCALAR) {
-      parent.key = getScalarValue(text, event);
-      if (open.every((level, depth) => level.key === path[depth])) offset = event.valueStart;
-    }
-    if (event.type === EVENT_ID.MAPPING || event.type === EVENT_ID.SEQUENCE) {
-      open.push({ isMapping: event.type === EVENT_ID.MAPPING, children: 0 });
-    }
+  const keys: { name: unknown; line: number; depth: number }[] = [];
+  const colon = /[ 	]*:/y;
+  let depth = 0;
+  loadAll(text, null, {
+    ...AS_STRINGS,
+    listener(event, { input, position, result, line }) {
+      depth += event === "open" ? 1 : -1;
+      colon.lastIndex = position;
+      if (event === "close" && colon.test(input)) keys.push({ name: result, line: line + 1, depth });
+    },
+  });
+  let [found, inside] = [{ line: 1 }, keys];
+  for (const name of path) {
+    const level = inside[0]?.depth ?? 0;
+    const at = inside.findIndex((key) => key.name === name && key.depth === level);
+    if (at < 0) break;
+    const next = inside.findIndex((key, index) => index > at && key.depth <= level);
+    [found, inside] = [inside[at] ?? found, inside.slice(at + 1, next < 0 ? undefined : next)];
   }
-  return lineFinder(text)(offset);
+  return found.line;
 }
 
 /** Writes text as a one-line YAML scalar that every reader takes for that same string. */
