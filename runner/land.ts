@@ -13,7 +13,6 @@ import { oneLine } from "../src/text/plain.ts";
 import { findClaimed } from "./claim.ts";
 import type { Guarded } from "./guard/guard.ts";
 import { moveWorktree } from "./hand_over.ts";
-import { REMOTE_POLL_MS } from "./interruptions.ts";
 import { attemptOf, checksOf, enterPhase, saveClaim, siteOf } from "./job.ts";
 import { type Failure, failure, type Job, type Outcome } from "./run.ts";
 import { verifyCommit } from "./verify.ts";
@@ -34,7 +33,7 @@ export async function verifyAndLand(job: Job, work: Guarded): Promise<Outcome | 
   const { branch, run } = job.line;
   enterPhase(job, "queue");
   // A person may have cancelled it or given it another number, which its commit must carry.
-  const claimed = findClaimed((await run.project.store.read({ maxAgeMs: REMOTE_POLL_MS })).files, job.claim);
+  const claimed = findClaimed((await run.project.store.read()).files, job.claim);
   if (!claimed) return { kind: "claim-lost" };
   job.claim.id = claimed.subtask.id;
   const own = work.changes.length > 0 ? await commitOn(job, work.tree, job.parent) : undefined;

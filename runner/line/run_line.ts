@@ -32,11 +32,8 @@ export async function runLine(run: Run, line: string, jobs: number): Promise<Lin
   await Promise.all(scheduler.jobs);
 
   const ending = endingOf(scheduler, pause ?? undefined);
-  const report = pause && "report" in pause
-    ? pause.report()
-    : ending === "failed"
-    ? undefined
-    : await lastReport(run, line);
+  const isAtRest = pause?.kind === "halted" || pause?.kind === "finished";
+  const report = isAtRest ? pause.report() : ending === "failed" ? undefined : await lastReport(run, line);
   const exitCode = ending === "max" && scheduler.gaveUp ? EXIT_CODES.stuck : EXIT_CODES[ending];
   const error = scheduler.error ? run.secrets.mask(errorMessage(scheduler.error)) : undefined;
   const landed = new Set(scheduler.result.landed.map(({ id }) => id));
@@ -103,7 +100,7 @@ function endingOf(scheduler: Scheduler, pause: Pause | undefined): LineEnding {
   return isOwnGate ? "checkpoint" : pause.kind;
 }
 
-async function lastReport({ project }: Run, line: string): Promise<LineResult["report"]> {
+async function lastReport({ project, options: { milestone } }: Run, line: string): Promise<LineResult["report"]> {
   const { files } = await project.store.read({ maxAgeMs: Infinity });
-  return lineReport(project, readSituation(files, project.settings), { line, toleratesFaults: true });
+  return lineReport(project, readSituation(files, project.settings), { line, milestone, toleratesFaults: true });
 }

@@ -8,6 +8,8 @@ export interface Claim {
   token?: string;
   /** `YYYY-MM-DD HH:MM` on the holder's clock. */
   time: string;
+  /** In a team, when its commit was made, in epoch milliseconds. See `dateClaims`. */
+  committedAt?: number;
 }
 
 export interface Reference extends Span {

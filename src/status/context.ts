@@ -10,6 +10,7 @@ import { chooseLine, type Project } from "../project.ts";
 import { Draft } from "../store/draft.ts";
 import { type Files, MILESTONES, PLANNING, textOf } from "../store/files.ts";
 import { pidOf } from "../system/process_identity.ts";
+import { dateClaims } from "../team/date_claims.ts";
 import { type LineReport, reportLine } from "./line_report.ts";
 import { forgottenLandings, restoreLandings } from "./restore.ts";
 import { lineHalts, milestoneInHand, openActions, readSituation, type Situation, surveyOf } from "./situation.ts";
@@ -74,19 +75,22 @@ export async function currentSituation(project: Project): Promise<{ situation: S
 export async function lineReport(
   project: Project,
   situation: Situation,
-  options: { line: string; deadClaims?: ReadonlySet<string>; toleratesFaults?: boolean },
+  options: { line: string; milestone?: string; deadClaims?: ReadonlySet<string>; toleratesFaults?: boolean },
 ): Promise<LineReport> {
   const { line } = options;
   const halts = lineHalts(situation, line);
   let milestone;
   try {
-    milestone = milestoneInHand(situation, line);
+    milestone = milestoneInHand(situation, line, options.milestone);
   } catch (error) {
     // A gate is the answer even when a plan behind it has faults.
     if (!(error instanceof OpsError) || (halts.length === 0 && !options.toleratesFaults)) throw error;
   }
   if (!milestone) return reportLine(situation, { line, halts });
-  const present = await workOnLine(project, line, commitsThatMatter(milestone, situation.plan.find));
+  const [present] = await Promise.all([
+    workOnLine(project, line, commitsThatMatter(milestone, situation.plan.find)),
+    dateClaims(project, [milestone]),
+  ]);
   const survey = surveyOf(situation, milestone, (commit) => present.has(commit));
   return reportLine(situation, { line, halts, milestone, survey, deadClaims: options.deadClaims });
 }

@@ -1,5 +1,6 @@
 import { gistOf } from "../gates/gate.ts";
 import type { Halt } from "../gates/halts.ts";
+import { hoursHeld, STALE_HOURS } from "../plan/claim_age.ts";
 import { details } from "../plan/details.ts";
 import { fullId, isOpen, type Milestone, type Subtask } from "../plan/milestone.ts";
 import type { Survey } from "../plan/pick.ts";
@@ -24,7 +25,7 @@ export interface LineReport {
   milestone: string | null;
   task: TaskSummary | null;
   /** `recoverable` marks the claim of a runner that died on this machine. */
-  taken: (TaskSummary & { by: string; since: string; recoverable: boolean })[];
+  taken: (TaskSummary & { by: string; since: string; recoverable: boolean; isStale: boolean })[];
   waiting: (TaskSummary & { on: string; why: string })[];
   manual: TaskSummary[];
   humanActions: { task: string; file: string; why: string; wayOut: string }[];
@@ -63,9 +64,11 @@ export function reportLine(
     milestone: milestone?.slug ?? null,
     task: next && !blocked ? summarise(next) : null,
     taken: (survey?.taken ?? []).map((subtask) => {
-      const { handle = "unknown", token, time = "" } = details(subtask).claim ?? {};
+      const { claim } = details(subtask);
+      const { handle = "unknown", token, time = "" } = claim ?? {};
+      const isStale = claim !== undefined && (hoursHeld(claim, new Date()) ?? 0) >= STALE_HOURS;
       const by = token ? `${handle} via ops` : handle;
-      return { ...summarise(subtask), by, since: time, recoverable: deadClaims?.has(token ?? "") ?? false };
+      return { ...summarise(subtask), by, since: time, isStale, recoverable: deadClaims?.has(token ?? "") ?? false };
     }),
     waiting: (survey?.waiting ?? []).map(({ subtask, on }) => ({
       ...summarise(subtask),

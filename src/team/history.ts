@@ -46,24 +46,23 @@ export async function publishedMilestones(store: SharedStore): Promise<Map<strin
   return published;
 }
 
-/** When each lock in the milestones was committed. Its own text is in its writer's time zone, which nobody knows. */
+/** The commits that wrote each lock, newest first, under `<hito> <handle> · <time>`. */
 export async function lockTimes(
   store: SharedStore,
   milestones: readonly Milestone[],
-): Promise<(hito: string, handle: string, written: string) => number | undefined> {
-  const claimed = milestones.filter(({ subtasks }) => subtasks.some(({ state }) => state === ">"));
-  const times = new Map<string, number>();
-  for (const commit of claimed.length > 0 ? await readHistory(store, ["-p", "-U0", "-G🔒"], claimed) : []) {
+): Promise<Map<string, { line: string; time: number }[]>> {
+  const times = new Map<string, { line: string; time: number }[]>();
+  for (const commit of await readHistory(store, ["-p", "-U0", "-G🔒"], milestones)) {
     for (const { slug, added, removed } of patchesOf(commit)) {
-      const locks = (lines: string[]): string[] =>
-        lines.flatMap((line) => /`🔒 ?([^`]*)`/u.exec(line)?.[1]?.replace(/ via ops \w+/, "") ?? []);
       // A line that was only renumbered or reworded still has the lock that it had.
-      for (const lock of locks(added).filter((lock) => !locks(removed).includes(lock))) {
-        if (!times.has(`${slug} ${lock}`)) times.set(`${slug} ${lock}`, commit.time);
+      const earlier = new Set(removed.map(lockOf));
+      for (const line of added.filter((line) => lockOf(line) && !earlier.has(lockOf(line)))) {
+        const key = `${slug} ${lockOf(line)?.replace(/ via ops \w+/, "")}`;
+        times.set(key, [...times.get(key) ?? [], { line, time: commit.time }]);
       }
     }
   }
-  return (hito, handle, written) => times.get(`${hito} ${handle} · ${written}`);
+  return times;
 }
 
 /** The claims and approvals that a push of the shell helper, which replaces a whole file, took away and nobody put back. */
@@ -78,7 +77,7 @@ export async function erasures(store: SharedStore, plan: Plan): Promise<Fault[]>
         const [, state, id = ""] = /^- \[(.)\] (\d+\.\d+) /.exec(line) ?? [];
         const isLatest = state !== undefined && !touched.has(`${slug}/${id}`);
         touched.add(`${slug}/${id}`);
-        const [milestone, holder] = [plan.find(slug), /`🔒 ?([^`]*)`/u.exec(line)?.[1]];
+        const [milestone, holder] = [plan.find(slug), lockOf(line)];
         const now = milestone?.byId.get(id);
         if (!isLatest || !isHelpersPush || !milestone || !now || !line.includes(details(now).title)) continue;
         const lost = state === "x" && now.state !== "x"
@@ -135,4 +134,8 @@ function patchesOf({ changes }: Logged): { slug: string; added: string[]; remove
       lines.filter((line) => line.startsWith(sign)).map((line) => line.slice(1));
     return { slug: slugOf(/^\+\+\+ (.*?)\t?$/m.exec(patch)?.[1] ?? ""), added: marked("+"), removed: marked("-") };
   });
+}
+
+function lockOf(line: string): string | undefined {
+  return /`🔒 ?([^`]*)`/.exec(line)?.[1];
 }

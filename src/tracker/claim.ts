@@ -31,7 +31,7 @@ export async function claimSubtask(project: Project, name: string, id: string): 
     const milestone = findMilestone(draft, slug);
     const subtask = milestone.byId.get(id);
     if (!subtask) return noSuchSubtask("not-claimable:not-found", slug, id);
-    if (subtask.state !== " ") return refusalOf(subtask);
+    if (subtask.state !== " ") return refusalOf(subtask, draft.hasLostRace);
     const time = localMinute(draft.now);
     draft.edit(milestone, markSubtask(milestone, subtask, { state: ">", claim: { handle, time } }));
     return { subtask, time };
@@ -45,7 +45,7 @@ export function noSuchSubtask(result: string, slug: string, id: string): Outcome
   return { ok: false, result, detail: `${slug} has no subtask ${oneLine(id, 40)}; to list them: ops milestone list` };
 }
 
-function refusalOf(subtask: Subtask): Outcome {
+function refusalOf(subtask: Subtask, hasLostRace = false): Outcome {
   const { claim } = details(subtask);
   if (subtask.state !== ">") {
     const detail = `${fullId(subtask)} is [${subtask.state}], and only a [ ] can be claimed`;
@@ -53,5 +53,5 @@ function refusalOf(subtask: Subtask): Outcome {
   }
   const holder = claim ? holderOf(claim) : "unknown";
   const detail = `${fullId(subtask)} is held by ${holder}${claim?.time ? ` since ${claim.time}` : ""}`;
-  return { ok: false, result: `already-claimed:${holder}`, detail };
+  return { ok: false, result: `${hasLostRace ? "race-lost" : "already-claimed"}:${holder}`, detail };
 }

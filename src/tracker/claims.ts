@@ -1,9 +1,8 @@
+import { hoursHeld, STALE_HOURS } from "../plan/claim_age.ts";
 import { type Claim, details } from "../plan/details.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
 import type { Project } from "../project.ts";
 import { openMilestone } from "./open_milestone.ts";
-
-export const STALE_HOURS = 24;
 
 export interface HeldClaim {
   id: string;
@@ -30,14 +29,8 @@ export function claimsOf(milestone: Milestone, now: Date): HeldClaim[] {
 export function heldClaim(subtask: Subtask, now: Date): HeldClaim | undefined {
   const claim = subtask.state === ">" ? details(subtask).claim : undefined;
   if (!claim) return undefined;
-  const age = now.getTime() - claimedAt(claim);
-  const hours = Number.isNaN(age) ? null : Math.max(0, Math.floor(age / 3_600_000));
+  const hours = hoursHeld(claim, now);
   return { id: subtask.id, handle: holderOf(claim), time: claim.time, hours, isRunner: claim.token !== undefined };
-}
-
-/** When a claim was taken, in epoch milliseconds, reading its time on this machine's clock. */
-export function claimedAt(claim: Claim): number {
-  return Date.parse(claim.time.replace(" ", "T"));
 }
 
 export function holderOf({ handle, token }: Claim): string {

@@ -4,8 +4,9 @@ import type { Project } from "../project.ts";
 import { addSettings } from "../store/add_settings.ts";
 import { Draft } from "../store/draft.ts";
 import { SETTINGS_FILE } from "../store/files.ts";
+import { refusePublished } from "../team/publishers.ts";
 import { legacyProfile } from "./legacy_roles.ts";
-import { createMilestone, type MilestoneOutline } from "./new_milestone.ts";
+import { createMilestone, findDuplicate, type MilestoneOutline, slugFrom } from "./new_milestone.ts";
 import { chooseProfile, profileBlocks, type ProfileChoice } from "./role_presets.ts";
 
 export interface Initialised {
@@ -31,6 +32,7 @@ export async function initMilestone(
     chooseProfile({ ...choice, projectType: choice.projectType ?? projectType, industry: choice.industry ?? industry });
   if (roles && isChosen) project.warnings.push(`${files.shown(SETTINGS_FILE)} already has roles, and they are kept`);
   const settings = { ...project.settings, roles: roles ?? profile?.roles };
+  await refusePublished(project, findDuplicate(files, outline.slug ?? slugFrom(outline.name)));
   // Tried in memory first, so that a name that is refused leaves no settings behind.
   const { slug } = createMilestone(new Draft(files, new Date()), outline, settings);
   if (profile) await addSettings(project, profileBlocks(profile));

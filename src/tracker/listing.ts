@@ -9,8 +9,11 @@ import type { Project } from "../project.ts";
 import { currentSituation } from "../status/context.ts";
 import type { Files } from "../store/files.ts";
 import { shownFaults } from "../store/read_plan.ts";
+import { dateClaims } from "../team/date_claims.ts";
+import { onlyOnRemote } from "../team/publishers.ts";
 import { oneLine } from "../text/plain.ts";
-import { type HeldClaim, heldClaim, isAnothers, STALE_HOURS } from "./claims.ts";
+import { STALE_HOURS } from "../plan/claim_age.ts";
+import { type HeldClaim, heldClaim, isAnothers } from "./claims.ts";
 import { heldTasks, planOf } from "./next_step.ts";
 import { entryFinder, HAND_LABELS } from "./subtask_entries.ts";
 import { handleIfNeeded, isActive, type MilestoneSummary, summarise, type Viewer } from "./summary.ts";
@@ -32,6 +35,8 @@ export interface ListedSubtask {
 export interface ListedMilestone extends MilestoneSummary {
   phases: { number: number; name: string; description: string }[];
   subtasks: ListedSubtask[];
+  /** Who published it and when, if this clone has no file of it. */
+  remoteOnly?: { by: string; at: string };
 }
 
 export interface Listing {
@@ -49,7 +54,11 @@ export async function listMilestones(project: Project, options: { line?: string 
   project.warnings.push(...warnings);
   const chosen = plan.milestones.filter(({ line }) => line === (options.line ?? line));
   const viewer = { handle: await handleIfNeeded(project, chosen), now: new Date(), held: heldTasks(files) };
-  const milestones = chosen.map((milestone) => listed(files, milestone, viewer));
+  const [remoteOnly] = await Promise.all([onlyOnRemote(project, chosen), dateClaims(project, chosen)]);
+  const milestones = chosen.map((milestone) => ({
+    ...listed(files, milestone, viewer),
+    remoteOnly: remoteOnly.get(milestone.slug),
+  }));
   const inProgress = milestones.filter(({ status }) => status === "in-progress").length;
   const active = milestones.filter(({ status }) => isActive(status)).length;
   const audited = statSync(auditStamp(project), { throwIfNoEntry: false })?.mtimeMs ??

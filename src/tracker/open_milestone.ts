@@ -5,6 +5,7 @@ import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
 import type { Project } from "../project.ts";
 import { Draft } from "../store/draft.ts";
 import { type Files, milestoneFile } from "../store/files.ts";
+import { dateClaims } from "../team/date_claims.ts";
 import { findMilestone } from "./find_milestone.ts";
 
 export interface Opened {
@@ -19,7 +20,9 @@ export interface Opened {
 export async function openMilestone(project: Project, name: string): Promise<Opened> {
   const { files, warnings } = await project.store.read();
   project.warnings.push(...warnings);
-  return withLandings(project, files, findMilestone(files, name));
+  const opened = await withLandings(project, files, findMilestone(files, name));
+  await dateClaims(project, [opened.milestone]);
+  return opened;
 }
 
 /** As `openMilestone`, for a change that will read the newest files anyway: a known slug waits for no remote. */

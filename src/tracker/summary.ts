@@ -4,7 +4,8 @@ import { isCancelled, isOpen, type Milestone, progressOf, statusOf, type Subtask
 import type { Project } from "../project.ts";
 import type { Files } from "../store/files.ts";
 import { oneLine } from "../text/plain.ts";
-import { claimsOf, type HeldClaim, STALE_HOURS } from "./claims.ts";
+import { STALE_HOURS } from "../plan/claim_age.ts";
+import { claimsOf, type HeldClaim } from "./claims.ts";
 import { type NextStep, nextStep, planOf } from "./next_step.ts";
 import { isIdle, objectiveOf } from "./snapshot.ts";
 

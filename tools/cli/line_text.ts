@@ -1,4 +1,5 @@
 import type { LineReport } from "../../src/status/line_report.ts";
+import { shellWord } from "../../src/text/plain.ts";
 
 /** Long lists are cut: agents read this on every turn, and `--json` has it all. */
 const ROWS_SHOWN = 5;
@@ -22,11 +23,12 @@ export function blockerRows(report: LineReport): string[] {
 
 /** The open subtasks that can't be started, and why. */
 export function pendingRows(report: LineReport): string[] {
-  const taken = report.taken.map(({ id, by, since, recoverable }) =>
-    `${id} by ${by}${since && ` since ${since}`}${
-      recoverable ? " — recoverable: its runner died, and the next run resumes it" : ""
-    }`
-  );
+  const taken = report.taken.map(({ id, hito, by, since, recoverable, isStale }) => {
+    const stale = isStale &&
+      `stale; to free it: ops milestone release ${shellWord(hito)} ${id.slice(hito.length + 1)} --force`;
+    const remark = recoverable ? "recoverable: its runner died, and the next run resumes it" : stale;
+    return `${id} by ${by}${since && ` since ${since}`}${remark ? ` — ${remark}` : ""}`;
+  });
   // Waiting for what is simply next says nothing, unless nothing is ready.
   const waits = report.waiting.filter(({ why }) => !report.task || !/^(not started|in progress)$/.test(why));
   return [

@@ -45,10 +45,10 @@ function table(milestones: readonly ListedMilestone[], page: Page): string {
     const rows = [
       [detail > 0 ? "Status" : "", "Milestone", "Progress", "Updated", ...detail > 2 ? ["Resume"] : []],
       ...milestones.map((milestone) => {
-        const { status, isIdle, slug, progress, updated } = milestone;
+        const { status, isIdle, slug, progress, updated, remoteOnly } = milestone;
         return [
-          `${isIdle ? "⚠️" : ICONS[status]}${detail > 0 ? ` ${isIdle ? "idle" : status}` : ""}`,
-          slug,
+          `${remoteOnly ? "🆕" : isIdle ? "⚠️" : ICONS[status]}${detail > 0 ? ` ${isIdle ? "idle" : status}` : ""}`,
+          remoteOnly && detail > 1 ? `${slug} (by ${remoteOnly.by}, ${remoteOnly.at.slice(0, 10)})` : slug,
           `${
             detail > 0 ? `${progressBar(progress, page.colors, BAR_WIDTH)} ` : ""
           }${progress.built}/${progress.total}` +
@@ -79,11 +79,12 @@ function activity({ progress: { pending }, claims }: ListedMilestone): string {
 }
 
 function breakdown(milestone: ListedMilestone, page: Page): string {
-  const { name, slug, line, objective, next, warnings } = milestone;
+  const { name, slug, line, objective, next, warnings, remoteOnly } = milestone;
   const phases = new Map(milestone.phases.map((phase) => [phase.number, phase]));
   const fit = (text: string): string => page.cut(text, page.columns);
   const lines = [
     page.colors.cyan(fit(`### ${name}${name === slug ? "" : ` (${slug})`}${line === "main" ? "" : ` · line ${line}`}`)),
+    ...remoteOnly ? [fit(`🆕 Only on the remote: published by ${remoteOnly.by} on ${remoteOnly.at}`)] : [],
     ...objective ? [fit(`Objective: ${objective}`)] : [],
     fit(`Next: ${next.text}`),
     ...next.command ? [`      ${next.command}`] : [],

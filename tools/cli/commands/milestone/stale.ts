@@ -1,6 +1,7 @@
 import { UsageError } from "../../../../src/errors.ts";
 import { openProject } from "../../../../src/project.ts";
-import { STALE_HOURS, staleClaims } from "../../../../src/tracker/claims.ts";
+import { STALE_HOURS } from "../../../../src/plan/claim_age.ts";
+import { staleClaims } from "../../../../src/tracker/claims.ts";
 import { type Command, defineCommand } from "../../command.ts";
 
 export const command: Command = defineCommand({
