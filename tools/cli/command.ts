@@ -29,6 +29,7 @@ export interface Input<F extends Flags> {
   flags: FlagValues<F> & { json?: boolean };
   /** Takes over Ctrl-C and SIGTERM, and gives the signal that they abort. */
   interruption(): AbortSignal;
+  commands: Record<string, Listed>;
 }
 
 export interface Command<F extends Flags = Flags> {

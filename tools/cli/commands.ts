@@ -39,4 +39,6 @@ export const COMMANDS: Record<string, Listed> = {
     summary: "remove idle worktrees, and list the work that was kept",
     load: () => import("./commands/clean.ts"),
   },
+  completions: { summary: "print the completion script for a shell", load: () => import("./commands/completions.ts") },
+  complete: { summary: "", load: () => import("./commands/complete.ts") },
 };

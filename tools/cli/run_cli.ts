@@ -9,7 +9,7 @@ import { printJson, printText, STDERR, STDOUT } from "./output.ts";
 
 /** Runs a command line, prints its answer, and sets the exit code. */
 export async function runCli(argv: readonly string[], commands: Record<string, Listed>): Promise<void> {
-  const wantsJson = argv.includes("--json");
+  const wantsJson = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined).includes("--json");
   const reply = await answer(argv, commands).catch((error): Reply => {
     const isExpected = error instanceof OpsError || errorCode(error) !== undefined;
     const message = isExpected
@@ -42,7 +42,7 @@ async function answer(argv: readonly string[], commands: Record<string, Listed>)
   try {
     const { args, flags } = parseArguments(command, argv.slice(name.split(" ").length));
     if (flags.help) return { text: commandHelp(name, command, commands) };
-    return await command.run({ args, flags, interruption } as Input<Record<string, never>>);
+    return await command.run({ args, flags, interruption, commands } as Input<Record<string, never>>);
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
     throw new UsageError(error.message, { usage: usageOf(name, command), "for more": `ops ${name} --help` });

@@ -1,0 +1,80 @@
+// Each way to install, from the last commit, outside the checkout. These need the npm registry: deno task test:install
+import assert from "node:assert/strict";
+import { homedir } from "node:os";
+import { independent, NODE, REPOSITORY, scenario } from "../support/scratch.ts";
+
+const TO_THE_REGISTRY = /^(.*_PROXY|.*CA_CERTS|SSL_CERT_.*|DENO_(CERT|TLS_CA_STORE)|NPM_CONFIG_REGISTRY)$/i;
+
+const USES_LIBRARY = `
+import { autobuild, context, openProject, type RunResult } from "autobuild";
+const project = await openProject();
+const result: RunResult = await autobuild(project);
+// @ts-expect-error A line's name is text, so the types aren't \`any\`.
+const wrong: number = result.lines[0].line;
+console.log(JSON.stringify([wrong, result.exitCode, (await context(project)).checkpoints]));
+`;
+
+scenario("every kind of install runs a plan to its checkpoint", async (scratch) => {
+  const network = Object.fromEntries(Object.entries(process.env).filter(([name]) => TO_THE_REGISTRY.test(name)));
+  const sh = async (folder, command, { env = {}, exit = 0 } = {}) => {
+    const settings = { ...network, npm_config_userconfig: `${homedir()}/.npmrc`, DENO: Deno.execPath(), ...env };
+    const result = await folder.spawn(["sh", "-c", command], { env: settings }).finished;
+    assert.equal(result.code, exit, `${command}\n${result.output}`);
+    return result;
+  };
+  let projects = 0;
+  const fresh = (files = {}) =>
+    scratch.project({
+      name: `project-${++projects}`,
+      files: { ".gitignore": "node_modules\n", ...files },
+      milestones: { m: independent(2) },
+    });
+  const onPath = (folder) => ({ env: { PATH: `${scratch.path(folder)}:${scratch.env.PATH}` } });
+  async function reachesCheckpoint(project, ops, options) {
+    await sh(project, `${ops} init && ${ops} autobuild`, options);
+    assert.deepEqual(project.landed(), ["m/1.1", "m/1.2"]);
+    assert.match(
+      (await sh(project, "node tools/ops.js context planning --exit-code", { ...options, exit: 3 })).stdout,
+      /checkpoints\/m\.md/,
+    );
+  }
+
+  const source = scratch.folderAt("source");
+  source.git("clone", "-q", REPOSITORY, ".");
+  await sh(source, "npm pack");
+  const tarball = '"$SCRATCH"/source/autobuild-*.tgz';
+
+  for (const type of ["commonjs", "module"]) {
+    const manifest = { "package.json": JSON.stringify({ type }) };
+    const local = fresh(manifest);
+    await sh(local, `npm install ${tarball}`);
+    await reachesCheckpoint(local, "npx --no ops");
+
+    const global = fresh(manifest);
+    await sh(global, `npm install --global --prefix "$SCRATCH/global" ${tarball}`);
+    await reachesCheckpoint(global, "ops", onPath("global/bin"));
+    assert.match(
+      (await sh(global, "node tools/ops.js context planning", { exit: 1 })).stderr,
+      /isn't installed[^]*npm install/,
+    );
+  }
+
+  const fromGit = fresh();
+  await sh(fromGit, 'npm install --global --install-links --prefix "$SCRATCH/git" "git+file://$SCRATCH/source"');
+  await reachesCheckpoint(fromGit, "ops", onPath("git/bin"));
+
+  scratch.write("deno/bin/deno", `#!/bin/sh\nexec "${Deno.execPath()}" "$@"`);
+  await sh(source, '$DENO install --global -A --root "$SCRATCH/deno" --name ops --config deno.json tools/cli/main.ts');
+  await reachesCheckpoint(fresh(), "ops", onPath("deno/bin"));
+
+  for (
+    const command of [
+      `npx --no -- tsc --strict --module nodenext --target es2022 use.mts && ${NODE} use.mjs`,
+      "$DENO run -qA --check use.mts",
+    ]
+  ) {
+    const project = fresh({ "package.json": "{}", "use.mts": USES_LIBRARY });
+    await sh(project, `npm install ${tarball} typescript@5`);
+    assert.deepEqual(JSON.parse((await sh(project, command)).stdout), ["main", 0, ["checkpoints/m.md"]]);
+  }
+});
