@@ -41,8 +41,7 @@ export async function siftWork(workspace: Workspace, parent: string, copied: rea
   if (dropped.size > 0) tree = await workspace.restore([...dropped].map(({ path }) => path), parent);
 
   const leaks = values.filter((value) => value.length >= SHORTEST_LEAK);
-  const isSecretFile = ({ path, status }: FileChange): boolean =>
-    status === "added" && SECRET_FILE.test(path) && !TEMPLATE.test(path);
+  const isSecretFile = ({ path, status }: FileChange): boolean => status === "added" && isSecretPath(path);
   const secrets = all.filter((change) => !dropped.has(change)).filter((change) =>
     isSecretFile(change) || PRIVATE_KEY.test(change.patch) || leaks.some((value) => change.patch.includes(value))
   );
@@ -53,6 +52,10 @@ export async function siftWork(workspace: Workspace, parent: string, copied: rea
   }
   const changes = all.filter((change) => !dropped.has(change) && !secrets.includes(change));
   return { tree, changes, secrets: secrets.map(({ path }) => path) };
+}
+
+export function isSecretPath(path: string): boolean {
+  return SECRET_FILE.test(path) && !TEMPLATE.test(path);
 }
 
 /** Whether a file in `checkpoints/` would count as a gate, before the change or after it. */
