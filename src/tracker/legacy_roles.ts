@@ -1,7 +1,10 @@
+import { changePlan, refuseWriting } from "../change_plan.ts";
+import type { Project } from "../project.ts";
 import { parseSettings } from "../settings/parse_settings.ts";
+import { addSettings } from "../store/add_settings.ts";
 import { type Files, MILESTONES, textOf } from "../store/files.ts";
 import { refuseFaults } from "../store/read_plan.ts";
-import { chooseProfile, type Profile } from "./role_presets.ts";
+import { chooseProfile, type Profile, profileBlocks } from "./role_presets.ts";
 
 export const LEGACY_ROLES = `${MILESTONES}/roles.yml`;
 
@@ -13,4 +16,14 @@ export function legacyProfile(files: Files): Profile | undefined {
   refuseFaults(files, faults);
   const preset = chooseProfile({ projectType: "drupal" });
   return { ...preset, roles: settings.roles ?? preset.roles };
+}
+
+/** Moves the roles of an old `roles.yml` into the settings. */
+export async function migrateRoles(project: Project): Promise<void> {
+  refuseWriting(project);
+  const profile = legacyProfile((await project.store.read()).files);
+  if (!profile || project.settings.roles) return;
+  await addSettings(project, profileBlocks(profile));
+  project.settings = { ...project.settings, roles: profile.roles };
+  await changePlan(project, (draft) => draft.remove(LEGACY_ROLES), { summary: "migrate roles.yml" });
 }

@@ -49,7 +49,7 @@ export function sameSubtask(milestone: Milestone, before: Subtask): Subtask {
   });
 }
 
-async function withLandings(project: Project, files: Files, milestone: Milestone): Promise<Opened> {
+export async function withLandings(project: Project, files: Files, milestone: Milestone): Promise<Opened> {
   if (!milestonesWithLandings(project).has(milestone.slug)) return { files, milestone, forgotten: [] };
   const { forgottenLandings, restoreLandings } = await import("../status/restore.ts");
   const plan = { milestones: [milestone], broken: [], skipped: [], find: () => undefined };

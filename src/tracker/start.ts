@@ -15,6 +15,7 @@ import { findSubtask } from "./find_milestone.ts";
 import { nextStep, planOf, surveyByHand, workToTake } from "./next_step.ts";
 import { openMilestone } from "./open_milestone.ts";
 import { titleOf } from "./subtask_entries.ts";
+import { workFolder } from "./working_copy.ts";
 
 export interface Started {
   hito: string;
@@ -87,7 +88,7 @@ function sessionCommand(
   const message =
     `Build subtask ${id} of the milestone ${slug}, and no other. For its context, run: ops milestone ${slug}` +
     `${work.plan ? ` and read ${work.plan}` : ""} ; when you stop, run: ops milestone end ${slug} ${id}`;
-  const { root, repository } = project;
-  const folder = repository ? repository.worktree + root.slice(repository.top.length) : root;
-  return `cd ${shellWord(folder)} && ${SESSIONS[typeof agent === "string" ? agent : "claude"]} ${shellWord(message)}`;
+  return `cd ${shellWord(workFolder(project))} && ${SESSIONS[typeof agent === "string" ? agent : "claude"]} ${
+    shellWord(message)
+  }`;
 }

@@ -15,6 +15,30 @@ export const TRACKER_COMMANDS: Record<string, Listed> = {
     summary: "claim a subtask, and give the command for a fresh agent window",
     load: () => import("./commands/milestone/start.ts"),
   },
+  "milestone update": {
+    summary: "repair a milestone, record a remark, or advance states on evidence",
+    load: () => import("./commands/milestone/update.ts"),
+  },
+  "milestone end": {
+    summary: "close a sitting on a subtask: evidence, checks, state and entry",
+    load: () => import("./commands/milestone/end.ts"),
+  },
+  "milestone done": {
+    summary: "approve a subtask, after its checks and QA",
+    load: () => import("./commands/milestone/done.ts"),
+  },
+  "milestone cancel": {
+    summary: "cancel a subtask or a whole milestone",
+    load: () => import("./commands/milestone/cancel.ts"),
+  },
+  "milestone recover": {
+    summary: "compare a milestone's boxes with git and the disk",
+    load: () => import("./commands/milestone/recover.ts"),
+  },
+  "milestone sync": {
+    summary: "audit the plans against the repository",
+    load: () => import("./commands/milestone/sync.ts"),
+  },
   "milestone claim": { summary: "take a subtask", load: () => import("./commands/milestone/claim.ts") },
   "milestone release": { summary: "free a claim", load: () => import("./commands/milestone/release.ts") },
   "milestone claims": { summary: "list a milestone's claims", load: () => import("./commands/milestone/claims.ts") },

@@ -15,8 +15,15 @@ export const command: Command = defineCommand({
     const { args, flags } = input;
     if (args.length === 0) return (await import("./list.ts")).command.run(input as never);
     const project = await openProject();
-    const resumption = await resumeMilestone(project, args.join(" "));
-    return { json: resumption, text: flags.json ? undefined : resumptionText(resumption), warnings: project.warnings };
+    let resumption = await resumeMilestone(project, args.join(" "));
+    const recovery = resumption.isRecoveryDue
+      ? await (await import("./recovery_dialogue.ts")).runRecovery(project, resumption.slug, input)
+      : undefined;
+    if (recovery?.json.proposals.some(({ isApplied }) => isApplied)) {
+      resumption = await resumeMilestone(project, resumption.slug);
+    }
+    const text = flags.json ? undefined : [resumptionText(resumption), recovery?.text].filter(Boolean).join("\n");
+    return { json: { ...resumption, recovery: recovery?.json ?? null }, text, warnings: project.warnings };
   },
 });
 

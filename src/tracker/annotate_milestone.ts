@@ -1,0 +1,56 @@
+import { changePlan } from "../change_plan.ts";
+import { addEntry, appendToSection } from "../plan/edit_milestone.ts";
+import type { Milestone } from "../plan/milestone.ts";
+import type { Project } from "../project.ts";
+import { localMinute } from "../text/format.ts";
+import type { Splice } from "../text/lines.ts";
+import { codeSpan, oneLine } from "../text/plain.ts";
+import { findMilestone, findSubtask } from "./find_milestone.ts";
+import { repairMilestone } from "./repair.ts";
+import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
+
+/** What a person wants a milestone to remember. */
+export interface Remarks {
+  /** Each is `what: why`, or just what. */
+  decisions?: readonly string[];
+  /** Each is a path or an address, and may go on with ` — why`. */
+  references?: readonly string[];
+  note?: string;
+  /** The subtask that the note is about. With one, no numbers are changed. */
+  id?: string;
+}
+
+/** Repairs a milestone's form and records the remarks, in one change. Gives the repairs. */
+export function annotateMilestone(project: Project, slug: string, remarks: Remarks): Promise<string[]> {
+  const { decisions = [], references = [], note, id } = remarks;
+  return changePlan(project, (draft) => {
+    const options = { settings: project.settings, closesGaps: id === undefined };
+    let { milestone, repairs } = repairMilestone(draft, findMilestone(draft, slug), options);
+    for (const decision of decisions) {
+      milestone = draft.edit(milestone, [decisionSplice(milestone, decision, draft.now)]);
+    }
+    for (const reference of references) {
+      const line = oneLine(reference).replace(/^[^\s`:]*[./][^\s`:]+(?= [—–-] |$)/, codeSpan);
+      milestone = draft.edit(milestone, [appendToSection(milestone, "references", `- ${line}`)]);
+    }
+    const subtask = id === undefined ? undefined : findSubtask(milestone, id);
+    if (!note) return repairs;
+    draft.edit(milestone, [
+      subtask
+        ? subtaskEntry(milestone, { subtask, bullets: [`Nota: ${note}`, stateBullet(subtask.state)] }, draft.now)
+        : addEntry(milestone, { summary: oneLine(note, 100), bullets: note.length > 100 ? [note] : [] }, draft.now),
+    ]);
+    return repairs;
+  }, { summary: `update ${slug}` });
+}
+
+function decisionSplice(milestone: Milestone, decision: string, now: Date): Splice {
+  const [what, ...why] = oneLine(decision).split(": ");
+  const line = `- **${localMinute(now).slice(0, 10)} — ${what}**${why.map((part) => `: ${part}`).join("")}`;
+  const section = milestone.sections.decisions;
+  const placeholder = section &&
+    /^(\s*)(\((?:ninguna|none)[^()]*\))\s*$/i.exec(milestone.text.slice(section.start, section.end));
+  if (!section || !placeholder) return appendToSection(milestone, "decisions", line);
+  const start = section.start + (placeholder[1]?.length ?? 0);
+  return { start, end: start + (placeholder[2]?.length ?? 0), text: line };
+}

@@ -1,0 +1,72 @@
+import { changePlan } from "../change_plan.ts";
+import { OpsError } from "../errors.ts";
+import { identityOf } from "../handle.ts";
+import { details } from "../plan/details.ts";
+import { addEntry, markSubtask, reread } from "../plan/edit_milestone.ts";
+import type { Milestone, Subtask } from "../plan/milestone.ts";
+import { requireMove } from "../plan/transitions.ts";
+import type { Project } from "../project.ts";
+import { setFields } from "../text/front_matter.ts";
+import { holderOf } from "./claims.ts";
+import { findMilestone, findSubtask } from "./find_milestone.ts";
+import { openForChange } from "./open_milestone.ts";
+import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
+
+export interface Cancelled {
+  hito: string;
+  cancelled: string[];
+  /** The work that cancelling leaves where it is. */
+  leftovers: string[];
+}
+
+/** Sets one subtask to `[-]`, or with no `id` the whole milestone and all of it that isn't `[x]`. */
+export async function cancel(
+  project: Project,
+  name: string,
+  options: { id?: string; reason?: string },
+): Promise<Cancelled> {
+  const [{ handle }, { milestone: { slug } }] = await Promise.all([
+    identityOf(project.git),
+    openForChange(project, name),
+  ]);
+  return changePlan(project, (draft) => {
+    const milestone = findMilestone(draft, slug);
+    const subtask = options.id === undefined ? undefined : findSubtask(milestone, options.id);
+    if (subtask) requireMove(subtask, "-");
+    const subtasks = subtask ? [subtask] : cancellable(milestone);
+    const leftovers = subtasks.flatMap(leftoverOf);
+    const bullets = [
+      `Cancelada por: ${handle}`,
+      `Motivo: ${options.reason || "no reason given"}`,
+      ...leftovers.map((leftover) => `Código que queda: ${leftover}`),
+      stateBullet("-"),
+    ];
+    const edited = draft.edit(milestone, [
+      ...subtasks.flatMap((one) => markSubtask(milestone, one, { state: "-" })),
+      subtask
+        ? subtaskEntry(milestone, { subtask, bullets }, draft.now)
+        : addEntry(milestone, { summary: "hito cancelado", bullets }, draft.now),
+    ]);
+    // With an `[x]` left, the boxes alone would call it completed.
+    if (!subtask) {
+      draft.write(
+        edited.file,
+        reread(edited, setFields(edited.text, edited.frontMatter, { status: "cancelled" })).text,
+      );
+    }
+    return { hito: slug, cancelled: subtasks.map(({ id }) => id), leftovers };
+  }, { summary: `cancel ${[slug, options.id].filter(Boolean).join(" ")} by ${handle}` });
+}
+
+/** The subtasks that cancelling a whole milestone would set to `[-]`. */
+export function cancellable(milestone: Milestone): Subtask[] {
+  const subtasks = milestone.subtasks.filter(({ state }) => state !== "x" && state !== "-");
+  if (subtasks.length > 0 || milestone.subtasks.length === 0) return subtasks;
+  throw new OpsError(`${milestone.slug} is ${milestone.status}, with nothing left to cancel`);
+}
+
+function leftoverOf(subtask: Subtask): string[] {
+  const { claim, pending } = details(subtask);
+  if (subtask.state === "~") return [`${subtask.id} was built${pending ? ` (${pending})` : ""}`];
+  return subtask.state === ">" ? [`${subtask.id} was in progress${claim ? ` by ${holderOf(claim)}` : ""}`] : [];
+}

@@ -1,0 +1,43 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { OpsError } from "../errors.ts";
+import { MILESTONES } from "../store/files.ts";
+import { ownKind } from "../store/own_paths.ts";
+import { nulSeparated, openGit } from "../system/git.ts";
+import type { Scene } from "./traces.ts";
+
+/** Work that a person points at. Paths are absolute, or from the project's root. */
+export interface NamedEvidence {
+  files?: readonly string[];
+  /** Looked for in `files`, or with none in the whole project. */
+  symbols?: readonly string[];
+}
+
+/** Gives the files that hold the named work, from the project's root, and throws when any of it isn't there. */
+export async function findNamed(scene: Scene, { files = [], symbols = [] }: NamedEvidence): Promise<string[]> {
+  const { folder } = scene.copy;
+  const refusal = (what: string): OpsError => new OpsError(`${what}, so nothing was changed`);
+  const paths = files.map((file) => relative(folder, resolve(folder, file)));
+  for (const path of paths) {
+    if (path.startsWith("../") || ownKind(path)) throw refusal(`${path} isn't among the project's own work`);
+    const isFile = existsSync(join(folder, path)) && statSync(join(folder, path)).isFile();
+    if (!isFile) throw refusal(`there is no file ${path || "."}`);
+  }
+  const found = new Set(paths);
+  for (const symbol of symbols) {
+    const holders = symbol.trim() === ""
+      ? []
+      : paths.length > 0
+      ? paths.filter((path) => readFileSync(join(folder, path)).includes(symbol))
+      : await filesHolding(scene, symbol);
+    if (holders.length === 0) throw refusal(`${JSON.stringify(symbol)} isn't in ${paths.join(", ") || "any file"}`);
+    for (const path of holders) found.add(path);
+  }
+  return [...found];
+}
+
+async function filesHolding({ project, copy }: Scene, symbol: string): Promise<string[]> {
+  const scope = project.repository ? "--untracked" : "--no-index";
+  const search = ["grep", scope, "-z", "-l", "-I", "-F", "-w", "-e", symbol, "--", ".", `:!${MILESTONES}`];
+  return nulSeparated((await openGit(copy.folder).attempt(search)).stdout).filter((path) => !ownKind(path));
+}

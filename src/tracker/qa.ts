@@ -1,0 +1,60 @@
+import { details } from "../plan/details.ts";
+import type { Subtask } from "../plan/milestone.ts";
+
+export type QaArea = "backend" | "frontend" | "design";
+
+export interface QaList {
+  area: QaArea;
+  items: string[];
+}
+
+/** What a person says of one area, or with no `area` of them all. */
+export interface QaVerdict {
+  area?: QaArea;
+  passed: boolean;
+  words: string;
+}
+
+const AREAS: (QaList & { roles: RegExp })[] = [
+  {
+    area: "backend",
+    roles: /back|devops|\bapi\b|data|engineer|^tech$|arquitect|architect|sitebuild/i,
+    items: ["it works with real input", "bad input and missing permissions are refused", "the logs show no new error"],
+  },
+  {
+    area: "frontend",
+    roles: /front|\bui\b|\bios\b|android|mobile|sitebuild/i,
+    items: ["the flow works in the running app", "empty, loading and error states", "small screens and the keyboard"],
+  },
+  {
+    area: "design",
+    roles: /\bux\b|design|diseño|creative|art director/i,
+    items: ["it matches the design", "spacing, type and colour follow the system", "contrast and focus are visible"],
+  },
+];
+
+/** The QA that a subtask's roles call for. */
+export function qaFor(subtask: Subtask): QaList[] {
+  const { roles } = details(subtask);
+  return AREAS.filter((area) => roles.some((role) => area.roles.test(role))).map(({ area, items }) => ({
+    area,
+    items,
+  }));
+}
+
+/** Reads `frontend: the menu overlaps`, or words about no one area. */
+export function readVerdict(said: string, passed: boolean): QaVerdict {
+  const [, name, words = said] = /^(backend|frontend|design|diseño)\s*[:=]\s*(.*)/is.exec(said.trim()) ?? [];
+  const area = name?.toLowerCase().replace("diseño", "design") as QaArea | undefined;
+  return { area, passed: passed && !/^(fail(s|ed)?|falla|falló|no|n)\s*($|[:,.—-])/i.test(words.trim()), words };
+}
+
+/** An entry's QA lines. An area that the person said nothing of gets no tick. */
+export function qaBullets(lists: readonly QaList[], verdicts: readonly QaVerdict[]): string[] {
+  const label = (area: QaArea | undefined): string => `QA${area ? ` ${area.replace("design", "diseño")}` : ""}`;
+  const silent = lists.map(({ area }) => area).filter((area) => !verdicts.some((verdict) => verdict.area === area));
+  const said = verdicts.flatMap(({ area, passed, words }) =>
+    (area || silent.length === 0 ? [area] : silent).map((one) => `${passed ? "✅" : "❌"} ${label(one)}: ${words}`)
+  );
+  return verdicts.some(({ area }) => !area) ? said : [...said, ...silent.map((area) => `${label(area)}: not reported`)];
+}

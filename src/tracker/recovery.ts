@@ -1,0 +1,141 @@
+import { details } from "../plan/details.ts";
+import { bulletOf } from "../plan/entries.ts";
+import { isCancelled, isOpen, type Milestone, type State, type Subtask } from "../plan/milestone.ts";
+import type { Project } from "../project.ts";
+import { LABELS } from "../status/evidence.ts";
+import { resolveCommits, shortCommit } from "../system/git.ts";
+import { heldClaim, isAnothers, STALE_HOURS } from "./claims.ts";
+import { type Opened, openMilestone } from "./open_milestone.ts";
+import { IDLE_HOURS } from "./resume.ts";
+import { readScene } from "./scene.ts";
+import { titleOf } from "./subtask_entries.ts";
+import { type Scene, traceFinder, type Traces } from "./traces.ts";
+import { isOnDisk } from "./working_copy.ts";
+
+/** A box that git and the disk disagree with. A move to `[~]` still has to pass the checks. */
+export interface Proposal {
+  hito: string;
+  id: string;
+  title: string;
+  from: State;
+  to: " " | ">" | "~";
+  why: string;
+  commit?: string;
+  /** `restore` writes a landing's record again. A `guess`, like a `downgrade`, is only ever made on a person's word. */
+  kind: "restore" | "upgrade" | "guess" | "downgrade";
+}
+
+export interface Recovery {
+  proposals: Proposal[];
+  /** What is wrong and is nobody's to change from here. */
+  alerts: string[];
+}
+
+type Move = Pick<Proposal, "to" | "why" | "commit" | "kind">;
+
+export async function recoveryOf(project: Project, name: string): Promise<Recovery> {
+  const opened = await openMilestone(project, name);
+  return proposeRecovery(await readScene(project, opened.files), opened);
+}
+
+/** Compares a milestone's boxes with git and the disk. It proposes nothing for `[x]`, `[-]` or another's claim. */
+export async function proposeRecovery(
+  scene: Scene,
+  { milestone, forgotten }: Omit<Opened, "files">,
+): Promise<Recovery> {
+  const recovery: Recovery = { proposals: [], alerts: [] };
+  if (isCancelled(milestone)) return recovery;
+  const tracesOf = traceFinder(scene, milestone);
+  const lost = await lostCommits(scene, milestone);
+  const restored = new Set(forgotten.map(({ commit, text }) => `${shortCommit(commit)} ${text}`));
+  const namers = new Map<string, number>();
+  const traces = new Map(milestone.subtasks.filter(isOpen).map((subtask) => [subtask, tracesOf(subtask)]));
+  for (const { present } of traces.values()) for (const path of present) namers.set(path, (namers.get(path) ?? 0) + 1);
+
+  for (const subtask of milestone.subtasks) {
+    const { hito, id, state } = subtask;
+    const propose = (move: Move | undefined, from = state): void => {
+      if (move) recovery.proposals.push({ hito, id, title: titleOf(subtask), from, ...move });
+    };
+    const own = traces.get(subtask);
+    if (isAnothers(subtask, scene.identity.handle)) {
+      const claim = heldClaim(subtask, new Date());
+      if ((claim?.hours ?? 0) < STALE_HOURS) continue;
+      recovery.alerts.push(
+        `${id} is stale: ${claim?.handle} has held it for ${claim?.hours} h; ops milestone release ${hito} ${id} --force`,
+      );
+    } else if (own) {
+      const ownChange = own.present.find((path) => namers.get(path) === 1 && own.changed.includes(path));
+      propose(upgrade(subtask, own, ownChange) ?? abandoned(scene, subtask, own));
+    } else if (state === "~") {
+      const { commit = "", text } = details(subtask);
+      if (restored.has(`${commit} ${text}`)) {
+        propose({ kind: "restore", to: "~", why: `it landed as ${commit}, and the file lost that record` }, " ");
+        continue;
+      }
+      if (commit && !lost.has(commit)) continue;
+      const pending = tracesOf(subtask);
+      const isLanding = pending.entries.some((entry) => bulletOf(entry, LABELS.by)?.includes(" via ops "));
+      // In a team, the work may be in a clone that this one has never seen.
+      const mayBeElsewhere = isLanding || scene.project.store.isShared || details(subtask).pullRequests.length > 0;
+      if (commit && mayBeElsewhere) recovery.alerts.push(`${id} names ${commit}, which isn't in this clone: git fetch`);
+      else if (!mayBeElsewhere) propose(unproven(scene, pending, commit));
+    }
+  }
+  return recovery;
+}
+
+/** Whether anything at all shows work on a subtask. */
+export function hasTrace({ copy }: Scene, traces: Traces): boolean {
+  const { recorded, naming, sinceClaim, present, touched } = traces;
+  return recorded.length + naming.length + sinceClaim.length + present.length > 0 ||
+    touched.some((path) => isOnDisk(copy, path));
+}
+
+function upgrade(subtask: Subtask, traces: Traces, ownChange: string | undefined): Move | undefined {
+  const { wave } = details(subtask);
+  const [[naming], [since]] = [traces.naming, traces.sinceClaim];
+  const isWhole = traces.missing.length === 0 && (!wave || wave.finished >= wave.total);
+  const named = naming && `${shortCommit(naming.id)} names it`;
+  if (named && isWhole) return { kind: "upgrade", to: "~", why: `the commit ${named}`, commit: naming.id };
+  if (subtask.state === " ") {
+    const why = named ? `the commit ${named}` : ownChange && `${ownChange}, which it names, has changes`;
+    return why ? { kind: "upgrade", to: ">", why } : undefined;
+  }
+  if (!isWhole) return undefined;
+  if (ownChange && !traces.isUnchanged) {
+    return { kind: "upgrade", to: "~", why: `every file that it names is there, and ${ownChange} has changes` };
+  }
+  if (!since || traces.changed.length > 0) return undefined;
+  return { kind: "guess", to: "~", why: `you committed ${shortCommit(since.id)} after claiming it`, commit: since.id };
+}
+
+function abandoned(scene: Scene, subtask: Subtask, traces: Traces): Move | undefined {
+  const hours = heldClaim(subtask, new Date())?.hours ?? IDLE_HOURS;
+  if (subtask.state !== ">" || hours < IDLE_HOURS || traces.changed.length > 0 || hasTrace(scene, traces)) {
+    return undefined;
+  }
+  return { kind: "downgrade", to: " ", why: "no commit, change or file shows any work on it" };
+}
+
+function unproven(scene: Scene, traces: Traces, lostCommit: string): Move | undefined {
+  const { copy } = scene;
+  const isInHistory = (path: string): boolean => copy.commits.some(({ files }) => files.includes(path));
+  const gone = traces.touched.find((path) =>
+    !isOnDisk(copy, path) && !copy.changed.includes(path) && !isInHistory(path)
+  );
+  const isCommitted = traces.recorded.length + traces.naming.length > 0;
+  const absent = gone ?? (isCommitted || traces.touched.length > 0 ? undefined : traces.missing[0]);
+  if (absent) return { kind: "downgrade", to: ">", why: `${absent} is missing` };
+  if (hasTrace(scene, traces) || traces.touched.length + traces.changed.length > 0) return undefined;
+  const why = lostCommit ? `its commit ${lostCommit} doesn't exist` : "no commit, change or file shows its work";
+  return { kind: "downgrade", to: ">", why };
+}
+
+async function lostCommits({ project, copy }: Scene, milestone: Milestone): Promise<Set<string>> {
+  const listed = new Set(copy.commits.map(({ id }) => id.slice(0, 7)));
+  const unlisted = milestone.subtasks.flatMap((subtask) => subtask.state === "~" ? details(subtask).commit ?? [] : [])
+    .filter((commit) => !listed.has(commit.slice(0, 7)));
+  const found = project.repository ? await resolveCommits(project.git, unlisted) : [];
+  return new Set(unlisted.filter((_, index) => !found[index]));
+}

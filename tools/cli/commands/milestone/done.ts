@@ -1,0 +1,54 @@
+import { approveSubtask } from "../../../../runner/by_hand/done.ts";
+import { formatDetails } from "../../../../src/errors.ts";
+import { openProject } from "../../../../src/project.ts";
+import { type QaList, type QaVerdict, readVerdict } from "../../../../src/tracker/qa.ts";
+import { type Command, defineCommand } from "../../command.ts";
+import { printText, STDERR } from "../../output.ts";
+import { ask } from "../../terminal.ts";
+import { sittingOf } from "./sitting.ts";
+
+export const command: Command = defineCommand({
+  args: "<name> <X.Y>",
+  details:
+    "It runs the checks on a tree that has the subtask, shows the QA that its roles call for, and then needs a\n" +
+    'person\'s words: "apruebo 1.2", "approve 1.2", "marca como terminada" or "confirmed". "ok" isn\'t enough.',
+  example: 'ops milestone done orders 1.2 --qa "backend: exported 3 real invoices" --approve "apruebo 1.2"',
+  flags: {
+    approve: { value: "words", help: "the person's approval, where there is no terminal to ask at" },
+    qa: { value: "text", multiple: true, help: "what passed QA; it may start with backend:, frontend: or design:" },
+    "qa-failed": { value: "text", multiple: true, help: "what failed QA; it is recorded, and the subtask stays [~]" },
+  },
+  async run(input) {
+    const { args: [name = "", id = ""], flags } = input;
+    const given = [
+      ...flags.qa?.map((said) => readVerdict(said, true)) ?? [],
+      ...flags["qa-failed"]?.map((said) => readVerdict(said, false)) ?? [],
+    ];
+    const project = await openProject();
+    const approved = await approveSubtask(project, name, {
+      ...sittingOf(input),
+      id,
+      askQa: async (lists) => [...given, ...await showQa(lists, given.length === 0 && flags.approve === undefined)],
+      words: flags.approve ?? (() => ask(`To approve it, type "apruebo ${id}" or "approve ${id}": `)),
+    });
+    const { hito, outcome, status, qa } = approved;
+    if (outcome === "already-approved") project.warnings.push(`${hito}/${id} was already [x]; nothing was changed`);
+    const hasFailed = outcome === "qa-failed";
+    const text = `${hito}/${id} ${hasFailed ? "stays [~]: its QA failed" : "is [x]"}` + formatDetails({
+      QA: qa.join("\n"),
+      milestone: status,
+      next: hasFailed ? `fix it, then: ops milestone done ${hito} ${id}` : undefined,
+    });
+    return { json: approved, text, warnings: project.warnings, exitCode: hasFailed ? 1 : 0 };
+  },
+});
+
+async function showQa(lists: readonly QaList[], asks: boolean): Promise<QaVerdict[]> {
+  const verdicts: QaVerdict[] = [];
+  for (const { area, items } of lists) {
+    printText(STDERR, [`QA ${area}:`, ...items].join("\n  - "));
+    const answer = asks ? await ask("Did it pass? (y or n, then what you saw; Enter skips) ") : undefined;
+    if (answer) verdicts.push({ area, passed: /^(y|yes|s|s[ií]|ok|pass(ed)?)(?!\p{L})/iu.test(answer), words: answer });
+  }
+  return verdicts;
+}

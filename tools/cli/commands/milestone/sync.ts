@@ -1,0 +1,72 @@
+import type { Settled } from "../../../../runner/by_hand/recover.ts";
+import { formatFault } from "../../../../src/fault.ts";
+import { openProject } from "../../../../src/project.ts";
+import { annotateMilestone } from "../../../../src/tracker/annotate_milestone.ts";
+import { audit, type AuditedMilestone } from "../../../../src/tracker/audit.ts";
+import { migrateRoles } from "../../../../src/tracker/legacy_roles.ts";
+import { type Command, defineCommand } from "../../command.ts";
+import { settle, settledLines } from "./recovery_dialogue.ts";
+import { confirm } from "./sitting.ts";
+
+type Synced = Omit<AuditedMilestone, "proposals"> & { proposals: Settled[]; isRepaired: boolean };
+
+const COMMITS_SHOWN = 20;
+const ICONS: Record<string, string> = { completed: "✅", "in-progress": "🟡", "not-started": "🔴", cancelled: "⚫" };
+
+export const command: Command = defineCommand({
+  args: "[name]",
+  details:
+    "It reports states without evidence, commits that no subtask accounts for, missing plans, stale claims and\n" +
+    "format faults. It changes a file only on confirmation.",
+  example: "ops milestone sync --yes",
+  flags: { yes: { short: "y", help: "apply every proposal and repair without asking" } },
+  async run(input) {
+    const { args: [name], flags } = input;
+    const project = await openProject();
+    const report = await audit(project, name);
+    const { legacyRoles, unplanned } = report;
+    const isMigrated = legacyRoles !== null &&
+      await confirm(`Move the roles of ${legacyRoles} into the settings?`, flags);
+    if (isMigrated) await migrateRoles(project);
+    const milestones: Synced[] = [];
+    for (const audited of report.milestones) {
+      const { slug, repairs } = audited;
+      const proposals = await settle(project, audited.proposals, input);
+      const isRepaired = repairs.length > 0 && await confirm(`${repairs.join("\n")}\nRepair ${slug}?`, flags);
+      if (isRepaired) await annotateMilestone(project, slug, {});
+      milestones.push({ ...audited, proposals, isRepaired });
+    }
+    const { faults } = milestones.some(({ isRepaired }) => isRepaired) ? await audit(project, name) : report;
+    const isPending = (legacyRoles && !isMigrated) ||
+      milestones.some(({ repairs, isRepaired }) => repairs[0] && !isRepaired);
+    const text = [
+      ...milestones.map(milestoneText),
+      ...unplanned.slice(0, COMMITS_SHOWN).map(({ commit, subject }) =>
+        `🆕 no subtask accounts for ${commit} ${subject}`
+      ),
+      unplanned.length > COMMITS_SHOWN && `🆕 and ${unplanned.length - COMMITS_SHOWN} more commits; --json lists them`,
+      ...faults.map((fault) => `${fault.severity}: ${formatFault(fault)}`),
+      legacyRoles &&
+      `${legacyRoles} ${isMigrated ? "was moved" : "is of an old form, and would move"} into the settings`,
+      isPending && `to apply it all: ops milestone sync ${name === undefined ? "" : `${milestones[0]?.slug} `}--yes`,
+    ].filter(Boolean).join("\n");
+    const json = { ...report, milestones, faults, isMigrated };
+    const exitCode = faults.some(({ severity }) => severity === "error") ? 1 : 0;
+    return { json, text: text || "No milestones yet.", warnings: project.warnings, exitCode };
+  },
+});
+
+function milestoneText(synced: Synced): string {
+  const { slug, status, progress, proposals, alerts, unproven, missingPlans, repairs, isRepaired } = synced;
+  const isOutdated = proposals.some(({ isApplied }) => !isApplied);
+  return [
+    `${isOutdated ? "⚠️" : ICONS[status]} ${slug}: ${status}, ${progress.built}/${progress.total}${
+      isOutdated ? ", outdated" : ""
+    }`,
+    ...settledLines(proposals),
+    ...alerts,
+    unproven.length > 0 && `[x] with no evidence, left as it is: ${unproven.join(", ")}`,
+    missingPlans.length > 0 && `missing plan: ${missingPlans.join(", ")}`,
+    ...repairs.map((repair) => `${isRepaired ? "repaired" : "would be repaired"}  ${repair}`),
+  ].filter(Boolean).join("\n   ");
+}
