@@ -1,4 +1,6 @@
+import { importedTask } from "../plan/cauce_tasks.ts";
 import { type Files, type GateFolders, isDataFile, MILESTONES, STOP_NAME, type Unreadable } from "../store/files.ts";
+import { type Plan, readPlan } from "../store/read_plan.ts";
 import { salvageField, textField } from "../text/front_matter.ts";
 import { type Gate, parseGate, saysResolved } from "./gate.ts";
 
@@ -37,10 +39,13 @@ export function readGate(file: string, content: string | Unreadable | undefined)
 }
 
 export function readHumanActions(files: Files): HumanAction[] {
+  let plan: Plan | undefined;
   return files.gateFolders.flatMap(({ planning }) => readFolder(files, `${planning}/human`)).map((gate) => {
     const written = gate.frontMatter ? textField(gate.frontMatter, "task") : salvageField(gate.text, "task");
     const fromName = /^(.+)-(\d+\.\d+)(-\d+)?$/.exec(gate.name);
-    return { ...gate, task: written || (fromName ? `${fromName[1]}/${fromName[2]}` : undefined) };
+    // Cauce names a task by its slug alone, and its actions must go on holding what was imported from it.
+    const imported = written && !written.includes("/") && importedTask((plan ??= readPlan(files)).milestones, written);
+    return { ...gate, task: imported || written || (fromName ? `${fromName[1]}/${fromName[2]}` : undefined) };
   });
 }
 
