@@ -105,8 +105,13 @@ function gateFaults(situation: Situation): Fault[] {
     const isKnown = action.task && (plan.milestones.length === 0 || subtaskNamed(plan, action.task));
     if (!action.frontMatter || action.isResolved || isKnown) continue;
     const message = action.task ? `\`task: ${oneLine(action.task, 80)}\` names no subtask` : "it names no `task`";
+    // Cauce lets an action be about an epic or about nothing.
+    const isCauces = action.task?.includes("/") === false && situation.files.read("ops.config.json") !== undefined;
     faults.push(
-      errorIn(action.file, at(action, "task", message, "write `task: <hito>/<X.Y>`; as it is, it holds nothing back")),
+      (isCauces ? warningIn : errorIn)(
+        action.file,
+        at(action, "task", message, "write `task: <hito>/<X.Y>`; as it is, it holds nothing back"),
+      ),
     );
   }
   return faults;

@@ -15,6 +15,7 @@ import { oneLine } from "../text/plain.ts";
 import { findMilestone } from "./find_milestone.ts";
 import { phaseHeading } from "./new_milestone.ts";
 import { milestoneFinder } from "./next_step.ts";
+import { rememberReuse } from "./number_reuse.ts";
 import { openForChange } from "./open_milestone.ts";
 import { renumber } from "./renumber.ts";
 import { chosenRoles, defaultRole, knownRole } from "./roles.ts";
@@ -42,7 +43,7 @@ const SPARE_POSITION = 999_999;
 export async function addSubtask(project: Project, name: string, addition: Addition): Promise<Added> {
   const body = bodyOf(addition, project.settings);
   const { slug } = (await openForChange(project, name)).milestone;
-  return changePlan(project, (draft) => {
+  const result = await changePlan(project, (draft) => {
     const milestone = draft.edit(findMilestone(draft, slug), []);
     const added = insert(draft, milestone, { ...addition, body });
     const faultsOf = (one: Milestone) => dependencyFaults([one], milestoneFinder(draft, one));
@@ -51,6 +52,8 @@ export async function addSubtask(project: Project, name: string, addition: Addit
     if (faults.length > hadFaults) refuseFaults(draft, faults);
     return added;
   }, { summary: `add to ${slug}: ${oneLine(addition.text, 60)}` });
+  rememberReuse(project, slug, Object.keys(result.renumbered));
+  return result;
 }
 
 function bodyOf(addition: Addition, settings: Settings): string {

@@ -6,6 +6,7 @@ import { localMinute } from "../text/format.ts";
 import type { Splice } from "../text/lines.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
 import { findMilestone, findSubtask } from "./find_milestone.ts";
+import { rememberReuse } from "./number_reuse.ts";
 import { repairMilestone } from "./repair.ts";
 import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
 
@@ -21,11 +22,12 @@ export interface Remarks {
 }
 
 /** Repairs a milestone's form and records the remarks, in one change. Gives the repairs. */
-export function annotateMilestone(project: Project, slug: string, remarks: Remarks): Promise<string[]> {
+export async function annotateMilestone(project: Project, slug: string, remarks: Remarks): Promise<string[]> {
   const { decisions = [], references = [], note, id } = remarks;
-  return changePlan(project, (draft) => {
+  const { repairs, reused } = await changePlan(project, (draft) => {
     const options = { settings: project.settings, closesGaps: id === undefined };
-    let { milestone, repairs } = repairMilestone(draft, findMilestone(draft, slug), options);
+    const repaired = repairMilestone(draft, findMilestone(draft, slug), options);
+    let { milestone } = repaired;
     for (const decision of decisions) {
       milestone = draft.edit(milestone, [decisionSplice(milestone, decision, draft.now)]);
     }
@@ -34,14 +36,16 @@ export function annotateMilestone(project: Project, slug: string, remarks: Remar
       milestone = draft.edit(milestone, [appendToSection(milestone, "references", `- ${line}`)]);
     }
     const subtask = id === undefined ? undefined : findSubtask(milestone, id);
-    if (!note) return repairs;
+    if (!note) return repaired;
     draft.edit(milestone, [
       subtask
         ? subtaskEntry(milestone, { subtask, bullets: [`Nota: ${note}`, stateBullet(subtask.state)] }, draft.now)
         : addEntry(milestone, { summary: oneLine(note, 100), bullets: note.length > 100 ? [note] : [] }, draft.now),
     ]);
-    return repairs;
+    return repaired;
   }, { summary: `update ${slug}` });
+  rememberReuse(project, slug, reused);
+  return repairs;
 }
 
 function decisionSplice(milestone: Milestone, decision: string, now: Date): Splice {

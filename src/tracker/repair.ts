@@ -26,7 +26,7 @@ export function repairMilestone(
   draft: Draft,
   milestone: Milestone,
   options: { settings: Settings; closesGaps: boolean },
-): { milestone: Milestone; repairs: string[] } {
+): { milestone: Milestone; repairs: string[]; reused: string[] } {
   const repairs: string[] = [];
   const unnumbered = milestone.subtasks.filter(({ isNumbered }) => !isNumbered).length;
   if (unnumbered > 0) repairs.push(`${plural(unnumbered, "subtask")} numbered`);
@@ -56,7 +56,7 @@ export function repairMilestone(
     )
     .filter(([id, next]) => id !== next);
   if (numbers.length > 0) repairs.push(`renumbered: ${listed(numbers.map((pair) => pair.join(" → ")))}`);
-  return { milestone: renumber(draft, milestone, new Map(numbers)), repairs };
+  return { milestone: renumber(draft, milestone, new Map(numbers)), repairs, reused: numbers.map(([, next]) => next) };
 }
 
 /** A runner finds its landing, and a checkpoint a `[~]` with no commit, by the subtask's text. */

@@ -1,10 +1,24 @@
+import { createHash } from "node:crypto";
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
 import { identityOf } from "../handle.ts";
 import type { Project } from "../project.ts";
 import type { Files } from "../store/files.ts";
 import type { Scene } from "./traces.ts";
-import { fingerprintOf, readWorkingCopy } from "./working_copy.ts";
+import { readWorkingCopy, type WorkingCopy } from "./working_copy.ts";
 
 export async function readScene(project: Project, files: Files): Promise<Scene> {
   const [copy, identity] = await Promise.all([readWorkingCopy(project), identityOf(project.git)]);
-  return { project, files, copy, identity, fingerprint: await fingerprintOf(copy) };
+  return { project, files, copy, identity, fingerprint: fingerprintOf(copy) };
+}
+
+/** Names the uncommitted changes as they are now, so that the same ones can't vouch for two subtasks. */
+function fingerprintOf({ folder, changed }: WorkingCopy): string | undefined {
+  if (changed.length === 0) return undefined;
+  const hash = createHash("sha256");
+  for (const path of changed) {
+    const stats = lstatSync(join(folder, path), { throwIfNoEntry: false });
+    hash.update(`${path}\0${stats?.size}\0${stats?.mtimeMs}\0`);
+  }
+  return `w${hash.digest("hex").slice(0, 11)}`;
 }

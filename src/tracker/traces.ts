@@ -8,6 +8,7 @@ import { type Files, textOf } from "../store/files.ts";
 import { headAtClaim } from "./claim_point.ts";
 import { claimedAt, isOwnClaim } from "./claims.ts";
 import { planOf } from "./next_step.ts";
+import { reuseOf } from "./number_reuse.ts";
 import { entryFinder, HAND_LABELS } from "./subtask_entries.ts";
 import { type Commit, isOnDisk, type WorkingCopy } from "./working_copy.ts";
 
@@ -54,6 +55,7 @@ export function traceFinder(scene: Scene, milestone: Milestone): (subtask: Subta
   for (const commit of unrecorded) {
     for (const task of new Set(commit.tasks)) if (!byTask.get(task)?.push(commit)) byTask.set(task, [commit]);
   }
+  const reuse = reuseOf(scene.project, milestone.slug);
   const isSeen = fingerprint !== undefined && milestone.text.includes(fingerprint);
   return (subtask) => {
     const entries = entriesAbout(subtask);
@@ -66,7 +68,7 @@ export function traceFinder(scene: Scene, milestone: Milestone): (subtask: Subta
     return {
       entries,
       recorded: [...commitsMentioned(bullets(LABELS.commit))].flatMap((prefix) => byPrefix.get(prefix) ?? []),
-      naming: byTask.get(fullId(subtask)) ?? [],
+      naming: byTask.get(fullId(subtask))?.filter(({ time }) => time > (reuse[subtask.id] ?? 0)) ?? [],
       sinceClaim: isOwnClaim(subtask, scene.identity.handle) ? commitsSinceClaim(scene, subtask, unrecorded) : [],
       present,
       // `user.name` may be a symbol; only a path with a folder is sure to be a file.
@@ -90,7 +92,9 @@ function commitsSinceClaim({ project, copy, identity }: Scene, subtask: Subtask,
   for (const { id, parents } of copy.commits) if (before.has(id)) parents.forEach((parent) => before.add(parent));
   const isStartKnown = copy.commits.some(({ id }) => id === start);
   const isSince = (commit: Commit): boolean =>
-    isStartKnown ? !before.has(commit.id) && commit.time >= time : commit.time >= time + MINUTE;
+    isStartKnown
+      ? !before.has(commit.id) && commit.time >= time
+      : commit.time >= time + MINUTE && commit.parents.length > 0;
   const isAnothers = ({ tasks }: Commit): boolean =>
     tasks.some((task) => task.startsWith(`${subtask.hito}/`)) && !tasks.includes(fullId(subtask));
   return unrecorded.filter((commit) => commit.email === identity.email && isSince(commit) && !isAnothers(commit));

@@ -84,14 +84,3 @@ export function isOnDisk({ folder }: WorkingCopy, path: string): boolean {
     return false;
   }
 }
-
-/** Names the uncommitted changes as they are now, so that the same ones can't vouch for two subtasks. */
-export async function fingerprintOf({ folder, changed }: WorkingCopy): Promise<string | undefined> {
-  if (changed.length === 0) return undefined;
-  const hash = (await import("node:crypto")).createHash("sha256");
-  for (const path of changed) {
-    const stats = lstatSync(join(folder, path), { throwIfNoEntry: false });
-    hash.update(`${path}\0${stats?.size}\0${stats?.mtimeMs}\0`);
-  }
-  return `w${hash.digest("hex").slice(0, 11)}`;
-}

@@ -9,6 +9,10 @@ export const TRACKER_COMMANDS: Record<string, Listed> = {
     summary: "list every milestone, with its breakdown",
     load: () => import("./commands/milestone/list.ts"),
   },
+  "milestone show": {
+    summary: "resume a milestone, even one named like a command",
+    load: () => import("./commands/milestone/show.ts"),
+  },
   "milestone init": { summary: "start a milestone", load: () => import("./commands/milestone/init.ts") },
   "milestone add": { summary: "add a subtask", load: () => import("./commands/milestone/add.ts") },
   "milestone start": {
@@ -50,4 +54,5 @@ export const TRACKER_COMMANDS: Record<string, Listed> = {
     summary: "note the pull request that a [~] waits in",
     load: () => import("./commands/milestone/stamp.ts"),
   },
+  import: { summary: "make milestones from another tool's plan", load: () => import("./commands/import.ts") },
 };

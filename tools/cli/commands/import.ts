@@ -1,0 +1,36 @@
+import { formatDetails } from "../../../src/errors.ts";
+import { openProject } from "../../../src/project.ts";
+import { lineSettings } from "../../../src/settings/line_settings.ts";
+import { importPlan } from "../../../src/tracker/import/import_plan.ts";
+import { type Command, defineCommand } from "../command.ts";
+
+export const command: Command = defineCommand({
+  args: "<file or folder>",
+  details:
+    "It reads task lists of spec-kit, Kiro and OpenSpec, Markdown checklists, plans with a heading for each task,\n" +
+    "and a Cauce planning folder. It says what it left out, and never changes its source.",
+  example: "ops import specs/002-dark-mode/tasks.md --name dark-mode --dry-run",
+  flags: {
+    name: { value: "slug", help: "the milestone's slug, when the source gives one milestone" },
+    line: { value: "name", help: "the line of each milestone that names none" },
+    roles: { value: "list", multiple: true, help: "the roles of every subtask" },
+    "dry-run": { help: "show the files that it would write, and write nothing" },
+  },
+  async run({ args: [source = ""], flags }) {
+    const project = await openProject();
+    const imported = await importPlan(project, source, { ...flags, dryRun: flags["dry-run"] });
+    const { dryRun, milestones, settings, leftOut } = imported;
+    const rows = milestones.map(({ file, open, done, skipped }) =>
+      `${dryRun ? "Would write" : "Wrote"} ${file}: ${open} open, ${done} done, ${skipped} skipped`
+    );
+    const line = milestones.find(({ open }) => open > 0)?.line;
+    const hasChecks = settings.includes("verify:") || lineSettings(project.settings, line ?? "").verify;
+    const setUp = project.settings.runner ? "set `runner.verify` in .milestones/config.yml\n" : "ops init\n";
+    const text = [...dryRun ? milestones.map(({ text }) => text) : [], ...rows].join("\n") + formatDetails({
+      settings,
+      "left out": leftOut.join("\n"),
+      next: dryRun ? undefined : line ? `${hasChecks ? "" : setUp}ops autobuild ${line}` : "ops milestone",
+    });
+    return { json: imported, text, warnings: project.warnings };
+  },
+});
