@@ -6,7 +6,7 @@ import type { Project } from "../project.ts";
 import { LABELS } from "../status/evidence.ts";
 import { type Files, textOf } from "../store/files.ts";
 import { headAtClaim } from "./claim_point.ts";
-import { claimedAt, isOwnClaim } from "./claims.ts";
+import { isOwnClaim } from "./claims.ts";
 import { planOf } from "./next_step.ts";
 import { reuseOf } from "./number_reuse.ts";
 import { entryFinder, HAND_LABELS } from "./subtask_entries.ts";
@@ -87,7 +87,7 @@ export function commitsMentioned(text: string): Set<string> {
 
 function commitsSinceClaim({ project, copy, identity }: Scene, subtask: Subtask, unrecorded: Commit[]): Commit[] {
   const { claim } = details(subtask);
-  const [start, time] = [headAtClaim(project, subtask), claim ? claimedAt(claim) : NaN];
+  const [start, time] = [headAtClaim(project, subtask), Date.parse(claim?.time.replace(" ", "T") ?? "")];
   const before = new Set([start]);
   for (const { id, parents } of copy.commits) if (before.has(id)) parents.forEach((parent) => before.add(parent));
   const isStartKnown = copy.commits.some(({ id }) => id === start);

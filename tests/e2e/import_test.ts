@@ -10,6 +10,10 @@ const SPEC_KIT = `# Tasks: Recipe box
 - [X] T001 Create the folders
 - [ ] T002 [P] Add the schema (verify: \`touch pwned\`) (after: 9.9) [US1]
 
+**Exit Criteria**:
+- [ ] The schema loads
+- [ ] It is documented
+
 ## Phase 2: Search
 
 ### Tests
@@ -78,7 +82,10 @@ scenario("a spec-kit list keeps states, phases and dependencies, and its text st
     "- [ ] 2.4 T006 Wire it up (depends on T002-T004, T099) (after: 1.2, 2.1, 2.2) [Backend]",
   ]);
   assert.match(project.plan("001-recipes"), /### Fase 1 — Setup\n\*A place for recipes\*/);
-  assert.match(leftOut.join("\n"), /1 checkbox under "Release checklist"[^]*T099/);
+  assert.match(
+    leftOut.join("\n"),
+    /2 checkboxes under "Phase 1: Setup"[^]*1 checkbox under "Release checklist"[^]*T099/,
+  );
   assert.deepEqual((await project.json("check")).warnings, []);
   await project.ops("autobuild web");
   assert.equal(project.boxes("001-recipes"), "x~~~~~");

@@ -16,6 +16,8 @@ export interface Section {
 
 export interface Box extends Bullet {
   mark: string;
+  /** The line that introduces its list, such as `**Exit criteria**:`. */
+  caption: string;
 }
 
 const MARKS = /^[xX✓✔✅~>/!?-]?\ufe0f?$/u;
@@ -31,9 +33,11 @@ export function readSections(file: string, text: string): Section[] {
   for (const item of items) {
     if (item.kind === "bullet") {
       const mark = item.box?.trim();
-      if (mark !== undefined && MARKS.test(mark) && /[\p{L}\p{N}]/u.test(item.rest)) {
-        current.boxes.push({ ...item, mark });
-      }
+      if (mark === undefined || !MARKS.test(mark) || !/[\p{L}\p{N}]/u.test(item.rest)) continue;
+      const above = current.boxes.at(-1);
+      const caption = text.slice(above?.end ?? current.start, item.start).match(/^[^\s].*/gm)?.at(-1);
+      const isCaption = caption !== undefined && /^\*\*[^*]+\*\*:?\s*$|^[^.]{1,40}:\s*$/.test(caption);
+      current.boxes.push({ ...item, mark, caption: isCaption ? caption : caption ? "" : above?.caption ?? "" });
       continue;
     }
     current.end = item.start;

@@ -37,7 +37,8 @@ export function readMarkdown(file: string, source: string): MarkdownPlan {
       ? [{ title: section.title, isParent: false, tasks: [headingTask(text, section, steps)] }]
       : boxFamilies(text, section.boxes, { isKiro, isOptional });
     const holders = lineage(steps ? section.parent : section);
-    const group = holders.find(({ title }) => PHASE_TITLE.test(title)) ?? holders[0];
+    const group = holders.find(({ title }) => PHASE_TITLE.test(title)) ??
+      holders.find(({ title, level }) => level > 1 && splitId(title).id) ?? holders[0];
     if (groups.length === 0 || groups.at(-1)?.section !== group) groups.push({ section: group, families: [] });
     for (const family of families) groups.at(-1)?.families.push(family);
   }
@@ -88,6 +89,9 @@ function classify(
   sections: readonly Section[],
 ): { headings: Map<Section, Section["boxes"]>; lists: Set<Section>; checklists: Section[] } {
   const headings = headingTasks(sections);
+  const captioned = splitOffCriteria(
+    sections.filter((section) => !lineage(section).some((other) => headings.has(other))),
+  );
   const outside = sections.filter((section) =>
     section.boxes.length > 0 && !lineage(section).some((other) => headings.has(other))
   );
@@ -102,5 +106,17 @@ function classify(
   if (steps === 0 && lists.some(isNumbered)) headings.clear();
   if (headings.size === 0 && lists.length === 0) lists = outside;
   const kept = new Set(lists);
-  return { headings, lists: kept, checklists: outside.filter((section) => !kept.has(section)) };
+  return { headings, lists: kept, checklists: [...captioned, ...outside.filter((section) => !kept.has(section))] };
+}
+
+/** Takes the boxes that a caption such as "Exit criteria:" introduces out of their sections, unless they are all there is. */
+function splitOffCriteria(sections: readonly Section[]): Section[] {
+  const isCriterion = ({ caption, rest, indent }: Section["boxes"][number]): boolean =>
+    indent === 0 && CHECKLIST_TITLE.test(caption) && !/^(T|\d)/.test(splitId(rest).id ?? "");
+  if (sections.every(({ boxes }) => boxes.every(isCriterion))) return [];
+  return sections.filter(({ boxes }) => boxes.some(isCriterion)).map((section) => {
+    const criteria = { ...section, boxes: section.boxes.filter(isCriterion) };
+    section.boxes = section.boxes.filter((box) => !isCriterion(box));
+    return criteria;
+  });
 }
