@@ -145,10 +145,10 @@ function totalsOf(entries: readonly PacketEntry[]): Packet["totals"] {
 
 function commandsFor({ milestone, pieces, tips }: Work, state: Packet["state"]): Packet["commands"] {
   const hito = shellWord(milestone.slug);
-  const waiting = pieces.find(({ subtask }) => subtask.state === "~")?.subtask;
+  const waiting = pieces.some(({ subtask }) => subtask.state === "~");
   const offered: [unknown, string, string][] = [
     [state === "ready" || state === "merged", "accept", `ops accept ${hito}`],
-    [waiting, "send back", `ops rework ${hito} ${waiting?.id} "what to change"`],
+    [waiting, "send back", `ops rework ${hito} <X.Y> "what to change"`],
     [state === "ready" && tips.upstream, "pull request", `ops review ${hito} --pr`],
     [milestone.subtasks.some(isOpen), "build the rest", `ops autobuild ${milestone.line}`],
   ];

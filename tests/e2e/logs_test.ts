@@ -17,7 +17,7 @@ scenario(
     assert.match(stdout, /plan +\S+ +\$0\.25\n +build +\S+ +\$0\.75\n[^]*verify +\S+\n[^]*total +\S+ +\$1\.00/);
 
     const task = (await project.ops("logs a/1.2")).stdout;
-    assert.match(task, /Attempt 1[^]*out: exit 1[^]*Attempt 2[^]*out: exit 0[^]*said in a\/1\.2[^]*\nbroken/);
+    assert.match(task, /Attempt 1[^]*out` exited 1[^]*Attempt 2[^]*out: exit 0[^]*said in a\/1\.2[^]*\nbroken/);
     assert.doesNotMatch(task, /a\/1\.1/);
     const { claims, runs, cost } = await project.json("logs 1.2");
     assert.deepEqual([claims.map(({ task }) => task), cost], [["a/1.2"], { usd: 0.5, unknownCalls: 0 }]);

@@ -11,10 +11,12 @@ import overview from "./page/overview.js" with { type: "text" };
 import overviewStyle from "./page/overview.css" with { type: "text" };
 import packet from "./page/packet.js" with { type: "text" };
 import parts from "./page/parts.js" with { type: "text" };
+import partsStyle from "./page/parts.css" with { type: "text" };
 import patch from "./page/patch.js" with { type: "text" };
 import running from "./page/running.js" with { type: "text" };
 import server from "./page/server.js" with { type: "text" };
 import style from "./page/style.css" with { type: "text" };
+import theme from "./page/theme.css" with { type: "text" };
 import timeline from "./page/timeline.js" with { type: "text" };
 
 /** The page, as text, so that the bundle holds it and it needs no build of its own. */
@@ -32,9 +34,11 @@ export const ASSETS: ReadonlyMap<string, string> = new Map([
   ["overview.css", overviewStyle],
   ["packet.js", packet],
   ["parts.js", parts],
+  ["parts.css", partsStyle],
   ["patch.js", patch],
   ["running.js", running],
   ["server.js", server],
   ["style.css", style],
+  ["theme.css", theme],
   ["timeline.js", timeline],
 ]);

@@ -10,6 +10,7 @@ import type { LineReport } from "../../src/status/line_report.ts";
 import { oneLine } from "../../src/text/plain.ts";
 
 const FAULTS_SHOWN = 5;
+const NOTES_SHOWN = 3;
 
 export interface MilestoneSummary {
   hito: string;
@@ -42,7 +43,7 @@ export async function planView(
       return {
         line,
         state: stateOf(report, { isOpen, isRunning: running.has(line) }),
-        notes: notesOf(report),
+        notes: notesOf(report, running.has(line)),
         milestones,
       };
     }),
@@ -69,7 +70,7 @@ function stateOf(
   return report.task ? "ready" : isOpen ? "blocked" : "finished";
 }
 
-function notesOf({ halts, humanActions, task, taken, waiting, manual }: LineReport): string[] {
+function notesOf({ halts, humanActions, task, taken, waiting, manual }: LineReport, isRunning: boolean): string[] {
   if (halts.length > 0) return halts.map(({ file, why }) => `${file}: ${why}`);
   const stuck = [
     ...taken.map(({ id, by }) => `${id} is taken by ${by}`),
@@ -77,5 +78,9 @@ function notesOf({ halts, humanActions, task, taken, waiting, manual }: LineRepo
     ...waiting.slice(0, 1).map(({ id, on, why }) => `${id} waits for ${on}: ${why}`),
   ];
   const actions = humanActions.map(({ task }) => `${task} waits for your answer`);
-  return [...actions, ...task ? [`Next: ${task.id} ${oneLine(task.title, 120)}`] : stuck].slice(0, 3);
+  const building = isRunning && taken.length > 0 && [`Building ${taken.map(({ id }) => id).join(", ")}`];
+  return [...actions, ...building || (task ? [`Next: ${task.id} ${oneLine(task.title, 120)}`] : stuck)].slice(
+    0,
+    NOTES_SHOWN,
+  );
 }

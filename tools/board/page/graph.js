@@ -8,12 +8,25 @@ const HELD = { tone: "bad", mark: "!", word: "needs an answer" };
 export function drawGraph({ hito, nodes, page, pages }) {
   if (nodes.length === 0) return element("p.card.empty", "It has no subtasks yet.");
   const cards = new Map(nodes.map((node) => [node.id, drawNode(node)]));
-  const rows = [];
-  for (const { id, depth } of nodes) (rows[depth] ??= []).push(cards.get(id));
-  const graph = element("div.graph", rows.map((row) => element("div.rank", row)));
+  const graph = element(
+    "div.graph",
+    ranksOf(nodes).map((rank) => element("div.rank", rank.map(({ id }) => cards.get(id)))),
+  );
   connect(graph, nodes.flatMap(({ id, after }) => after.map((from) => [cards.get(from), cards.get(id)])));
   const states = legend([...Object.values(STATES), HELD].map(({ tone, word }) => [tone, word]));
   return element("div.card.padded", element("div.heading", states, pages > 1 && drawPager(hito, page, pages)), graph);
+}
+
+/** Each node goes under the middle of those that it waits for, so that few edges cross. */
+function ranksOf(nodes) {
+  const ranks = [];
+  for (const node of nodes) (ranks[node.depth] ??= []).push(node);
+  const places = new Map();
+  const pull = ({ after }) => after.reduce((sum, id) => sum + (places.get(id) ?? 0), 0) / (after.length || 1);
+  for (const rank of ranks.filter(Boolean)) {
+    rank.sort((a, b) => pull(a) - pull(b)).forEach(({ id }, index) => places.set(id, index - (rank.length - 1) / 2));
+  }
+  return ranks;
 }
 
 function drawNode({ id, title, state, isHeld, isManual, after, outside }) {

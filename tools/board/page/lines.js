@@ -1,5 +1,5 @@
 import { element, longList } from "./dom.js";
-import { addressOf, badge, copyable, plural, progress, section } from "./parts.js";
+import { addressOf, badge, copyable, legend, plural, progress, section, STATES } from "./parts.js";
 
 const TONES = { halted: "review", running: "busy", ready: "idle", blocked: "bad", finished: "good" };
 /** Past this many, a line's finished milestones are folded away. */
@@ -12,7 +12,12 @@ export function drawLines(lines) {
     element("p", "There is no milestone yet."),
     copyable("ops milestone init <name>"),
   );
-  return section("Lines", "", lines.length > 0 ? element("div.grid", lines.map(drawLine)) : empty);
+  const states = legend(["x", "~", ">"].map((box) => [STATES[box].tone, STATES[box].word]));
+  return section(
+    "Lines",
+    lines.length > 0 && states,
+    lines.length > 0 ? element("div.grid", lines.map(drawLine)) : empty,
+  );
 }
 
 function drawLine({ line, state, notes, milestones }) {

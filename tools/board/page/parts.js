@@ -20,7 +20,7 @@ export function plural(count, noun) {
 export function section(title, aside, ...content) {
   return element(
     "section",
-    element("div.heading", element("h2", title), aside && element("span.muted", aside)),
+    element("div.heading", element("h2", title), aside && element("div.muted", aside)),
     content,
   );
 }

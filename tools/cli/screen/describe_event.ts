@@ -1,15 +1,16 @@
 import type { RunEvent } from "../../../runner/events.ts";
 import { lineBranch } from "../../../src/plan/line.ts";
+import { slugOf } from "../../../src/plan/parse_milestone.ts";
 import { shortCommit } from "../../../src/system/git.ts";
 import { formatCost, formatDuration, localMinute } from "../../../src/text/format.ts";
-import { oneLine, plainText, plural } from "../../../src/text/plain.ts";
-import { blockerRows } from "../line_text.ts";
+import { oneLine, plainText, plural, shellWord } from "../../../src/text/plain.ts";
+import { blockerRows, pendingRows } from "../line_text.ts";
 import type { Colors } from "../terminal.ts";
 
 const OUTPUT_LINES = 6;
 
 /** An event as lines for a person, or `undefined` for one that only the live view or the log needs. */
-export function describeEvent(event: RunEvent, colors: Colors): string | undefined {
+export function describeEvent(event: RunEvent, colors: Colors, { isLive = false } = {}): string | undefined {
   const { green, red, yellow, dim, cyan } = colors;
   switch (event.type) {
     case "note":
@@ -21,7 +22,7 @@ export function describeEvent(event: RunEvent, colors: Colors): string | undefin
         ? dim(`· the checks pass on ${lineBranch(event.line)} at ${shortCommit(event.commit)}`)
         : undefined;
     case "claimed":
-      return `${cyan("▸")} ${oneLine(event.task)} ${event.title}`;
+      return isLive ? undefined : `${cyan("▸")} ${oneLine(event.task)} ${event.title}`;
     case "attempt-failed": {
       const output = plainText(event.output).split("\n").filter((line) => line.trim()).slice(-OUTPUT_LINES);
       const heading = `${red("✗")} ${oneLine(event.task)} attempt ${event.attempt} of ${event.attempts} failed: ${
@@ -38,6 +39,11 @@ export function describeEvent(event: RunEvent, colors: Colors): string | undefin
     case "landed": {
       const how = event.isSatisfied ? "already existed at" : "landed as";
       const facts = `${plural(event.attempts, "attempt")}, cost ${formatCost(event.cost)}`;
+      // Under a live view no line told of the claim, so this one has the title.
+      if (isLive) {
+        const where = `${event.isSatisfied ? `${how} ` : ""}${shortCommit(event.commit)}`;
+        return `${green("✓")} ${oneLine(event.task)} ${oneLine(event.title, 80)}  ${dim(`${where} · ${facts}`)}`;
+      }
       return `${green("✓")} ${oneLine(event.task)} ${how} ${shortCommit(event.commit)} ${dim(`(${facts})`)}`;
     }
     case "released": {
@@ -47,12 +53,15 @@ export function describeEvent(event: RunEvent, colors: Colors): string | undefin
         ...where.map((text) => `    ${text}`),
       ].join("\n");
     }
-    case "checkpoint":
-      return `${yellow("◆")} ${oneLine(event.file)} waits for your review`;
+    case "checkpoint": {
+      const command = `ops review ${shellWord(oneLine(slugOf(event.file)))}`;
+      return `${yellow("◆")} ${oneLine(event.file)} waits for your review  ${dim(command)}`;
+    }
     case "watching":
       return [
         dim(`· line ${event.line} has nothing to start, and is watching for a change`),
         ...blockerRows(event.report),
+        ...event.report.blocked ? [] : pendingRows(event.report),
       ].join("\n");
     case "line-finished":
       return event.error && `${red("error:")} ${plainText(event.error)}`;

@@ -39,7 +39,8 @@ export function runsText(logs: Logs, colors: Colors): string {
 /** One claim, phase by phase. */
 export function claimText(claim: Logs["claims"][number], isLive: boolean, colors: Colors): string {
   const rows = claim.spans.flatMap(({ attempt, phase, start, end, cost, notes, failure }, index) => {
-    const said = [...notes, ...failure ? [`failed: ${failure}`] : []];
+    // A failed check is the last note, and the failure says it better.
+    const said = failure ? [...notes.slice(0, -1), `failed: ${failure}`] : notes;
     const row = `  ${phaseRow(phase, end - start, cost)}  ${colors.dim(oneLine(said.join("; "), 300))}`.trimEnd();
     return attempt === claim.spans[index - 1]?.attempt ? [row] : [`  Attempt ${attempt}`, row];
   });

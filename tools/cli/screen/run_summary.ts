@@ -41,6 +41,9 @@ function lineSummary(result: LineResult): string {
     "work kept at": [...new Set(kept.map(({ task, ref }) => `${ref} (${task})`))].join("\n"),
     checkpoint: ending === "checkpoint" ? report?.checkpoints.join("\n") : undefined,
     next: nextCommands(result),
+    or: ending === "checkpoint"
+      ? `ops resolve ${shellWord(landed.at(-1)?.hito ?? "")}    (only lets the line go on)`
+      : undefined,
   });
   const isBlocked = report && (ending === "halted" || ending === "stuck" || report.humanActions.length > 0);
   return [
@@ -54,7 +57,7 @@ function nextCommands({ line, ending, landed, report }: LineResult): string | un
   const again = `ops autobuild ${line}`;
   switch (ending) {
     case "checkpoint":
-      return `ops review ${hito}\nops accept ${hito}    (or, only to let the line go on: ops resolve ${hito})\n${again}`;
+      return `ops review ${hito}\nops accept ${hito}\n${again}`;
     case "finished":
       return landed.length > 0 ? `ops review ${hito}\nops accept ${hito}` : "ops milestone";
     case "budget":

@@ -15,15 +15,12 @@ export async function openScreen(): Promise<Screen> {
   const live = terminal.isLive ? (await import("./live_view.ts")).openLiveView(terminal) : undefined;
   return {
     show(event) {
-      const isShownLive = live && event.type === "claimed";
-      const text = event.type === "planned"
-        ? plannedText(event)
-        : isShownLive
-        ? undefined
-        : describeEvent(event, terminal.colors);
+      const text = event.type === "planned" ? plannedText(event) : describeEvent(event, terminal.colors, terminal);
       if (text) live?.clear();
       if (text) printText(event.type === "planned" ? STDOUT : STDERR, text);
       live?.show(event);
+      // At once, or the block would blink until its next frame.
+      if (text) live?.draw();
     },
     close: () => live?.close(),
   };
