@@ -42,7 +42,7 @@ function drawNode({ id, title, state, isHeld, isManual, after, outside }) {
     element(
       "div.heading",
       element("b", id),
-      element("span.state", `${mark} ${isManual && state === " " ? "manual" : word}`),
+      element("span.state", `${mark} `, element("span.word", isManual && state === " " ? "manual" : word)),
     ),
     element("p", title),
     outside.length > 0 && element("p.muted", `after ${outside.join(", ")}`),
