@@ -2,7 +2,7 @@ import { changePlan, refuseWriting } from "../../src/change_plan.ts";
 import { errorMessage, OpsError } from "../../src/errors.ts";
 import { gitConfigFor, identityOf } from "../../src/handle.ts";
 import { moveBranch } from "../../src/history/move_branch.ts";
-import type { CheckResult, Landing } from "../../src/journal/landings.ts";
+import type { CheckResult } from "../../src/journal/landings.ts";
 import type { Project } from "../../src/project.ts";
 import { type Approval, approveMilestone } from "../../src/review/approve.ts";
 import { type Move, refuseLocalChanges, undoMove } from "../../src/review/base_checkout.ts";
@@ -11,6 +11,7 @@ import { commitPlan } from "../../src/review/commit_plan.ts";
 import type { Work } from "../../src/review/locate_work.ts";
 import { obstacleTo } from "../../src/review/obstacle.ts";
 import { findWork, type Packet, packetOf } from "../../src/review/packet.ts";
+import { howToPublish } from "../../src/review/tips.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
 import { formatChecks } from "../../src/status/evidence.ts";
 import { forgottenLandings, restoreLandings } from "../../src/status/restore.ts";
@@ -40,8 +41,8 @@ export interface Accepted {
   approved: string[];
   checkpoints: string[];
   committed: string[];
-  /** Whether the base has an upstream that lacks the work. Accepting pushes no code. */
-  needsPush: boolean;
+  /** What it takes to bring the base's upstream up to date, if anything. Accepting pushes no code. */
+  toPublish: "push" | "pull-and-push" | null;
 }
 
 /**
@@ -81,8 +82,8 @@ export async function accept(opened: Project, hito: string, options: AcceptOptio
     project.warnings.push(`${slug} is accepted, but its plan files aren't committed: ${error.message}`);
     return [];
   });
-  const needsPush = tips.upstream !== undefined && !isInUpstream && (move !== undefined || committed.length > 0);
-  return { hito: slug, line, base, merged: move?.to ?? null, checks, ...recorded, committed, needsPush };
+  const toPublish = move || committed.length > 0 ? await howToPublish(project, line) : null;
+  return { hito: slug, line, base, merged: move?.to ?? null, checks, ...recorded, committed, toPublish };
 }
 
 async function runChecks(
@@ -115,7 +116,7 @@ async function mergeAndRecord(
 ): Promise<ReturnType<typeof approveMilestone>> {
   const { base, shown: { slug } } = approval;
   const { files } = await project.store.read({ maxAgeMs: Infinity });
-  const forgotten: Landing[] = (await forgottenLandings(project, readPlan(files))).filter(({ hito }) => hito === slug);
+  const forgotten = (await forgottenLandings(project, readPlan(files))).filter(({ hito }) => hito === slug);
   const again = { "to go on": `ops accept ${shellWord(slug)}` };
   let hasMoved = false;
   try {

@@ -48,3 +48,10 @@ export async function fetchTips(project: Project, line: string): Promise<void> {
     await fetch(REMOTE, `refs/heads/${lineBranch(line)}`, `refs/remotes/${REMOTE}/${lineBranch(line)}`);
   }
 }
+
+/** The upstream may have commits of its own by now: a shared plan on the base adds one with every change. */
+export async function howToPublish(project: Project, line: string): Promise<"push" | "pull-and-push" | null> {
+  const { local, upstream } = await readTips(project, line);
+  if (!local || !upstream) return null;
+  return await isAncestor(project.git, upstream, local) ? "push" : "pull-and-push";
+}

@@ -252,3 +252,20 @@ scenario("another clone reviews and accepts work that is only on the remote's li
   assert.deepEqual(files(teammate), ["a-1.1.txt"]);
   assert.match(teammate.read("checkpoints/a.md"), /status: resuelta/);
 });
+
+scenario(
+  "accept works in a project below the repository's top, and after git stash took the records",
+  async (scratch) => {
+    const repository = scratch.project({ milestones: { a: ["1.1 One"] } });
+    const project = scratch.folderAt("project/apps/my shop");
+    repository.git("mv", ".milestones", project.root);
+    repository.commit();
+    await project.ops("autobuild");
+    repository.git("stash", "-q", "-u");
+    assert.equal(project.boxes("a"), " ");
+    await accept(project, "a");
+    assert.deepEqual([project.boxes("a"), project.has("a-1.1.txt")], ["x", true]);
+    assert.match(repository.git("show", "main:apps/my shop/checkpoints/a.md"), /Accepted by/);
+    assert.equal(repository.git("status", "--porcelain"), "");
+  },
+);

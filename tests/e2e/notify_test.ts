@@ -84,3 +84,11 @@ scenario("a notifier that fails, is missing or hangs doesn't affect the run", as
   await until(() => scratch.lines("pids").length === 4);
   assert.ok(scratch.lines("pids").every(isRunning), "the run ended while its notifiers still hung");
 });
+
+scenario("the tracker's changes of state are told too", async (scratch) => {
+  const project = scratch.project({ runner: { notify: RECORDS }, milestones: { a: ["1.1 One", "- [~] 1.2 Two"] } });
+  await project.ops("milestone claim a 1.1");
+  await project.ops(["milestone", "done", "a", "1.2", "--approve", "apruebo 1.2"]);
+  const told = (await events(scratch, 2)).map(({ task, from, to }) => `${task} ${from}${to}`);
+  assert.deepEqual(told.sort(), ["a/1.1 [ ][>]", "a/1.2 [~][x]"]);
+});

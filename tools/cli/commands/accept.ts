@@ -1,6 +1,6 @@
 import { accept, type Accepted } from "../../../runner/review/accept.ts";
 import { formatDetails } from "../../../src/errors.ts";
-import { openProject, type Project } from "../../../src/project.ts";
+import { openProject } from "../../../src/project.ts";
 import type { Packet } from "../../../src/review/packet.ts";
 import { formatChecks } from "../../../src/status/evidence.ts";
 import { shortCommit } from "../../../src/system/git.ts";
@@ -25,7 +25,7 @@ export const command: Command = defineCommand({
     try {
       const onProgress = (text: string): void => printText(STDERR, `· ${text}`);
       const result = await accept(project, hito, { approve: flags.approve ?? confirm, signal, onProgress });
-      return { json: result, text: acceptedText(project, result), warnings: project.warnings };
+      return { json: result, text: acceptedText(result), warnings: project.warnings };
     } catch (error) {
       for (const warning of project.warnings) printText(STDERR, `warning: ${warning}`);
       if (!signal.aborted || error !== signal.reason) throw error;
@@ -41,14 +41,13 @@ function confirm(packet: Packet): Promise<string | undefined> {
   return ask(`To accept it into ${oneLine(packet.base)}, type "apruebo ${oneLine(packet.hito)}": `);
 }
 
-function acceptedText({ store }: Project, result: Accepted): string {
+function acceptedText(result: Accepted): string {
   const { hito, base, merged, approved, checkpoints, committed } = result;
   if (!merged && approved.length + checkpoints.length + committed.length === 0) return `${hito} is accepted already.`;
   const heading = merged
     ? `Accepted ${hito} into ${base} at ${shortCommit(merged)}.`
     : `Accepted ${hito}; ${base} lacks none of its work, so only the approval was recorded.`;
-  // A shared plan has just added a commit to the remote's base.
-  const publish = store.carriesCode
+  const publish = result.toPublish === "pull-and-push"
     ? `on ${base}: git pull --no-rebase && git push`
     : `git push origin ${shellWord(base)}`;
   return heading + formatDetails({
@@ -56,7 +55,7 @@ function acceptedText({ store }: Project, result: Accepted): string {
     approved: clip(approved.join(", "), 200),
     resolved: checkpoints.join("\n"),
     committed: committed.join("\n"),
-    "to publish": result.needsPush ? publish : undefined,
+    "to publish": result.toPublish ? publish : undefined,
     next: `ops autobuild ${result.line}`,
   });
 }
