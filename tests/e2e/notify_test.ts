@@ -86,9 +86,9 @@ scenario("a notifier that fails, is missing or hangs doesn't affect the run", as
 });
 
 scenario("the tracker's changes of state are told too", async (scratch) => {
-  const project = scratch.project({ runner: { notify: RECORDS }, milestones: { a: ["1.1 One", "- [~] 1.2 Two"] } });
+  const project = scratch.project({ runner: { notify: RECORDS }, milestones: { a: ["1.1 One"] } });
   await project.ops("milestone claim a 1.1");
-  await project.ops(["milestone", "done", "a", "1.2", "--approve", "apruebo 1.2"]);
+  await project.ops("milestone release a 1.1");
   const told = (await events(scratch, 2)).map(({ task, from, to }) => `${task} ${from}${to}`);
-  assert.deepEqual(told.sort(), ["a/1.1 [ ][>]", "a/1.2 [~][x]"]);
+  assert.deepEqual(told.sort(), ["a/1.1 [ ][>]", "a/1.1 [>][ ]"]);
 });
