@@ -56,7 +56,7 @@ export async function autobuild(project: Project, options: AutobuildOptions = {}
   } finally {
     run.interruptions.close();
     run.pool.close();
-    run.objects.close();
+    run.close();
     leave?.();
   }
 }

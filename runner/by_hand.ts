@@ -34,7 +34,7 @@ export async function withSite<T>(
       return work(site);
     }, signal);
   } finally {
-    host.objects.close();
+    host.close();
   }
 }
 

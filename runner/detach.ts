@@ -1,6 +1,5 @@
 import { mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import process from "node:process";
 import { OpsError } from "../src/errors.ts";
 import { liveRuns, type RunRecord } from "../src/journal/runs.ts";
 import type { Project } from "../src/project.ts";

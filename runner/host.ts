@@ -3,6 +3,7 @@ import { gitConfigFor, identityOf } from "../src/handle.ts";
 import type { Project } from "../src/project.ts";
 import { type Git, openGit } from "../src/system/git.ts";
 import { openObjectReader } from "../src/system/object_reader.ts";
+import { openShellPool } from "../src/system/shell_pool.ts";
 import { isOlder } from "../src/version.ts";
 import { buildEnvironment } from "./process/build_environment.ts";
 import { findSecrets } from "./process/secrets.ts";
@@ -10,7 +11,7 @@ import type { Host } from "./run.ts";
 
 const OLDEST_GIT = "2.38";
 
-/** Checks that git will do, and gathers what running commands in worktrees takes. Close `objects` when done. */
+/** Checks that git will do, and gathers what running commands in worktrees takes. Close it when done. */
 export async function openHost(project: Project): Promise<Host> {
   const { repository } = project;
   if (!repository) {
@@ -19,17 +20,20 @@ export async function openHost(project: Project): Promise<Host> {
     });
   }
   const [identity] = await Promise.all([identityOf(project.git), requireGitVersion(project.git)]);
-  const git = openGit(repository.top, { config: gitConfigFor(identity) });
+  const [shells, objects] = [openShellPool(), openObjectReader(repository.top)];
+  const git = openGit(repository.top, { config: gitConfigFor(identity), shells });
   const env = buildEnvironment([repository.top, repository.worktree]);
   let refs: Promise<string> | undefined;
   const listRefs = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags"];
   return {
     project: { ...project, repository, git },
     identity,
-    objects: openObjectReader(repository.top),
+    objects,
+    shells,
     env,
     secrets: findSecrets(env),
     refs: () => refs ??= git.attempt(listRefs).then(({ stdout }) => stdout),
+    close: () => [objects, shells].forEach((helper) => helper.close()),
   };
 }
 

@@ -7,6 +7,7 @@ import type { Project } from "../src/project.ts";
 import type { LineSettings } from "../src/settings/line_settings.ts";
 import type { Environment } from "../src/system/child.ts";
 import type { ObjectReader } from "../src/system/object_reader.ts";
+import type { ShellPool } from "../src/system/shell_pool.ts";
 import type { Cost } from "../src/text/format.ts";
 import type { Agent, Session } from "./agents/agent.ts";
 import type { EventBody, LineResult, RunEvent, TaskEventBody } from "./events.ts";
@@ -38,11 +39,13 @@ export interface Host {
   project: Project & { repository: Repository };
   identity: Identity;
   objects: ObjectReader;
+  shells: ShellPool;
   /** What agents and checks inherit. */
   env: Environment;
   secrets: Secrets;
   /** The refs that a worktree's git can name, as a `packed-refs` file. */
   refs(): Promise<string>;
+  close(): void;
 }
 
 /** One `ops autobuild`. */

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { OpsError } from "./errors.ts";
 import type { Project } from "./project.ts";
 import type { Change, ChangeOptions } from "./store/store.ts";

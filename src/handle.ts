@@ -1,4 +1,3 @@
-import process from "node:process";
 import type { Git } from "./system/git.ts";
 import { oneLine } from "./text/plain.ts";
 

@@ -1,6 +1,5 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import process from "node:process";
 import { OpsError } from "./errors.ts";
 import { CHECKPOINTS, type GateFolders, MILESTONES, PLANNING, SETTINGS_FILE } from "./store/files.ts";
 import { centralRoot, stateHome } from "./system/environment.ts";

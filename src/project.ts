@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import process from "node:process";
 import { OpsError } from "./errors.ts";
 import type { Fault } from "./fault.ts";
 import { locate, type Location } from "./locate.ts";

@@ -33,7 +33,7 @@ export async function doctor(
 async function gather(project: Project, options: DoctorOptions): Promise<Finding[]> {
   const line = options.line === undefined ? undefined : await chooseLine(project, options.line);
   const git = await examine("git", async () => {
-    (await openHost(project)).objects.close();
+    (await openHost(project)).close();
     return await requireGitVersion(project.git);
   });
   if (git.status === "fail") return [git];

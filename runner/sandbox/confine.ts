@@ -1,6 +1,5 @@
 import { mkdirSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import process from "node:process";
 import { OpsError } from "../../src/errors.ts";
 import { type Environment, runChild } from "../../src/system/child.ts";
 import { homeFolder } from "../../src/system/environment.ts";

@@ -1,7 +1,7 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gitConfigFor } from "../../src/handle.ts";
-import { listIfExists, readIfExists } from "../../src/system/files.ts";
+import { listIfExists, readIfExists, removeIfExists } from "../../src/system/files.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Lasts from one checkout to the next; all else is whatever the last agent's git left. */
@@ -11,7 +11,10 @@ const KEPT = ["HEAD", "config", "index", "info", "modules", "objects", "packed-r
  * Lays out, as gitrepository-layout describes, the repository that is seen from inside a worktree: detached at `head`,
  * with the project's objects and no remote. Given `refs`, it is made anew.
  */
-export function resetOwnRepository(workspace: Workspace, { head, refs }: { head: string; refs?: string }): void {
+export function resetOwnRepository(
+  workspace: Workspace,
+  { head, index, refs }: { head: string; index: string; refs?: string },
+): void {
   const folder = workspace.ownRepository;
   const path = (...names: string[]): string => join(folder, ...names);
   const pointer = `gitdir: ${folder}\n`;
@@ -31,8 +34,12 @@ export function resetOwnRepository(workspace: Workspace, { head, refs }: { head:
       if (text) writeFileSync(path(name), text);
     }
   }
+  // Removed first, because ext4 flushes a file that is overwritten in place.
+  for (const name of ["HEAD", "index"]) removeIfExists(path(name));
   writeFileSync(path("HEAD"), `${head}\n`);
+  copyFileSync(index, path("index"));
   const dotGit = join(workspace.tree, ".git");
+  if (lstatSync(dotGit, { throwIfNoEntry: false })?.isFile() && readIfExists(dotGit) === pointer) return;
   rmSync(dotGit, { recursive: true, force: true });
   writeFileSync(dotGit, pointer);
 }

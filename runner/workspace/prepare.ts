@@ -1,6 +1,5 @@
 import { cpSync, existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, normalize, relative } from "node:path";
-import process from "node:process";
 import { OpsError } from "../../src/errors.ts";
 import { projectPrefix } from "../../src/store/own_paths.ts";
 import { homeFolder } from "../../src/system/environment.ts";

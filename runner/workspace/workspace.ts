@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Location } from "../../src/locate.ts";
 import { projectPrefix } from "../../src/store/own_paths.ts";
@@ -64,6 +64,7 @@ export class Workspace {
   /** The project's repository, with this worktree and its index. */
   get git(): Git {
     return this.#git ??= openGit(this.tree, {
+      shells: this.host.shells,
       config: [...PLAIN_CHECKOUT, ...existsSync(this.excludes) ? [`core.excludesFile=${this.excludes}`] : []],
       env: {
         GIT_DIR: this.host.project.repository.commonFolder,
@@ -87,9 +88,8 @@ export class Workspace {
       this.discard();
       await this.#fill(tree);
     }
-    resetOwnRepository(this, { head, refs: this.#hasRefs ? undefined : await this.host.refs() });
+    resetOwnRepository(this, { head, index: this.#index, refs: this.#hasRefs ? undefined : await this.host.refs() });
     this.#hasRefs = true;
-    copyFileSync(this.#index, join(this.ownRepository, "index"));
     mkdirSync(this.cwd, { recursive: true });
     this.submodules = await updateSubmodules(this);
   }

@@ -72,7 +72,7 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
   // A child may exit without reading its input.
   child.stdin?.on("error", () => {}).end(options.input);
   const closed = new AbortController();
-  child.on("close", () => closed.abort());
+  child.on("close", () => closed.abort("closed"));
   const code = await new Promise<number>((resolve) =>
     child.on("exit", (code, signal) => resolve(code ?? 128 + (SIGNAL_NUMBERS[signal ?? ""] ?? 15)))
   );

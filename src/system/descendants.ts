@@ -1,5 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
-import process from "node:process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { type ProcessId, procStat, ps, thisProcess } from "./process_identity.ts";
 import { sleep } from "./sleep.ts";
 
@@ -8,6 +7,9 @@ import { sleep } from "./sleep.ts";
  * and those of a runner that was killed before it could note their pids.
  */
 export const MARK = "OPS_CALL";
+
+/** Up to this many pids are quicker to try than `/proc` is to list. */
+const FEW_PIDS = 50;
 
 let calls = 0;
 
@@ -53,7 +55,10 @@ function findMarked(mark: string, firstPid = 0): { group: number }[] {
   }
   const newestPid = Number(readFileSync("/proc/loadavg", "latin1").split(" ")[4]);
   const from = newestPid >= firstPid ? firstPid : 0;
-  return readdirSync("/proc").map(Number)
+  const count = newestPid - from + 1;
+  return (count <= FEW_PIDS
+    ? Array.from({ length: count }, (_, offset) => from + offset)
+    : readdirSync("/proc").map(Number))
     .filter((pid) => pid >= from && pid !== process.pid && environmentOf(pid).includes(needle))
     .map((pid) => ({ group: Number(procStat(pid)[2]) }))
     .filter(({ group }) => group > 1);
@@ -61,7 +66,7 @@ function findMarked(mark: string, firstPid = 0): { group: number }[] {
 
 function environmentOf(pid: number): string {
   try {
-    return readFileSync(`/proc/${pid}/environ`, "latin1");
+    return existsSync(`/proc/${pid}`) ? readFileSync(`/proc/${pid}/environ`, "latin1") : "";
   } catch {
     return "";
   }

@@ -1,6 +1,5 @@
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
-import process from "node:process";
 
 /** What git exports to hooks and aliases to tie them to one repository: `git rev-parse --local-env-vars`. */
 const REPOSITORY_VARIABLE =

@@ -1,6 +1,5 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import process from "node:process";
 import { errorCode } from "../errors.ts";
 
 /** Runs `action`, and gives `undefined` when the file that it needs doesn't exist. */

@@ -1,6 +1,5 @@
 import { statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
-import process from "node:process";
 
 /** The path of the program that a shell would run for `name`. */
 export function findProgram(name: string, searchPath = process.env.PATH ?? ""): string | undefined {

@@ -3,9 +3,10 @@ import { OpsError } from "../errors.ts";
 import type { Environment } from "./child.ts";
 import { detachedEnvironment } from "./environment.ts";
 import { findRepository } from "./repository.ts";
+import type { Finished, ShellPool } from "./shell_pool.ts";
 
 export interface GitOptions {
-  input?: string | Uint8Array;
+  input?: string;
   env?: Environment;
   timeoutMs?: number;
   signal?: AbortSignal;
@@ -32,10 +33,12 @@ export interface Git {
 // A hook that fails or waits must not stop a run, and background upkeep would be cut short with the call.
 const OWN_CONFIG = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
 
-/** Opens git in `cwd`. `config` and `env` apply to every command. */
-export function openGit(cwd: string, fixed: { config?: readonly string[]; env?: Environment } = {}): Git {
+/** Opens git in `cwd`. `config` and `env` apply to every command. `shells` start the local ones sooner. */
+export function openGit(
+  cwd: string,
+  fixed: { config?: readonly string[]; env?: Environment; shells?: ShellPool } = {},
+): Git {
   const prefix = ["git", ...[...OWN_CONFIG, ...fixed.config ?? []].flatMap((setting) => ["-c", setting])];
-  let baseEnv: Environment | undefined;
 
   async function attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
     const { updates = [], deletes = [], ...rest } = options;
@@ -45,28 +48,16 @@ export function openGit(cwd: string, fixed: { config?: readonly string[]; env?: 
       if (deletes.length > 0) locks.push("packed-refs.lock", "packed-refs.new");
       return (await import("./ref_locks.ts")).takingLocks(repository.commonFolder, locks, () => attempt(args, rest));
     }
-    // Loaded late: most queries start no process, and `node:child_process` is slow to load.
-    const { runChild } = await import("./child.ts");
-    baseEnv ??= { ...detachedEnvironment(), LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", ...fixed.env };
-    const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
-    const ending = await runChild([...prefix, ...args], {
-      ...options,
-      cwd,
-      env: options.env ? { ...baseEnv, ...options.env } : baseEnv,
-      sparesDescendants: true,
-      onOutput: (chunk, stream) => chunks[stream].push(chunk),
-    });
-    if (ending.kind === "unstartable") {
-      throw new OpsError(`cannot run git in ${cwd}: ${ending.cause}`, { fix: "install git 2.38 or later" });
-    }
-    const bytes = Buffer.concat(chunks.stdout);
+    const call = { ...rest, cwd, env: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", ...fixed.env, ...rest.env } };
+    const suitsShell = !rest.timeoutMs && !rest.signal && !rest.input?.includes("\0");
+    const { code, stdout, stderr } = await (suitsShell && fixed.shells?.run || runDirectly)([...prefix, ...args], call);
     return {
-      code: ending.kind === "exited" ? ending.code : 128,
-      bytes,
+      code,
+      bytes: stdout,
       get stdout() {
-        return bytes.toString();
+        return stdout.toString();
       },
-      stderr: ending.kind === "timeout" ? "no answer in time" : Buffer.concat(chunks.stderr).toString().trim(),
+      stderr: stderr.toString().trim(),
     };
   }
 
@@ -77,6 +68,23 @@ export function openGit(cwd: string, fixed: { config?: readonly string[]; env?: 
   }
 
   return { run, attempt };
+}
+
+async function runDirectly(argv: readonly string[], options: GitOptions & { cwd: string }): Promise<Finished> {
+  // Loaded late: most queries start no process, and `node:child_process` is slow to load.
+  const { runChild } = await import("./child.ts");
+  const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
+  const ending = await runChild(argv, {
+    ...options,
+    env: { ...detachedEnvironment(), ...options.env },
+    sparesDescendants: true,
+    onOutput: (chunk, stream) => chunks[stream].push(chunk),
+  });
+  if (ending.kind === "unstartable") {
+    throw new OpsError(`cannot run git in ${options.cwd}: ${ending.cause}`, { fix: "install git 2.38 or later" });
+  }
+  const stderr = ending.kind === "timeout" ? Buffer.from("no answer in time") : Buffer.concat(chunks.stderr);
+  return { code: ending.kind === "exited" ? ending.code : 128, stdout: Buffer.concat(chunks.stdout), stderr };
 }
 
 export function gitFailure(command: string, result: GitResult): OpsError {

@@ -74,7 +74,7 @@ function takeTicket(folder: string): { ticket: Ticket; release: Release } {
   const release = (): void => {
     stopHeartbeat();
     removeIfExists(join(folder, name));
-    released.abort();
+    released.abort("released");
     released = new AbortController();
   };
   return { ticket: { name, number }, release };

@@ -1,6 +1,5 @@
 import { readFileSync, readlinkSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
-import process from "node:process";
 
 /**
  * Names one process for all time, as `<pid>_<start>_<boot>_<space>`. A pid alone won't do: pids are reused, and

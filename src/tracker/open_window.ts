@@ -1,4 +1,3 @@
-import process from "node:process";
 import { findProgram } from "../system/find_program.ts";
 import { startDetached } from "../system/unattended.ts";
 

@@ -132,6 +132,9 @@ function gitsOf(pid) {
       return "";
     }
   };
-  const children = read(`/proc/${pid}/task/${pid}/children`).split(" ").filter(Boolean).map(Number);
+  const childrenOf = (parent) => read(`/proc/${parent}/task/${parent}/children`).split(" ").filter(Boolean).map(Number);
+  const children = childrenOf(pid).flatMap((child) =>
+    read(`/proc/${child}/cmdline`) === "/bin/sh\0" ? childrenOf(child) : [child]
+  );
   return children.filter((child) => read(`/proc/${child}/cmdline`).startsWith("git\0-c"));
 }

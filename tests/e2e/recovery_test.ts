@@ -57,7 +57,7 @@ function killingGit(scratch, project, action) {
     `#!/bin/sh
     real() { "${project.git("--exec-path")}/git" "$@"; }
     case "$*" in *update-ref*refs/heads/line/main*)
-      if [ -f "$SCRATCH/calls" ]; then for word; do new=$old; old=$word; done; ${action}; kill -9 $PPID; exit 1; fi;; esac
+      if [ -f "$SCRATCH/calls" ]; then for word; do new=$old; old=$word; done; ${action}; kill -9 \${OPS_CALL%%_*}; exit 1; fi;; esac
     real "$@"`,
   );
   return { env: { PATH: `${scratch.path("bin")}:${scratch.env.PATH}` }, exit: "SIGKILL" };

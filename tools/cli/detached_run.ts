@@ -1,4 +1,3 @@
-import process from "node:process";
 import { detachRun } from "../../runner/detach.ts";
 import { formatDetails } from "../../src/errors.ts";
 import type { Project } from "../../src/project.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { COMMANDS } from "./commands.ts";
 import { runCli } from "./run_cli.ts";
 

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { errorCode, errorMessage, OpsError, UsageError } from "../../src/errors.ts";
 import { nearest } from "../../src/text/nearest.ts";
 import { VERSION } from "../../src/version.ts";

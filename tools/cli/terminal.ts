@@ -1,4 +1,3 @@
-import process from "node:process";
 import { isatty } from "node:tty";
 import picocolors from "picocolors";
 import { allowStyles, STDERR } from "./output.ts";

@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import process from "node:process";
 import { errorMessage } from "../../../src/errors.ts";
 import { answerHook } from "../../hooks/answer_hook.ts";
 import { type Command, defineCommand } from "../command.ts";

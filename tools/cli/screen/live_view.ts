@@ -1,4 +1,3 @@
-import process from "node:process";
 import truncate from "cli-truncate";
 import { createLogUpdate } from "log-update";
 import type { Terminal } from "../terminal.ts";
