@@ -36,7 +36,7 @@ export async function openForChange(project: Project, name: string): Promise<Ope
 export function sameSubtask(milestone: Milestone, before: Subtask): Subtask {
   const marks = (subtask: Subtask): string => {
     const { text, claim, commit } = details(subtask);
-    return JSON.stringify([subtask.state, text, claim, commit]);
+    return JSON.stringify([subtask.state, text, claim?.handle, claim?.token, claim?.time, commit]);
   };
   const wanted = marks(before);
   const inPlace = milestone.byId.get(before.id);

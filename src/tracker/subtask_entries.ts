@@ -36,11 +36,13 @@ export function subtaskEntry(
 
 /** Finds a subtask's entries, newest first: by its title, which outlasts renumbering, or else by its number. */
 export function entryFinder(milestone: Milestone): (subtask: Subtask) => Entry[] {
-  const titles = new Set(milestone.subtasks.map(titleOf));
+  const counts = new Map<string, number>();
+  for (const title of milestone.subtasks.map(titleOf)) counts.set(title, (counts.get(title) ?? 0) + 1);
   const groups = new Map<string, Entry[]>();
   for (const entry of entriesOf(milestone)) {
     const title = entry.summary.replace(/^\S+ ?/, "");
-    const key = titles.has(title) ? ` ${title}` : /\b\d+\.\d+\b/.exec(entry.summary)?.[0] ?? "";
+    // Twins can be told apart only by their numbers.
+    const key = counts.get(title) === 1 ? ` ${title}` : /\b\d+\.\d+\b/.exec(entry.summary)?.[0] ?? "";
     if (!groups.get(key)?.push(entry)) groups.set(key, [entry]);
   }
   return (subtask) => groups.get(` ${titleOf(subtask)}`) ?? groups.get(subtask.id) ?? [];

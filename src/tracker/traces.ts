@@ -1,4 +1,5 @@
 import type { Identity } from "../handle.ts";
+import { claimedAt } from "../plan/claim_age.ts";
 import { details, notesOf } from "../plan/details.ts";
 import { bulletOf, type Entry } from "../plan/entries.ts";
 import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
@@ -87,7 +88,7 @@ export function commitsMentioned(text: string): Set<string> {
 
 function commitsSinceClaim({ project, copy, identity }: Scene, subtask: Subtask, unrecorded: Commit[]): Commit[] {
   const { claim } = details(subtask);
-  const [start, time] = [headAtClaim(project, subtask), Date.parse(claim?.time.replace(" ", "T") ?? "")];
+  const [start, time] = [headAtClaim(project, subtask), claim ? claimedAt(claim) : NaN];
   const before = new Set([start]);
   for (const { id, parents } of copy.commits) if (before.has(id)) parents.forEach((parent) => before.add(parent));
   const isStartKnown = copy.commits.some(({ id }) => id === start);

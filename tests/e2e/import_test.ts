@@ -54,7 +54,7 @@ const HEADINGS = `# Tidy up
 ### Task 1: Sweep
 - [x] Kitchen
 
-### Task 2: Mop
+### Task 2 — Mop
 **Depends on:** Task 1
 
 #### Step 1: Fill the bucket

@@ -78,6 +78,16 @@ scenario("waves keep a subtask in progress, and one change vouches for one subta
   );
 });
 
+scenario("neither a twin's work nor what ops init installed is evidence", async (scratch) => {
+  const project = scratch.project({ milestones: { m: ["1.1 Run the tests", "1.2 Run the tests"] } });
+  await project.ops("init");
+  await project.ops("milestone end m 1.1", { exit: 1 });
+  project.write("a", "");
+  await project.ops("milestone end m 1.1 --commit");
+  await project.ops("milestone end m 1.2", { exit: 1 });
+  assert.equal(project.boxes("m"), "~ ");
+});
+
 scenario("end hands work over, refuses another's claim, and commits no secret", async (scratch) => {
   const project = scratch.project({
     milestones: { m: ["1.1 A", `- [>] 1.2 B ${lock("Test User (test) via ops abc")}`] },

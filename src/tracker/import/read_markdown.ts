@@ -23,7 +23,7 @@ const SECTIONS_NAMED = 8;
 
 /** Reads a task list of spec-kit, Kiro or OpenSpec, a plain checklist, or a plan with a heading for each task. */
 export function readMarkdown(file: string, source: string): MarkdownPlan {
-  const text = source.replace(/^\ufeff/, "").replace(/\r\n?|[\u2028\u2029]/g, "\n").replace(/[\u00a0\u202f]/g, " ")
+  const text = source.replace(/[\u00a0\u202f]/g, " ")
     .normalize("NFC");
   const sections = readSections(file, text);
   const { headings, lists, checklists } = classify(sections);

@@ -3,18 +3,19 @@ import { join } from "node:path";
 import { OpsError } from "../../errors.ts";
 import { decode, isDataFile, PLAN_LIMIT } from "../../store/files.ts";
 import { listIfExists } from "../../system/files.ts";
+import { plainText } from "../../text/plain.ts";
 
 const NOT_SEARCHED = /^(node_modules|vendor|archive|templates?|\.(?!kiro$).*)$/;
 const DEPTH = 5;
 
-/** A source's text with line feeds and no BOM, or `undefined` when there is no such file. */
+/** A source's text with line feeds, and no BOM or escape sequence, or `undefined` when there is no such file. */
 export function readSource(path: string): string | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) return undefined;
   if (stats.size > PLAN_LIMIT) throw new OpsError(`${path} is over the limit of ${PLAN_LIMIT / 2 ** 20} MB`);
   const text = decode(readFileSync(path));
   if (typeof text !== "string") throw new OpsError(`${path}: ${text.message}`, { fix: text.fix });
-  return text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
+  return plainText(text.replace(/^\ufeff/, "").replace(/\r\n?|[\u2028\u2029]/g, "\n"));
 }
 
 /** The Markdown files in a folder itself, by name. */

@@ -13,10 +13,9 @@ export function splitId(text: string): { id: string | undefined; text: string } 
   const rest = number ? text.slice(whole.length) : text;
   // Bold that held the id, or the title, would be left half open or read as part of the number.
   const isBold = /^\s*\*\*/.test(text);
-  return {
-    id: named ?? number,
-    text: (isBold ? rest.replace(/\*\*/, "").replace(/^\*\*|(?<!\/)\*\*/, "") : rest).trim(),
-  };
+  const plain = (isBold ? rest.replace(/\*\*/, "").replace(/^\*\*|(?<!\/)\*\*/, "") : rest).trim();
+  // A dash ends a subtask's title, which would leave the id alone as its commit's subject.
+  return { id: named ?? number, text: named ? plain.replace(`${named} — `, `${named}: `) : plain.replace(/^— /, "") };
 }
 
 /** One spelling for `T-01`, `T001`, `Task 1` and `1`. */
