@@ -33,7 +33,8 @@ export interface WorkingCopy {
 const COMMITS_READ = 2000;
 const TASK = /(?<![\p{L}\p{N}_-])([\p{L}\p{N}_-]{1,100})[/ ](\d+\.\d+)(?!\.?\d)/gu;
 /** What `ops init` installs, and an agent's own settings, are nobody's work. */
-const INSTALLED = /^(tools\/ops\.js|(planning|(planning\/)?checkpoints)\/README\.md|\.claude\/.*)$/;
+const INSTALLED =
+  /^(tools\/ops\.js|(planning|(planning\/)?checkpoints)\/README\.md|\.(claude|codex|gemini|opencode|agents)\/.*)$/;
 
 /** The project's root in the worktree that the command runs in. */
 export function workFolder({ root, repository }: Location): string {
