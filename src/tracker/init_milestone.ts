@@ -1,6 +1,7 @@
 import { changePlan, refuseWriting } from "../change_plan.ts";
 import { identityOf } from "../handle.ts";
 import type { Project } from "../project.ts";
+import type { Settings } from "../settings/schema.ts";
 import { addSettings } from "../store/add_settings.ts";
 import { Draft } from "../store/draft.ts";
 import { SETTINGS_FILE } from "../store/files.ts";
@@ -18,11 +19,15 @@ export interface Initialised {
   settings?: { file: string; projectType: string; industry: string; roles: string[] };
 }
 
-/** Starts a milestone. A project with no roles gets them first, from the presets that `choice` names. */
+/**
+ * Starts a milestone. A project with no roles gets them first, from the presets that `choice` names. `fillIn` adds to
+ * the outline once its name is known to be free, before anything is written.
+ */
 export async function initMilestone(
   project: Project,
   outline: MilestoneOutline,
   choice: ProfileChoice = {},
+  fillIn?: (settings: Settings) => Promise<Partial<MilestoneOutline>>,
 ): Promise<Initialised> {
   refuseWriting(project);
   const [{ files }, { handle }] = await Promise.all([project.store.read(), identityOf(project.git)]);
@@ -35,8 +40,9 @@ export async function initMilestone(
   await refusePublished(project, findDuplicate(files, outline.slug ?? slugFrom(outline.name)));
   // Tried in memory first, so that a name that is refused leaves no settings behind.
   const { slug } = createMilestone(new Draft(files, new Date()), outline, settings);
+  const whole = { ...outline, ...await fillIn?.(settings) };
   if (profile) await addSettings(project, profileBlocks(profile));
-  const { name, file, subtasks } = await changePlan(project, (draft) => createMilestone(draft, outline, settings), {
+  const { name, file, subtasks } = await changePlan(project, (draft) => createMilestone(draft, whole, settings), {
     summary: `init ${slug} by ${handle}`,
   });
   return {
