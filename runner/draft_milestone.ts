@@ -41,7 +41,7 @@ export async function draftMilestone(
       prompt: draftPrompt({ ...request, roles }),
       model: modelFor(settings, "complejo"),
       budgetUsd: settings.budgetUsd,
-    }, { ...site, onActivity: request.onActivity });
+    }, { ...site, env: { ...site.env, OPS_ATTEMPT: "1" }, onActivity: request.onActivity });
     // Checks run here too, and mustn't see what an unconfined agent wrote all the same.
     if (!settings.sandbox) workspace.discard();
 

@@ -13,12 +13,14 @@ const OFFLINE = ["unshare", "-rn", "sh", "-c", 'PATH="$PATH:/usr/sbin:/sbin" ip 
 
 const works = ([program, ...args]) => spawnSync(program, args).status === 0;
 const SANDBOX = ["bwrap", "--unshare-user", "--unshare-pid", "--ro-bind", "/", "/", "--proc", "/proc", "true"];
+const told = new Set();
 const isInstalled = existsSync(join(INSTALLED, "installed"));
 
 /** Like `scenario`, but skipped with a message when `lack` names one. In CI, after the installer, that is a failure. */
 function scenarioUnless(lack, what) {
   const isRequired = process.env.CI === "true" && isInstalled;
-  if (lack && !isRequired) console.log(`Skipping the tests of ${what}: ${lack}.`);
+  if (lack && !isRequired && !told.has(what)) console.log(`Skipping the tests of ${what}: ${lack}.`);
+  told.add(what);
   return (name, body) =>
     scenario(name, (scratch) => lack ? assert.fail(lack) : body(scratch), { ignore: Boolean(lack) && !isRequired });
 }

@@ -1,6 +1,8 @@
 import { formatDetails, UsageError } from "../../../../src/errors.ts";
 import { openProject } from "../../../../src/project.ts";
+import type { Settings } from "../../../../src/settings/schema.ts";
 import { initMilestone } from "../../../../src/tracker/init_milestone.ts";
+import type { MilestoneOutline } from "../../../../src/tracker/new_milestone.ts";
 import { INDUSTRIES, PROJECT_TYPES } from "../../../../src/tracker/role_presets.ts";
 import { chosenRoles } from "../../../../src/tracker/roles.ts";
 import { type Command, defineCommand } from "../../command.ts";
@@ -18,8 +20,10 @@ export const command: Command = defineCommand({
     type: { value: "name", help: "the project's type (default: custom)" },
     industry: { value: "name", help: "the project's industry (default: software-dev)" },
     roles: { value: "list", help: "your own roles, with commas, in place of a preset's" },
+    draft: { value: "goal or file", help: "have the agent propose the subtasks, from a goal or a spec file" },
+    yes: { short: "y", help: "write the draft without asking" },
   },
-  async run({ args, flags }) {
+  async run({ args, flags, interruption }) {
     if (flags.order !== undefined && !/^-?\d{1,9}(\.\d+)?$/.test(flags.order)) {
       throw new UsageError(`--order must be a number, not ${JSON.stringify(flags.order)}`);
     }
@@ -31,14 +35,23 @@ export const command: Command = defineCommand({
     const industry = needsIndustry ? await choose("Industry", INDUSTRIES, "software-dev") : flags.industry;
     const order = flags.order === undefined ? undefined : Number(flags.order);
     const outline = { name: args.join(" "), objective: flags.objective, line: flags.line, order };
+    const fillIn = async (settings: Settings): Promise<Partial<MilestoneOutline>> => {
+      if (flags.draft === undefined) return {};
+      const { confirmedDraft } = await import("../../confirmed_draft.ts");
+      const request = { ...outline, goal: flags.draft, yes: flags.yes, signal: interruption() };
+      const { objective, phases } = await confirmedDraft({ ...project, settings }, request);
+      return { objective: flags.objective ?? objective, phases };
+    };
     const made = await initMilestone(project, outline, {
       projectType,
       industry,
       roles: chosenRoles({}, [flags.roles ?? ""]),
-    });
+    }, fillIn);
     const text = `Created ${made.file}` + formatDetails({
       roles: made.settings && `${made.settings.roles.join(", ")} (in ${made.settings.file})`,
-      next: `ops milestone add ${made.slug} "the first subtask"`,
+      next: made.subtasks > 0
+        ? `ops autobuild --milestone ${made.slug}`
+        : `ops milestone add ${made.slug} "the first subtask"`,
     });
     return { json: made, text, warnings: project.warnings };
   },
