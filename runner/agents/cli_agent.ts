@@ -15,7 +15,7 @@ export interface Cli {
   /** Whether its cost and tokens cover a resumed conversation from its start. */
   hasRunningTotals: boolean;
   folders(env: Environment): AgentFolder[];
-  command(request: AgentRequest, place: AgentPlace): { args: string[]; env?: Environment };
+  command(request: AgentRequest, place: AgentPlace): { args: string[]; env?: Environment; tidyUp?(): void };
   /** Notes what an event tells, and says what the agent is doing if it tells that. */
   hear(event: unknown, heard: Heard): string | undefined;
   /** The HTTP status that an exit code stands for. */
@@ -36,7 +36,7 @@ export function cliAgent(name: string, cli: Cli): Agent {
       });
     },
     start(request, place) {
-      const { args, env } = cli.command(request, place);
+      const { args, env, tidyUp } = cli.command(request, place);
       const heard: Heard = { message: "", stderr: "" };
       return {
         // By its path, since a build's PATH leaves out what is installed in the checkout.
@@ -56,6 +56,7 @@ export function cliAgent(name: string, cli: Cli): Agent {
           return activity;
         },
         result(ending) {
+          tidyUp?.();
           if (heard.error && ending.kind === "exited") heard.error.httpStatus ??= cli.httpStatusOf?.(ending.code);
           return conclude(heard, { request, ending, hasRunningTotals: cli.hasRunningTotals });
         },

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { homeFolder } from "../../src/system/environment.ts";
 import { type Cli, describeTool } from "./cli_agent.ts";
 import { kindOfError } from "./conclude.ts";
+import { addIgnoreFiles, rememberSettings } from "./opencode_leftovers.ts";
 
 const STREAM_ERROR = /message="stream error" .*?session\.id=(\w+) small=false .*?error\.error="(.*)"/;
 
@@ -47,19 +48,23 @@ export const opencode: Cli = {
     ];
   },
 
-  command: ({ phase, model, session }) => ({
-    args: [
-      // A permission left at `ask` would end the run with exit 0. A title spares the model call that makes one.
-      ...["run", "--format", "json", "--auto", "--title", "autobuild", "--print-logs", "--log-level", "ERROR"],
-      ...phase === "build" ? [] : ["--pure"],
-      ...model ? ["--model", model] : [],
-      ...session ? ["--session", session.id] : [],
-    ],
-    env: {
-      OPENCODE_DISABLE_AUTOUPDATE: "1",
-      ...phase !== "build" && { OPENCODE_PERMISSION: JSON.stringify({ edit: "deny", bash: "deny", task: "deny" }) },
-    },
-  }),
+  command({ phase, model, session }, { cwd }) {
+    addIgnoreFiles(cwd);
+    return {
+      tidyUp: rememberSettings(cwd),
+      args: [
+        // A permission left at `ask` would end the run with exit 0. A title spares the model call that makes one.
+        ...["run", "--format", "json", "--auto", "--title", "autobuild", "--print-logs", "--log-level", "ERROR"],
+        ...phase === "build" ? [] : ["--pure"],
+        ...model ? ["--model", model] : [],
+        ...session ? ["--session", session.id] : [],
+      ],
+      env: {
+        OPENCODE_DISABLE_AUTOUPDATE: "1",
+        ...phase !== "build" && { OPENCODE_PERMISSION: JSON.stringify({ edit: "deny", bash: "deny", task: "deny" }) },
+      },
+    };
+  },
 
   // At a usage limit it prints no event, and waits for hours. Only its log tells.
   hearStderr(lines, heard) {

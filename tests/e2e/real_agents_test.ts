@@ -125,6 +125,21 @@ realAgentScenarios("opencode")("opencode with an unknown model stops the run", a
   assert.match(eventsOf(run, "line-finished")[0].error, /Model not found: mock\/typo/);
 });
 
+realAgentScenarios("opencode")(
+  "opencode plans in a read-only tree, and its own leftovers don't land",
+  async (scratch) => {
+    const project = scratch.project({
+      milestones: { shop: ["1.1 [complejo] Work"] },
+      files: { "opencode.json": "{}\n", ".opencode/commands/own.md": "Hello\n" },
+      runner: { agent: "opencode", model: CLIS.opencode.model },
+    });
+    const turns = [{ say: "Step one." }, CLIS.opencode.shell("touch one"), { say: "Done." }];
+    const run = await startRun(project, "opencode", turns).finished;
+    assert.deepEqual([run.code, statuses(run)], [0, ["plan done", "build done"]], run.output);
+    assert.equal(project.git("diff", "--name-only", "main", "line/main"), "one");
+  },
+);
+
 const withClaude = realAgentScenarios("claude");
 
 withClaude("claude plans a complex subtask, and its question becomes a human action", async (scratch) => {
