@@ -69,10 +69,13 @@ function respell({ text }: Milestone, subtask: Subtask): Splice[] {
   const [start, end] = [subtask.boxStart, subtask.end - subtask.body.length];
   const written = text.slice(start, end);
   const wanted = `${/[-*+]/.test(text[start - 1] ?? "") ? " " : ""}[${subtask.state}] ${subtask.id} `;
-  const opensBold = written.split(/\*\*|__/).length === 2;
-  return written === wanted || !subtask.body
-    ? []
-    : [{ start, end, text: wanted + (opensBold ? /\*\*|__/.exec(written)?.[0] : "") }];
+  if (written === wanted || !subtask.body) return [];
+  // `**1.2 Title**` has its closing stars in the body.
+  const closing = written.split("**").length === 2 ? subtask.body.indexOf("**") : -1;
+  return [
+    { start, end, text: wanted },
+    ...closing < 0 ? [] : [{ start: end + closing, end: end + closing + 2, text: "" }],
+  ];
 }
 
 function dropLeftovers(milestone: Milestone, subtask: Subtask): Splice[] {

@@ -173,7 +173,7 @@ scenario(
           "-[] **1.1** A (3h) [qa]",
           "  - [ ] 1.1.1 step",
           `- [X] 1.3 Expire after 24h ${lock("Mia")}`,
-          "1.4 C (after: 1.3) [Cook]",
+          "**1.4 C** (after: 1.3) [Cook]",
         ],
         old: ["First — done when it runs", "Second ~2h"],
       },
