@@ -5,7 +5,8 @@ import { roleNames } from "../src/tracker/roles.ts";
 import { chooseAgent } from "./agents/choose_agent.ts";
 import { callAgent, modelFor } from "./agents/call_agent.ts";
 import { latestCommit, withSite } from "./by_hand.ts";
-import { type Proposal, readProposal } from "./proposal.ts";
+import { readProposal } from "./proposal.ts";
+import type { MilestoneOutline } from "../src/tracker/new_milestone.ts";
 import { draftPrompt } from "./prompt.ts";
 import { lastLines } from "./verify.ts";
 
@@ -23,7 +24,7 @@ export interface DraftRequest {
 export async function draftMilestone(
   project: Project,
   request: DraftRequest,
-): Promise<Proposal & { costUsd?: number }> {
+): Promise<Required<Pick<MilestoneOutline, "objective" | "phases">> & { costUsd?: number }> {
   if (!request.goal.trim()) throw new OpsError("there is no goal to draft from");
   const line = await chooseLine(project, request.line);
   const plan = readPlan((await project.store.read()).files);

@@ -308,7 +308,11 @@ scenario("teammates with different paths join one central store and share its cl
   await ana.ops("init --central --team", asAna);
   scratch.write(`ana-projects/${ana.root.replaceAll("/", "-")}/milestones/m.md`, milestone(independent(2)));
   await ana.ops("milestone claim m 1.1", asAna);
-  await bo.ops(["team", "join", central.root], asBo);
+  scratch.write("bin/claude", "#!/bin/sh\n");
+  await bo.ops(["team", "join", central.root], {
+    env: { ...asBo.env, PATH: `${scratch.path("bin")}:${scratch.env.PATH}` },
+  });
+  assert.ok(scratch.has("home/.claude/skills/milestone/SKILL.md"));
   assert.equal(await word(bo, "milestone claim m 1.1", { ...asBo, exit: 1 }), "already-claimed:Ana (ana)");
   await bo.ops("milestone claim m 1.2", asBo);
   assert.equal(await word(ana, "team pull", asAna), "pulled");

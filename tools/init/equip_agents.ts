@@ -13,11 +13,14 @@ import { HOOKS, withHooks } from "./hook_settings.ts";
 import { isUnedited, stamped } from "./stamp.ts";
 
 /**
- * Installs the skills, and the hooks if asked, for each agent on PATH, and gives the files that it wrote. In central
- * mode they go into the home folder. What it had to leave alone joins `project.warnings`.
+ * Installs the skills, and the hooks if asked, for each agent on PATH, and gives the files that it wrote.
+ * What it had to leave alone joins `project.warnings`.
  */
-export function equipAgents(project: Project, options: { hooks?: boolean }): string[] {
-  const inHome = project.centralStore !== undefined;
+export function equipAgents(
+  project: Pick<Project, "root" | "repository" | "warnings">,
+  options: { hooks?: boolean; inHome: boolean },
+): string[] {
+  const { inHome } = options;
   const agents = AGENT_NAMES.filter((name) => findProgram(name));
   const written: string[] = [];
 
@@ -54,7 +57,7 @@ export function equipAgents(project: Project, options: { hooks?: boolean }): str
 }
 
 /** These settings are committed, so they name no path of this machine. */
-function hookCommand(project: Project, agent: AgentName): string {
+function hookCommand(project: Pick<Project, "root" | "repository">, agent: AgentName): string {
   const variable = HOOKS[agent]?.rootVariable;
   // Gemini puts in the variable's value itself, already quoted.
   if (variable) return `node ${agent === "gemini" ? `$${variable}` : `"$${variable}"`}/tools/ops.js hook`;

@@ -68,7 +68,7 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
   create(diskPath(project, `${PLANNING}/README.md`), planningReadme);
   if (!project.centralStore) create(join(project.root, "tools", "ops.js"), launcher);
   if (options.team) written.push(...(await setUpTeam(project)).filter((name) => !written.includes(name)));
-  written.push(...equipAgents(project, options));
+  written.push(...equipAgents(project, { hooks: options.hooks, inHome: project.centralStore !== undefined }));
 
   const { root, warnings } = project;
   if (!project.repository) {

@@ -1,5 +1,6 @@
 import { formatDetails } from "../../../../src/errors.ts";
 import { joinCentral } from "../../../../src/team/join_central.ts";
+import { equipAgents } from "../../../init/equip_agents.ts";
 import { type Command, defineCommand } from "../../command.ts";
 
 export const command: Command = defineCommand({
@@ -9,12 +10,14 @@ export const command: Command = defineCommand({
   example: "ops team join git@example.com:shop/plans.git",
   async run({ args: [url = ""] }) {
     const joined = await joinCentral(url);
+    const skills = equipAgents({ ...joined, repository: undefined }, { inHome: true });
     const details = formatDetails({
+      skills: skills.join("\n"),
       "you claim as": joined.handle,
       next: "in a project's checkout: ops milestone\nfor a project that has no store yet: ops init --central --team",
     });
     return {
-      json: joined,
+      json: { ...joined, skills },
       text: `${joined.root} follows the team's ${joined.branch}.${details}`,
       warnings: joined.warnings,
     };
