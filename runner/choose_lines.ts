@@ -20,13 +20,13 @@ export async function chooseLines(project: Project, options: AutobuildOptions): 
   }
   const line = await chooseLine(project, options.line ?? milestone?.line);
   const planned = situation.lines.filter((name) =>
-    situation.milestonesOf(name).length > 0 || plan.broken.some((broken) => broken.line === name)
+    situation.headsOf(name).length > 0 || plan.brokenHeads.some((broken) => broken.line === name)
   );
   if (options.all && planned.length > 0) return planned;
   if (planned.includes(line) || (situation.lines.includes(line) && options.watch)) return [line];
   if ((planned.length === 0 || situation.lines.includes(line)) && lineHalts(situation, line).length > 0) return [line];
 
-  refuseFaults(files, plan.broken.filter((broken) => !broken.line).flatMap(({ faults }) => faults));
+  refuseFaults(files, plan.brokenHeads.filter((broken) => !broken.line).flatMap(({ faults }) => faults));
   if (planned.length > 0) {
     throw new OpsError(`no milestone is on the line \`${line}\``, {
       "known lines": situation.lines.join(", "),

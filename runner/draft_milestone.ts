@@ -10,6 +10,8 @@ import type { MilestoneOutline } from "../src/tracker/new_milestone.ts";
 import { draftPrompt } from "./prompt.ts";
 import { lastLines } from "./verify.ts";
 
+export type Drafted = Required<Pick<MilestoneOutline, "objective" | "phases">>;
+
 export interface DraftRequest {
   name: string;
   /** A few words, or the text of a spec. */
@@ -24,7 +26,7 @@ export interface DraftRequest {
 export async function draftMilestone(
   project: Project,
   request: DraftRequest,
-): Promise<Required<Pick<MilestoneOutline, "objective" | "phases">> & { costUsd?: number }> {
+): Promise<Drafted & { costUsd?: number }> {
   if (!request.goal.trim()) throw new OpsError("there is no goal to draft from");
   const line = await chooseLine(project, request.line);
   const plan = readPlan((await project.store.read()).files);

@@ -39,7 +39,7 @@ const proposalSchema = z.object({
 });
 
 /** Phases, and the subtasks in each, are numbered from 1 in this order. With no `after`, the usual order holds. */
-export type Proposal = z.infer<typeof proposalSchema>;
+type Proposal = z.infer<typeof proposalSchema>;
 
 /** The proposal in an agent's answer, or what is wrong with it. */
 export function readProposal(

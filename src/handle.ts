@@ -1,4 +1,5 @@
 import type { Git } from "./system/git.ts";
+import { gitUser } from "./system/git_user.ts";
 import { oneLine } from "./text/plain.ts";
 
 export interface Identity {
@@ -9,9 +10,7 @@ export interface Identity {
 }
 
 export async function identityOf(git: Git): Promise<Identity> {
-  const { stdout } = await git.attempt(["config", "--get-regexp", "^user\\.(name|email)$"]);
-  const value = (key: string) => [...stdout.matchAll(new RegExp(`^user\\.${key} (.+)`, "gm"))].at(-1)?.[1];
-  const [name, email] = [value("name"), value("email")];
+  const { name, email } = await gitUser(git);
   const user = email?.split("@")[0];
   const handle = name && user ? `${name} (${user})` : name ?? user ?? (process.env.USER || "anon");
   return { name, email, handle: oneLine(handle).replaceAll("`", "'") };

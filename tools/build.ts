@@ -1,33 +1,67 @@
-// Writes dist/: the command as CommonJS, which starts faster, and the library as an ES module with its types.
-import { execFileSync } from "node:child_process";
+// Writes dist/: the command as CommonJS, which starts faster, and the library as an ES module.
+import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { promisify } from "node:util";
+import { COMMANDS } from "./cli/commands.ts";
 
-function bundle(entry: string, ...flags: string[]): string {
-  return execFileSync(process.execPath, ["bundle", "--quiet", ...flags, entry], {
-    encoding: "utf8",
-    maxBuffer: 2 ** 28,
-    stdio: ["ignore", "pipe", "inherit"],
-  });
+/** The commands that agents call on every turn get a bundle each, since loading grows with a bundle's size. */
+const HOT: Record<string, string> = {
+  context: "context",
+  check: "check",
+  milestone: "milestone/show",
+  "milestone claim": "milestone/claim",
+  hook: "hook",
+};
+
+async function bundle(entry: string, ...flags: string[]): Promise<string> {
+  return (await promisify(execFile)(process.execPath, ["bundle", "--quiet", ...flags, entry], { maxBuffer: 2 ** 28 }))
+    .stdout;
 }
 
-/** Plain ASCII loads without being decoded. The bundler escapes strings itself, but not regular expressions. */
-function ascii(code: string): string {
-  return code.replace(/[^\0-\x7f]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+/** A bundle as the launcher runs it: one function, in ASCII, which loads without being decoded. */
+async function script(entry: string): Promise<string> {
+  const code = await bundle(entry, "--format=cjs", "--minify");
+  // Such a script can't `import()`. The one that is left is in the text of tools/ops.js.
+  if (/import\("node:(?!module")/.test(code)) {
+    throw new Error("import a built-in statically, from a module that is itself imported late");
+  }
+  const escaped = code.replace(/[^\0-\x7f]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return `(function (require, __dirname) {"use strict";${escaped}\n})`;
 }
 
-const command = ascii(
-  `(function (require, __dirname) {"use strict";${bundle("tools/cli/main.ts", "--format=cjs", "--minify")}\n})`,
-);
-// The launcher's script can't `import()`. The one that is left is in the text of tools/ops.js.
-if (/import\("node:(?!module")/.test(command)) {
-  throw new Error("import a built-in statically, from a module that is itself imported late");
+function hotScript(name: string, module: string): Promise<string> {
+  const entry = `dist/${bundleOf(name)}.entry.ts`;
+  const commands = `{ "${name}": { summary: "", load: () => Promise.resolve({ command }) } }`;
+  const imports =
+    `import { command } from "../tools/cli/commands/${module}.ts"; import { runCli } from "../tools/cli/run_cli.ts";`;
+  writeFileSync(entry, `${imports} runCli(process.argv.slice(2), ${commands});`);
+  return script(entry).finally(() => rmSync(entry));
 }
-const build = createHash("sha256").update(command).digest("hex").slice(0, 12);
-const launcher = `#!/usr/bin/env node\nconst BUILD = "${build}";\n${bundle("tools/cli/launch.ts", "--format=cjs")}`;
+
+function bundleOf(name: string): string {
+  return name in HOT ? name.replace(" ", "-") : "cli";
+}
 
 mkdirSync("dist", { recursive: true });
+const scripts = await Promise.all([
+  script("tools/cli/main.ts").then((code) => ["cli", code] as const),
+  ...Object.entries(HOT).map(async ([name, module]) => [bundleOf(name), await hotScript(name, module)] as const),
+]);
+const constants = {
+  BUILD: createHash("sha256").update(scripts.join()).digest("hex").slice(0, 12),
+  BUNDLES: Object.fromEntries(Object.keys(COMMANDS).map((name) => [name, bundleOf(name)])),
+};
+const [launcher, library] = await Promise.all([
+  bundle("tools/cli/launch.ts", "--format=cjs"),
+  bundle("mod.ts", "--format=esm"),
+]);
+
 for (const name of readdirSync("dist").filter((name) => name.includes(".cache"))) rmSync(`dist/${name}`);
-writeFileSync("dist/cli.cjs", command);
-writeFileSync("dist/ops.cjs", launcher, { mode: 0o755 });
-writeFileSync("dist/mod.mjs", bundle("mod.ts", "--format=esm"));
+for (const [name, code] of scripts) writeFileSync(`dist/${name}.cjs`, code);
+writeFileSync(
+  "dist/ops.cjs",
+  `#!/usr/bin/env node\nconst { BUILD, BUNDLES } = ${JSON.stringify(constants)};\n${launcher}`,
+  { mode: 0o755 },
+);
+writeFileSync("dist/mod.mjs", library);

@@ -2,6 +2,7 @@ import { MAIN_LINE } from "../plan/line.ts";
 import type { Project } from "../project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import { startUnattended } from "../system/unattended.ts";
+import { enqueue } from "./queue.ts";
 
 /** What the `notify` command gets on stdin, as one line of JSON with `time` and `project` added. */
 export interface Notification {
@@ -17,10 +18,6 @@ export interface Notification {
 const NOTIFIER_SECONDS = 30;
 const TURN_MS = 500;
 
-const queue: (() => Promise<void>)[] = [];
-let sending: Promise<void> | undefined;
-let isHurried = false;
-
 /** Sends in order and in the background. A notifier that fails, or hangs past its turn, holds nothing up. */
 export function notify(project: Project, notification: Notification): void {
   const { settings } = project;
@@ -33,17 +30,6 @@ export function notify(project: Project, notification: Notification): void {
 
 function send(project: Project, command: string, notification: Notification): void {
   const input = `${JSON.stringify({ ...notification, time: new Date().toISOString(), project: project.root })}\n`;
-  queue.push(async () => {
-    const options = { cwd: project.root, input, limitSeconds: NOTIFIER_SECONDS, waitMs: isHurried ? 0 : TURN_MS };
-    const hasEnded = await startUnattended(command, options);
-    // Behind a slow notifier the rest start at once, so that ops can exit.
-    isHurried = !hasEnded && queue.length > 0;
-  });
-  sending ??= sendAll();
-}
-
-async function sendAll(): Promise<void> {
-  // Not even a notifier that can't be started, for want of processes, may end a run.
-  for (let next; (next = queue.shift());) await next().catch(() => {});
-  sending = undefined;
+  const options = { cwd: project.root, input, limitSeconds: NOTIFIER_SECONDS };
+  enqueue((isHurried) => startUnattended(command, { ...options, waitMs: isHurried ? 0 : TURN_MS }));
 }

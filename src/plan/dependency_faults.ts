@@ -1,6 +1,6 @@
 import { errorIn, type Fault, type Problem } from "../fault.ts";
 import { dependencyGraph, type FindMilestone, isGroup, resolveReference, walkDependencies } from "./dependencies.ts";
-import { details } from "./details.ts";
+import { details, type Reference } from "./details.ts";
 import { fullId, isOpen, type Milestone, type Subtask } from "./milestone.ts";
 
 const CYCLE_SHOWN = 8;
@@ -20,10 +20,12 @@ export function dependencyFaults(milestones: readonly Milestone[], find: FindMil
       faults.push(errorIn(milestone.file, { line, message: "no subtasks", fix }));
     }
     for (const subtask of milestone.subtasks) {
-      // Only written annotations can be wrong, or close a cycle, as long as the phases are in order.
       if (!isOpen(subtask) || !/\((after|verify)/i.test(subtask.body)) continue;
-      roots.push(subtask);
       const { problems, after = [] } = details(subtask);
+      // As long as the phases are in order, only a reference that doesn't point upward can close a cycle.
+      const pointsUp = ({ hito, id }: Reference): boolean =>
+        hito === subtask.hito && (milestone.byId.get(id)?.start ?? 0) < subtask.start;
+      if (!after.every(pointsUp)) roots.push(subtask);
       for (const problem of problems) report(subtask, problem);
       for (const reference of after.filter((reference) => !resolveReference(reference, find))) {
         const missing = find(reference.hito) ? "no such subtask" : "no such milestone, or it is broken";

@@ -57,14 +57,11 @@ const TOKEN =
   /\(verify: *(`+)(?!`)(.{1,4000}?)\1 *\)|(?<!`)(`+)(?!`).*?[^`]\3(?!`)|<!--[^<]*?-->|\((after|verify) ?:([^()]*)(\)?)|\((manual)\)|\[(simple|complejo|complex)\](?!\()/gi;
 // Unicode property classes are left out of these patterns: they take milliseconds to compile, on every start.
 const ROLES = /(?<=\s|^)\[([A-Za-z\xc0-\uffff][A-Za-z\xc0-\uffff\d ,/&.+-]{0,200})\]$/;
+const WORD = /[^\s,;]+/g;
 const REFERENCE = /^(?:(.+)\/)?(\d+)\.(\d+)$/;
 
-const known = new WeakMap<Subtask, Details>();
-
 export function details(subtask: Subtask): Details {
-  let result = known.get(subtask);
-  if (!result) known.set(subtask, result = readDetails(subtask));
-  return result;
+  return subtask.known ??= readDetails(subtask);
 }
 
 /** The indented lines below a subtask. */
@@ -85,24 +82,12 @@ function readDetails(subtask: Subtask): Details {
     annotations: [],
     problems: [],
   };
-  const comments: Span[] = [];
-  const blankOut = (pattern: RegExp, text: string, read: (match: RegExpExecArray) => AnnotationKind | undefined) => {
-    let [result, copied] = ["", 0];
-    pattern.lastIndex = 0;
-    for (let match; (match = pattern.exec(text));) {
-      const kind = read(match);
-      const span = { start: offset + match.index, end: offset + pattern.lastIndex };
-      if (kind) found.annotations.push({ kind, ...span });
-      else if (match[0].startsWith("<!--")) comments.push(span);
-      else continue;
-      result += text.slice(copied, match.index) + "\n".repeat(match[0].length);
-      copied = pattern.lastIndex;
-    }
-    return result + text.slice(copied);
-  };
-  // Line feeds stand for what was taken out: a line holds none of its own.
-  const withoutBadges = blankOut(BADGE, body, (match) => readBadge(match, subtask, found));
-  let rest = blankOut(TOKEN, withoutBadges, (match) => readToken(match, { subtask, offset }, found)).trimEnd();
+  const reading = { subtask, offset, found };
+  // Most lines have no badge, and the pattern is slow to compile.
+  const withoutBadges = /[`<]|code-complete/.test(body)
+    ? blankOut(body, { pattern: BADGE, read: readBadge }, reading)
+    : body;
+  let rest = blankOut(withoutBadges, { pattern: TOKEN, read: readToken }, reading).trimEnd();
 
   const roles = rest.endsWith("]") ? ROLES.exec(rest) : null;
   // A role has a capital, where its script has them: `[id]` at the end of a title is text.
@@ -111,16 +96,48 @@ function readDetails(subtask: Subtask): Details {
     found.annotations.push({ kind: "roles", start: offset + roles.index, end: offset + rest.length });
     rest = rest.slice(0, roles.index);
   }
-  found.text = rest.split("\n").map((part) => part.trim()).filter(Boolean).join(" ").replace(/ —$/, "");
+  found.text = rest.trim();
+  if (found.text.includes("\n")) {
+    found.text = found.text.split("\n").map((part) => part.trim()).filter(Boolean).join(" ");
+  }
+  if (found.text.endsWith(" —")) found.text = found.text.slice(0, -2);
   // `**1.2 Title**` leaves its closing stars behind.
-  if (found.text.split("**").length === 2 && offset - subtask.idEnd === 1 && subtask.idStart - subtask.boxEnd > 2) {
+  if (subtask.idStart - subtask.boxEnd > 2 && offset - subtask.idEnd === 1 && found.text.split("**").length === 2) {
     found.text = found.text.replace("**", "");
   }
   found.title = found.text.split(" — ", 1)[0] ?? "";
   return found;
 }
 
-function readBadge(match: RegExpExecArray, subtask: Subtask, found: Details): AnnotationKind | undefined {
+interface Reading {
+  subtask: Subtask;
+  /** Where its body is in the file. */
+  offset: number;
+  found: Details;
+}
+
+type ReadAnnotation = (match: RegExpExecArray, reading: Reading) => AnnotationKind | undefined;
+
+/** Notes each annotation, and puts line feeds in its place and in that of comments: a line holds none of its own. */
+function blankOut(
+  text: string,
+  { pattern, read }: { pattern: RegExp; read: ReadAnnotation },
+  reading: Reading,
+): string {
+  let result = "";
+  let copied = pattern.lastIndex = 0;
+  for (let match; (match = pattern.exec(text));) {
+    const kind = read(match, reading);
+    const end = pattern.lastIndex;
+    if (kind) reading.found.annotations.push({ kind, start: reading.offset + match.index, end: reading.offset + end });
+    else if (!match[0].startsWith("<!--")) continue;
+    result += text.slice(copied, match.index) + "\n".repeat(match[0].length);
+    copied = end;
+  }
+  return result + text.slice(copied);
+}
+
+function readBadge(match: RegExpExecArray, { subtask, found }: Reading): AnnotationKind | undefined {
   const [, lock, pullRequest] = match;
   const pending = match[3] ?? match[4];
   if (lock !== undefined) {
@@ -145,12 +162,8 @@ function readBadge(match: RegExpExecArray, subtask: Subtask, found: Details): An
   return "wave";
 }
 
-function readToken(
-  match: RegExpExecArray,
-  { subtask, offset }: { subtask: Subtask; offset: number },
-  found: Details,
-): AnnotationKind | undefined {
-  const [, , check, , key, value = "", closing, manual, complexity] = match;
+function readToken(match: RegExpExecArray, { subtask, offset, found }: Reading): AnnotationKind | undefined {
+  const { 2: check, 4: key, 5: value = "", 6: closing, 7: manual, 8: complexity } = match;
   if (check) {
     found.checks.push(check.trim());
     return "verify";
@@ -174,14 +187,14 @@ function readToken(
 
   found.after ??= [];
   const valueStart = offset + match.index + match[0].length - value.length - (closing?.length ?? 0);
-  const words = [...value.matchAll(/[^\s,;]+/g)].filter(([word]) => !/^(and|y|&)$/i.test(word));
-  const isNone = words.length === 1 && /^(none|ninguna)$/i.test(words[0]?.[0] ?? "");
-  let isValid = Boolean(closing) && words.length > 0;
-  for (const word of isNone ? [] : words) {
-    const [, hito = subtask.hito, phase, position] = REFERENCE.exec(word[0]) ?? [];
+  let isValid = Boolean(closing) && /[^\s,;]/.test(value);
+  WORD.lastIndex = /^\s*(none|ninguna)\s*$/i.test(value) ? value.length : 0;
+  for (let word; (word = WORD.exec(value));) {
+    const parts = REFERENCE.exec(word[0]);
     const start = valueStart + word.index;
-    if (phase === undefined) isValid = false;
-    else found.after.push({ hito, id: `${Number(phase)}.${Number(position)}`, start, end: start + word[0].length });
+    const id = `${Number(parts?.[2])}.${Number(parts?.[3])}`;
+    if (parts) found.after.push({ hito: parts[1] ?? subtask.hito, id, start, end: start + word[0].length });
+    else if (!/^(and|y|&)$/i.test(word[0]) || found.after.length === 0) isValid = false;
   }
   if (!isValid) {
     const fix = "write (after: 1.2, billing/2.1) or (after: none)";

@@ -1,5 +1,6 @@
 import type { Fault } from "../fault.ts";
 import type { FrontMatter } from "../text/front_matter.ts";
+import type { Details } from "./details.ts";
 import type { Heading } from "../text/outline.ts";
 
 /** Not started, claimed, waiting for approval, approved, cancelled. */
@@ -29,6 +30,8 @@ export interface Subtask extends Span {
   isNumbered: boolean;
   /** The rest of the line, which ends at `end`. */
   body: string;
+  /** @internal What `details` found. */
+  known?: Details;
 }
 
 export interface Phase extends Span {
@@ -44,9 +47,8 @@ export interface Section extends Span {
   subheadings: Heading[];
 }
 
-/** A milestone file, read without losing a byte: every part points into `text`. */
-export interface Milestone {
-  kind: "milestone";
+/** What a milestone's front matter says. It places the milestone without the cost of reading the rest. */
+export interface MilestoneHead {
   slug: string;
   /** Its path in the store. */
   file: string;
@@ -58,6 +60,11 @@ export interface Milestone {
   updated: string;
   line: string;
   order: number | undefined;
+}
+
+/** A milestone file, read without losing a byte: every part points into `text`. */
+export interface Milestone extends MilestoneHead {
+  kind: "milestone";
   sections: Partial<Record<SectionName, Section>>;
   phases: Phase[];
   subtasks: Subtask[];
@@ -86,7 +93,7 @@ export function isClosed(milestone: Milestone): boolean {
   return milestone.subtasks.length > 0 && !milestone.subtasks.some(isOpen);
 }
 
-export function isCancelled(milestone: Milestone): boolean {
+export function isCancelled(milestone: MilestoneHead): boolean {
   return /^cancel/i.test(milestone.status);
 }
 

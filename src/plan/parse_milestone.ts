@@ -3,7 +3,7 @@ import { type FrontMatter, lineOfField, readFrontMatter, salvageField, textField
 import { lineFinder } from "../text/lines.ts";
 import { type OutlineItem, readOutline } from "../text/outline.ts";
 import { isLineName, LINE_NAME_FIX, MAIN_LINE } from "./line.ts";
-import type { BrokenMilestone, Milestone, Section, SectionName } from "./milestone.ts";
+import type { BrokenMilestone, Milestone, MilestoneHead, Section, SectionName } from "./milestone.ts";
 import { parseSubtasks, PHASE } from "./parse_subtasks.ts";
 
 const SECTION_NAMES = new Map(
@@ -20,34 +20,33 @@ export function slugOf(file: string): string {
   return file.slice(file.lastIndexOf("/") + 1, -".md".length);
 }
 
+/** A milestone whose front matter is sound. `read` gives the rest, once. */
+export interface UnreadMilestone extends MilestoneHead {
+  kind: "unread";
+  read(): Milestone | BrokenMilestone;
+}
+
 /** Reads a milestone file. Markdown with neither `name` nor `status` in a front matter isn't one. */
 export function parseMilestone(file: string, text: string): Milestone | BrokenMilestone | undefined {
-  const slug = slugOf(file);
-  const broken = (line: string | undefined, problems: Problem[]): BrokenMilestone => ({
-    kind: "broken",
-    slug,
-    file,
-    line: line !== undefined && isLineName(line) ? line : undefined,
-    faults: problems.map((problem) => errorIn(file, problem)),
-  });
+  const head = parseHead(file, text);
+  return head?.kind === "unread" ? head.read() : head;
+}
+
+export function parseHead(file: string, text: string): UnreadMilestone | BrokenMilestone | undefined {
   const frontMatter = readFrontMatter(text);
-  if (frontMatter.kind === "broken") return broken(salvageField(frontMatter.yaml, "line"), [frontMatter.problem]);
+  if (frontMatter.kind === "broken") return broken(file, salvageField(frontMatter.yaml, "line"), [frontMatter.problem]);
   if (frontMatter.kind === "absent" || !("name" in frontMatter.fields || "status" in frontMatter.fields)) {
     // A merge or a stray line above the front matter must not make a milestone vanish from its line.
     const isHidden = /^---[ \t]*[\r\n]+(?:\w+:.*[\r\n]+){0,9}status:/m.test(text.slice(0, 1000));
-    if (!isHidden) return undefined;
-    return broken(undefined, [{ line: 1, message: "text above the front matter", fix: "start the file with `---`" }]);
+    const problem = { line: 1, message: "text above the front matter", fix: "start the file with `---`" };
+    return isHidden ? broken(file, undefined, [problem]) : undefined;
   }
-
-  const lineAt = lineFinder(text);
-  const outline = readOutline(text, frontMatter.bodyStart);
-  const { sections, subtaskItems } = splitSections(outline.items, text.length);
-  const { subtasks, phases, byId, problems } = parseSubtasks(subtaskItems, { slug, text, lineAt });
-  for (const { offset, ...problem } of outline.problems) problems.push({ ...problem, line: lineAt(offset) });
+  const problems: Problem[] = [];
   const { line, order } = readPlacement(text, frontMatter, problems);
-  if (problems.length > 0) return broken(line, problems);
-  return {
-    kind: "milestone",
+  const slug = slugOf(file);
+  let whole: Milestone | BrokenMilestone | undefined;
+  const head: UnreadMilestone = {
+    kind: "unread",
     slug,
     file,
     text,
@@ -58,11 +57,47 @@ export function parseMilestone(file: string, text: string): Milestone | BrokenMi
     updated: textField(frontMatter, "updated") ?? "",
     line,
     order,
+    read: () => whole ??= parseBody(head, problems),
+  };
+  return problems.length > 0 ? head.read() as BrokenMilestone : head;
+}
+
+function parseBody(head: MilestoneHead, headProblems: readonly Problem[]): Milestone | BrokenMilestone {
+  const { slug, file, text, frontMatter, name, status, created, updated, line, order } = head;
+  const lineAt = lineFinder(text);
+  const outline = readOutline(text, frontMatter.bodyStart);
+  const { sections, subtaskItems } = splitSections(outline.items, text.length);
+  const { subtasks, phases, byId, problems } = parseSubtasks(subtaskItems, { slug, text, lineAt });
+  for (const { offset, ...problem } of outline.problems) problems.push({ ...problem, line: lineAt(offset) });
+  if (problems.length + headProblems.length > 0) return broken(file, line, [...headProblems, ...problems]);
+  return {
+    kind: "milestone",
+    slug,
+    file,
+    text,
+    frontMatter,
+    name,
+    status,
+    created,
+    updated,
+    line,
+    order,
     sections,
     phases,
     subtasks,
     byId,
     lineAt,
+  };
+}
+
+export function broken(file: string, line: string | undefined, problems: readonly Problem[]): BrokenMilestone {
+  const faults = problems.map((problem) => errorIn(file, problem));
+  return {
+    kind: "broken",
+    slug: slugOf(file),
+    file,
+    line: line !== undefined && isLineName(line) ? line : undefined,
+    faults,
   };
 }
 

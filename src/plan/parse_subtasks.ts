@@ -92,6 +92,7 @@ function toSubtask(item: Bullet, hito: string, state: State, phaseAbove: number)
     idEnd: number ? idStart + (number[2]?.length ?? 0) + 1 + (number[3]?.length ?? 0) : idStart,
     isNumbered: number !== null,
     body,
+    known: undefined,
   };
 }
 

@@ -35,6 +35,7 @@ export function surveyMilestone(milestone: Milestone, surroundings: Surroundings
 
 /** The commits whose presence decides what is ready in `milestone`. */
 export function commitsThatMatter(milestone: Milestone, find: FindMilestone): string[] {
+  if (!milestone.subtasks.some(({ state, body }) => state === "~" || /after.*\//i.test(body))) return [];
   const commits = new Set<string>();
   unmetFinder(milestone, { find, hasWork: (commit) => Boolean(commits.add(commit)) });
   return [...commits];

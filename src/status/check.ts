@@ -10,7 +10,8 @@ import { sharedStoreOf } from "../team/shared_store_of.ts";
 import { lineOfField, textField } from "../text/front_matter.ts";
 import { oneLine } from "../text/plain.ts";
 import { refuseNoProject } from "./context.ts";
-import { readSituation, type Situation, subtaskNamed } from "./situation.ts";
+import { quickSituation } from "./quick_situation.ts";
+import { type Situation, subtaskNamed } from "./situation.ts";
 
 export interface CheckReport {
   ok: boolean;
@@ -26,7 +27,7 @@ export async function check(project: Project): Promise<CheckReport> {
   const { files, warnings } = await project.store.read();
   project.warnings.push(...warnings);
   refuseNoProject(project, files);
-  const situation = readSituation(files, project.settings);
+  const situation = quickSituation(project, files);
   const { plan, gates } = situation;
   const shared = sharedStoreOf(project);
   const erased = shared ? await (await import("../team/history.ts")).erasures(shared, plan) : [];

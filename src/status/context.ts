@@ -3,15 +3,17 @@ import { scopeOf } from "../gates/halts.ts";
 import { workOnLine } from "../history/work_on_line.ts";
 import { journaledClaims, liveRuns } from "../journal/runs.ts";
 import { MAIN_LINE } from "../plan/line.ts";
-import { progressOf } from "../plan/milestone.ts";
+import { type BrokenMilestone, progressOf } from "../plan/milestone.ts";
 import { currentMilestone } from "../plan/order.ts";
 import { commitsThatMatter } from "../plan/pick.ts";
 import { chooseLine, type Project } from "../project.ts";
 import { Draft } from "../store/draft.ts";
 import { type Files, MILESTONES, PLANNING, textOf } from "../store/files.ts";
+import { brokenAmong, readEach } from "../store/read_plan.ts";
 import { pidOf } from "../system/process_identity.ts";
 import { dateClaims } from "../team/date_claims.ts";
 import { type LineReport, reportLine } from "./line_report.ts";
+import { quickSituation } from "./quick_situation.ts";
 import { forgottenLandings, restoreLandings } from "./restore.ts";
 import { lineHalts, milestoneInHand, openActions, readSituation, type Situation, surveyOf } from "./situation.ts";
 
@@ -37,8 +39,13 @@ export async function context(project: Project, options: { line?: string } = {})
 
   const otherLines: Context["otherLines"] = [];
   const progress: Context["progress"] = {};
+  const broken = [...situation.plan.brokenHeads];
   for (const other of new Set([line, ...knownLines(situation)])) {
-    const milestone = currentMilestone(situation.milestonesOf(other));
+    const heads = situation.headsOf(other);
+    const milestone = currentMilestone(readEach(heads));
+    broken.push(
+      ...brokenAmong(milestone ? heads.slice(0, heads.findIndex(({ slug }) => slug === milestone.slug)) : heads),
+    );
     progress[other] = milestone ? { hito: milestone.slug, ...progressOf(milestone.subtasks) } : null;
     if (other === line) continue;
     const checkpoints = lineHalts(situation, other).map(({ file }) => file);
@@ -56,14 +63,21 @@ export async function context(project: Project, options: { line?: string } = {})
     const building = claims.live.filter(({ run }) => run === id).map((claim) => `${claim.hito}/${claim.id}`);
     return { id, pid: pidOf(process), lines, started, building };
   });
-  const milestones = situation.milestonesOf(line).length;
-  return { ...report, otherLines, progress, runs, milestones, warnings: [...warnings, ...planWarnings(situation)] };
+  const milestones = situation.headsOf(line).length;
+  return {
+    ...report,
+    otherLines,
+    progress,
+    runs,
+    milestones,
+    warnings: [...warnings, ...planWarnings(situation, broken)],
+  };
 }
 
 /** The plan and gates as a run would see them, with any forgotten landing restored in memory. */
 export async function currentSituation(project: Project): Promise<{ situation: Situation; warnings: string[] }> {
   const { files, warnings } = await project.store.read();
-  const situation = readSituation(files, project.settings);
+  const situation = quickSituation(project, files);
   const forgotten = await forgottenLandings(project, situation.plan);
   if (forgotten.length === 0) return { situation, warnings };
   const draft = new Draft(files, new Date());
@@ -113,14 +127,15 @@ export function refuseNoProject(project: Project, files: Files): void {
   throw new OpsError(`no ${MILESTONES}/ or ${PLANNING}/ folder in ${project.root}`, { "to set it up": "ops init" });
 }
 
-function planWarnings({ plan, files }: Situation): string[] {
-  const warnings = plan.broken.flatMap(({ faults }) => faults.slice(0, 1))
+function planWarnings({ plan, files }: Situation, broken: readonly BrokenMilestone[]): string[] {
+  const warnings = broken.flatMap(({ faults }) => faults.slice(0, 1))
     .map(({ file, line, message }) => `${files.shown(file)}:${line}: ${message}`);
   for (const file of plan.skipped.filter((file) => /^\s*[-*+] ?\[.\]/m.test(textOf(files, file) ?? ""))) {
     warnings.push(`${files.shown(file)} is skipped: it has no \`name\` and \`status\` front matter`);
   }
-  const isCauce = files.read("ops.config.json") !== undefined || files.list(PLANNING)?.includes("BACKLOG.md");
-  if (plan.milestones.length === 0 && isCauce) {
+  const isCauce = plan.heads.length === 0 &&
+    (files.read("ops.config.json") !== undefined || files.list(PLANNING)?.includes("BACKLOG.md"));
+  if (isCauce) {
     warnings.push(
       "this Cauce project has no milestones, so only its gates are reported; bring its queue in with: ops import planning",
     );

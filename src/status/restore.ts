@@ -8,11 +8,11 @@ import { type Plan, readMilestone } from "../store/read_plan.ts";
 import { type Landed, landingSplices } from "./evidence.ts";
 
 /** Landings that the plan has forgotten, as after `git stash`, and whose work is still in their line or the base. */
-export async function forgottenLandings(project: Project, plan: Plan): Promise<Landing[]> {
-  const known = milestonesWithLandings(project);
+export async function forgottenLandings(project: Project, plan: Pick<Plan, "find">): Promise<Landing[]> {
   const forgotten: Landing[] = [];
-  for (const milestone of known.size > 0 ? plan.milestones : []) {
-    if (!known.has(milestone.slug) || !milestone.subtasks.some(isOpen)) continue;
+  for (const slug of milestonesWithLandings(project)) {
+    const milestone = plan.find(slug);
+    if (!milestone?.subtasks.some(isOpen)) continue;
     const landings = landingsOf(project, milestone.slug).filter(({ line }) => line === milestone.line);
     if (matchLandings(milestone, landings).length === 0) continue;
     const present = await workOnLine(project, milestone.line, landings.map(({ commit }) => commit));

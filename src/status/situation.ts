@@ -6,11 +6,12 @@ import { checkpointFolder, type Gates, type HumanAction, readGates } from "../ga
 import { dependencyFaults } from "../plan/dependency_faults.ts";
 import { fullId, isCancelled, isClosed, isOpen, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { currentMilestone } from "../plan/order.ts";
+import type { UnreadMilestone } from "../plan/parse_milestone.ts";
 import { type Survey, surveyMilestone } from "../plan/pick.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import type { Settings } from "../settings/schema.ts";
 import { CHECKPOINTS, type Files, PLANNING } from "../store/files.ts";
-import { namedLines, type Plan, readPlan, refuseFaults } from "../store/read_plan.ts";
+import { brokenAmong, namedLines, type Plan, readEach, readPlan, refuseFaults } from "../store/read_plan.ts";
 
 /** Everything that decides what a line may do, as plain data. */
 export interface Situation {
@@ -20,6 +21,7 @@ export interface Situation {
   gates: Gates;
   /** The lines that a milestone or a setting names. */
   lines: string[];
+  headsOf(line: string): readonly UnreadMilestone[];
   milestonesOf(line: string): readonly Milestone[];
   /** The checkpoints named after a milestone; each gate folder may hold one. */
   checkpointsOf(hito: string): readonly Gate[];
@@ -28,13 +30,15 @@ export interface Situation {
 export function readSituation(files: Files, settings: Settings): Situation {
   const plan = readPlan(files);
   const gates = readGates(files);
+  const headsOf = groupBy(plan.heads, ({ line }) => line);
   return {
     files,
     settings,
     plan,
     gates,
     lines: namedLines(plan, settings),
-    milestonesOf: groupBy(plan.milestones, ({ line }) => line),
+    headsOf,
+    milestonesOf: (line) => [...readEach(headsOf(line))],
     checkpointsOf: groupBy(gates.checkpoints, ({ name }) => name),
   };
 }
@@ -42,7 +46,9 @@ export function readSituation(files: Files, settings: Settings): Situation {
 /** A line's closed milestones whose checkpoint has yet to be written, or to go back to pending. */
 export function dueCheckpoints(situation: Situation, line: string): Milestone[] {
   if (!lineSettings(situation.settings, line).humanCheckpointBetweenMilestones) return [];
-  return situation.milestonesOf(line).filter((milestone) =>
+  // Only a `[~]` calls for a review, so other files needn't be read.
+  const heads = situation.headsOf(line).filter(({ text }) => /^[^\r\n[a-z]*\[\s*~/im.test(text));
+  return [...readEach(heads)].filter((milestone) =>
     needsCheckpoint(milestone, situation.checkpointsOf(milestone.slug))
   );
 }
@@ -71,8 +77,12 @@ export function lineHalts(situation: Situation, line: string): Halt[] {
 /** The milestone that a line works on, or none when it is finished. Throws the faults that keep it from being run. */
 export function milestoneInHand(situation: Situation, line: string, chosen?: string): Milestone | undefined {
   const { plan, files } = situation;
-  refuseFaults(files, plan.broken.filter((broken) => (broken.line ?? line) === line).flatMap(({ faults }) => faults));
-  const milestone = chosen === undefined ? currentMilestone(situation.milestonesOf(line)) : plan.find(chosen);
+  const broken = [
+    ...plan.brokenHeads.filter((head) => (head.line ?? line) === line),
+    ...brokenAmong(situation.headsOf(line)),
+  ];
+  refuseFaults(files, broken.flatMap(({ faults }) => faults));
+  const milestone = chosen === undefined ? currentMilestone(readEach(situation.headsOf(line))) : plan.find(chosen);
   if (chosen !== undefined && milestone?.line !== line) throw new OpsError(`line ${line} has no milestone ${chosen}`);
   if (!milestone || isClosed(milestone) || isCancelled(milestone)) return undefined;
   refuseFaults(files, dependencyFaults([milestone], plan.find));
@@ -92,7 +102,7 @@ export function openActions(situation: Situation, line: string): HumanAction[] {
     const subtask = subtaskNamed(situation.plan, action.task);
     return subtask
       ? isOpen(subtask) && situation.plan.find(subtask.hito)?.line === line
-      : situation.plan.milestones.length === 0;
+      : situation.plan.heads.length === 0;
   });
 }
 

@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
-import { closeSync, constants, fstatSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readFileSync, readSync } from "node:fs";
 import { errorCode, errorMessage } from "../errors.ts";
 import type { Location } from "../locate.ts";
-import { ifExists } from "../system/files.ts";
+import { listFolder } from "../system/files.ts";
 import {
   CHECKPOINTS,
   decode,
@@ -34,7 +34,7 @@ export function diskFiles(location: Location): DiskFiles {
   return {
     gateFolders: [{ checkpoints: CHECKPOINTS, planning: PLANNING }, ...location.otherGateFolders],
     list(folder) {
-      if (!listings.has(folder)) listings.set(folder, ifExists(() => readdirSync(diskPath(location, folder)))?.sort());
+      if (!listings.has(folder)) listings.set(folder, listFolder(diskPath(location, folder))?.sort());
       return listings.get(folder);
     },
     read(path) {

@@ -3,39 +3,55 @@ import { errorIn, type Fault, refuseErrors } from "../fault.ts";
 import { MAIN_LINE } from "../plan/line.ts";
 import type { BrokenMilestone, Milestone } from "../plan/milestone.ts";
 import { compareMilestones } from "../plan/order.ts";
-import { parseMilestone, slugOf } from "../plan/parse_milestone.ts";
+import { broken, parseHead, type parseMilestone, slugOf, type UnreadMilestone } from "../plan/parse_milestone.ts";
 import { parseSettings } from "../settings/parse_settings.ts";
 import type { Settings } from "../settings/schema.ts";
 import { type Files, isDataFile, milestoneFile, MILESTONES, SETTINGS_FILE } from "./files.ts";
 
-/** Every milestone of a project. */
+/** Every milestone of a project. A file is read past its front matter only when an answer needs that. */
 export interface Plan {
   /** In the order that their lines take them. */
-  milestones: Milestone[];
-  broken: BrokenMilestone[];
+  heads: readonly UnreadMilestone[];
+  /** The files whose front matter can't be used. */
+  brokenHeads: readonly BrokenMilestone[];
   /** Markdown files among the milestones that aren't one. */
   skipped: string[];
+  /** These two read every file. */
+  readonly milestones: Milestone[];
+  readonly broken: BrokenMilestone[];
   find(slug: string): Milestone | undefined;
 }
 
-type Parsed = ReturnType<typeof parseMilestone>;
-
 // A run rereads the plan before every claim. Reuse needs the very same text, so it can't be stale.
-const parsed = new Map<string, { text: string; result: Parsed }>();
+const parsed = new Map<string, { text: string; head: ReturnType<typeof parseHead> }>();
 
 export function rememberParsed(milestone: Milestone): void {
-  parsed.set(milestone.file, { text: milestone.text, result: milestone });
+  parsed.set(milestone.file, { text: milestone.text, head: { ...milestone, kind: "unread", read: () => milestone } });
 }
 
-export function readMilestoneFile(files: Files, file: string): Parsed {
+export function readMilestoneFile(files: Files, file: string): ReturnType<typeof parseMilestone> {
+  const head = readHead(files, file);
+  return head?.kind === "unread" ? head.read() : head;
+}
+
+function readHead(files: Files, file: string): ReturnType<typeof parseHead> {
   const text = files.read(file);
-  if (text === undefined) return undefined;
-  if (typeof text !== "string") {
-    return { kind: "broken", slug: slugOf(file), file, line: undefined, faults: [errorIn(file, { line: 1, ...text })] };
-  }
+  if (typeof text !== "string") return text && broken(file, undefined, [{ line: 1, ...text }]);
   let known = parsed.get(file);
-  if (known?.text !== text) parsed.set(file, known = { text, result: parseMilestone(file, text) });
-  return known.result;
+  if (known?.text !== text) parsed.set(file, known = { text, head: parseHead(file, text) });
+  return known.head;
+}
+
+/** The sound milestones among `heads`, each read as it is reached. */
+export function* readEach(heads: readonly UnreadMilestone[]): Generator<Milestone> {
+  for (const head of heads) {
+    const milestone = head.read();
+    if (milestone.kind === "milestone") yield milestone;
+  }
+}
+
+export function brokenAmong(heads: readonly UnreadMilestone[]): BrokenMilestone[] {
+  return heads.map((head) => head.read()).filter((read) => read.kind === "broken");
 }
 
 /** Reads one milestone by its exact slug, and throws its faults when it is broken. */
@@ -50,21 +66,37 @@ export function readMilestone(files: Files, slug: string): Milestone | undefined
 }
 
 export function readPlan(files: Files): Plan {
-  const bySlug = new Map<string, Milestone>();
-  const plan: Plan = { milestones: [], broken: [], skipped: [], find: (slug) => bySlug.get(slug) };
+  const bySlug = new Map<string, UnreadMilestone>();
+  const brokenHeads: BrokenMilestone[] = [];
+  const skipped: string[] = [];
   for (const name of files.list(MILESTONES) ?? []) {
     if (!isDataFile(name)) continue;
     const file = `${MILESTONES}/${name}`;
-    const milestone = readMilestoneFile(files, file);
-    if (!milestone) plan.skipped.push(file);
-    else if (milestone.kind === "broken") plan.broken.push(milestone);
-    else {
-      plan.milestones.push(milestone);
-      bySlug.set(milestone.slug, milestone);
-    }
+    const head = readHead(files, file);
+    if (!head) skipped.push(file);
+    else if (head.kind === "broken") brokenHeads.push(head);
+    else if (!bySlug.has(head.slug)) bySlug.set(head.slug, head);
+    else {brokenHeads.push(
+        broken(file, undefined, [{ line: 1, message: `a second file for ${head.slug}`, fix: "keep one" }]),
+      );}
   }
-  plan.milestones.sort(compareMilestones);
-  return plan;
+  const heads = [...bySlug.values()].sort(compareMilestones);
+  let milestones: Milestone[] | undefined;
+  return {
+    heads,
+    brokenHeads,
+    skipped,
+    get milestones() {
+      return milestones ??= [...readEach(heads)];
+    },
+    get broken() {
+      return [...brokenHeads, ...brokenAmong(heads)];
+    },
+    find(slug) {
+      const milestone = bySlug.get(slug)?.read();
+      return milestone?.kind === "milestone" ? milestone : undefined;
+    },
+  };
 }
 
 export function readSettings(files: Files): { settings: Settings; faults: Fault[] } {
@@ -76,7 +108,7 @@ export function readSettings(files: Files): { settings: Settings; faults: Fault[
 /** The lines that a milestone or a setting names, the main line first. */
 export function namedLines(plan: Plan, settings: Settings): string[] {
   const named = new Set(Object.keys(settings.lines ?? {}));
-  for (const { line } of [...plan.milestones, ...plan.broken]) if (line) named.add(line);
+  for (const { line } of [...plan.heads, ...plan.brokenHeads]) if (line) named.add(line);
   return [...named].sort((a, b) => a === MAIN_LINE ? -1 : b === MAIN_LINE ? 1 : a < b ? -1 : 1);
 }
 

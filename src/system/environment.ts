@@ -1,5 +1,5 @@
-import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
+import { lateBuiltin } from "./late_builtin.ts";
 
 /** What git exports to hooks and aliases to tie them to one repository: `git rev-parse --local-env-vars`. */
 const REPOSITORY_VARIABLE =
@@ -12,7 +12,7 @@ export function detachedEnvironment(): Record<string, string | undefined> {
 }
 
 export function homeFolder(): string {
-  return process.env.HOME || homedir();
+  return process.env.HOME || lateBuiltin<typeof import("node:os")>("node:os").homedir();
 }
 
 /** Where build worktrees live. */

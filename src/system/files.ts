@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, unlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { errorCode } from "../errors.ts";
 
@@ -16,8 +16,13 @@ export function readIfExists(path: string): string | undefined {
   return ifExists(() => readFileSync(path, "utf8"));
 }
 
+/** Asking first is quicker than the error that a missing folder throws, and most are missing. */
+export function listFolder(folder: string): string[] | undefined {
+  return ifExists(() => statSync(folder, { throwIfNoEntry: false }) && readdirSync(folder));
+}
+
 export function listIfExists(folder: string): string[] {
-  return ifExists(() => readdirSync(folder)) ?? [];
+  return listFolder(folder) ?? [];
 }
 
 export function removeIfExists(path: string): void {

@@ -24,6 +24,7 @@ export interface GitResult {
 
 /** Git, tied to one repository. */
 export interface Git {
+  cwd: string;
   /** Gives stdout without its last line end, and throws unless git exits 0. */
   run(args: readonly string[], options?: GitOptions): Promise<string>;
   /** For commands whose exit code is an answer. */
@@ -67,7 +68,7 @@ export function openGit(
     return result.stdout.replace(/\n$/, "");
   }
 
-  return { run, attempt };
+  return { cwd, run, attempt };
 }
 
 async function runDirectly(argv: readonly string[], options: GitOptions & { cwd: string }): Promise<Finished> {

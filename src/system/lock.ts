@@ -18,7 +18,7 @@ export type Release = () => void;
 
 let serial = 0;
 /** Wakes the waiters of this process without their having to poll. */
-let released = new AbortController();
+let released: AbortController | undefined;
 
 /** Waits its turn for the lock, across processes. Throws the signal's reason when that aborts first. */
 export async function acquireLock(folder: string, signal?: AbortSignal): Promise<Release> {
@@ -26,7 +26,7 @@ export async function acquireLock(folder: string, signal?: AbortSignal): Promise
   try {
     for (let round = 0; await isBehindAnother(folder, ticket); round++) {
       signal?.throwIfAborted();
-      await sleep(Math.min(2 + round, 25), released.signal);
+      await sleep(Math.min(2 + round, 25), (released ??= new AbortController()).signal);
     }
     return release;
   } catch (error) {
@@ -74,8 +74,8 @@ function takeTicket(folder: string): { ticket: Ticket; release: Release } {
   const release = (): void => {
     stopHeartbeat();
     removeIfExists(join(folder, name));
-    released.abort("released");
-    released = new AbortController();
+    released?.abort("released");
+    released = undefined;
   };
   return { ticket: { name, number }, release };
 }

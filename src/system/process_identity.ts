@@ -1,5 +1,5 @@
 import { readFileSync, readlinkSync, statSync } from "node:fs";
-import { createRequire } from "node:module";
+import { lateBuiltin } from "./late_builtin.ts";
 
 /**
  * Names one process for all time, as `<pid>_<start>_<boot>_<space>`. A pid alone won't do: pids are reused, and
@@ -41,9 +41,9 @@ export function procStat(pid: number): string[] {
   }
 }
 
-/** Runs `ps`, where there is no `/proc`. It is loaded late to keep queries from paying for it. */
+/** Runs `ps`, where there is no `/proc`. */
 export function ps(...args: string[]): string {
-  const { spawnSync } = createRequire(process.execPath)("node:child_process") as typeof import("node:child_process");
+  const { spawnSync } = lateBuiltin<typeof import("node:child_process")>("node:child_process");
   const env = { PATH: "/bin:/usr/bin", LC_ALL: "C", TZ: "UTC" };
   return spawnSync("ps", args, { encoding: "utf8", env, maxBuffer: 2 ** 28 }).stdout;
 }

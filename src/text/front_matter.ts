@@ -13,6 +13,10 @@ export interface FrontMatter {
 
 export type FrontMatterReading = FrontMatter | { kind: "absent" } | { kind: "broken"; problem: Problem; yaml: string };
 
+/** The fields of each front matter read so far, by its very text, so that no entry can be stale. */
+export const KNOWN_FRONT_MATTER: Map<string, { fields: YamlMapping }> = new Map();
+
+const KNOWN_LIMIT = 50_000;
 const OPENING = /^\s*---[ \t]*(?:\r\n|\r|\n)/;
 const CLOSING = /^---[ \t]*$/gm;
 
@@ -31,17 +35,26 @@ export function readFrontMatter(text: string): FrontMatterReading {
     return broken({ line: 0, message: "the front matter is never closed", fix: "end it with a `---` line" });
   }
 
-  const parsed = parseYaml(yaml);
+  const parsed = KNOWN_FRONT_MATTER.get(yaml) ?? readFields(yaml);
   if ("problem" in parsed) return broken(parsed.problem);
+  const { fields } = parsed;
+  return { kind: "present", fields, start, end: closing.index, bodyStart: closing.index + closing[0].length };
+}
+
+function readFields(yaml: string): { fields: YamlMapping } | { problem: Problem } {
+  const parsed = parseYaml(yaml);
+  if ("problem" in parsed) return parsed;
   const fields: YamlMapping = {};
   for (const written in parsed.data) {
     const key = written.trim().toLowerCase();
     if (Object.hasOwn(fields, key)) {
-      return broken({ line: 1, message: `the key \`${key}\` is repeated`, fix: "keep one of them" });
+      return { problem: { line: 1, message: `the key \`${key}\` is repeated`, fix: "keep one of them" } };
     }
     fields[key] = parsed.data[written] ?? "";
   }
-  return { kind: "present", fields, start, end: closing.index, bodyStart: closing.index + closing[0].length };
+  if (KNOWN_FRONT_MATTER.size >= KNOWN_LIMIT) KNOWN_FRONT_MATTER.clear();
+  KNOWN_FRONT_MATTER.set(yaml, { fields });
+  return { fields };
 }
 
 /** A field's text, or `undefined` when it is absent or holds a list or a mapping. */

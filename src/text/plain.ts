@@ -9,7 +9,7 @@ export function plainText(text: string): string {
 
 /** Plain text on one line of at most `limit` characters. */
 export function oneLine(text: string, limit = Infinity): string {
-  return clip(plainText(text.replace(/\s+/g, " ")).trim(), limit);
+  return clip(plainText(text.replace(/\s{2,}|[^\S ]/g, " ")).trim(), limit);
 }
 
 export function clip(text: string, limit: number): string {

@@ -1,9 +1,12 @@
 import { changePlan } from "../change_plan.ts";
 import { identityOf } from "../handle.ts";
+import { milestonesWithLandings } from "../journal/landings.ts";
 import { details } from "../plan/details.ts";
 import { markSubtask } from "../plan/edit_milestone.ts";
 import { fullId, type Subtask } from "../plan/milestone.ts";
 import type { Project } from "../project.ts";
+import { diskFiles } from "../store/disk_files.ts";
+import { MILESTONES } from "../store/files.ts";
 import { localMinute } from "../text/format.ts";
 import { oneLine } from "../text/plain.ts";
 import { rememberClaimPoint } from "./claim_point.ts";
@@ -20,9 +23,15 @@ export interface Outcome {
 
 /** Turns `[ ]` into `[>]` with the person's lock. Of any number that race, one gets `claimed`. */
 export async function claimSubtask(project: Project, name: string, id: string): Promise<Outcome> {
-  const [{ handle }, opened] = await Promise.all([identityOf(project.git), openForChange(project, name)]);
-  const { slug } = opened.milestone;
-  const landed = opened.forgotten.length > 0 ? opened.milestone.byId.get(id) : undefined;
+  // An exact slug with no landing to restore needs no reading before the change itself.
+  const isPlain = diskFiles(project).list(MILESTONES)?.includes(`${name}.md`) &&
+    !milestonesWithLandings(project).has(name);
+  const [{ handle }, opened] = await Promise.all([
+    identityOf(project.git),
+    isPlain ? undefined : openForChange(project, name),
+  ]);
+  const slug = opened?.milestone.slug ?? name;
+  const landed = opened?.forgotten.length ? opened.milestone.byId.get(id) : undefined;
   if (landed?.state === "~") {
     const detail = `${fullId(landed)} has landed already; to restore its record: ops milestone recover ${slug}`;
     return { ...refusalOf(landed), detail };

@@ -1,7 +1,6 @@
 import { changePlan, refuseWriting } from "../change_plan.ts";
 import { identityOf } from "../handle.ts";
 import type { Project } from "../project.ts";
-import type { Settings } from "../settings/schema.ts";
 import { addSettings } from "../store/add_settings.ts";
 import { Draft } from "../store/draft.ts";
 import { SETTINGS_FILE } from "../store/files.ts";
@@ -27,7 +26,7 @@ export async function initMilestone(
   project: Project,
   outline: MilestoneOutline,
   choice: ProfileChoice = {},
-  fillIn?: (settings: Settings) => Promise<Partial<MilestoneOutline>>,
+  fillIn?: (withRoles: Project) => Promise<Partial<MilestoneOutline>>,
 ): Promise<Initialised> {
   refuseWriting(project);
   const [{ files }, { handle }] = await Promise.all([project.store.read(), identityOf(project.git)]);
@@ -40,7 +39,7 @@ export async function initMilestone(
   await refusePublished(project, findDuplicate(files, outline.slug ?? slugFrom(outline.name)));
   // Tried in memory first, so that a name that is refused leaves no settings behind.
   const { slug } = createMilestone(new Draft(files, new Date()), outline, settings);
-  const whole = { ...outline, ...await fillIn?.(settings) };
+  const whole = { ...outline, ...await fillIn?.({ ...project, settings }) };
   if (profile) await addSettings(project, profileBlocks(profile));
   const { name, file, subtasks } = await changePlan(project, (draft) => createMilestone(draft, whole, settings), {
     summary: `init ${slug} by ${handle}`,

@@ -52,7 +52,7 @@ export function sameSubtask(milestone: Milestone, before: Subtask): Subtask {
 export async function withLandings(project: Project, files: Files, milestone: Milestone): Promise<Opened> {
   if (!milestonesWithLandings(project).has(milestone.slug)) return { files, milestone, forgotten: [] };
   const { forgottenLandings, restoreLandings } = await import("../status/restore.ts");
-  const plan = { milestones: [milestone], broken: [], skipped: [], find: () => undefined };
+  const plan = { find: (slug: string) => slug === milestone.slug ? milestone : undefined };
   const forgotten = await forgottenLandings(project, plan);
   const [restored = milestone] = restoreLandings(new Draft(files, new Date()), forgotten);
   return { files, milestone: restored, forgotten };

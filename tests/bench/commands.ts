@@ -90,7 +90,9 @@ export function benchCommands(scratch, { ops, installed, only, shapes }) {
       project.git("reset", "-q", "--hard", start);
       project.git("clean", "-fdq");
       project.git("update-ref", "-d", "refs/heads/line/main");
-      rmSync(project.path(".git/ops"), { recursive: true, force: true });
+      for (const kind of ["landed", "tasks"]) {
+        rmSync(project.path(`.git/ops/journal/${kind}`), { recursive: true, force: true });
+      }
       if (before) timeOnce(project, argv(before));
     };
     for (const { args, name = args, before, writes, memory } of commands) {

@@ -50,3 +50,28 @@ scenario("the source runs a line on Deno", async (scratch) => {
   const { code, output } = await project.spawn(argv, { env: { DENO_DIR: denoDir } }).finished;
   assert.deepEqual([code, project.boxes("m")], [0, "~~~"], output);
 });
+
+scenario("a claim carries the identity that git has now, wherever that was changed", async (scratch) => {
+  const project = scratch.project({ milestones: { m: independent(6) } });
+  const changes = [
+    () => {},
+    () => scratch.write("home/.gitconfig", scratch.read("home/.gitconfig").replace("Test User", "Same Size")),
+    () => project.git("config", "user.name", "Local"),
+    () => [
+      scratch.write("included", "[user]\nname = First"),
+      project.git("config", "include.path", scratch.path("included")),
+    ],
+    () => scratch.write("included", "[user]\nname = Second"),
+  ];
+  for (const [index, change] of changes.entries()) {
+    change();
+    await project.ops(`milestone claim m 1.${index + 1}`);
+  }
+  assert.deepEqual(project.plan("m").match(/(?<=🔒 )[\w ]+\w/g), [
+    "Test User",
+    "Same Size",
+    "Local",
+    "First",
+    "Second",
+  ]);
+});

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { chmodSync, lstatSync, renameSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, lstatSync, renameSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { milestone, scenario } from "../support/scratch.ts";
 
 const CLEAN = milestone(["1.1 [simple] First [Backend]", "  A note.", "1.2 Second"]);
@@ -175,3 +175,18 @@ scenario("a plan over 10 MB and settings over 1 MB are refused", async (scratch)
   project.write(".milestones/config.yml", `#${"x".repeat(2 ** 20)}`);
   assert.match((await project.ops("context", { exit: 1 })).stderr, /config\.yml:1: .*over the limit of 1 MB/);
 });
+
+scenario(
+  "a query sees an edit at once, though it has the size and time of the text that it last read",
+  async (scratch) => {
+    const milestones = Object.fromEntries(
+      Array.from({ length: 30 }, (_, order) => [`m${order}`, milestone(["1.1 A"], { order: order + 10 })]),
+    );
+    const project = scratch.project({ milestones });
+    for (let round = 0; round < 2; round++) assert.equal((await project.json("context")).task.hito, "m0");
+    const { atime, mtime } = statSync(project.path(".milestones/m0.md"));
+    project.replace(".milestones/m0.md", "order: 10", "order: 99");
+    utimesSync(project.path(".milestones/m0.md"), atime, mtime);
+    assert.equal((await project.json("context")).task.hito, "m1");
+  },
+);

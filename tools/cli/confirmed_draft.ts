@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { draftMilestone, type DraftRequest } from "../../runner/draft_milestone.ts";
-import { type Proposal, readProposal } from "../../runner/proposal.ts";
+import { type Drafted, draftMilestone, type DraftRequest } from "../../runner/draft_milestone.ts";
+import { readProposal } from "../../runner/proposal.ts";
 import { OpsError } from "../../src/errors.ts";
 import { literalText, subtaskBody } from "../../src/plan/subtask_body.ts";
 import type { Project } from "../../src/project.ts";
@@ -21,7 +21,7 @@ const SAVED = ".draft.json";
  * Shows a draft, and gives it once a person agrees. `goal` may also name a spec file, or a draft that was saved here:
  * asking again would cost another call, and give another plan than the one that was seen.
  */
-export async function confirmedDraft(project: Project, request: DraftRequest & { yes?: boolean }): Promise<Proposal> {
+export async function confirmedDraft(project: Project, request: DraftRequest & { yes?: boolean }): Promise<Drafted> {
   const goal = readGoal(request.goal);
   const isSaved = request.goal.endsWith(SAVED);
   const proposal = isSaved
@@ -37,7 +37,7 @@ export async function confirmedDraft(project: Project, request: DraftRequest & {
   });
 }
 
-async function askAgent(project: Project, request: DraftRequest): Promise<Proposal> {
+async function askAgent(project: Project, request: DraftRequest): Promise<Drafted> {
   printText(STDERR, "Asking the agent for a draft…");
   const onActivity = (text: string): void => printText(STDERR, `· ${oneLine(text, 100)}`);
   const { costUsd, ...proposal } = await draftMilestone(project, { ...request, onActivity });
@@ -45,7 +45,7 @@ async function askAgent(project: Project, request: DraftRequest): Promise<Propos
   return proposal;
 }
 
-async function readSaved({ store, settings }: Project, file: string, text: string): Promise<Proposal> {
+async function readSaved({ store, settings }: Project, file: string, text: string): Promise<Drafted> {
   const proposal = readProposal(text, { settings, find: readPlan((await store.read()).files).find });
   if (typeof proposal === "object") return proposal;
   throw new OpsError(`${file} isn't a usable draft`, { cause: proposal });
@@ -65,7 +65,7 @@ function readGoal(goal: string): string {
   throw new OpsError(`cannot draft from ${goal}: ${text.message}`, { fix: text.fix });
 }
 
-function proposalText({ objective, phases }: Proposal): string {
+function proposalText({ objective, phases }: Drafted): string {
   const blocks = phases.map(({ name, description, subtasks }, phase) => [
     phaseHeading(phase + 1, name),
     ...description ? [oneLine(description)] : [],

@@ -1,4 +1,5 @@
 import { errorCode, errorMessage, OpsError, UsageError } from "../../src/errors.ts";
+import { notificationsSent } from "../../src/notify/queue.ts";
 import { nearest } from "../../src/text/nearest.ts";
 import { VERSION } from "../../src/version.ts";
 import { parseArguments } from "./arguments.ts";
@@ -6,7 +7,7 @@ import type { Input, Listed, Reply } from "./command.ts";
 import { commandHelp, overview, usageOf } from "./help.ts";
 import { printJson, printText, STDERR, STDOUT } from "./output.ts";
 
-/** Runs a command line, prints its answer, and sets the exit code. */
+/** Runs a command line, prints its answer, and exits. */
 export async function runCli(argv: readonly string[], commands: Record<string, Listed>): Promise<void> {
   const wantsJson = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined).includes("--json");
   const reply = await answer(argv, commands).catch((error): Reply => {
@@ -20,7 +21,9 @@ export async function runCli(argv: readonly string[], commands: Record<string, L
   for (const warning of new Set(reply.warnings)) printText(STDERR, `warning: ${warning}`);
   if (wantsJson && reply.json !== undefined) printJson(reply.json);
   else if (reply.text) printText(STDOUT, reply.text);
-  process.exitCode = reply.exitCode ?? 0;
+  await notificationsSent();
+  // An orderly end would first wait for the collector and the optimiser, which takes longer than many commands.
+  process.exit(reply.exitCode ?? 0);
 }
 
 async function answer(argv: readonly string[], commands: Record<string, Listed>): Promise<Reply> {

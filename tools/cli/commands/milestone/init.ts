@@ -1,6 +1,5 @@
 import { formatDetails, UsageError } from "../../../../src/errors.ts";
-import { openProject } from "../../../../src/project.ts";
-import type { Settings } from "../../../../src/settings/schema.ts";
+import { openProject, type Project } from "../../../../src/project.ts";
 import { initMilestone } from "../../../../src/tracker/init_milestone.ts";
 import type { MilestoneOutline } from "../../../../src/tracker/new_milestone.ts";
 import { INDUSTRIES, PROJECT_TYPES } from "../../../../src/tracker/role_presets.ts";
@@ -35,11 +34,11 @@ export const command: Command = defineCommand({
     const industry = needsIndustry ? await choose("Industry", INDUSTRIES, "software-dev") : flags.industry;
     const order = flags.order === undefined ? undefined : Number(flags.order);
     const outline = { name: args.join(" "), objective: flags.objective, line: flags.line, order };
-    const fillIn = async (settings: Settings): Promise<Partial<MilestoneOutline>> => {
+    const fillIn = async (withRoles: Project): Promise<Partial<MilestoneOutline>> => {
       if (flags.draft === undefined) return {};
       const { confirmedDraft } = await import("../../confirmed_draft.ts");
       const request = { ...outline, goal: flags.draft, yes: flags.yes, signal: interruption() };
-      const { objective, phases } = await confirmedDraft({ ...project, settings }, request);
+      const { objective, phases } = await confirmedDraft(withRoles, request);
       return { objective: flags.objective ?? objective, phases };
     };
     const made = await initMilestone(project, outline, {
