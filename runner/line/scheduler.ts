@@ -51,9 +51,10 @@ export class Scheduler {
     for (;;) {
       await recoverDeadRuns(run);
       const step = await this.#nextStep(isIdle ? REMOTE_POLL_MS : 0);
+      if (step.kind === "halted" || step.kind === "finished") return step;
+      if (run.taken >= (run.options.max ?? Infinity)) return { kind: "max" };
       if (step.kind !== "build") return step;
       const line = await this.#openLine();
-      if (run.taken >= (run.options.max ?? Infinity)) return { kind: "max" };
       if (this.#isOverBudget || (budgetLeft(line) ?? 1) <= 0) return { kind: "budget" };
       run.taken++;
       const claimed = await this.#claim(line, step.choice).catch((error) =>

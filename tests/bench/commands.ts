@@ -33,7 +33,7 @@ const COMMANDS = [
   { args: "milestone add <name> More", writes: true },
   { args: "milestone start <name> <X.Y>", writes: true },
   { args: "milestone update <name>", writes: true },
-  { args: "milestone end <name> <X.Y>", before: CLAIMS, writes: true },
+  { args: "milestone end <name> <X.Y> --file README.md", before: CLAIMS, writes: true },
   { args: "milestone cancel <name> <X.Y> --yes", writes: true },
   { args: "import <file>", writes: true },
   { args: "stop", writes: true },

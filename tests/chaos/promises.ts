@@ -1,8 +1,8 @@
 // What must hold after a round of chaos, whatever was killed and when.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
-import process from "node:process";
+import { readdirSync, readFileSync } from "node:fs";
+import { readProc, until } from "../support/scratch.ts";
 
 export function personsState(clone) {
   const status = clone.git("--no-optional-locks", "status", "--porcelain", "--", ".", ":!.milestones", ":!checkpoints");
@@ -59,13 +59,7 @@ export async function assertPromisesKept(scratch, { clones, plan, before, isTeam
       "no lock is left",
     );
   }
-  const all = execFileSync("ps", [process.platform === "linux" ? "axeww" : "-axEww"], {
-    encoding: "utf8",
-    maxBuffer: 2 ** 28,
-  });
-  assert.deepEqual(
-    all.split("\n").filter((row) => row.includes(`SCRATCH=${scratch.folder}`) && !row.includes("cat-file")),
-    [],
-    "no process is left",
-  );
+  // The helpers of the last command end as soon as they see that it has.
+  const isOfThisRound = (pid) => readProc(pid, "environ").includes(`SCRATCH=${scratch.folder}\0`);
+  await until(() => !readdirSync("/proc").some(isOfThisRound), "no process to be left", 2000);
 }

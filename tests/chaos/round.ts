@@ -1,7 +1,7 @@
 // One round of chaos: a random plan, runners that are killed at random, and a last clean run.
 import { readFileSync } from "node:fs";
 import { signalProcess } from "../../src/system/descendants.ts";
-import { milestone } from "../support/scratch.ts";
+import { milestone, readProc } from "../support/scratch.ts";
 import { team } from "../support/team.ts";
 import { assertPromisesKept, personsState } from "./promises.ts";
 
@@ -125,16 +125,9 @@ async function killAtRandom(runner, { delay, aimsAtGit }) {
 
 /** The git commands that a runner is waiting for. */
 function gitsOf(pid) {
-  const read = (path) => {
-    try {
-      return readFileSync(path, "latin1");
-    } catch {
-      return "";
-    }
-  };
-  const childrenOf = (parent) => read(`/proc/${parent}/task/${parent}/children`).split(" ").filter(Boolean).map(Number);
+  const childrenOf = (parent) => readProc(parent, `task/${parent}/children`).split(" ").filter(Boolean).map(Number);
   const children = childrenOf(pid).flatMap((child) =>
-    read(`/proc/${child}/cmdline`) === "/bin/sh\0" ? childrenOf(child) : [child]
+    readProc(child, "cmdline") === "/bin/sh\0" ? childrenOf(child) : [child]
   );
-  return children.filter((child) => read(`/proc/${child}/cmdline`).startsWith("git\0-c"));
+  return children.filter((child) => readProc(child, "cmdline").startsWith("git\0-c"));
 }

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { symlinkSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
 import { sandboxScenarios } from "../support/real_agents.ts";
-import { until } from "../support/scratch.ts";
+import { readProc, until } from "../support/scratch.ts";
 
 const scenario = sandboxScenarios();
 const ONE = { shop: ["1.1 [simple] Work"] };
@@ -103,7 +102,8 @@ scenario("plan and review calls get a read-only worktree, also in a subfolder wi
 
 scenario("no descendant outlives a confined call, or a runner that is killed", async (scratch) => {
   const marker = `${scratch.folder}/marker`;
-  const count = () => execFileSync("ps", ["-eo", "args="], { encoding: "utf8" }).split(marker).length - 1;
+  const count = () =>
+    readdirSync("/proc").filter((pid) => readProc(pid, "cmdline").replaceAll("\0", " ").includes(marker)).length;
   const project = confined(
     scratch,
     `setsid env -i /bin/sh -c 'trap "" TERM; touch up; sleep 300; :' ${marker} > /dev/null 2>&1 &

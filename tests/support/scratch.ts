@@ -7,6 +7,7 @@ import { dirname, join, resolve } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { signalProcess } from "../../src/system/descendants.ts";
+import { procStat, ps } from "../../src/system/process_identity.ts";
 
 export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
 export const BUNDLE = join(REPOSITORY, "dist", "ops.cjs");
@@ -227,8 +228,8 @@ export function independent(count) {
   return Array.from({ length: count }, (_, index) => `1.${index + 1} [simple] Part ${index + 1} [Backend]`);
 }
 
-export async function until(condition, what = String(condition)) {
-  for (const deadline = Date.now() + 60_000; !await condition();) {
+export async function until(condition, what = String(condition), patienceMs = 60_000) {
+  for (const deadline = Date.now() + patienceMs; !await condition();) {
     assert.ok(Date.now() < deadline, `gave up waiting for ${what}`);
     await new Promise((resolve) => setTimeout(resolve, 15));
   }
@@ -240,11 +241,17 @@ export function waitFor(name) {
 }
 
 export function isRunning(pid) {
+  const state = process.platform === "linux"
+    ? procStat(Number(pid))[0]
+    : ps("-o", "state=", "-p", String(Number(pid))).trim();
+  return Boolean(state) && !state.startsWith("Z");
+}
+
+export function readProc(pid, file) {
   try {
-    process.kill(Number(pid), 0);
-    return !execFileSync("ps", ["-o", "state=", "-p", String(pid).trim()], { encoding: "utf8" }).trim().startsWith("Z");
+    return readFileSync(`/proc/${pid}/${file}`, "latin1");
   } catch {
-    return false;
+    return "";
   }
 }
 
