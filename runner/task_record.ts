@@ -30,8 +30,10 @@ export function readTaskRecord(location: Location, key: string): TaskRecord {
 /** Names a subtask by its text, since numbers change. Twins are told apart by their order. */
 export function taskKey(milestone: Milestone, subtask: Subtask): string {
   const { text } = details(subtask);
-  const word = text.split(/[\s*]/, 1)[0] ?? "";
-  const twins = milestone.subtasks.filter((other) => other.body.includes(word) && details(other).text === text);
+  const words = text.split(/[\s*]/, 20);
+  const isTwin = (other: Subtask): boolean =>
+    words.every((word) => other.body.includes(word)) && details(other).text === text;
+  const twins = milestone.subtasks.filter(isTwin);
   return digest([milestone.slug, text, twins.indexOf(subtask)].join("\n"));
 }
 

@@ -41,11 +41,20 @@ export function milestonesWithLandings(location: Location): Set<string> {
   return new Set(listIfExists(journalFolder(location, "landed")).map((name) => name.slice(0, -".jsonl".length)));
 }
 
+/** The file that was read last. A run asks again after each landing, which only added a line to it. */
+let last = { text: "", byToken: new Map<string, Landing>() };
+
 /** A milestone's landings on this machine, oldest first. */
 export function landingsOf(location: Location, hito: string): Landing[] {
-  const lines = readIfExists(landingsFile(location, hito))?.split("\n") ?? [];
-  const landings = lines.flatMap((line) => parseRecord<Landing>(line) ?? []);
-  return [...new Map(landings.map((landing) => [landing.token, landing])).values()];
+  const text = readIfExists(landingsFile(location, hito)) ?? "";
+  if (text.slice(0, last.text.length) !== last.text) last = { text: "", byToken: new Map() };
+  // Its last line may have been half written then.
+  for (const line of text.slice(last.text.lastIndexOf("\n") + 1).split("\n")) {
+    const landing = parseRecord<Landing>(line);
+    if (landing) last.byToken.set(landing.token, landing);
+  }
+  last.text = text;
+  return [...last.byToken.values()];
 }
 
 function landingsFile(location: Location, hito: string): string {

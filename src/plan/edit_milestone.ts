@@ -23,7 +23,8 @@ const HEADINGS: Record<SectionName, string> = {
 
 /** Applies splices, then does what every write does: numbers the subtasks, and refreshes `status` and `updated`. */
 export function editMilestone(milestone: Milestone, splices: readonly Splice[], now: Date): Milestone {
-  const edited = reread(milestone, splices);
+  const updated = setFields(milestone.text, milestone.frontMatter, { updated: localMinute(now).replace(" ", "T") });
+  const edited = reread(milestone, [...splices, ...updated]);
   const numbers = edited.subtasks.filter((subtask) => !subtask.isNumbered).map((subtask) => ({
     start: subtask.idStart,
     end: subtask.idEnd,
@@ -32,8 +33,8 @@ export function editMilestone(milestone: Milestone, splices: readonly Splice[], 
   // A milestone that a person cancelled in its front matter alone stays so.
   const wasCancelledByHand = isCancelled(milestone) && statusOf(milestone) !== "cancelled";
   const status = wasCancelledByHand ? edited.status : statusOf(edited);
-  const fields = { ...(status !== edited.status && { status }), updated: localMinute(now).replace(" ", "T") };
-  return reread(edited, [...numbers, ...setFields(edited.text, edited.frontMatter, fields)]);
+  const fields = status === edited.status ? [] : setFields(edited.text, edited.frontMatter, { status });
+  return reread(edited, [...numbers, ...fields]);
 }
 
 /** Sets a subtask's box, and swaps the badges of its old state for those of the new. */

@@ -12,6 +12,8 @@ import { yamlString } from "../text/yaml.ts";
 import { type Evidence, evidenceFinder } from "./evidence.ts";
 import { checkpointFile, dueCheckpoints, readSituation, type Situation } from "./situation.ts";
 
+const SECTION_LIMIT = 50_000;
+
 /** Writes the checkpoints that a line has due, and gives their paths. */
 export function writeDueCheckpoints(draft: Draft, settings: Settings, line: string): string[] {
   const situation = readSituation(draft, settings);
@@ -49,8 +51,7 @@ function reviewText(milestone: Milestone, subtasks: readonly Subtask[]): string 
   const evidenceOf = evidenceFinder(milestone);
   const all = subtasks.map((subtask) => ({ subtask, evidence: evidenceOf(subtask) }));
   const heading = ({ id }: Subtask, text: string): string => `${id} ${oneLine(text, 200)}`;
-  const section = (title: string, lines: string[]): string[] =>
-    lines.length > 0 ? [`## ${title}`, lines.join("\n")] : [];
+  const section = (title: string, lines: string[]): string[] => lines.length > 0 ? [`## ${title}`, fitted(lines)] : [];
   const hito = shellWord(milestone.slug);
   return [
     `${oneLine(milestone.name)}: ${plural(subtasks.length, "subtask")} to review on \`${lineBranch(milestone.line)}\`.`,
@@ -75,6 +76,16 @@ function reviewText(milestone: Milestone, subtasks: readonly Subtask[]): string 
       `- Then: \`ops autobuild ${milestone.line}\``,
     ]),
   ].join("\n\n");
+}
+
+/** A gate over its size limit would halt every line. */
+function fitted(lines: readonly string[]): string {
+  let length = 0;
+  const shown = lines.filter((line) => (length += line.length) <= SECTION_LIMIT);
+  return [
+    ...shown,
+    ...shown.length < lines.length ? [`- and ${lines.length - shown.length} more, which \`ops review\` shows`] : [],
+  ].join("\n");
 }
 
 function describe(subtask: Subtask, evidence: Evidence): string {

@@ -1,3 +1,5 @@
+import { Buffer } from "node:buffer";
+
 /** Paths in a store. They are the same in every mode, wherever the files really are. */
 export const MILESTONES = ".milestones";
 export const SETTINGS_FILE = `${MILESTONES}/config.yml`;
@@ -60,12 +62,25 @@ export function tooLarge(path: string): Unreadable {
 // The BOM is kept, so that writing the text back gives the same bytes.
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
+/** A run reads its milestone again and again, and comparing a large file is far quicker than decoding it. */
+let lastLarge: { bytes: Buffer; text: string } | undefined;
+const LARGE = 2 ** 16;
+
 export function decode(bytes: Uint8Array): string | Unreadable {
+  if (lastLarge?.bytes.equals(bytes)) return lastLarge.text;
   try {
-    return utf8.decode(bytes);
+    const text = utf8.decode(bytes);
+    if (bytes.length > LARGE) lastLarge = { bytes: Buffer.from(bytes), text };
+    return text;
   } catch {
     return { message: "the file's encoding isn't UTF-8", fix: "save it as UTF-8" };
   }
+}
+
+export function encode(text: string): Uint8Array {
+  const bytes = Buffer.from(text);
+  if (bytes.length > LARGE) lastLarge = { bytes, text };
+  return bytes;
 }
 
 /** A file's text, or `undefined` when it is missing or unreadable. */

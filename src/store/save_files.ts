@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import type { Location } from "../locate.ts";
 import { ifExists, inFolder, removeIfExists } from "../system/files.ts";
 import { type DiskFiles, diskPath } from "./disk_files.ts";
+import { encode } from "./files.ts";
 
 /**
  * Writes files by rename, under the store's lock. An editor takes no lock, so nothing is written, and the answer is
@@ -21,7 +22,7 @@ export function saveFiles(location: Location, writes: ReadonlyMap<string, string
       const target = ifExists(() => realpathSync.native(named)) ?? named;
       const temporary = join(dirname(target), `.${basename(target)}.ops-tmp`);
       steps.push({ target, temporary });
-      inFolder(temporary, () => writeFileSync(temporary, text, { flush: true }));
+      inFolder(temporary, () => writeFileSync(temporary, encode(text), { flush: true }));
       const mode = statSync(target, { throwIfNoEntry: false })?.mode;
       if (mode !== undefined) chmodSync(temporary, mode);
     }

@@ -233,3 +233,15 @@ scenario("in a linked worktree the plan is the main one's, and the gates of both
   assert.deepEqual([project.boxes("m"), linked.boxes("m")], ["~", " "]);
   assert.deepEqual((await linked.json("context planning")).checkpoints, ["checkpoints/m.md"]);
 });
+
+scenario("the checkpoint of a huge milestone stays under a gate's size limit", async (scratch) => {
+  const built = Array.from(
+    { length: 12_000 },
+    (_, index) => `- [~] 1.${index + 1} ${"Part ".repeat(20)} \`⏳ pendiente aprobación (topic ${1e6 + index}abc)\``,
+  );
+  const project = scratch.project({ milestones: { m: built } });
+  await project.ops("autobuild", { exit: 3 });
+  assert.match(project.read("checkpoints/m.md"), /and \d+ more/);
+  await project.ops("resolve m");
+  await project.ops("autobuild");
+});
