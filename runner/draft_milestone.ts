@@ -52,6 +52,7 @@ export async function draftMilestone(
       ? readProposal(result.text, { settings: project.settings, find: plan.find })
       : undefined;
     if (typeof proposal === "object") return { ...proposal, costUsd: result.costUsd };
+    request.signal?.throwIfAborted();
     throw new OpsError(`${agent.name} gave no usable draft (${result.status}), so nothing was written`, {
       cause: proposal ?? lastLines(result.text),
       output: logFile,

@@ -13,6 +13,17 @@ export class UsageError extends OpsError {
   override name = "UsageError";
 }
 
+/** A person or a signal ended a command before it was done. */
+export class InterruptedError extends OpsError {
+  override name = "InterruptedError";
+  readonly exitCode: 130 | 143;
+
+  constructor(message: string, signal: unknown = "SIGINT") {
+    super(message);
+    this.exitCode = signal === "SIGINT" ? 130 : 143;
+  }
+}
+
 /** Lays labelled lines out in two indented columns, each starting on a new line. */
 export function formatDetails(details: Record<string, string | undefined>): string {
   const rows = Object.entries(details).filter((row): row is [string, string] => Boolean(row[1]));

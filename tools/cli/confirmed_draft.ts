@@ -28,7 +28,9 @@ export async function confirmedDraft(project: Project, request: DraftRequest & {
     ? await readSaved(project, request.goal, goal)
     : await askAgent(project, { ...request, goal });
   printText(STDERR, `\n${proposalText(proposal)}\n`);
-  if (request.yes || /^(y|yes|s|s[ií])$/i.test(await ask("Write this milestone? [y/N] ") ?? "")) return proposal;
+  // Ctrl-C is a no here, so that the draft that was paid for is saved.
+  const answer = request.yes ? "yes" : await ask("Write this milestone? [y/N] ").catch(() => undefined);
+  if (/^(y|yes|s|s[ií])$/i.test(answer ?? "")) return proposal;
   const file = join(project.stateFolder, "drafts", slugFrom(request.name) + SAVED);
   writeByRename(file, `${JSON.stringify(proposal, null, 2)}\n`);
   throw new OpsError("the draft wasn't confirmed, so no milestone was written", {

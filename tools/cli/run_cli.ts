@@ -1,4 +1,4 @@
-import { errorCode, errorMessage, OpsError, UsageError } from "../../src/errors.ts";
+import { errorCode, errorMessage, InterruptedError, OpsError, UsageError } from "../../src/errors.ts";
 import { notificationsSent } from "../../src/notify/queue.ts";
 import { nearest } from "../../src/text/nearest.ts";
 import { VERSION } from "../../src/version.ts";
@@ -16,7 +16,8 @@ export async function runCli(argv: readonly string[], commands: Record<string, L
       ? errorMessage(error)
       : `${errorMessage(error)}\n  this is a bug in ops; OPS_DEBUG=1 shows where`;
     printText(STDERR, `error: ${process.env.OPS_DEBUG ? (error as Error).stack : message}`);
-    return { json: { type: "error", error: message }, exitCode: error instanceof UsageError ? 2 : 1 };
+    const exitCode = error instanceof InterruptedError ? error.exitCode : error instanceof UsageError ? 2 : 1;
+    return { json: { type: "error", error: message }, exitCode };
   });
   for (const warning of new Set(reply.warnings)) printText(STDERR, `warning: ${warning}`);
   if (wantsJson && reply.json !== undefined) printJson(reply.json);
@@ -46,16 +47,20 @@ async function answer(argv: readonly string[], commands: Record<string, Listed>)
     if (flags.help) return { text: commandHelp(name, command, commands) };
     return await command.run({ args, flags, interruption, commands } as Input<Record<string, never>>);
   } catch (error) {
+    if (interrupted?.aborted && error === interrupted.reason) throw new InterruptedError("interrupted", error);
     if (!(error instanceof UsageError)) throw error;
     throw new UsageError(error.message, { usage: usageOf(name, command), "for more": `ops ${name} --help` });
   }
 }
 
+let interrupted: AbortSignal | undefined;
+
 function interruption(): AbortSignal {
+  if (interrupted) return interrupted;
   const controller = new AbortController();
   // Later signals are ignored too: ending now would cut short the saving of work.
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     process.on(signal, () => controller.abort(signal === "SIGINT" ? signal : "SIGTERM"));
   }
-  return controller.signal;
+  return interrupted = controller.signal;
 }
