@@ -1,4 +1,4 @@
-import { OpsError } from "../../src/errors.ts";
+import { InterruptedError } from "../../src/errors.ts";
 import type { CheckResult } from "../../src/journal/landings.ts";
 import { details } from "../../src/plan/details.ts";
 import type { Milestone, Subtask } from "../../src/plan/milestone.ts";
@@ -43,7 +43,9 @@ export async function checkWork(
     ? checkCommit(project, { line, commit, checks, signal })
     : checkInPlace(project, { line, checks, signal });
   const { results, failure } = await running.finally(() => {
-    if (signal?.aborted) throw new OpsError("the checks were interrupted, so nothing was recorded");
+    if (signal?.aborted) {
+      throw new InterruptedError("the checks were interrupted, so nothing was recorded", signal.reason);
+    }
   });
   return { results, failure: failure && { why: failure.why, output: lastLines(failure.output.trimEnd()) } };
 }

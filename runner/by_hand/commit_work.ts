@@ -1,4 +1,4 @@
-import { OpsError } from "../../src/errors.ts";
+import { InterruptedError, OpsError } from "../../src/errors.ts";
 import { gitConfigFor } from "../../src/handle.ts";
 import { runChild } from "../../src/system/child.ts";
 import { detachedEnvironment } from "../../src/system/environment.ts";
@@ -30,6 +30,12 @@ export async function commitWork({ copy, identity }: Scene, message: string, sig
     onOutput: (chunk) => output = lastLines(output + chunk),
   });
   if (ending.kind === "exited" && ending.code === 0) return git.run(["rev-parse", "HEAD"]);
+  if (signal?.aborted) {
+    throw new InterruptedError(
+      "git commit was interrupted, so nothing was recorded; the work is in your checkout",
+      signal.reason,
+    );
+  }
   throw new OpsError("git commit failed, so nothing was recorded", {
     output,
     "the work": "is staged in your checkout",

@@ -1,5 +1,5 @@
 import { changePlan } from "../../src/change_plan.ts";
-import { OpsError } from "../../src/errors.ts";
+import { InterruptedError } from "../../src/errors.ts";
 import { identityOf } from "../../src/handle.ts";
 import type { Project } from "../../src/project.ts";
 import { restoreLandings } from "../../src/status/restore.ts";
@@ -51,7 +51,9 @@ async function apply(project: Project, proposal: Proposal, sitting: Sitting): Pr
     const ended = await endSitting(project, hito, { ...sitting, id, revision: proposal.commit, recovery: why });
     return ended.failure && `${ended.failure.why}, so it is [${ended.state}]`;
   }
-  if (sitting.signal?.aborted) throw new OpsError("interrupted");
+  if (sitting.signal?.aborted) {
+    throw new InterruptedError("interrupted, so nothing more was done", sitting.signal.reason);
+  }
   await changePlan(project, (draft) => {
     const current = findMilestone(draft, hito);
     const record = { state: to, handle, files: [], commits: [], recovery: `[${from}] → [${to}]: ${why}` };

@@ -1,5 +1,5 @@
 import { accept, type Accepted } from "../../../runner/review/accept.ts";
-import { formatDetails } from "../../../src/errors.ts";
+import { formatDetails, InterruptedError } from "../../../src/errors.ts";
 import { openProject } from "../../../src/project.ts";
 import type { Packet } from "../../../src/review/packet.ts";
 import { formatChecks } from "../../../src/status/evidence.ts";
@@ -29,8 +29,7 @@ export const command: Command = defineCommand({
     } catch (error) {
       for (const warning of project.warnings) printText(STDERR, `warning: ${warning}`);
       if (!signal.aborted || error !== signal.reason) throw error;
-      const json = { type: "error", error: "interrupted; nothing was changed" };
-      return { json, warnings: [json.error], exitCode: signal.reason === "SIGINT" ? 130 : 143 };
+      throw new InterruptedError("interrupted; nothing was changed", signal.reason);
     }
   },
 });

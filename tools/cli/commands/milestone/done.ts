@@ -7,6 +7,9 @@ import { printText, STDERR } from "../../output.ts";
 import { ask } from "../../terminal.ts";
 import { sittingOf } from "./sitting.ts";
 
+const PASSED = /^(y|yes|s|s[ií]|ok|pass(ed)?)(?!\p{L})/iu;
+const FAILED = /^(n|no|fail(ed|s)?)(?!\p{L})/iu;
+
 export const command: Command = defineCommand({
   args: "<name> <X.Y>",
   details:
@@ -47,8 +50,15 @@ async function showQa(lists: readonly QaList[], asks: boolean): Promise<QaVerdic
   const verdicts: QaVerdict[] = [];
   for (const { area, items } of lists) {
     printText(STDERR, [`QA ${area}:`, ...items].join("\n  - "));
-    const answer = asks ? await ask("Did it pass? (y or n, then what you saw; Enter skips) ") : undefined;
-    if (answer) verdicts.push({ area, passed: /^(y|yes|s|s[ií]|ok|pass(ed)?)(?!\p{L})/iu.test(answer), words: answer });
+    const words = asks ? await askVerdict() : undefined;
+    if (words) verdicts.push({ area, passed: PASSED.test(words), words });
   }
   return verdicts;
+}
+
+/** An answer such as "works well" is neither, and would stay on record as a failure. */
+async function askVerdict(): Promise<string | undefined> {
+  let answer = await ask("Did it pass? (y or n, then what you saw; Enter skips) ");
+  while (answer && !PASSED.test(answer) && !FAILED.test(answer)) answer = await ask("Start the answer with y or n: ");
+  return answer;
 }
