@@ -169,3 +169,38 @@ scenario(
     assert.equal((await project.json("context --line billing")).task.id, "refunds/1.2");
   },
 );
+
+scenario("work that its source dropped or made optional is skipped, and a tick in a title is text", async (scratch) => {
+  const project = scratch.project({
+    files: {
+      "boxes.md": "- [ ] ~~Fax it~~ (no fax)\n- [ ] ~~Redis~~ Postgres cache\n- [ ] T003 ~~Print it~~\n",
+      "headings.md": [
+        "## Phase N: Polish",
+        "### Task 1: Show ✅ beside each order",
+        "### Task 2: Sort ✅",
+        "### Task 3: ✅ Filter",
+        "### Task 4: Fax it [CANCELLED]",
+        "### Task 5: Print it\n**Status:** Won't do",
+        "## Optional",
+        "### Task 6: Animate it",
+      ].join("\n"),
+    },
+  });
+  for (const file of ["boxes.md", "headings.md"]) await project.ops(`import ${file}`);
+  assert.deepEqual([project.boxes("boxes"), project.boxes("headings")], ["- -", " xx---"]);
+  assert.match(project.plan("headings"), /### Fase 1 — Polish/);
+});
+
+scenario("underlined headings and drawn boxes read like the usual ones", async (scratch) => {
+  const code = "  ```\n  ☐ an example\n  ```";
+  const project = scratch.project({
+    files: {
+      "shop.md": `Big shop\n===\n\nServer\n---\n- ✅ Orders\n- ⬜ Refunds\n${code}\n\nPages\n---\n☐ Cart\n`,
+      "praise.md": "# Features\n- ✅ Fast\n- ✅ Small\n",
+    },
+  });
+  await project.ops("import shop.md");
+  assert.equal(project.boxes("shop"), "x  ");
+  assert.match(project.plan("shop"), /name: "Big shop"[^]*Fase 1 — Server[^]*☐ an example[^]*Fase 2 — Pages/);
+  assert.match((await project.ops("import praise.md", { exit: 1 })).stderr, /no tasks recognised/);
+});

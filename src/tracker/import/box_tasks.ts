@@ -22,6 +22,8 @@ interface Node {
 }
 
 const OPTIONAL = /\((?:optional|opcional)\)|\[optional\]|^\W*(?:optional|opcional)\W*:/i;
+/** All of it but a remark: `~~Redis~~ Postgres cache` is still to do. */
+const STRUCK_OUT = /^(?:\S*\d\W* )?~~[^~]+~~\s*(?:$|[(—–:-])/;
 export const OPTIONAL_NOTE = "- Optional in its source, so it is skipped. To build it, change its box to [ ].";
 
 /** Reads one section's checkboxes. A nested box with an id of its own is a task; any other is a step in the notes. */
@@ -53,7 +55,7 @@ export function boxFamilies(
     const { mark } = node.box;
     const isSkipped = !isTicked(mark) && [node, ...parents].some(({ isOptional }) => isOptional);
     // To Kiro, `[-]` is a task in progress.
-    const isDropped = mark === "-" && !options.isKiro;
+    const isDropped = (mark === "-" && !options.isKiro) || [node, ...parents].some(({ text }) => STRUCK_OUT.test(text));
     // A sentence that was wrapped goes on in the next lines.
     const own = detailsOf(node);
     const wrapped = /^\n\s*\n/.test(text.slice(node.box.end, node.end))

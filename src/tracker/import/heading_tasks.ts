@@ -8,8 +8,14 @@ const DECORATION = /^(?:\[[ xX]?\]|[^\p{L}\p{N}[])+/u;
 const TASK_TITLE = new RegExp(String.raw`^\[?${NAMED_ID}`, "u");
 const LIST_TITLE = /^(implementation |remaining )?(tasks|steps|tareas|tarefas|task list)$/i;
 const DONE = "done|completed?|finished|hecho|completad[ao]";
-const DONE_TITLE = new RegExp(String.raw`^\[x\]|[✅✓✔]|^~~|[([](?:${DONE})[)\]]|[—–-] (?:${DONE})$`, "iu");
-const DONE_STATUS = new RegExp(String.raw`^[-*_ ]*(?:status|estado)[*_]*:[^\p{L}\n]*(?:x\W+)?(?:${DONE})\b`, "imu");
+// Not the one in "Show ✅ beside each order".
+const TICK = String.raw`^\W*(?:${NAMED_ID}\W*)?[✅✓✔]|[✅✓✔](?:\P{L}*$|\W*(?:${DONE})|\W*\()`;
+const DROPPED = "cancell?ed|dropped|skipped|obsolete|superseded|won['’]?t (?:do|fix)|cancelad[ao]";
+const DROPPED_TITLE = new RegExp(String.raw`[([](?:${DROPPED})[)\]]|[—–-] (?:${DROPPED})$`, "iu");
+const DONE_TITLE = new RegExp(String.raw`^\[x\]|${TICK}|^~~|[([](?:${DONE})[)\]]|[—–-] (?:${DONE})$`, "iu");
+const STATUS = String.raw`^[-*_ ]*(?:status|estado)[*_]*:[^\p{L}\n]*(?:x\W+)?`;
+const DONE_STATUS = new RegExp(String.raw`${STATUS}(?:${DONE})\b`, "imu");
+const DROPPED_STATUS = new RegExp(String.raw`${STATUS}(?:${DROPPED})\b`, "imu");
 
 /** The headings that are tasks, each with all the boxes under it. One whose boxes have ids only groups them. */
 export function headingTasks(sections: readonly Section[]): Map<Section, Section["boxes"]> {
@@ -42,17 +48,22 @@ export function headingTasks(sections: readonly Section[]): Map<Section, Section
 }
 
 /** A heading's task. It is done when it says so, or when all of its steps are ticked. */
-export function headingTask(text: string, section: Section, steps: Section["boxes"]): IdentifiedTask {
+export function headingTask(
+  text: string,
+  section: Section,
+  { steps, isOptional }: { steps: Section["boxes"]; isOptional: boolean },
+): IdentifiedTask {
   const body = text.slice(section.start, section.outerEnd).trim().replace(/(^|\n)\s*(-{3,}|\*{3,})$/, "");
   const isDone = DONE_TITLE.test(section.title) || DONE_STATUS.test(body) ||
     (steps.length > 0 && steps.every(({ mark }) => isTicked(mark)));
-  const isSkipped = !isDone && /\((optional|opcional)\)/i.test(section.title);
+  const isDropped = DROPPED_TITLE.test(section.title) || DROPPED_STATUS.test(body);
+  const isSkipped = !isDone && (isOptional || /\((optional|opcional)\)/i.test(section.title));
   const { id, text: title } = splitId(section.title.replace(DECORATION, "").replace(/~~$/, ""));
   return {
     id,
     label: id ?? JSON.stringify(oneLine(title, 40)),
     text: title || section.title,
-    state: isDone ? "x" : isSkipped ? "-" : " ",
+    state: isDropped ? "-" : isDone ? "x" : isSkipped ? "-" : " ",
     notes: isSkipped ? `${OPTIONAL_NOTE}\n${body}` : body,
   };
 }

@@ -5,6 +5,7 @@ import { firstParagraph, lineage, readSections, type Section } from "./markdown_
 import type { SourcePhase } from "./source_plan.ts";
 import { readNeeds } from "./stated_needs.ts";
 import { splitId } from "./task_ids.ts";
+import { usualSpelling } from "./usual_spelling.ts";
 
 export interface MarkdownPlan {
   title: string;
@@ -14,17 +15,16 @@ export interface MarkdownPlan {
   leftOut: string[];
 }
 
-const PHASE_TITLE = /^[^\p{L}\d]*(?:phase|fase|stage|etapa) \d[\w.]*[\s:.—–-]*/iu;
+const PHASE_TITLE = /^[^\p{L}\d]*(?:phase|fase|stage|etapa) (?:\d[\w.]*|[a-z](?=:))[\s:.—–-]*/iu;
 const CHECKLIST_TITLE =
-  /\b(check ?list|criteria|criterios|definition of done|legend|post-completion|out of scope|non-goals|open questions)\b/i;
+  /\b(check ?list|criteria|criterios|definition of done|legend|post-completion|out of scope|non-goals|open questions|self-review)\b/i;
 const OPTIONAL_TITLE = /^\W*(optional|opcional|stretch|nice[ -]to[ -]have)/i;
 const OBJECTIVE_TITLE = /^\W*(overview|goals?|objective|objetivo|summary|purpose|introduction|resumen|what is\b.*)$/i;
 const SECTIONS_NAMED = 8;
 
 /** Reads a task list of spec-kit, Kiro or OpenSpec, a plain checklist, or a plan with a heading for each task. */
 export function readMarkdown(file: string, source: string): MarkdownPlan {
-  const text = source.replace(/[\u00a0\u202f]/g, " ")
-    .normalize("NFC");
+  const text = usualSpelling(source.replace(/[\u00a0\u202f]/g, " ").normalize("NFC"));
   const sections = readSections(file, text);
   const { headings, lists, checklists } = classify(sections);
   const isKiro = file.includes(".kiro/") || /_Requirements:/.test(text);
@@ -34,7 +34,7 @@ export function readMarkdown(file: string, source: string): MarkdownPlan {
     if (!steps && !lists.has(section)) continue;
     const isOptional = lineage(section).some(({ title }) => OPTIONAL_TITLE.test(title));
     const families = steps
-      ? [{ title: section.title, isParent: false, tasks: [headingTask(text, section, steps)] }]
+      ? [{ title: section.title, isParent: false, tasks: [headingTask(text, section, { steps, isOptional })] }]
       : boxFamilies(text, section.boxes, { isKiro, isOptional });
     const holders = lineage(steps ? section.parent : section);
     const group = holders.find(({ title }) => PHASE_TITLE.test(title)) ??
