@@ -269,3 +269,26 @@ scenario(
     assert.equal(repository.git("status", "--porcelain"), "");
   },
 );
+
+scenario("with a central store, rework and accept write there and bring only code into the base", async (scratch) => {
+  const project = scratch.project();
+  const settings = project.read(".milestones/config.yml");
+  project.git("rm", "-rq", ".milestones");
+  project.commit();
+  await project.ops("init --central");
+  const store = scratch.folderAt(`home/.claude/projects/${project.root.replaceAll("/", "-")}/milestones`);
+  store.write("config.yml", settings);
+  store.write("a.md", milestone(["1.1 One"], { name: "a" }));
+  await project.ops("autobuild");
+  assert.ok((await project.ops("review")).stdout.includes(store.path("checkpoints/a.md")));
+  await project.ops("rework a 1.1 again");
+  await project.ops("autobuild");
+  assert.match(store.read("checkpoints/a.md"), /status: pendiente/);
+
+  await accept(project, "a");
+  assert.match(store.read("a.md"), /status: completed[^]*- \[x\] 1\.1[^]*- \[x\] 1\.2/);
+  assert.match(store.read("checkpoints/a.md"), /status: resuelta[^]*Accepted by Test User/);
+  assert.equal(project.git("ls-tree", "-r", "--name-only", "main"), "README.md\na-1.1.txt\na-1.2.txt");
+  assert.equal(project.git("status", "--porcelain", "--ignored"), "");
+  assert.match((await accept(project, "a")).stdout, /accepted already/);
+});
