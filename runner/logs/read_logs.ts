@@ -34,10 +34,11 @@ export function readLogs(location: Location, { task, run }: LogOptions = {}): Lo
     for (const event of readEvents(location, id)) addEvent(account, event);
     return account;
   });
-  const claims = accounts.flatMap((account) => [...account.claims.values()])
-    .filter((claim) => task === undefined || isTask(claim.task, task));
+  const all = accounts.flatMap((account) => [...account.claims.values()]);
+  const claims = all.filter((claim) => task === undefined || isTask(claim.task, task));
   if (task !== undefined && claims.length === 0) {
     throw new OpsError(`no run on this machine has a log of ${oneLine(task, 80)}`, {
+      "it has logs of": [...new Set(all.map((claim) => claim.task.split("/")[0]))].slice(-RUNS_NAMED).join(", "),
       "to see the last run": "ops logs",
     });
   }

@@ -22,10 +22,14 @@ export interface Remarks {
 }
 
 /** Repairs a milestone's form and records the remarks, in one change. Gives the repairs. */
-export async function annotateMilestone(project: Project, slug: string, remarks: Remarks): Promise<string[]> {
-  const { decisions = [], references = [], note, id } = remarks;
+export async function annotateMilestone(
+  project: Project,
+  slug: string,
+  remarks: Remarks & { keepsNumbers?: boolean },
+): Promise<string[]> {
+  const { decisions = [], references = [], note, id, keepsNumbers } = remarks;
   const { repairs, reused } = await changePlan(project, (draft) => {
-    const options = { settings: project.settings, closesGaps: id === undefined };
+    const options = { settings: project.settings, closesGaps: id === undefined && !keepsNumbers };
     const repaired = repairMilestone(draft, findMilestone(draft, slug), options);
     let { milestone } = repaired;
     for (const decision of decisions) {

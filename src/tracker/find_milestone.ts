@@ -47,6 +47,6 @@ export function findSubtask(milestone: Milestone, id: string): Subtask {
   const subtask = milestone.byId.get(id);
   if (subtask) return subtask;
   throw new OpsError(`${milestone.slug} has no subtask ${oneLine(id, 40)}`, {
-    "to list them": `ops milestone ${milestone.slug}`,
+    "to list them": `ops milestone show ${milestone.slug}`,
   });
 }

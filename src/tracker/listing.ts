@@ -5,7 +5,7 @@ import type { Location } from "../locate.ts";
 import { details } from "../plan/details.ts";
 import { bulletOf } from "../plan/entries.ts";
 import { isOpen, type Milestone, type Phase, type State } from "../plan/milestone.ts";
-import type { Project } from "../project.ts";
+import { chooseLine, type Project } from "../project.ts";
 import { currentSituation } from "../status/context.ts";
 import type { Files } from "../store/files.ts";
 import { shownFaults } from "../store/read_plan.ts";
@@ -50,9 +50,10 @@ const LIMITS = { inProgress: 3, active: 10, daysSinceAudit: 14 };
 
 /** Every milestone with its breakdown, in the order that the lines take them. */
 export async function listMilestones(project: Project, options: { line?: string } = {}): Promise<Listing> {
+  const only = options.line === undefined ? undefined : await chooseLine(project, options.line);
   const { situation: { plan, files }, warnings } = await currentSituation(project);
   project.warnings.push(...warnings);
-  const chosen = plan.milestones.filter(({ line }) => line === (options.line ?? line));
+  const chosen = plan.milestones.filter(({ line }) => line === (only ?? line));
   const viewer = { handle: await handleIfNeeded(project, chosen), now: new Date(), held: heldTasks(files) };
   const [remoteOnly] = await Promise.all([onlyOnRemote(project, chosen), dateClaims(project, chosen)]);
   const milestones = chosen.map((milestone) => ({

@@ -55,7 +55,7 @@ export function createMilestone(draft: Draft, outline: MilestoneOutline, setting
   const twin = findDuplicate(draft, slug);
   if (twin) {
     throw new OpsError(`the milestone ${twin} already exists, in ${draft.shown(milestoneFile(twin))}`, {
-      "to resume it": `ops milestone ${twin}`,
+      "to resume it": `ops milestone show ${twin}`,
       otherwise: "give another name",
     });
   }
@@ -77,7 +77,9 @@ export function slugFrom(name: string): string {
   const slug = [...words.join("-")].slice(0, SLUG_LIMIT).join("").replace(/-$/, "");
   if (slug && slug !== "readme" && !/(^|[/\\])\.\.?([/\\]|$)|^[/\\]/.test(name)) return slug;
   throw new OpsError(`${JSON.stringify(name)} can't name a milestone`, {
-    fix: "give words with letters or digits, and not a path",
+    fix: slug === "readme"
+      ? "README.md is never read as a milestone; add a word, as in `readme rewrite`"
+      : "give words with letters or digits, and not a path",
   });
 }
 

@@ -45,7 +45,7 @@ export function sameSubtask(milestone: Milestone, before: Subtask): Subtask {
     : milestone.subtasks.filter((one) => marks(one) === wanted);
   if (found[0] && found.length === 1) return found[0];
   throw new OpsError(`${fullId(before)} was changed meanwhile, so nothing was recorded`, {
-    "to see it": `ops milestone ${before.hito}`,
+    "to see it": `ops milestone show ${before.hito}`,
   });
 }
 

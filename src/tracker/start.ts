@@ -6,8 +6,9 @@ import type { Survey } from "../plan/pick.ts";
 import { requireMove } from "../plan/transitions.ts";
 import type { Project } from "../project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
-import type { AgentName } from "../settings/schema.ts";
+import { AGENT_NAMES, type AgentName } from "../settings/schema.ts";
 import { lineHalts, readSituation } from "../status/situation.ts";
+import { findProgram } from "../system/find_program.ts";
 import { shellWord } from "../text/plain.ts";
 import { claimSubtask } from "./claim.ts";
 import { isAnothers } from "./claims.ts";
@@ -23,6 +24,7 @@ export interface Started {
   title: string;
   /** It was in progress already, and nobody else's. */
   isResumed: boolean;
+  agent: AgentName;
   /** The shell command that opens an agent on it, from any folder. */
   command: string;
 }
@@ -67,8 +69,9 @@ export async function startSubtask(project: Project, name: string, id?: string):
     ...cautions(survey, subtask),
     ...halts.map(({ file, why }) => `${file} halts this line: ${why}`),
   );
-  const command = sessionCommand(project, milestone, { subtask, plan: plan && files.shown(plan.file) });
-  return { hito: milestone.slug, id: subtask.id, title: titleOf(subtask), isResumed, command };
+  const agent = sessionAgent(project, milestone);
+  const command = sessionCommand(project, milestone, { agent, subtask, plan: plan && files.shown(plan.file) });
+  return { hito: milestone.slug, id: subtask.id, title: titleOf(subtask), isResumed, agent, command };
 }
 
 function cautions(survey: Survey, subtask: Subtask): string[] {
@@ -77,18 +80,21 @@ function cautions(survey: Survey, subtask: Subtask): string[] {
   return survey.held.includes(subtask) ? [`${subtask.id} has an open human action: ops context`] : [];
 }
 
+/** Nobody can talk to a `command`, so an installed CLI stands in for it. */
+function sessionAgent({ settings }: Project, { line }: Milestone): AgentName {
+  const { agent } = lineSettings(settings, line);
+  return typeof agent === "string" ? agent : AGENT_NAMES.find((name) => findProgram(name)) ?? "claude";
+}
+
 /** The message names the subtask and quotes none of the plan, so no plan text gets into a command. */
 function sessionCommand(
   project: Project,
   milestone: Milestone,
-  work: { subtask: Subtask; plan: string | null },
+  work: { agent: AgentName; subtask: Subtask; plan: string | null },
 ): string {
-  const { agent } = lineSettings(project.settings, milestone.line);
   const [slug, { id }] = [shellWord(milestone.slug), work.subtask];
   const message =
-    `Build subtask ${id} of the milestone ${slug}, and no other. For its context, run: ops milestone ${slug}` +
+    `Build subtask ${id} of the milestone ${slug}, and no other. For its context, run: ops milestone show ${slug}` +
     `${work.plan ? ` and read ${work.plan}` : ""} ; when you stop, run: ops milestone end ${slug} ${id}`;
-  return `cd ${shellWord(workFolder(project))} && ${SESSIONS[typeof agent === "string" ? agent : "claude"]} ${
-    shellWord(message)
-  }`;
+  return `cd ${shellWord(workFolder(project))} && ${SESSIONS[work.agent]} ${shellWord(message)}`;
 }

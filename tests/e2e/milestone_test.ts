@@ -158,9 +158,11 @@ scenario("start needs the plan of a complex subtask, claims it, and opens a wind
   assert.match(command, /^cd \S+ && claude '[^$]*ops milestone end m 1\.1'$/);
   scratch.write("bin/tmux", '#!/bin/sh\necho "$@" > "$SCRATCH/opened"\n');
   const env = { TMUX: "1", PATH: `${scratch.path("bin")}:${scratch.env.PATH}` };
+  assert.match((await project.ops("milestone start m --open", { env })).stderr, /`claude` isn't on PATH/);
+  scratch.write("bin/codex", "#!/bin/sh\n");
   assert.equal((await project.json("milestone start m --open", { env })).isResumed, true);
   await until(() => scratch.lines("opened").length > 0);
-  assert.deepEqual(scratch.lines("opened"), [`new-window sh -c ${command}`]);
+  assert.deepEqual(scratch.lines("opened"), [`new-window sh -c ${command.replace("&& claude", "&& codex")}`]);
 });
 
 scenario(
@@ -221,4 +223,41 @@ scenario("cancel keeps what is approved, and a whole milestone needs confirmatio
   await project.ops("milestone update m --note later");
   assert.equal(project.boxes("m"), "x--");
   assert.match(project.plan("m"), /status: cancelled[^]*Motivo: unneeded/);
+});
+
+scenario("start first records committed work and repairs the form, and changes no number", async (scratch) => {
+  const project = scratch.project({ milestones: { m: ["1.1 A", "1.3 Write `b.js` (2h)", "1.4 C"] } });
+  project.write("a.js", "1");
+  project.commit("Build m/1.1");
+  const before = project.plan("m");
+  await project.ops("milestone start m 9.9", { exit: 1 });
+  assert.equal(project.plan("m"), before);
+  const { stdout } = await project.ops("milestone start m");
+  assert.match(stdout, /applied +1\.1 \[ \] → \[~\][^]*hours moved to a note: 1\.3[^]*Claimed m\/1\.3/);
+
+  project.write("b.js", "half of it");
+  assert.match((await project.ops("milestone start m")).stdout, /proposed +1\.3[^]*Resuming m\/1\.3/);
+  project.commit("Begin m/1.3");
+  assert.match((await project.ops("milestone start m 1.3")).stdout, /Resuming m\/1\.3/);
+  assert.equal(project.boxes("m"), "~> ");
+});
+
+scenario("start resumes a subtask whose commit fails the checks", async (scratch) => {
+  const project = scratch.project({ milestones: { m: ["1.1 A", "1.2 B"] }, runner: { verify: ["false"] } });
+  project.write("a.js", "1");
+  project.commit("Build m/1.1");
+  assert.match((await project.ops("milestone start m")).stdout, /failed +1\.1[^]*Resuming m\/1\.1/);
+  assert.equal(project.boxes("m"), "> ");
+});
+
+scenario("the context command that start gives works for a milestone named like a command", async (scratch) => {
+  const project = scratch.project({ milestones: { release: ["1.1 Tag it"] } });
+  const { command } = await project.json("milestone start release");
+  assert.match((await project.ops(/run: ops (.*?) ;/.exec(command)[1])).stdout, /to build +1\.1 Tag it/);
+});
+
+scenario("list refuses a line that is no name, and says when a line has no milestone", async (scratch) => {
+  const project = scratch.project({ milestones: { m: ["1.1 A"] } });
+  assert.match((await project.ops("milestone list --line ../../x", { exit: "any" })).stderr, /isn't a line name/);
+  assert.match((await project.ops("milestone list --line web")).stdout, /No milestone is on line web/);
 });

@@ -79,7 +79,7 @@ scenario("hooks give the snapshot, and one reminder when code changed under one'
   const others = "- [>] 1.2 Other `🔒 Mia (mia) · 2027-01-01 09:00`";
   const project = scratch.project({ milestones: { orders: [CLAIMED, others], later: ["1.1 Wait"] } });
   const { additionalContext } = (await hook(project, "SessionStart")).hookSpecificOutput;
-  assert.match(additionalContext, /^\*\*orders\*\*[^]*En curso \[>\]: 1\.1, 1\.2[^]*ops milestone orders$/);
+  assert.match(additionalContext, /^\*\*orders\*\*[^]*En curso \[>\]: 1\.1, 1\.2[^]*ops milestone show orders$/);
   assert.equal(await hook(project, "SessionStart", {}, { env: { OPS_TASK: "orders/1.1" } }), undefined);
 
   project.replace(".milestones/later.md", "Wait", "Wait more");

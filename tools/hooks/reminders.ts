@@ -20,7 +20,7 @@ export async function openingSnapshots(cwd: string | undefined): Promise<string>
     .sort((a, b) => b.updated.localeCompare(a.updated));
   return active.slice(0, SNAPSHOTS_SHOWN).map((milestone) => {
     const snapshot = clip(plainText(snapshotOf(milestone, new Date())).trim(), SNAPSHOT_LIMIT);
-    return `${snapshot}\nTo resume it: ops milestone ${shellWord(milestone.slug)}`;
+    return `${snapshot}\nTo resume it: ops milestone show ${shellWord(milestone.slug)}`;
   }).join("\n\n");
 }
 

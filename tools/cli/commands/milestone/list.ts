@@ -15,7 +15,10 @@ export const command: Command = defineCommand({
   async run({ flags }) {
     const project = await openProject();
     const listing = await listMilestones(project, { line: flags.line });
-    const text = flags.json ? undefined : await listingText(listing, terminalOf(STDOUT), flags.summary);
+    if (flags.json) return { json: listing, warnings: project.warnings };
+    const text = flags.line !== undefined && listing.milestones.length + listing.broken.length === 0
+      ? `No milestone is on line ${flags.line}. To see every line's: ops milestone`
+      : await listingText(listing, terminalOf(STDOUT), flags.summary);
     return { json: listing, text, warnings: project.warnings };
   },
 });
