@@ -5,6 +5,7 @@ import { details } from "../plan/details.ts";
 import { addEntry } from "../plan/edit_milestone.ts";
 import { insertBelow, type NewSubtask } from "../plan/insert_subtask.ts";
 import { fullId, isCancelled, type Milestone, type Subtask } from "../plan/milestone.ts";
+import { literalText } from "../plan/subtask_body.ts";
 import type { Project } from "../project.ts";
 import { LABELS } from "../status/evidence.ts";
 import { forgottenLandings, restoreLandings } from "../status/restore.ts";
@@ -67,8 +68,11 @@ function followUpOf(
   const lead = `Rework ${subtask.id}`;
   const round = 1 +
     milestone.subtasks.filter((other) => /^Rework \d+\.\d+/.exec(details(other).text)?.[0] === lead).length;
-  // An unpaired backtick or bracket in the title could swallow the annotations after it.
-  const name = oneLine(title, 120).replace(/[`()[\]<]/g, "");
+  // An unpaired backtick in the title could swallow the annotations after it.
+  const name = literalText(oneLine(title, 120)).replace(
+    /(`+)(?!`).*?[^`]\1(?!`)|`+/g,
+    (span, isPaired) => isPaired ? span : "",
+  );
   const body = [
     complexity === "simple" && "[simple]",
     `${lead}${round > 1 ? `, round ${round}` : ""}: ${name}`,

@@ -93,6 +93,8 @@ function waitingForReview(situation: Situation, milestone: Milestone): Waiting {
     ? `; its checkpoint has a fault: ${gate.problem.message}`
     : gate?.isResolved
     ? "; the line was let go on"
+    : isGated && !gate
+    ? "; its checkpoint isn't written yet"
     : "";
   return {
     ...{ kind: "review", line, name: slug, hito: slug },

@@ -136,3 +136,23 @@ scenario("only a [~] can be sent back, and only with something to say", async (s
   await project.ops("rework a 1.3 change");
   assert.equal((await project.json("context")).task.id, "a/1.5");
 });
+
+scenario("a follow-up keeps its subtask's title, and a clipped code span swallows no annotation", async (scratch) => {
+  const title = "Call `parse()` on C:\\new $(x) [b] <script> 😀";
+  const project = await built(scratch, {
+    milestones: { a: [`1.1 ${title} [Backend]`, `1.2 Quote \`(manual) ${"x".repeat(200)}\` (verify: \`test -d .\`)`] },
+  });
+  for (const id of ["1.1", "1.2"]) await project.ops(`rework a ${id} again`);
+  await project.ops("autobuild");
+  assert.equal(project.git("log", "-1", "--format=%s", "line/main~"), `Rework 1.1: ${title}`);
+  assert.equal(project.boxes("a"), "~~~~");
+  assert.match(
+    project.plan("a"),
+    /1\.4 Rework 1\.2: Quote \(manual step\) x+… \(after: 1\.2\) \(verify: `test -d \.`\)/,
+  );
+});
+
+scenario("the list says when a milestone that was closed by hand has no checkpoint file", async (scratch) => {
+  const project = scratch.project({ milestones: { a: ["- [~] 1.1 One"] } });
+  assert.match((await project.ops("review")).stdout, /its checkpoint isn't written yet/);
+});
