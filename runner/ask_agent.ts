@@ -50,7 +50,9 @@ export async function askAgent(job: Job, phase: AgentPhase, prompt: string): Pro
       case "aborted":
         return failure(`the agent ${result.how}`, result.text);
       case "limited": {
-        const reset = (result.resetsAt ?? 0) * 1000;
+        const { resetsAt = 0 } = result;
+        // A time that large can only be in milliseconds already.
+        const reset = resetsAt > 1e11 ? resetsAt : resetsAt * 1000;
         // A reset may be told only to the minute, or by a clock that is a little off.
         const retry = reset > Date.now() - MINUTE_MS ? Math.min(backoff, Date.now() + 2 * FIRST_BACKOFF_MS) : backoff;
         run.limitedUntil.set(agent.name, reset > Date.now() ? reset : retry);
@@ -81,7 +83,7 @@ async function callAndCount(job: Job, phase: AgentPhase, prompt: string): Return
     session: phase === "build" ? job.session : undefined,
   };
   enterPhase(job, phase);
-  job.workspace.isTidy = false;
+
   const started = Date.now();
   const result = await callAgent(agent, request, {
     ...siteOf(job),

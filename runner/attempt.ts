@@ -56,7 +56,10 @@ async function attempt(job: Job, isResumed: boolean): Promise<Outcome | Failure>
   const work = await guard(job);
   if (work.kind === "failed") return work;
   if (work.changes.length === 0 && answer.kind !== "satisfied") {
-    return failure("the agent changed nothing (changes to plans and gates don't count)", answer.text);
+    return failure(
+      "the agent changed nothing (plans, gates, ignored files and what `setup` made don't count)",
+      answer.text,
+    );
   }
   const objection = job.line.settings.review ? await review(job, work) : undefined;
   return objection ?? verifyAndLand(job, work);

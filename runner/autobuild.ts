@@ -4,6 +4,8 @@ import { runRecords } from "../src/journal/runs.ts";
 import { notify } from "../src/notify/notify.ts";
 import type { Project } from "../src/project.ts";
 import { lineSettings } from "../src/settings/line_settings.ts";
+import { diskFiles } from "../src/store/disk_files.ts";
+import { SETTINGS_FILE, textOf } from "../src/store/files.ts";
 import { startHeartbeat } from "../src/system/lock.ts";
 import { thisProcess } from "../src/system/process_identity.ts";
 import { randomToken } from "../src/system/token.ts";
@@ -15,6 +17,7 @@ import { openHost } from "./host.ts";
 import { watchForInterruptions } from "./interruptions.ts";
 import { dryRunLine } from "./line/dry_run.ts";
 import { runLine } from "./line/run_line.ts";
+import { releaseLostClaims } from "./recover.ts";
 import type { AutobuildOptions, Host, Run } from "./run.ts";
 import { appendEvent, eventsFile, logFolder, pruneLogs } from "./run_log.ts";
 import { openPool } from "./workspace/pool.ts";
@@ -35,6 +38,7 @@ export async function autobuild(project: Project, options: AutobuildOptions = {}
   const leave = options.dryRun ? undefined : enterJournal(run, lines);
   try {
     run.emit({ type: "run-started", run: run.id, lines, jobs });
+    if (!options.dryRun) await releaseLostClaims(run);
     const [results] = await Promise.all([
       Promise.all(lines.map(async (line) => {
         const result = await (options.dryRun ? dryRunLine(run, line) : runLine(run, line, jobsOf(line)));
@@ -72,6 +76,7 @@ function openRun(host: Host, options: AutobuildOptions, jobs: number): Run {
     logFolder: logFolder(project, id),
     pool: openPool(host, jobs),
     interruptions: watchForInterruptions(project, options.signal),
+    settingsText: textOf(diskFiles(project), SETTINGS_FILE),
     taken: 0,
     spent: NO_COST,
     limitedUntil: new Map(),

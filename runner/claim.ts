@@ -1,6 +1,6 @@
 import { changePlan } from "../src/change_plan.ts";
 import { bodyOf } from "../src/gates/gate.ts";
-import { type ClaimRecord, claimRecords } from "../src/journal/runs.ts";
+import { type ClaimRecord, claimRecords, lostClaimRecords } from "../src/journal/runs.ts";
 import { details } from "../src/plan/details.ts";
 import { markSubtask } from "../src/plan/edit_milestone.ts";
 import { fullId, type Milestone, type Subtask } from "../src/plan/milestone.ts";
@@ -67,14 +67,15 @@ export function findClaimed(files: Files, claim: ClaimRecord): { milestone: Mile
 
 /** Returns a subtask to `[ ]` if it still carries the claim. With a plea, it gives the human action's path. */
 export async function releaseClaim(project: Project, claim: ClaimRecord, plea?: Plea): Promise<string | undefined> {
-  const file = await changePlan(project, (draft) => {
+  const released = await changePlan(project, (draft) => {
     const claimed = findClaimed(draft, claim);
     if (!claimed) return undefined;
     // The action is written first, so that no crash leaves the subtask free without it.
     const file = plea && writeHumanAction(draft, claimed.subtask, plea);
     draft.edit(claimed.milestone, markSubtask(claimed.milestone, claimed.subtask, { state: " " }));
-    return file;
+    return { file };
   }, { summary: `release ${claim.hito} ${claim.id}` });
+  if (!released) lostClaimRecords(project).write(claim.token, claim);
   claimRecords(project).remove(claim.token);
-  return file;
+  return released?.file;
 }

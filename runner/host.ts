@@ -8,6 +8,7 @@ import { isOlder } from "../src/version.ts";
 import { buildEnvironment } from "./process/build_environment.ts";
 import { findSecrets } from "./process/secrets.ts";
 import type { Host } from "./run.ts";
+import { type Borrowed, borrowFrom } from "./workspace/own_repository.ts";
 
 const OLDEST_GIT = "2.38";
 
@@ -23,8 +24,7 @@ export async function openHost(project: Project): Promise<Host> {
   const [shells, objects] = [openShellPool(), openObjectReader(repository.top)];
   const git = openGit(repository.top, { config: gitConfigFor(identity), shells });
   const env = buildEnvironment([repository.top, repository.worktree]);
-  let refs: Promise<string> | undefined;
-  const listRefs = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags"];
+  let borrowed: Promise<Borrowed> | undefined;
   return {
     project: { ...project, repository, git },
     identity,
@@ -32,7 +32,7 @@ export async function openHost(project: Project): Promise<Host> {
     shells,
     env,
     secrets: findSecrets(env),
-    refs: () => refs ??= git.attempt(listRefs).then(({ stdout }) => stdout),
+    borrowed: () => borrowed ??= borrowFrom(git),
     close: () => [objects, shells].forEach((helper) => helper.close()),
   };
 }

@@ -1,6 +1,6 @@
 import { editGate, frontMatterText } from "../src/gates/edit_gate.ts";
 import { PENDING } from "../src/gates/gate.ts";
-import { readHumanActions } from "../src/gates/read_gates.ts";
+import { actionTitle, readHumanActions } from "../src/gates/read_gates.ts";
 import { details } from "../src/plan/details.ts";
 import { fullId, type Subtask } from "../src/plan/milestone.ts";
 import type { Draft } from "../src/store/draft.ts";
@@ -44,7 +44,9 @@ export function writeHumanAction(draft: Draft, subtask: Subtask, plea: Plea): st
     file,
     earlier
       ? editGate(earlier, { status: PENDING }, `# Again on ${localMinute(draft.now)}\n\n${body}`)
-      : `${frontMatterText({ task: yamlString(task), status: PENDING })}${heading}\n\n${body}\n`,
+      : `${
+        frontMatterText({ task: yamlString(task), status: PENDING, title: yamlString(actionTitle(subtask)) })
+      }${heading}\n\n${body}\n`,
   );
   return draft.shown(file);
 }

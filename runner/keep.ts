@@ -27,8 +27,12 @@ export async function keepWork(
 ): Promise<string | undefined> {
   const { host: { project, objects }, claim, record } = keeper;
   if (!claim.workspace) return record.keptRef;
-  const { parent } = claim.workspace;
-  const { tree, changes } = await siftWork(workspace, parent, lineSettings(project.settings, claim.line).copy);
+
+  const { parent, tree, changes } = await siftWork(
+    workspace,
+    claim.workspace.parent,
+    lineSettings(project.settings, claim.line).copy,
+  );
   if (changes.length === 0) return record.keptRef;
 
   const ref = keptRefOf(keeper);

@@ -3,7 +3,7 @@ import { stopHalts } from "../src/gates/halts.ts";
 import { readStops } from "../src/gates/read_gates.ts";
 import { type CheckResult, type Landing, recordLanding } from "../src/journal/landings.ts";
 import { details } from "../src/plan/details.ts";
-import { fullId, isClosed } from "../src/plan/milestone.ts";
+import { fullId, isClosed, type Subtask } from "../src/plan/milestone.ts";
 import { writeDueCheckpoints } from "../src/status/checkpoint.ts";
 import { landingSplices } from "../src/status/evidence.ts";
 import { summarise } from "../src/status/line_report.ts";
@@ -147,9 +147,14 @@ async function land(job: Job, tip: string, landing: Landing): Promise<Outcome> {
   return outcome;
 }
 
+export function commitSubject(subtask: Subtask): string {
+  return oneLine(details(subtask).title, SUBJECT_LIMIT) || `Build ${fullId(subtask)}`;
+}
+
 function commitOn(job: Job, tree: string, parent: string): Promise<string> {
-  const subject = oneLine(details(job.subtask).title, SUBJECT_LIMIT) || `Build ${fullId(job.subtask)}`;
-  const message = `${subject}\n\nTask: ${oneLine(`${job.claim.hito}/${job.claim.id}`)}\nClaim: ${job.claim.token}\n`;
+  const message = `${commitSubject(job.subtask)}\n\nTask: ${
+    oneLine(`${job.claim.hito}/${job.claim.id}`)
+  }\nClaim: ${job.claim.token}\n`;
   return commitTree(job.line.run.project.git, tree, { parents: [parent], message });
 }
 

@@ -4,8 +4,16 @@ import { changePlan } from "../src/change_plan.ts";
 import { errorMessage } from "../src/errors.ts";
 import { workIn } from "../src/history/work_in.ts";
 import { recordLanding } from "../src/journal/landings.ts";
-import { type ClaimRecord, claimRecords, journaledClaims, liveRuns, runRecords } from "../src/journal/runs.ts";
+import {
+  type ClaimRecord,
+  claimRecords,
+  journaledClaims,
+  liveRuns,
+  lostClaimRecords,
+  runRecords,
+} from "../src/journal/runs.ts";
 import { landingSplices } from "../src/status/evidence.ts";
+import { milestoneFile, textOf } from "../src/store/files.ts";
 import { endLeftovers } from "../src/system/descendants.ts";
 import { withLock } from "../src/system/lock.ts";
 import { isAlive } from "../src/system/process_identity.ts";
@@ -16,6 +24,8 @@ import { isLinePushed, LineBranch } from "./line/line_branch.ts";
 import type { Run } from "./run.ts";
 import { readTaskRecord } from "./task_record.ts";
 import { Workspace } from "./workspace/workspace.ts";
+
+const LOST_CLAIM_MS = 30 * 86_400_000;
 
 /** Cleans up after the runs that died on this machine, whatever their line. */
 export async function recoverDeadRuns(run: Run): Promise<void> {
@@ -47,6 +57,19 @@ export async function recoverDeadRuns(run: Run): Promise<void> {
       }
     }
   });
+}
+
+/** Frees the claims that this machine gave up for lost, and that have come back with an older plan. */
+export async function releaseLostClaims({ project }: Run): Promise<void> {
+  for (const claim of lostClaimRecords(project).all()) {
+    const { files } = await project.store.read({ maxAgeMs: Infinity });
+    const isBack = textOf(files, milestoneFile(claim.hito))?.includes(` via ops ${claim.token} `);
+    // A file that is broken just now is its line's to report.
+    const isFreed = isBack && await releaseClaim(project, claim).then(() => true, () => false);
+    if (isFreed || Date.now() - Date.parse(claim.started) > LOST_CLAIM_MS) {
+      lostClaimRecords(project).remove(claim.token);
+    }
+  }
 }
 
 /** If the claim's commit did reach the line, writes what is missing of its record. Says whether it did. */

@@ -1,12 +1,12 @@
 import type { Identity } from "../src/handle.ts";
 import type { Base } from "../src/history/base.ts";
 import type { ClaimRecord } from "../src/journal/runs.ts";
-import type { Repository } from "../src/system/repository.ts";
 import type { Milestone, Subtask } from "../src/plan/milestone.ts";
 import type { Project } from "../src/project.ts";
 import type { LineSettings } from "../src/settings/line_settings.ts";
 import type { Environment } from "../src/system/child.ts";
 import type { ObjectReader } from "../src/system/object_reader.ts";
+import type { Repository } from "../src/system/repository.ts";
 import type { ShellPool } from "../src/system/shell_pool.ts";
 import type { Cost } from "../src/text/format.ts";
 import type { Agent, Session } from "./agents/agent.ts";
@@ -15,6 +15,7 @@ import type { Interruptions } from "./interruptions.ts";
 import type { LineBranch } from "./line/line_branch.ts";
 import type { Secrets } from "./process/secrets.ts";
 import type { TaskRecord } from "./task_record.ts";
+import type { Borrowed } from "./workspace/own_repository.ts";
 import type { WorkspacePool } from "./workspace/pool.ts";
 import type { Workspace } from "./workspace/workspace.ts";
 
@@ -43,8 +44,7 @@ export interface Host {
   /** What agents and checks inherit. */
   env: Environment;
   secrets: Secrets;
-  /** The refs that a worktree's git can name, as a `packed-refs` file. */
-  refs(): Promise<string>;
+  borrowed(): Promise<Borrowed>;
   close(): void;
 }
 
@@ -53,6 +53,7 @@ export interface Run extends Host {
   id: string;
   options: AutobuildOptions;
   logFolder: string;
+  settingsText: string | undefined;
   pool: WorkspacePool;
   interruptions: Interruptions;
   /** How many subtasks it has claimed. */

@@ -58,7 +58,10 @@ function explain(job: Job, outcome: Exclude<Outcome, { kind: "landed" }>): { why
   const { failure, failedAttempts } = job.record;
   switch (outcome.kind) {
     case "blocked":
-      return { why: `The agent needs a person: ${oneLine(outcome.question, 300)}`, quote: outcome.question };
+      return {
+        why: `The agent needs a person: ${oneLine(outcome.question, 300)}`,
+        quote: oneLine(outcome.question, 300) === outcome.question.trim() ? "" : outcome.question,
+      };
     case "exhausted":
       return {
         why: `Not landed in ${plural(failedAttempts, "attempt")}: ${failure?.why}`,

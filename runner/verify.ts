@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { OpsError } from "../src/errors.ts";
 import type { CheckResult } from "../src/journal/landings.ts";
 import { shortCommit } from "../src/system/git.ts";
+import { excerpt } from "../src/text/excerpt.ts";
 import { runCommands, type Site } from "./process/execute.ts";
 import type { Failure, Line } from "./run.ts";
 import { prepare } from "./workspace/prepare.ts";
@@ -43,11 +44,12 @@ export async function verifyBaseline(line: Line, commit: string, signal: AbortSi
   if (run.options.allowRed) return run.warn(`${message}; going on because of --allow-red`);
   throw new OpsError(message, {
     output: lastLines(failure.output),
-    "to go on": `fix it on ${line.base.name}, or correct \`verify\` and \`setup\` in .milestones/config.yml\n` +
+    "to go on":
+      `fix it on ${line.base.name}, or on ${line.branch.name} if the base alone is green, or correct \`verify\` and \`setup\` in .milestones/config.yml\n` +
       `if the first subtask is to fix it: ops autobuild ${name} --allow-red`,
   });
 }
 
 export function lastLines(output: string): string {
-  return output.split("\n").slice(-OUTPUT_LINES_SHOWN).join("\n");
+  return excerpt(output, OUTPUT_LINES_SHOWN).join("\n");
 }

@@ -19,7 +19,7 @@ export function errorIn(file: string, problem: Problem): Fault {
 }
 
 export function warningIn(file: string, problem: Problem): Fault {
-  return { severity: "warning", file, ...problem };
+  return { ...problem, severity: "warning", file };
 }
 
 export function formatFault(fault: Fault): string {

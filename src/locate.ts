@@ -79,7 +79,13 @@ function locateFrom(start: string): Location {
     repository,
     centralStore,
     otherGateFolders: otherRoots.map((top) => ({ checkpoints: join(top, CHECKPOINTS), planning: join(top, PLANNING) })),
-    stateFolder: repository ? join(repository.commonFolder, "ops") : join(stateHome(), centralKey(root).slice(-200)),
+    stateFolder: repository
+      ? join(
+        repository.commonFolder,
+        "ops",
+        root === repository.top ? "" : `project${centralKey(root.slice(repository.top.length))}`,
+      )
+      : join(stateHome(), centralKey(root).slice(-200)),
     key,
     warnings: isClassic && central ? [`using ${MILESTONES}/ and ignoring the central store at ${central}`] : [],
   };

@@ -10,21 +10,31 @@ export interface CheckScripts {
   entries: Map<string, Set<string>>;
 }
 
-type ReadFile = (path: string) => Promise<string | undefined>;
+export interface Checks {
+  checks: readonly string[];
+  /** From the subtask's own line. */
+  ownChecks: readonly string[];
+  /** The `package.json` files that a command across workspaces may reach. */
+  packages: readonly string[];
+}
 
 const SHELL = /^((ba|da|z|k)?sh|source|\.)$/;
 const INTERPRETER = /^(node|python[\d.]*|ruby|perl|php|bun|tsx|deno)$/;
-const WRAPPER =
-  /^(\w+=.*|env|exec|time|command|nice|npx|cross-env|timeout|uv|poetry|pipenv|run|\d+[smh]?|-.*|if|then|else|!|\{)$/;
+const PACKAGE_MANAGER = /^(npm|pnpm|yarn)$/;
+/** Programs that are given a script to read, not to run. */
+const READER =
+  /^(cat|grep|test|\[|ls|cp|mv|rm|diff|cmp|chmod|echo|printf|git|sed|shellcheck|shfmt|eslint|prettier|tsc|pytest|go|cargo|mypy|ruff)$/;
 const LOOKS_LIKE_A_CHECK = /\.sh$|(^|[/_.-])(tests?|checks?|verify|lint|spec|ci)([/_.-]|$)/i;
+const FOLDER_FLAG = /^(--prefix|--cwd|--dir|-C)$/;
+const WORKSPACE_WORD = /^(-w|-ws|-r|-F|--recursive|--filter|(--)?workspaces?)(=|$)/;
 
 /**
- * Follows the checks through package scripts to the files that they execute. `ownChecks`, from a subtask's line, often
- * run the very program that it changes, so only what looks like a check counts there, as it does inside a package script.
+ * Follows the checks through package scripts to the files that they execute. A subtask's own check often runs the very
+ * program that it changes, so only what looks like a check counts there, as it does inside a package script.
  */
 export async function findCheckScripts(
-  { checks, ownChecks }: { checks: readonly string[]; ownChecks: readonly string[] },
-  read: ReadFile,
+  { checks, ownChecks, packages }: Checks,
+  read: (path: string) => Promise<string | undefined>,
 ): Promise<CheckScripts> {
   const found: CheckScripts = { files: new Set(), entries: new Map() };
 
@@ -46,27 +56,29 @@ export async function findCheckScripts(
   async function follow(command: string, start: string, isDirect: boolean): Promise<void> {
     let folder = start;
     for (const words of simpleCommands(command)) {
-      const [program = "", ...args] = words.slice(Math.max(0, words.findIndex((word) => !WRAPPER.test(word))));
+      const [program = "", ...args] = withoutWrappers(words);
       const name = posix.basename(program);
-      const prefixAt = args.findIndex((arg) => ["--prefix", "--cwd", "--dir", "-C"].includes(arg));
-      const inFolder = (path: string): string => posix.join(folder, prefixAt < 0 ? "" : args[prefixAt + 1] ?? "", path);
-      const operands = args.filter((arg, index) => !arg.startsWith("-") && (prefixAt < 0 || index !== prefixAt + 1));
-      const [operand = ""] = operands.filter((word) => !["run", "run-script", "task"].includes(word));
-      const executes = (path: string, isShell = false): void => {
-        if (isDirect || isShell || LOOKS_LIKE_A_CHECK.test(path)) found.files.add(posix.join(folder, path));
+      const operands = args.filter((arg) => !arg.startsWith("-"));
+      const inFolder = (path: string): string =>
+        posix.join(folder, args.find((_, index) => FOLDER_FLAG.test(args[index - 1] ?? "")) ?? "", path);
+      const executes = (path: string): void => {
+        if (isDirect || SHELL.test(name) || LOOKS_LIKE_A_CHECK.test(path)) found.files.add(posix.join(folder, path));
       };
       if (program.includes("/")) executes(program);
-      if (name === "cd") folder = posix.join(folder, operand);
-      else if (SHELL.test(name) && args.some((arg) => /^-\w*c$/.test(arg))) await follow(operand, folder, isDirect);
-      else if (SHELL.test(name)) executes(operand, true);
-      else if (name === "deno" && operands[0] === "task") {
+      if (name === "cd") folder = posix.join(folder, operands[0] ?? "");
+      else if (SHELL.test(name) && args.some((arg) => /^-\w*c$/.test(arg))) {
+        await follow(operands.join("\n"), folder, isDirect);
+      } else if (name === "deno" && operands[0] === "task") {
         for (const manifest of ["deno.json", "deno.jsonc", "package.json"]) {
-          await followEntries(inFolder(manifest), [operand]);
+          await followEntries(inFolder(manifest), operands);
         }
-      } else if (/^(npm|pnpm|yarn)$/.test(name) || (name === "bun" && operands[0] === "run")) {
-        const script = operand === "t" ? "test" : operand;
-        await followEntries(inFolder("package.json"), [`pre${script}`, script, `post${script}`]);
-      } else if (INTERPRETER.test(name) && !args.some((arg) => /^(--test|-m|-c|-e)$/.test(arg))) executes(operand);
+      } else if (PACKAGE_MANAGER.test(name) || (name === "bun" && operands[0] === "run")) {
+        const scripts = operands.map((word) => word === "t" ? "test" : word).flatMap((
+          word,
+        ) => [`pre${word}`, word, `post${word}`]);
+        const reached = args.some((arg) => WORKSPACE_WORD.test(arg)) ? packages : [];
+        for (const manifest of [inFolder("package.json"), ...reached]) await followEntries(manifest, scripts);
+      } else if (SHELL.test(name) || INTERPRETER.test(name)) scriptsAmong(args).forEach(executes);
     }
   }
 
@@ -81,11 +93,35 @@ export function entriesOf(manifest: string | undefined): Record<string, unknown>
   return { ...parsed?.scripts, ...parsed?.tasks };
 }
 
+/** Skips `env`, `timeout` and whatever else comes before the program that does the work. */
+function withoutWrappers(words: readonly string[]): readonly string[] {
+  const isProgram = (word: string): boolean => {
+    const name = posix.basename(word);
+    return [SHELL, INTERPRETER, PACKAGE_MANAGER, READER, /^cd$/].some((known) => known.test(name)) ||
+      /^\.\/|\.sh$/.test(word);
+  };
+  const program = words.filter((word) => !/^\w+=/.test(word));
+  return program[0]?.includes("/") && !program[0].startsWith("/")
+    ? program
+    : program.slice(Math.max(0, program.findIndex(isProgram)));
+}
+
+/** What an interpreter runs: its first operand, and before that whatever may be a flag's value, such as a preload. */
+function scriptsAmong(args: readonly string[]): string[] {
+  if (args.some((arg) => /^(--test|-m|-c|--eval)$/.test(arg))) return [];
+  const operands = args.flatMap((arg, index) => /^(-|run$)/.test(arg) ? [] : [{ arg, flag: args[index - 1] ?? "" }]);
+  const last = operands.findIndex(({ arg, flag }) =>
+    !flag.startsWith("-") || (/\.\w+$/.test(arg) && !/^(-r|--require|--import|--loader)$/.test(flag))
+  );
+  return operands.slice(0, last < 0 ? undefined : last + 1).map(({ arg }) => arg);
+}
+
 function simpleCommands(command: string): string[][] {
   return command.split("\n").flatMap((line) => {
     const commands: string[][] = [[]];
-    // `${…}` is the shell's to expand, and the parser throws on forms that it doesn't know.
-    for (const token of shellQuote.parse(line.replace(/\$\{[^}]*\}?/g, "_"), (name) => name === "PWD" ? "." : "_")) {
+    // An expansion that starts a path is taken for the project's folder. The parser throws on some others.
+    const expanded = line.replace(/(\$\([^()]*\)|\$\{[^}]*\}|\$\w+)(?="?\/)/g, ".").replace(/\$\{[^}]*\}?/g, "_");
+    for (const token of shellQuote.parse(expanded, () => "_")) {
       if (typeof token === "string") commands.at(-1)?.push(token);
       else if ("op" in token && token.op !== "glob") commands.push([]);
     }

@@ -1,11 +1,12 @@
-import { join, posix } from "node:path";
+import { realpathSync } from "node:fs";
+import { join, posix, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import picomatch from "picomatch";
 import type { Landing } from "../../src/journal/landings.ts";
 import { details } from "../../src/plan/details.ts";
 import { TEST_OR_CHECK } from "../../src/review/test_paths.ts";
 import { inProject, projectPrefix } from "../../src/store/own_paths.ts";
-import { readIfExists } from "../../src/system/files.ts";
+import { ifExists, readIfExists } from "../../src/system/files.ts";
 import { nulSeparated } from "../../src/system/git.ts";
 import { type Failure, failure, type Job } from "../run.ts";
 import { forgetSetup, MANIFESTS } from "../workspace/prepare.ts";
@@ -24,7 +25,8 @@ export interface Guarded {
 /** Decides whether what the agent left may be checked at all. `changes` is empty when it left nothing. */
 export async function guard(job: Job): Promise<Guarded | Failure> {
   const { workspace, line: { settings } } = job;
-  const { tree, changes, secrets } = await siftWork(workspace, job.parent, settings.copy);
+  const { parent, tree, changes, secrets } = await siftWork(workspace, job.parent, settings.copy);
+  job.parent = parent;
   if (settings.setup.length > 0 && changes.some(({ path }) => picomatch.isMatch(path, MANIFESTS, { dot: true }))) {
     forgetSetup(workspace);
   }
@@ -34,7 +36,8 @@ export async function guard(job: Job): Promise<Guarded | Failure> {
       "Secrets never land. Read them from the environment instead.",
     );
   }
-  const unmerged = changes.filter(({ path, patch }) => job.conflicts.includes(path) && /^\+(<{7}|>{7}) /m.test(patch));
+  // The markers that ops hands to an agent are labelled with commits.
+  const unmerged = changes.filter((change) => /^\+(<{7}|>{7}) [0-9a-f]{40}/m.test(change.addedLines()));
   if (unmerged.length > 0) {
     return failure(`conflict markers are left in ${unmerged.map(({ path }) => path).join(", ")}`);
   }
@@ -80,13 +83,20 @@ async function protectedChanges(job: Job, changes: readonly FileChange[]): Promi
     if (!changes.some((change) => change.path === inTree)) return readNew(path);
     return (await workspace.git.attempt(["cat-file", "blob", `${job.parent}:${inTree}`])).stdout;
   };
+  const packages = existing.map(({ path }) => posix.relative(prefix || ".", path)).filter((path) =>
+    path.endsWith("package.json")
+  );
   const scripts = await findCheckScripts(
-    { checks: settings.verify ?? [], ownChecks: details(job.subtask).checks },
+    { checks: settings.verify ?? [], ownChecks: details(job.subtask).checks, packages },
     readOld,
+  );
+  // A check may reach its script through a link.
+  const targets = [...scripts.files].map((file) =>
+    ifExists(() => relative(realpathSync(workspace.cwd), realpathSync(join(workspace.cwd, file))))
   );
   for (const { path, status } of existing) {
     const own = posix.relative(prefix || ".", path);
-    if (scripts.files.has(own)) touched.push({ path });
+    if (scripts.files.has(own) || targets.includes(own)) touched.push({ path });
     const names = [...scripts.entries.get(own) ?? []];
     if (names.length === 0) continue;
     const [before, after] = [entriesOf(await readOld(own)), entriesOf(status === "deleted" ? "" : readNew(own))];

@@ -15,6 +15,8 @@ const SHORTEST_LEAK = 20;
 
 /** An agent's work as a tree, with all that may never be stored taken out. */
 export interface Sifted {
+  /** The commit that it is a change to. */
+  parent: string;
   tree: string;
   changes: FileChange[];
   /** The paths that were left out because they hold a secret. */
@@ -22,8 +24,9 @@ export interface Sifted {
 }
 
 /** Captures a worktree, dropping changes to plans, gates and copied files, and setting secrets aside. */
-export async function siftWork(workspace: Workspace, parent: string, copied: readonly string[]): Promise<Sifted> {
+export async function siftWork(workspace: Workspace, given: string, copied: readonly string[]): Promise<Sifted> {
   const { project, secrets: { values } } = workspace.host;
+  const parent = await workspace.forkFrom(given);
   let tree = await workspace.capture();
   const all = await readChanges(workspace.git, parent, tree);
 
@@ -42,16 +45,21 @@ export async function siftWork(workspace: Workspace, parent: string, copied: rea
 
   const leaks = values.filter((value) => value.length >= SHORTEST_LEAK);
   const isSecretFile = ({ path, status }: FileChange): boolean => status === "added" && isSecretPath(path);
-  const secrets = all.filter((change) => !dropped.has(change)).filter((change) =>
-    isSecretFile(change) || PRIVATE_KEY.test(change.patch) || leaks.some((value) => change.patch.includes(value))
+  const holdsSecret = (lines: string): boolean =>
+    PRIVATE_KEY.test(lines) || leaks.some((value) => lines.includes(value));
+  const secrets = all.filter((change) =>
+    !dropped.has(change) && (isSecretFile(change) || holdsSecret(change.addedLines()))
   );
   // A source file stays in the worktree, for the agent to take the secret out of it.
   for (const indexOnly of [false, true]) {
     const paths = secrets.filter((change) => isSecretFile(change) !== indexOnly).map(({ path }) => path);
     if (paths.length > 0) tree = await workspace.restore(paths, parent, { indexOnly });
   }
-  const changes = all.filter((change) => !dropped.has(change) && !secrets.includes(change));
-  return { tree, changes, secrets: secrets.map(({ path }) => path) };
+  // A submodule's new commit exists only in this worktree.
+  const links = all.filter(({ isSubmodule }) => isSubmodule).map(({ path }) => path);
+  if (links.length > 0) tree = await workspace.restore(links, parent, { indexOnly: true });
+  const changes = all.filter((change) => !dropped.has(change) && !secrets.includes(change) && !change.isSubmodule);
+  return { parent, tree, changes, secrets: secrets.map(({ path }) => path) };
 }
 
 export function isSecretPath(path: string): boolean {

@@ -5,6 +5,7 @@ import { inProject, ownKind, projectPrefix } from "../../src/store/own_paths.ts"
 import { commitTree, isAncestor, mergeTrees, nulSeparated, shortCommit } from "../../src/system/git.ts";
 import { fetchRefs } from "../../src/system/remote.ts";
 import type { Line } from "../run.ts";
+import { holdsOnlyDroppedCommits, noteFollowed } from "./rewritten_base.ts";
 
 export async function fetchBase({ run, base: { upstream } }: Line): Promise<void> {
   if (!upstream) return;
@@ -17,23 +18,28 @@ export async function fetchBase({ run, base: { upstream } }: Line): Promise<void
   }
 }
 
-/** The base's commit, or its upstream's when that is ahead. */
-export async function baseTip({ run, base }: Line): Promise<string> {
+/** The base's commit, or its upstream's when that is ahead or when the line would publish unpushed code. */
+export async function baseTip({ run, base, branch }: Line): Promise<string> {
   const [local, upstream] = await Promise.all([
     run.objects.resolve(base.ref),
     base.upstream && run.objects.resolve(base.upstream.ref),
   ]);
   if (!local) throw new OpsError(`the base branch \`${base.name}\` was deleted during the run`);
-  return upstream && await isAncestor(run.project.git, local, upstream) ? upstream : local;
+  if (!upstream || await isAncestor(run.project.git, local, upstream)) return upstream ?? local;
+  if (branch.isPushed) {
+    run.warn(`${base.name} has commits that aren't pushed, which builds won't see, since ${branch.name} is`);
+  }
+  return branch.isPushed ? upstream : local;
 }
 
 /** Starts the line at `base`, or brings `base` into it. Call it in the line's turn. A line is never rewritten. */
 export async function followBase(line: Line, base: string): Promise<string> {
   for (;;) {
     const tip = await line.branch.tip();
-    const next = tip ? await withBase(line, tip, base) : base;
+    const next = tip && !await holdsOnlyDroppedCommits(line, { tip, base }) ? await withBase(line, tip, base) : base;
+    if (next !== tip && !await line.branch.move(tip, next)) continue;
+    noteFollowed(line, base);
     if (next === tip) return tip;
-    if (!await line.branch.move(tip, next)) continue;
     const text = `${line.branch.name} ${tip ? "now holds" : "starts from"} ${line.base.name} at ${shortCommit(base)}`;
     line.run.emit({ type: "note", line: line.name, text });
     return next;

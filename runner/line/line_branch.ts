@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { OpsError } from "../../src/errors.ts";
 import { moveBranch } from "../../src/history/move_branch.ts";
+import { type Records, records } from "../../src/journal/records.ts";
 import { lineBranch } from "../../src/plan/line.ts";
 import type { Project } from "../../src/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
@@ -22,6 +23,7 @@ export class LineBranch {
   readonly ref: string;
   readonly isPushed: boolean;
   readonly #host: Host;
+  readonly #line: string;
   /** Commits known to be in the branch at `#seen`. They are forgotten when someone else moves it. */
   #known = new Set<string>();
   #seen: string | undefined;
@@ -29,6 +31,7 @@ export class LineBranch {
 
   constructor(host: Host, line: string, isPushed: boolean) {
     this.#host = host;
+    this.#line = line;
     this.name = lineBranch(line);
     this.ref = `refs/heads/${this.name}`;
     this.isPushed = isPushed;
@@ -37,7 +40,7 @@ export class LineBranch {
   /** Takes the line's turn in the landing queue, which is fair across processes. */
   inTurn<T>(action: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     return withLock(
-      join(this.#host.project.stateFolder, "locks", this.name.replace("line/", "check-")),
+      join(this.#host.project.stateFolder, "locks", `check-${this.#line}`),
       action,
       signal,
     );
@@ -81,6 +84,7 @@ export class LineBranch {
     this.remember([to]);
     if (!this.isPushed) return;
     const { project, objects } = this.#host;
+    this.#pushed().write(this.#line, to);
     const local = await objects.resolve(this.ref);
     if (local && !await isAncestor(project.git, local, to)) return;
     // The work is safe on the remote, so a checkout that can't follow now stops nothing.
@@ -96,6 +100,11 @@ export class LineBranch {
       ? tip
       : await commitTree(git, `${tip}^{tree}`, { parents: [work.parent], message: this.name });
     return mergeTrees(git, ours, work.commit);
+  }
+
+  /** The commit that this clone last moved each line to, on the remote. */
+  #pushed(): Records<string> {
+    return records(this.#host.project, "pushed");
   }
 
   async #push(commit: string): Promise<boolean> {
@@ -126,6 +135,16 @@ export class LineBranch {
     const { git } = this.#host.project;
     const remote = await this.#fetch(maxAgeMs);
     if (!local || !remote || await isAncestor(git, local, remote)) return remote ?? local;
+    const pushed = this.#pushed().read(this.#line);
+    if (pushed && await isAncestor(git, pushed, local) && !await isAncestor(git, pushed, remote)) {
+      throw new OpsError(
+        `commits were taken off ${REMOTE}/${this.name}, and this clone's ${this.name} still has them`,
+        {
+          "to follow": `git branch -f ${this.name} ${REMOTE}/${this.name}`,
+          "to bring them back": `git push ${REMOTE} ${this.name}`,
+        },
+      );
+    }
     if (await isAncestor(git, remote, local)) return local;
     throw new OpsError(`${this.name} and ${REMOTE}/${this.name} each have commits that the other lacks`, {
       "to go on": `git switch ${this.name} && git merge ${REMOTE}/${this.name} && git switch -`,

@@ -13,8 +13,10 @@ import {
   milestoneInHand,
   readSituation,
   type Situation,
+  strayActions,
   surveyOf,
 } from "../../src/status/situation.ts";
+import { SETTINGS_FILE, textOf } from "../../src/store/files.ts";
 import type { Choice } from "../claim.ts";
 import type { Line, Run } from "../run.ts";
 
@@ -30,6 +32,10 @@ export async function repairedSituation(run: Run, line: string, maxAgeMs: number
     const { files, warnings } = await project.store.read({ maxAgeMs });
     warnings.forEach(run.warn);
     const situation = readSituation(files, project.settings);
+    strayActions(situation).forEach(run.warn);
+    if (textOf(files, SETTINGS_FILE) !== run.settingsText) {
+      run.warn("the settings have changed; this run keeps those that it started with");
+    }
     // A live claim's landing is its own run's to record.
     const live = (): Set<string> => new Set(journaledClaims(project).live.map(({ token }) => token));
     const known = await forgottenLandings(project, situation.plan);

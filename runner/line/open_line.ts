@@ -1,13 +1,9 @@
 import { OpsError } from "../../src/errors.ts";
 import { findBase } from "../../src/history/base.ts";
-import { details } from "../../src/plan/details.ts";
-import type { Milestone } from "../../src/plan/milestone.ts";
 import { type LineSettings, lineSettings } from "../../src/settings/line_settings.ts";
-import { evidenceFinder } from "../../src/status/evidence.ts";
 import { chooseAgent } from "../agents/choose_agent.ts";
 import type { Line, Run } from "../run.ts";
 import { requireSandbox } from "../sandbox/confine.ts";
-import { baseTip } from "./follow_base.ts";
 import { isLinePushed, LineBranch } from "./line_branch.ts";
 
 /** Gathers what building on a line takes, and refuses settings that it can't be run with. */
@@ -22,6 +18,11 @@ export async function openLine(run: Run, name: string, result: Line["result"]): 
     isLinePushed(project, name),
     settings.sandbox && !run.options.dryRun && requireSandbox(),
   ]);
+  if (await run.objects.resolve("refs/heads/line")) {
+    throw new OpsError("a branch named `line` keeps git from making any under line/", {
+      fix: "git branch -m line <another name>",
+    });
+  }
   if (run.secrets.names.length > 0) {
     run.emit({
       type: "note",
@@ -37,30 +38,4 @@ export function requireChecks({ verify }: LineSettings, name: string): string[] 
   throw new OpsError(`no \`verify\` is set for line ${name}, so nothing could be called done`, {
     fix: "under `runner:` in .milestones/config.yml, write `verify: [npm test]`, or `verify: []` for no checks",
   });
-}
-
-/** Refuses a shared milestone whose landed commits never left the clone that built them. */
-export async function refuseUnreachableWork(line: Line, milestone: Milestone): Promise<void> {
-  const { project, objects } = line.run;
-  if (!project.store.isShared) return;
-  for (const subtask of milestone.subtasks.filter(({ state }) => state === "~")) {
-    const { commit, pending } = details(subtask);
-    if (!commit || !pending?.startsWith(`${line.branch.name} `) || await objects.resolve(`${commit}^{commit}`)) {
-      continue;
-    }
-    // Another machine may have landed it since this one last looked.
-    if (line.branch.isPushed && await line.branch.tip() && await objects.resolve(`${commit}^{commit}`)) continue;
-    const [, owner = "someone else", token] =
-      /^(.*) via ops (\w+)$/.exec(evidenceFinder(milestone)(subtask).by ?? "") ?? [];
-    if (token && await project.git.run(["rev-list", "--max-count=1", `--grep=Claim: ${token}`, await baseTip(line)])) {
-      continue;
-    }
-    throw new OpsError(
-      `cannot build ${milestone.slug} here: ${subtask.id} landed as ${commit}, which is only in the clone of ${owner}`,
-      {
-        "to go on":
-          `let ${owner} run this line; or set \`allowPush: true\` and have them run: git push origin ${line.branch.name}`,
-      },
-    );
-  }
 }

@@ -1,5 +1,5 @@
 import { errorMessage, OpsError } from "../../src/errors.ts";
-import { fullId, progressOf } from "../../src/plan/milestone.ts";
+import { fullId, isClosed, progressOf } from "../../src/plan/milestone.ts";
 import { summarise } from "../../src/status/line_report.ts";
 import { budgetLeft } from "../ask_agent.ts";
 import { buildSubtask } from "../attempt.ts";
@@ -13,7 +13,9 @@ import { verifyBaseline } from "../verify.ts";
 import type { Worker } from "../workspace/pool.ts";
 import { baseTip, codeDiffers, fetchBase, followBase } from "./follow_base.ts";
 import { chooseSubtask, repairedSituation, restingStep, type Step } from "./next_step.ts";
-import { openLine, refuseUnreachableWork } from "./open_line.ts";
+import { openLine } from "./open_line.ts";
+import { refuseUnreachableWork } from "./unreachable_work.ts";
+import { journalUnrecordedWork } from "./unrecorded_work.ts";
 
 /** Why no subtask was started just now. */
 export type Pause = Exclude<Step, { kind: "build" }> | { kind: "max" | "budget" };
@@ -87,12 +89,20 @@ export class Scheduler {
     }
     this.#progress = JSON.stringify(progress);
     const isWatchingBase = maxAgeMs > 0 && this.jobs.size === 0 && Date.now() - this.#fetched.at > maxAgeMs;
-    if (this.#fetched.hito !== milestone.slug || isWatchingBase) {
+    const isNew = this.#fetched.hito !== milestone.slug;
+    if (isNew || isWatchingBase) {
       await fetchBase(line);
       this.#fetched = { hito: milestone.slug, at: Date.now() };
     }
-    await line.branch.tip(maxAgeMs);
-    await refuseUnreachableWork(line, milestone);
+    const tip = await line.branch.tip(maxAgeMs);
+    if (this.#run.project.store.isShared) {
+      const earlier = isNew ? situation.milestonesOf(this.#name).filter(isClosed) : [];
+      await refuseUnreachableWork(line, [...earlier, milestone]);
+    }
+    const mayHaveOthers = isNew || this.#run.project.store.isShared;
+    if (tip && mayHaveOthers && await journalUnrecordedWork(line, milestone, { tip, base: await baseTip(line) })) {
+      return this.#nextStep(0);
+    }
     return chooseSubtask(line, { situation, milestone }, { isParallel: this.#isParallel, skipped: this.#skipped });
   }
 

@@ -22,7 +22,8 @@ export function buildEnvironment(checkouts: readonly string[]): Environment {
     if (kept) env[name] = kept;
     else delete env[name];
   }
-  return env;
+  // Python trusts its bytecode for a file of the same size and second, which two checkouts in a row can give.
+  return { PYTHONDONTWRITEBYTECODE: "1", ...env };
 }
 
 function spellings(path: string): string[] {

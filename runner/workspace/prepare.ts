@@ -1,13 +1,14 @@
 import { cpSync, existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, normalize, relative } from "node:path";
 import { OpsError } from "../../src/errors.ts";
+import { parseRecord } from "../../src/journal/records.ts";
 import { projectPrefix } from "../../src/store/own_paths.ts";
 import { homeFolder } from "../../src/system/environment.ts";
 import { readIfExists, removeIfExists } from "../../src/system/files.ts";
 import { runCommands, type Site } from "../process/execute.ts";
 import type { Failure } from "../run.ts";
 import { digest } from "../task_record.ts";
-import type { Workspace } from "./workspace.ts";
+import { ignoreRule, type Workspace } from "./workspace.ts";
 
 /** The manifests and lock files whose change makes `setup` run again. */
 export const MANIFESTS = [
@@ -16,6 +17,15 @@ export const MANIFESTS = [
   ...["Pipfile", "Cargo.toml", "go.mod", "go.sum", "Gemfile", "composer.json", "pom.xml", "*.gradle", "*.gradle.kts"],
   ...["*.csproj", "mix.exs", "pubspec.yaml"],
 ].map((name) => `**/${name}`);
+
+/** More new files than this in one folder, such as `node_modules`, make the folder itself `setup`'s. */
+const FEW_FILES = 100;
+
+/** What the last successful `setup` ran on, and the paths that it made. */
+interface SetUp {
+  manifests: string;
+  made: string[];
+}
 
 /** Fills a worktree with `tree`, then `copy` and `setup`. Gives the failure of `setup`, if it fails. */
 export async function prepare(
@@ -27,25 +37,45 @@ export async function prepare(
   const recipe = JSON.stringify([settings.setup, settings.copy]);
   // What another line's `copy` or `setup` left here isn't this line's to see.
   if ((readIfExists(recipeFile) ?? recipe) !== recipe) workspace.discard();
-  await workspace.checkOut(tree, head);
+  const done = parseRecord<SetUp>(readIfExists(setupStamp(workspace)) ?? "");
+  await workspace.checkOut(tree, head, done?.made);
   if (!existsSync(recipeFile)) writeFileSync(recipeFile, recipe);
-  if (settings.copy.length > 0) await copyFiles(site);
-  if (settings.setup.length === 0) return undefined;
 
-  const manifests = await workspace.git.run([
-    "ls-files",
-    "--stage",
-    "--",
-    ...MANIFESTS.map((glob) => `:(glob)${glob}`),
-  ]);
-  if (readIfExists(setupStamp(workspace)) === digest(manifests)) return undefined;
-  forgetSetup(workspace);
+  const globs = MANIFESTS.map((glob) => `:(glob)${glob}`);
+  const manifests = settings.setup.length > 0
+    ? digest(await workspace.git.run(["ls-files", "--stage", "--", ...globs]))
+    : undefined;
+  const isSetUp = !manifests ||
+    (done?.manifests === manifests && done.made.every((path) => existsSync(join(workspace.tree, path))));
+  if (!isSetUp) {
+    forgetSetup(workspace);
+    // Installing over the old packages would keep one that the manifest no longer names.
+    await workspace.removeUntracked([]);
+  }
+  await copyFiles(site);
+  if (isSetUp) return undefined;
+
   const { failure } = await runCommands(site, settings.setup);
-  // What `setup` makes is no part of any change, whether or not the project ignores it.
-  await exclude(workspace, await workspace.untrackedPaths());
-  await workspace.checkOut(tree, head);
-  if (!failure) writeFileSync(setupStamp(workspace), digest(manifests));
+  const listed = await setAside(workspace);
+  await workspace.checkOut(tree, head, listed);
+  const made = listed.filter((path) => existsSync(join(workspace.tree, path)));
+  if (!failure) writeFileSync(setupStamp(workspace), JSON.stringify({ manifests, made } satisfies SetUp));
   return failure;
+}
+
+/** Keeps what `setup` made out of every change, whether or not the project ignores it. Gives those paths. */
+async function setAside(workspace: Workspace): Promise<string[]> {
+  const [all, unignored, files] = await Promise.all([
+    workspace.untrackedPaths(["--directory"]),
+    workspace.untrackedPaths(["--exclude-standard", "--directory"]),
+    workspace.untrackedPaths(["--exclude-standard"]),
+  ]);
+  const excluded = unignored.flatMap((path) => {
+    const inside = files.filter((file) => path.endsWith("/") ? file.startsWith(path) : file === path);
+    return inside.length > FEW_FILES ? [path] : inside;
+  });
+  await exclude(workspace, excluded);
+  return [...new Set([...all, ...excluded])];
 }
 
 /** Makes `setup` run again, as after an agent that may have installed something. */
@@ -75,7 +105,7 @@ async function copyFiles({ workspace, settings, host: { project } }: Site): Prom
     if (!tracked) rmSync(target, { recursive: true, force: true });
     // Tracked files stay as the commit has them, or the checks would run on a tree that doesn't land.
     cpSync(realpathSync(source), target, { recursive: true, force: false, verbatimSymlinks: true });
-    if (!readIfExists(workspace.excludes)?.includes(`\n${rule(inTree)}\n`)) await exclude(workspace, [inTree]);
+    if (!readIfExists(workspace.excludes)?.includes(`\n${ignoreRule(inTree)}\n`)) await exclude(workspace, [inTree]);
   }
 }
 
@@ -88,10 +118,6 @@ async function exclude(workspace: Workspace, paths: readonly string[]): Promise<
     const usual = join(process.env.XDG_CONFIG_HOME || join(homeFolder(), ".config"), "git", "ignore");
     rules = `${readIfExists(chosen.stdout.trim() || usual) ?? ""}\n`;
   }
-  writeFileSync(workspace.excludes, `${rules}${paths.map(rule).join("\n")}\n`);
+  writeFileSync(workspace.excludes, `${rules}${paths.map(ignoreRule).join("\n")}\n`);
   workspace.reopenGit();
-}
-
-function rule(path: string): string {
-  return `/${path.replace(/[\\*?[ ]/g, "\\$&")}`;
 }

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import type { Location } from "../../src/locate.ts";
 import { projectPrefix } from "../../src/store/own_paths.ts";
 import { stateHome } from "../../src/system/environment.ts";
-import { removeIfExists } from "../../src/system/files.ts";
+import { readIfExists, removeIfExists } from "../../src/system/files.ts";
 import { type Git, gitFailure, nulSeparated, openGit } from "../../src/system/git.ts";
 import type { Host } from "../run.ts";
 import { digest } from "../task_record.ts";
@@ -17,6 +17,8 @@ const PLAIN_CHECKOUT = [
   "core.untrackedCache=false",
   "core.ignoreStat=false",
   "core.safecrlf=false",
+  "core.fileMode=true",
+  "core.symlinks=true",
   "core.bigFileThreshold=20m",
   "submodule.recurse=false",
 ];
@@ -44,8 +46,7 @@ export class Workspace {
   /** Ignore rules for what `copy` and `setup` put here. */
   readonly excludes: string;
   submodules: string[] = [];
-  /** Whether the index is known to list every file that isn't ignored. */
-  isTidy = false;
+
   readonly #index: string;
   #git: Git | undefined;
   #hasRefs = false;
@@ -79,16 +80,23 @@ export class Workspace {
     this.#git = undefined;
   }
 
-  /** Makes the files those of `tree`, on top of the commit `head`. Ignored files stay. */
-  async checkOut(tree: string, head: string): Promise<void> {
+  /**
+   * Makes the files those of `tree`, on top of the commit `head`. Ignored files stay, as caches, unless they may
+   * now mislead; those in `spared` always do.
+   */
+  async checkOut(tree: string, head: string, spared: readonly string[] = []): Promise<void> {
     try {
-      await this.#fill(tree);
+      await this.#fill(tree, spared);
     } catch {
       // Whatever state a crash or an agent left it in, nothing here is the only copy.
       this.discard();
-      await this.#fill(tree);
+      await this.#fill(tree, spared);
     }
-    resetOwnRepository(this, { head, index: this.#index, refs: this.#hasRefs ? undefined : await this.host.refs() });
+    resetOwnRepository(this, {
+      head,
+      index: this.#index,
+      borrowed: this.#hasRefs ? undefined : await this.host.borrowed(),
+    });
     this.#hasRefs = true;
     mkdirSync(this.cwd, { recursive: true });
     this.submodules = await updateSubmodules(this);
@@ -106,7 +114,7 @@ export class Workspace {
       for (const path of nested) rmSync(join(this.tree, path, ".git"), { recursive: true });
       await this.git.run(["update-index", "--force-remove", "--", ...nested]);
     }
-    this.isTidy = true;
+
     return this.git.run(["write-tree"]);
   }
 
@@ -117,29 +125,49 @@ export class Workspace {
       input: paths.join("\0"),
       env: { GIT_LITERAL_PATHSPECS: "1" },
     });
-    this.isTidy &&= !options.indexOnly;
+
     return this.git.run(["write-tree"]);
   }
 
-  async untrackedPaths(): Promise<string[]> {
-    return nulSeparated(
-      await this.git.run(["ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"]),
-    );
+  async untrackedPaths(flags: readonly string[]): Promise<string[]> {
+    return nulSeparated(await this.git.run(["ls-files", "-z", "--others", ...flags]));
+  }
+
+  /** Removes all that the tree doesn't hold, ignored files too, but for `spared`. */
+  async removeUntracked(spared: readonly string[]): Promise<void> {
+    await this.git.run(["clean", "-ffdqx", ...spared.map((path) => `--exclude=${ignoreRule(path)}`)]);
+  }
+
+  /** The commit that the files are really on top of. It is older than `parent` once an agent has switched branches. */
+  async forkFrom(parent: string): Promise<string> {
+    if (readIfExists(join(this.ownRepository, "HEAD")) === `${parent}\n`) return parent;
+    const { stdout } = await openGit(this.folder, { env: { GIT_DIR: this.ownRepository } }).attempt([
+      "merge-base",
+      "HEAD",
+      parent,
+    ]);
+    return stdout.trim() || parent;
   }
 
   /** Removes everything, ignored files too. */
   discard(): void {
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
-    this.#hasRefs = this.isTidy = false;
+    this.#hasRefs = false;
     this.reopenGit();
   }
 
-  async #fill(tree: string): Promise<void> {
-    const wasTidy = this.isTidy;
+  async #fill(tree: string, spared: readonly string[]): Promise<void> {
     const isNew = mkdirSync(this.tree, { recursive: true }) !== undefined;
-    this.isTidy = false;
     removeIfExists(`${this.#index}.lock`);
+    const leaving = isNew ? "" : await this.git.run(["diff-index", "--cached", "--name-status", "--no-renames", tree]);
     await this.git.run(["read-tree", "--reset", "-u", tree]);
-    if (!wasTidy && !isNew) await this.git.run(["clean", "-ffdq"]);
+    // What was built from a file that is now gone would hide its absence, and other ignore rules would expose leftovers.
+    if (/^A\t|\.gitignore"?$/m.test(leaving)) await this.removeUntracked(spared);
+    else if (!isNew) await this.git.run(["clean", "-ffdq"]);
   }
+}
+
+/** The line of an ignore file that matches one path. */
+export function ignoreRule(path: string): string {
+  return `/${path.replace(/[\\*?[ ]/g, "\\$&")}`;
 }

@@ -1,7 +1,18 @@
 import { importedTask } from "../plan/cauce_tasks.ts";
-import { type Files, type GateFolders, isDataFile, MILESTONES, STOP_NAME, type Unreadable } from "../store/files.ts";
-import { type Plan, readPlan } from "../store/read_plan.ts";
+import { details } from "../plan/details.ts";
+import { fullId, type Subtask } from "../plan/milestone.ts";
+import {
+  type Files,
+  type GateFolders,
+  isDataFile,
+  milestoneFile,
+  MILESTONES,
+  STOP_NAME,
+  type Unreadable,
+} from "../store/files.ts";
+import { type Plan, readMilestoneFile, readPlan } from "../store/read_plan.ts";
 import { salvageField, textField } from "../text/front_matter.ts";
+import { oneLine } from "../text/plain.ts";
 import { type Gate, parseGate, saysResolved } from "./gate.ts";
 
 export interface HumanAction extends Gate {
@@ -45,8 +56,27 @@ export function readHumanActions(files: Files): HumanAction[] {
     const fromName = /^(.+)-(\d+\.\d+)(-\d+)?$/.exec(gate.name);
     // Cauce names a task by its slug alone, and its actions must go on holding what was imported from it.
     const imported = written && !written.includes("/") && importedTask((plan ??= readPlan(files)).milestones, written);
-    return { ...gate, task: imported || written || (fromName ? `${fromName[1]}/${fromName[2]}` : undefined) };
+    return {
+      ...gate,
+      task: imported || (written && followTitle(files, gate, written)) ||
+        (fromName ? `${fromName[1]}/${fromName[2]}` : undefined),
+    };
   });
+}
+
+export function actionTitle(subtask: Subtask): string {
+  return oneLine(details(subtask).title, 200);
+}
+
+/** A person may renumber by hand, so an action that has its subtask's `title` goes where that went. */
+function followTitle(files: Files, action: Gate, task: string): string {
+  const title = action.frontMatter && textField(action.frontMatter, "title");
+  const [, hito = "", id = ""] = /^([^/.][^/]*)\/(.+)$/.exec(task) ?? [];
+  const milestone = title && hito ? readMilestoneFile(files, milestoneFile(hito)) : undefined;
+  if (milestone?.kind !== "milestone") return task;
+  const namesakes = [milestone.byId.get(id) ?? [], milestone.subtasks].flat();
+  const subtask = namesakes.find((subtask) => actionTitle(subtask) === title);
+  return subtask ? fullId(subtask) : task;
 }
 
 export function isStopName(name: string): boolean {
@@ -56,7 +86,8 @@ export function isStopName(name: string): boolean {
 /** The folder that a new checkpoint goes into. */
 export function checkpointFolder(files: Files, folders: GateFolders): string {
   const second = `${folders.planning}/checkpoints`;
-  return files.list(second) ? second : folders.checkpoints;
+  const isFirstAFile = !files.list(folders.checkpoints) && files.read(folders.checkpoints) !== undefined;
+  return files.list(second) || isFirstAFile ? second : folders.checkpoints;
 }
 
 /** Whether a file in the first checkpoint folder is a checkpoint. Once the second exists, the first may hold anything. */

@@ -27,6 +27,7 @@ export interface Landing {
   /** Existing tests and check scripts that it changed or deleted. */
   alteredTests: { path: string; isDeleted: boolean }[];
   checks: CheckResult[];
+  /** 0 when only the commit is known, and nothing of how it was made. */
   attempts: number;
   cost: Cost;
 }

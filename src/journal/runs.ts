@@ -37,6 +37,11 @@ export function claimRecords(location: Location): Records<ClaimRecord> {
   return records(location, "claims");
 }
 
+/** Claims that the plan no longer showed when they ended. `git stash pop` may yet bring one back. */
+export function lostClaimRecords(location: Location): Records<ClaimRecord> {
+  return records(location, "lost-claims");
+}
+
 export function liveRuns(location: Location): RunRecord[] {
   const runs = runRecords(location);
   return runs.all().filter((run) => isAlive(run.process, runs.path(run.id)));

@@ -3,7 +3,7 @@ import { applySplices } from "../text/lines.ts";
 import { mergeKeyed, type Side, type Versions } from "../text/merge_keyed.ts";
 import { indentedBlockEnd } from "../text/outline.ts";
 import { details } from "./details.ts";
-import { entriesOf } from "./entries.ts";
+import { entriesOf, type Entry } from "./entries.ts";
 import { isCancelled, type Milestone, statusOf, type Subtask } from "./milestone.ts";
 import { parseMilestone } from "./parse_milestone.ts";
 
@@ -37,7 +37,7 @@ export function mergeMilestone(
   const conflicts: string[] = [];
   const versions = {
     base: base && piecesOf(base),
-    mine: piecesOf(mine, base ?? theirs),
+    mine: piecesOf(mine, base ?? theirs, base !== undefined),
     theirs: piecesOf(theirs, base),
   };
   const pieces = mergeKeyed(versions, (key, own) => {
@@ -46,14 +46,17 @@ export function mergeMilestone(
     // An entry is never deleted, though it may be moved to the archive section.
     if (key.startsWith("entry:") && !own.mine && !texts.mine.includes(own.theirs?.text ?? "")) return own.theirs;
     const [text, id] = [choose(own, ({ text }) => text), choose(own, ({ subtask }) => subtask?.id)];
-    const reopens = own.theirs?.subtask?.state === "x" && text === "mine" && own.mine &&
-      own.mine.subtask?.state !== "x";
-    if (!text || !id || reopens) {
-      conflicts.push((own.theirs ?? own.mine)?.subtask?.id ?? key.replace(/^field:/, ""));
+    const [theirState, myState] = [own.theirs?.subtask?.state, own.mine?.subtask?.state];
+    const undoes = text === "mine" &&
+      (theirState === "x" ? myState !== "x" : !myState && /[>~]/.test(theirState ?? ""));
+    if (!text || !id || undoes) {
+      conflicts.push((own.theirs ?? own.mine)?.subtask?.id ?? key.replace(/^\w+:(#+ )?|\n[^]*/g, ""));
       return own[prefer];
     }
     return own[text] && own[id] && { ...own[text], subtask: own[id].subtask };
   });
+
+  renumberClashes(pieces, new Set(versions.theirs.map(({ key }) => key)), conflicts);
 
   const entries = pieces.filter(({ time }) => time).sort((a, b) => (b.time ?? "").localeCompare(a.time ?? ""));
   const hasNewEntries = (side: readonly Piece[]): boolean => side.filter(({ time }) => time).length < entries.length;
@@ -65,6 +68,20 @@ export function mergeMilestone(
   }
   const status = setFields(merged.text, merged.frontMatter, { status: statusOf(merged) });
   return { text: applySplices(merged.text, isCancelled(merged) ? [] : status), conflicts };
+}
+
+/** Where both sides added a subtask under one number, mine takes the next free one of its phase. */
+function renumberClashes(pieces: Piece[], published: ReadonlySet<string>, conflicts: string[]): void {
+  const taken = new Set(pieces.filter(({ key }) => published.has(key)).map(({ subtask }) => subtask?.id));
+  const all = new Set(pieces.map(({ subtask }) => subtask?.id));
+  for (const [index, piece] of pieces.entries()) {
+    if (!piece.subtask || published.has(piece.key) || !taken.has(piece.subtask.id)) continue;
+    let { phase, position, id } = piece.subtask;
+    conflicts.push(`${id}, which is used twice`);
+    while (all.has(id)) id = `${phase}.${++position}`;
+    all.add(id);
+    pieces[index] = { ...piece, subtask: { ...piece.subtask, id } };
+  }
 }
 
 /** The side whose value stands, or `undefined` when both changed it. */
@@ -80,11 +97,12 @@ function textOf({ text, gap, subtask }: Piece, next: Piece | undefined): string 
   return numbered + gap + "\n".repeat(Math.max(0, lineEnds - (gap.split("\n").length - 1)));
 }
 
-function piecesOf(milestone: Milestone, reference?: Milestone): Piece[] {
+function piecesOf(milestone: Milestone, reference?: Milestone, isBase = true): Piece[] {
   const { text, frontMatter } = milestone;
   const keys = subtaskKeys(milestone, reference);
   const subtasks = new Map(milestone.subtasks.map((subtask) => [subtask.start, subtask]));
   const entries = new Map([...entriesOf(milestone)].map((entry) => [entry.start, entry]));
+  const originalOf = entryMatcher(milestone, isBase ? reference : undefined);
   const counted = counter();
   const pieces: Piece[] = [];
   const gap = /\s*\n|\s*$/y;
@@ -102,10 +120,25 @@ function piecesOf(milestone: Milestone, reference?: Milestone): Piece[] {
       const around = own.slice(0, subtask.idStart - start) + NUMBER + (subtask.isNumbered ? "" : " ") +
         own.slice(subtask.idEnd - start);
       pieces.push({ ...piece, text: around, key: `subtask:${keys.get(subtask)}`, subtask });
-    } else if (entry) pieces.push({ ...piece, key: counted(`entry:${own}`), time: entry.time });
+    } else if (entry) pieces.push({ ...piece, key: counted(`entry:${originalOf(entry, own)}`), time: entry.time });
     else pieces.push({ ...piece, key: field ? `field:${field.toLowerCase()}` : counted(`line:${heading}\n${line}`) });
   }
   return pieces;
+}
+
+/** An entry is known by its text. One that was corrected is known by that of the entry of the same time that is gone. */
+function entryMatcher(milestone: Milestone, reference?: Milestone): (entry: Entry, text: string) => string {
+  const textsOf = (of?: Milestone) =>
+    Array.from(
+      of ? entriesOf(of) : [],
+      ({ start, end, time }) => ({ time, text: of?.text.slice(start, end).trimEnd() ?? "" }),
+    );
+  const [own, known] = [milestone, reference].map((of) => new Set(textsOf(of).map(({ text }) => text)));
+  const gone = textsOf(reference).filter(({ text }) => !own?.has(text));
+  return (entry, text) => {
+    const index = known?.has(text) ? -1 : gone.findIndex(({ time }) => time === entry.time);
+    return index < 0 ? text : gone.splice(index, 1)[0]?.text ?? text;
+  };
 }
 
 /** A subtask is the same one when its text is; failing that, when its number is and that one's text is gone. */

@@ -2,6 +2,7 @@ import { errorIn, type Fault, warningIn } from "../fault.ts";
 import { type Gate, PENDING, RESOLVED, statusProblem } from "../gates/gate.ts";
 import { scopeOf } from "../gates/halts.ts";
 import { dependencyFaults } from "../plan/dependency_faults.ts";
+import { type Milestone, sectionText } from "../plan/milestone.ts";
 import { styleFaults } from "../plan/style_faults.ts";
 import type { Project } from "../project.ts";
 import { textOf } from "../store/files.ts";
@@ -58,13 +59,22 @@ export function planFaults({ plan, files, settings }: Situation): Fault[] {
       : "skipped: the file is empty";
     return warningIn(file, { line: 1, message, fix });
   });
+  const blank = new Set(plan.milestones.filter(isBlank).map(({ file }) => file));
   const roles = settings.roles?.length ? settings.roles.map(({ name }) => name) : undefined;
   return [
     ...plan.broken.flatMap(({ faults }) => faults),
-    ...dependencyFaults(plan.milestones, plan.find),
+    // One that was just started, with its list still blank, can't be run yet but has nothing wrong in it.
+    ...dependencyFaults(plan.milestones, plan.find).map((fault) =>
+      blank.has(fault.file) ? warningIn(fault.file, fault) : fault
+    ),
     ...styleFaults(plan.milestones, roles),
     ...skipped,
   ];
+}
+
+function isBlank(milestone: Milestone): boolean {
+  return milestone.subtasks.length === 0 && milestone.sections.subtasks !== undefined &&
+    sectionText(milestone, "subtasks") === "";
 }
 
 function gateFaults(situation: Situation): Fault[] {
@@ -111,7 +121,7 @@ function gateFaults(situation: Situation): Fault[] {
     faults.push(
       (isCauces ? warningIn : errorIn)(
         action.file,
-        at(action, "task", message, "write `task: <hito>/<X.Y>`; as it is, it holds nothing back"),
+        at(action, "task", message, "write `task: <hito>/<X.Y>`"),
       ),
     );
   }

@@ -15,7 +15,15 @@ import { dateClaims } from "../team/date_claims.ts";
 import { type LineReport, reportLine } from "./line_report.ts";
 import { quickSituation } from "./quick_situation.ts";
 import { forgottenLandings, restoreLandings } from "./restore.ts";
-import { lineHalts, milestoneInHand, openActions, readSituation, type Situation, surveyOf } from "./situation.ts";
+import {
+  lineHalts,
+  milestoneInHand,
+  openActions,
+  readSituation,
+  type Situation,
+  strayActions,
+  surveyOf,
+} from "./situation.ts";
 
 /** The answer of `ops context`. */
 export interface Context extends LineReport {
@@ -70,7 +78,7 @@ export async function context(project: Project, options: { line?: string } = {})
     progress,
     runs,
     milestones,
-    warnings: [...warnings, ...planWarnings(situation, broken)],
+    warnings: [...warnings, ...planWarnings(situation, broken), ...strayActions(situation)],
   };
 }
 
@@ -130,7 +138,7 @@ export function refuseNoProject(project: Project, files: Files): void {
 function planWarnings({ plan, files }: Situation, broken: readonly BrokenMilestone[]): string[] {
   const warnings = broken.flatMap(({ faults }) => faults.slice(0, 1))
     .map(({ file, line, message }) => `${files.shown(file)}:${line}: ${message}`);
-  for (const file of plan.skipped.filter((file) => /^\s*[-*+] ?\[.\]/m.test(textOf(files, file) ?? ""))) {
+  for (const file of plan.skipped.filter((file) => /^[ \t]*[-*+] ?\[.\]/m.test(textOf(files, file) ?? ""))) {
     warnings.push(`${files.shown(file)} is skipped: it has no \`name\` and \`status\` front matter`);
   }
   const isCauce = plan.heads.length === 0 &&

@@ -49,9 +49,8 @@ export function landingEntry(milestone: Milestone, landing: Landing, now: Date):
       `${codeSpan(path)} (${isDeleted ? "deleted" : "changed"})`
     )
       .join(", "),
-    checks: formatChecks(landing.checks),
-    attempts: String(landing.attempts),
-    cost: formatCost(landing.cost),
+    ...landing.attempts > 0 &&
+      { checks: formatChecks(landing.checks), attempts: String(landing.attempts), cost: formatCost(landing.cost) },
     state: "[~] (completa)",
   };
   const bullets = Object.entries(evidence).filter(([, text]) => text)

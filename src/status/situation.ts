@@ -91,7 +91,8 @@ export function milestoneInHand(situation: Situation, line: string, chosen?: str
 
 export function surveyOf(situation: Situation, milestone: Milestone, hasWork: (commit: string) => boolean): Survey {
   const held = new Set(situation.gates.humanActions.filter((action) => !action.isResolved).map(({ task }) => task));
-  const isHeld = (subtask: Subtask): boolean => held.size > 0 && held.has(fullId(subtask));
+  // A number with no milestone might mean any.
+  const isHeld = (subtask: Subtask): boolean => held.size > 0 && (held.has(fullId(subtask)) || held.has(subtask.id));
   return surveyMilestone(milestone, { find: situation.plan.find, hasWork, isHeld });
 }
 
@@ -99,11 +100,22 @@ export function surveyOf(situation: Situation, milestone: Milestone, hasWork: (c
 export function openActions(situation: Situation, line: string): HumanAction[] {
   return situation.gates.humanActions.filter((action) => {
     if (action.isResolved || !action.task) return false;
-    const subtask = subtaskNamed(situation.plan, action.task);
+    const inHand = action.task.includes("/") ? undefined : currentMilestone(readEach(situation.headsOf(line)));
+    const subtask = inHand?.byId.get(action.task) ?? subtaskNamed(situation.plan, action.task);
     return subtask
       ? isOpen(subtask) && situation.plan.find(subtask.hito)?.line === line
       : situation.plan.heads.length === 0;
   });
+}
+
+/** A warning for each pending action that holds nothing back, which its writer can't have meant. */
+export function strayActions({ gates, plan, files }: Situation): string[] {
+  const isStray = ({ isResolved, task = "" }: HumanAction): boolean =>
+    !isResolved && !/^\d+\.\d+$/.test(task) && !subtaskNamed(plan, task);
+  return (plan.heads.length > 0 ? gates.humanActions.filter(isStray) : [])
+    .map(({ file }) =>
+      `${files.shown(file)} is pending but names no subtask, so it holds nothing back; write \`task: <hito>/<X.Y>\``
+    );
 }
 
 export function subtaskNamed(plan: Pick<Plan, "find">, task: string): Subtask | undefined {

@@ -1,12 +1,14 @@
 import { posix } from "node:path";
 import { errorIn, type Fault } from "../fault.ts";
 import { details } from "../plan/details.ts";
-import type { Milestone } from "../plan/milestone.ts";
+import { isOpen, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { slugOf } from "../plan/parse_milestone.ts";
+import { readBody } from "../plan/subtask_body.ts";
 import { isDataFile, MILESTONES } from "../store/files.ts";
 import type { Plan } from "../store/read_plan.ts";
 import { NONCE } from "../store/shared/publish.ts";
 import type { SharedStore } from "../store/shared/shared_store.ts";
+import { readIfExists } from "../system/files.ts";
 import { outputLines, shortCommit } from "../system/git.ts";
 
 /** How far back `ops check` looks for what a push of the shell helper erased. */
@@ -72,33 +74,49 @@ export async function erasures(store: SharedStore, plan: Plan): Promise<Fault[]>
   for (const commit of await readHistory(store, ["-p", "-U0", `--max-count=${ERASURE_COMMITS}`])) {
     const isHelpersPush = commit.message.startsWith("chore(milestone): sync") &&
       !commit.message.includes(`\n${NONCE}: `);
-    for (const { slug, removed } of patchesOf(commit)) {
+    for (const { slug, added, removed } of patchesOf(commit)) {
       for (const line of removed) {
         const [, state, id = ""] = /^- \[(.)\] (\d+\.\d+) /.exec(line) ?? [];
-        const isLatest = state !== undefined && !touched.has(`${slug}/${id}`);
-        touched.add(`${slug}/${id}`);
-        const [milestone, holder] = [plan.find(slug), lockOf(line)];
-        const now = milestone?.byId.get(id);
-        if (!isLatest || !isHelpersPush || !milestone || !now || !line.includes(details(now).title)) continue;
-        const lost = state === "x" && now.state !== "x"
-          ? "its [x]"
-          : holder && " >".includes(now.state) && !now.body.includes(holder)
-          ? `the claim of ${holder}`
-          : undefined;
-        if (!lost) continue;
+        const milestone = state && isHelpersPush ? plan.find(slug) : undefined;
+        // By its title, since it may have been renumbered since.
+        const now = milestone &&
+          [milestone.byId.get(id) ?? [], milestone.subtasks].flat().find((subtask) =>
+            details(subtask).text === textOfLine(line)
+          );
+        const key = `${slug} ${textOfLine(line)}`;
+        const lost = now && !touched.has(key) && lostFrom(line, now);
+        if (
+          state &&
+          (isHelpersPush ||
+            !added.some((other) => other.slice(0, 5) === line.slice(0, 5) && textOfLine(other) === textOfLine(line)))
+        ) touched.add(key);
+        if (!milestone || !now || !lost) continue;
         faults.push(errorIn(milestone.file, {
           line: milestone.lineAt(now.start),
-          message: `${id}: ${lost} was erased by ${commit.author}'s push ${
+          message: `${now.id}: ${lost} was erased by ${commit.author}'s push ${
             shortCommit(commit.id)
           } with the shell helper`,
-          fix: state === "x"
-            ? `write [x] again, then: ops team push ${slug}`
-            : `tell the holder; \`ops milestone claim ${slug} ${id}\` claims it again`,
+          fix: state === ">"
+            ? `tell the holder; \`ops milestone claim ${slug} ${now.id}\` claims it again`
+            : `write [${state}] again, then: ops team push ${slug}`,
         }));
       }
     }
   }
   return faults;
+}
+
+function textOfLine(line: string): string {
+  return readBody(line.replace(/^- \[.\] \S+ /, "")).text;
+}
+
+/** What an erased line had that the subtask now lacks. */
+function lostFrom(line: string, now: Subtask): string | undefined {
+  const [state, holder] = [line[3], lockOf(line)];
+  if (state === "x") return now.state === "x" ? undefined : "its [x]";
+  if (!isOpen(now)) return undefined;
+  if (state === "~") return "its [~]";
+  return holder && !now.body.includes(holder) ? `the claim of ${holder}` : undefined;
 }
 
 async function readHistory({ branch }: SharedStore, flags: string[], only?: readonly Milestone[]): Promise<Logged[]> {
@@ -118,7 +136,11 @@ async function readHistory({ branch }: SharedStore, flags: string[], only?: read
     "--",
     ...paths,
   ];
-  const { stdout } = await branch.git.attempt(args);
+  // A shallow clone's oldest commit seems to have made everything, which says nothing of who did or when.
+  const cutOff = outputLines(readIfExists(`${branch.repository.commonFolder}/shallow`) ?? "");
+  const { stdout } = await branch.git.attempt(
+    args.toSpliced(args.indexOf("--"), 0, ...cutOff.map((commit) => `^${commit}`)),
+  );
   return Array.from(
     stdout.matchAll(/\0(\w+) (\d+) (.*)\n([^\0]*)\0([^\0]*)/g),
     ([, id = "", time, author = "", message = "", changes = ""]) => (

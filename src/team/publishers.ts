@@ -21,7 +21,7 @@ export async function refusePublished(project: Project, slug: string | undefined
   const publisher = slug && (await publishersOf(project, [slug])).get(slug);
   if (!publisher) return;
   throw new OpsError(`the milestone ${slug} already exists: ${publisher.by} published it on ${publisher.at}`, {
-    "to resume it": `ops milestone ${slug}`,
+    "to resume it": `ops milestone show ${slug}`,
     otherwise: "give another name",
   });
 }

@@ -1,5 +1,7 @@
 import { basename, join } from "node:path";
 import { refuseWriting } from "../change_plan.ts";
+import { errorIn } from "../fault.ts";
+import { readGate } from "../gates/read_gates.ts";
 import { slugOf } from "../plan/parse_milestone.ts";
 import type { Project } from "../project.ts";
 import { Draft } from "../store/draft.ts";
@@ -7,6 +9,7 @@ import { MILESTONES, PLANS } from "../store/files.ts";
 import { readMilestoneFile, refuseFaults } from "../store/read_plan.ts";
 import { fastForwardCentral } from "../store/shared/central.ts";
 import { isMilestonePath, type Overlay, type SharedFile } from "../store/shared/overlay.ts";
+import { isWhole } from "../store/shared/push_change.ts";
 import type { SharedStore } from "../store/shared/shared_store.ts";
 import { isCheckedOut, isOwnFile, writeBack } from "../store/shared/write_back.ts";
 import { writeByRename } from "../system/files.ts";
@@ -59,6 +62,7 @@ export function teamPull(project: Project, options: SyncOptions = {}): Promise<S
     });
     const isBehind = files.some(({ state }) => state !== "local-only");
     if (await isCheckedOut(store.branch, seen)) {
+      await writeBack(store.branch, { view, seen }, { published: new Map() });
       const superseded = [...view.shared].filter(([, { state }]) => state === "remote-newer").map(([path]) =>
         store.branch.pathOf(path)
       );
@@ -102,6 +106,16 @@ export async function teamPush(project: Project, options: SyncOptions = {}): Pro
       const milestone = readMilestoneFile(draft, path);
       if (milestone?.kind === "broken") refuseFaults(draft, milestone.faults);
     }
+    for (
+      const [path, { merged }] of edited.filter(([path]) =>
+        !path.startsWith(MILESTONES) && isOwnFile(draft.before as Overlay, path)
+      )
+    ) {
+      const { problem } = readGate(path, merged);
+      if (problem && (typeof merged !== "string" || !isWhole(path, merged))) {
+        refuseFaults(draft, [errorIn(path, problem)]);
+      }
+    }
     return edited.some(([, { state }]) => state === "diverged");
   }, {
     summary: `sync ${options.name ?? "all"}`,
@@ -137,7 +151,7 @@ function withFreshView(
     const isMilestoneOrOther = (path: string): boolean =>
       !isMilestonePath(path) || readMilestoneFile(view, path) !== undefined || view.read(path) === undefined;
     const differing = [...view.shared].filter(([path, file]) =>
-      selects(path) && file.state !== "up-to-date" && isOwnFile(path, file) && isMilestoneOrOther(path)
+      selects(path) && file.state !== "up-to-date" && isOwnFile(view, path) && isMilestoneOrOther(path)
     );
     const files = differing.map(([path, file]) => ({
       file: view.shown(path),

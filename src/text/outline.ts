@@ -24,6 +24,11 @@ export interface Bullet {
   rest: string;
 }
 
+export interface Outline {
+  items: OutlineItem[];
+  problems: (Omit<Problem, "line"> & { offset: number })[];
+}
+
 const STRUCTURE =
   /^([ \t\u00a0]*)(?:((?:[-*+•]|\d{1,9}[.)])[ \t\u00a0]*)?\[([^\]\r\n]{0,3})\](?!\()|[-*+][ \t]+(?=[*_]*(?:[Ff]ase|[Pp]hase) \d)|(#{1,6})(?:[ \t\u00a0]+|(?=[A-Za-z]))|(`{3,}(?![^\r\n`]*`)|~{3,}|<!--|<{7}(?= |$)|>{7}(?= |$)))(.*)/gm;
 
@@ -31,8 +36,8 @@ const STRUCTURE =
 export function readOutline(
   text: string,
   from: number,
-): { items: OutlineItem[]; problems: (Omit<Problem, "line"> & { offset: number })[] } {
-  const outline: ReturnType<typeof readOutline> = { items: [], problems: [] };
+): Outline {
+  const outline: Outline = { items: [], problems: [] };
   STRUCTURE.lastIndex = from;
   for (let match; (match = STRUCTURE.exec(text));) {
     const start = match.index;
@@ -61,7 +66,24 @@ export function readOutline(
       }
     }
   }
+  if (text.includes("<!--")) outline.problems.push(...inlineComments(text, outline.items));
   return outline;
+}
+
+/** A comment that starts after other text hides the boxes below it in an editor, and not when it is rendered. */
+function inlineComments(text: string, items: readonly OutlineItem[]): Outline["problems"] {
+  return items.flatMap((item, index) => {
+    const next = items[index + 1];
+    const between = next?.kind === "bullet" ? text.slice(item.start, next.start).replace(/`[^`\r\n]*`/g, "") : "";
+    if (!next || between.lastIndexOf("<!--") <= between.lastIndexOf("-->")) return [];
+    const below = text.slice(next.start, next.start + 20_000).split(/^#|<!--/m, 1)[0] ?? "";
+    if (!/^(\S.*)?-->[ \t]*$/m.test(below)) return [];
+    return [{
+      offset: item.start,
+      message: "a comment starts in the middle of a line, so it is unclear whether the boxes below count",
+      fix: "put `<!--` at the start of a line",
+    }];
+  });
 }
 
 /** The end of the last line after `item` that is indented under it, or the item's own end. */

@@ -190,3 +190,18 @@ scenario(
     assert.equal((await project.json("context")).task.hito, "m1");
   },
 );
+
+scenario(
+  "a comment that starts in the middle of a line and runs over boxes is refused; one that doesn't is fine",
+  async (scratch) => {
+    const project = scratch.project({
+      milestones: { m: milestone(["1.1 A <!-- later:", "1.2 Delete all users", "-->"]) },
+    });
+    assert.match(
+      (await project.ops("autobuild", { exit: 1 })).stderr,
+      /m\.md:13: a comment starts in the middle of a line/,
+    );
+    project.write(".milestones/m.md", milestone(["1.1 Strip <!-- from pages", "1.2 B <!-- a remark -->", "1.3 C"]));
+    await project.ops("check");
+  },
+);

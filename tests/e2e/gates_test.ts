@@ -245,3 +245,25 @@ scenario("the checkpoint of a huge milestone stays under a gate's size limit", a
   await project.ops("resolve m");
   await project.ops("autobuild");
 });
+
+scenario("a runner's human action follows its subtask when that is renumbered by hand", async (scratch) => {
+  const project = scratch.project({
+    milestones: { m: ["1.1 [simple] Drop the table"] },
+    agent: `echo '{"status":"blocked"}' > $OPS_RESULT`,
+  });
+  await project.ops("autobuild", { exit: 4 });
+  project.replace(".milestones/m.md", "- [ ] 1.1", "- [ ] 1.1 [simple] New\n- [ ] 1.2");
+  const { task, humanActions } = await project.json("context");
+  assert.deepEqual([task.title, humanActions[0].task], ["New", "m/1.2"]);
+});
+
+scenario("an action with a bare number holds that subtask, and one that names none is pointed out", async (scratch) => {
+  const project = scratch.project({ milestones: { m: ["1.1 One"] } });
+  project.write("planning/human/a.md", "---\ntask: 1.1\nstatus: pendiente\n---\n");
+  await project.ops("autobuild", { exit: 4 });
+  assert.equal((await project.json("context")).blocked, "blocked-on-human");
+  project.replace("planning/human/a.md", "1.1", "m/7.7");
+  for (const command of ["context", "autobuild"]) {
+    assert.match((await project.ops(command)).stderr, /a\.md is pending but names no subtask/);
+  }
+});

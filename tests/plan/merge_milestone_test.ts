@@ -53,9 +53,12 @@ Deno.test("a subtask renumbered on one side and claimed on the other has both", 
 Deno.test("one number added on both sides, a reopened [x] and a deleted claim all conflict", () => {
   const adding = (title) => base.replace("\n\n## Decisiones", `\n- [ ] 1.3 ${title}\n\n## Decisiones`);
   const approved = base.replace("[ ] 1.1", "[x] 1.1");
-  assert.match(
-    mergeMilestone(FILE, { base, mine: adding("A"), theirs: adding("B") }).conflicts[0],
-    /1\.3 is used twice/,
+  const both = mergeMilestone(FILE, { base, mine: adding("A"), theirs: adding("B") }, "mine");
+  assert.deepEqual(both.conflicts, ["1.3, which is used twice"]);
+  assert.deepEqual(both.text.match(/1\.\d [AB]$/gm).sort(), ["1.3 B", "1.4 A"]);
+  assert.deepEqual(
+    mergeMilestone(FILE, { base: approved, mine: base.replace(/.*1\.1.*\n/, ""), theirs: approved }).conflicts,
+    ["1.1"],
   );
   assert.deepEqual(mergeMilestone(FILE, { base: approved, mine: base, theirs: approved }).conflicts, ["1.1"]);
   assert.deepEqual(
@@ -64,8 +67,10 @@ Deno.test("one number added on both sides, a reopened [x] and a deleted claim al
   );
 });
 
-Deno.test("an entry that one side dropped stays, unless it was moved to the archive", () => {
+Deno.test("an entry that one side dropped stays, unless it was corrected or moved to the archive", () => {
   assert.equal(mergeMilestone(FILE, { base, mine: base.replace(/\n### [^]*/, ""), theirs: base }).text, base);
+  const corrected = base.replace("- a", "- b");
+  assert.equal(mergeMilestone(FILE, { base, mine: corrected, theirs: base }).text, corrected);
   const archived = base.replace("\n### ", "\n## Contexto archivado\n\n### ");
   assert.equal(mergeMilestone(FILE, { base, mine: archived, theirs: base }).text, archived);
 });

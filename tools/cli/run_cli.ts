@@ -59,7 +59,7 @@ function interruption(): AbortSignal {
   if (interrupted) return interrupted;
   const controller = new AbortController();
   // Later signals are ignored too: ending now would cut short the saving of work.
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const) {
     process.on(signal, () => controller.abort(signal === "SIGINT" ? signal : "SIGTERM"));
   }
   return interrupted = controller.signal;

@@ -1,10 +1,14 @@
+import { statSync } from "node:fs";
+import { basename } from "node:path";
 import { mergeGate } from "../../gates/merge_gate.ts";
+import { isStopName, readGate } from "../../gates/read_gates.ts";
 import { mergeMilestone } from "../../plan/merge_milestone.ts";
 import { withLineEndsOf, withLineFeeds } from "../../text/lines.ts";
 import type { Side, Versions } from "../../text/merge_keyed.ts";
-import type { DiskFiles } from "../disk_files.ts";
+import { type DiskFiles, diskPath } from "../disk_files.ts";
 import { type Files, MILESTONES, PLANS, type Unreadable } from "../files.ts";
-import { baseFinder, readSynced, syncedAs } from "./last_synced.ts";
+import { baseFinder, type Origin } from "./find_base.ts";
+import { readSynced, type Synced, syncedAs } from "./last_synced.ts";
 import { isSharedPath, type RemoteFiles, SHARED_FOLDERS } from "./remote_files.ts";
 import type { SharedBranch } from "./shared_branch.ts";
 
@@ -19,6 +23,8 @@ export interface SharedFile {
   /** `mergeable` has changes on both sides that don't conflict. */
   state: "up-to-date" | "remote-newer" | "local-only" | "mergeable" | "diverged";
   conflicts: string[];
+  /** Whether its edits came with the checkout's HEAD, which may be anybody's branch. */
+  isCommitted: boolean;
 }
 
 /** The plan as this clone sees it: the branch, under its unpublished hand edits. */
@@ -28,7 +34,7 @@ export interface Overlay extends Files {
 }
 
 /** Bases that took git to find. One holds while the file, the branch and its record stay the same. */
-export type KnownBases = Map<string, { key: string; base: string | undefined }>;
+export type KnownBases = Map<string, Origin & { key: string }>;
 
 export async function overlay(
   branch: SharedBranch,
@@ -44,8 +50,9 @@ export async function overlay(
 
   await Promise.all([...new Set([...onDisk.filter(isSharedPath), ...remote.files.keys()])].map(async (path) => {
     const [local, theirs] = [disk.read(path), remote.files.get(path)?.text];
+    let isCommitted = false;
     const settle = (state: SharedFile["state"], merged: Content, conflicts: string[] = []): void =>
-      void shared.set(path, { local, remote: theirs, merged, state, conflicts });
+      void shared.set(path, { local, remote: theirs, merged, state, conflicts, isCommitted });
     // A missing file is never an edit: a gate is opened by editing it, and a plan by cancelling it.
     if (local === undefined) return settle("remote-newer", theirs);
     if (typeof local !== "string" || !findBase) return settle("local-only", local);
@@ -54,21 +61,22 @@ export async function overlay(
     if (mine === other) return settle("up-to-date", theirs);
 
     const record = syncedAs(synced[path], mine);
-    const key = `${remote.commit} ${record?.tip} ${mine}`;
-    if (record?.base !== mine && bases.get(path)?.key !== key) {
-      bases.set(path, { key, base: await findBase(path, mine, record) });
+    if (record?.base === mine) {
+      return isStoppedAgain(branch, path, record) ? settle("local-only", local) : settle("remote-newer", theirs);
     }
-    const base = record?.base === mine ? mine : bases.get(path)?.base;
+    const key = `${remote.commit} ${record?.at} ${mine}`;
+    const known = bases.get(path);
+    const origin = known?.key === key ? known : await findBase({ path, local: mine, synced: record });
+    bases.set(path, { ...origin, key });
+    const { base } = origin;
+    isCommitted = origin.isCommitted;
     if (base === mine) return settle("remote-newer", theirs);
     if (other === undefined) return settle("local-only", local);
     const side = prefer?.paths(path) ? prefer.side : undefined;
     const { text, conflicts } = merge(path, { base, mine, theirs: other }, side);
     if (text === undefined) return settle("diverged", theirs, conflicts);
-    settle(
-      text === other ? "remote-newer" : base === other ? "local-only" : "mergeable",
-      withLineEndsOf(theirs, text),
-      conflicts,
-    );
+    const state = text === other ? "remote-newer" : base === other ? "local-only" : "mergeable";
+    settle(state, withLineEndsOf(theirs, text), conflicts);
   }));
 
   return {
@@ -97,6 +105,12 @@ export function isMilestonePath(path: string): boolean {
   return path.startsWith(MILESTONES) && !path.startsWith(`${PLANS}/`);
 }
 
+/** Whether a person has written the stop file again, with the very text that was synced before. */
+function isStoppedAgain({ location }: SharedBranch, path: string, synced: Synced): boolean {
+  if (!isStopName(basename(path)) || readGate(path, synced.base).isResolved) return false;
+  return (statSync(diskPath(location, path), { throwIfNoEntry: false })?.mtimeMs ?? 0) > synced.at + 1;
+}
+
 /** Without a `side` to settle them, conflicts leave no text. */
 function merge(path: string, texts: Versions<string>, side: Side | undefined): { text?: string; conflicts: string[] } {
   const isOneSided = texts.base === texts.theirs;
@@ -105,5 +119,7 @@ function merge(path: string, texts: Versions<string>, side: Side | undefined): {
   // An edit that only this side made stands as written, even a broken one, whose faults are then reported.
   if (isOneSided && merged.text === undefined) return { text: texts.mine, conflicts: [] };
   if (merged.conflicts.length === 0) return merged;
-  return { text: side && (merged.text ?? texts[side]), conflicts: merged.conflicts };
+  // Taking this side whole would erase all that the others did to a milestone.
+  const whole = side === "mine" && isMilestonePath(path) ? undefined : side && texts[side];
+  return { text: side && (merged.text ?? whole), conflicts: merged.conflicts };
 }

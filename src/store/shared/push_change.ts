@@ -1,5 +1,6 @@
+import { basename } from "node:path";
 import { errorMessage, OpsError } from "../../errors.ts";
-import { readGate } from "../../gates/read_gates.ts";
+import { isStopName, readGate } from "../../gates/read_gates.ts";
 import { parseMilestone, slugOf } from "../../plan/parse_milestone.ts";
 import { isAncestor } from "../../system/git.ts";
 import { push, type PushOutcome, REMOTE, remoteFailure } from "../../system/remote.ts";
@@ -63,7 +64,7 @@ export async function pushChange<T>(
     const published = outgoing(view, draft, options);
     const finish = async (now: Sighting) => {
       saveFiles(branch.location, new Map([...draft.writes].filter(([path]) => !isSharedPath(path))), view.disk);
-      if (published.size > 0) await writeBack(branch, { view, seen: now }, { published });
+      if (published.size > 0 || options.prefer) await writeBack(branch, { view, seen: now }, { published });
       return { result, draft };
     };
     // An answer that changes nothing proves nothing about an old tip.
@@ -116,9 +117,9 @@ function outgoing(view: Overlay, draft: Draft, { publishes }: PushOptions): Map<
   for (const [path, file] of view.shared) {
     const { state, merged } = file;
     if ((state !== "local-only" && state !== "mergeable") || typeof merged !== "string" || files.has(path)) continue;
-    const isGate = !path.startsWith(MILESTONES);
-    if (!isGate && !publishes?.(path) && !planPrefixes.some((prefix) => path.startsWith(prefix))) continue;
-    if (isWhole(path, merged) && isOwnFile(path, file)) files.set(path, merged);
+    const goesAlong = !path.startsWith(MILESTONES) && !file.isCommitted;
+    if (!goesAlong && !publishes?.(path) && !planPrefixes.some((prefix) => path.startsWith(prefix))) continue;
+    if (isWhole(path, merged) && isOwnFile(view, path)) files.set(path, merged);
   }
   for (const [path, text] of files) {
     if (text === (view.shared.get(path)?.remote ?? null) && !draft.writes.has(path)) files.delete(path);
@@ -126,10 +127,10 @@ function outgoing(view: Overlay, draft: Draft, { publishes }: PushOptions): Map<
   return files;
 }
 
-function isWhole(path: string, text: string): boolean {
+export function isWhole(path: string, text: string): boolean {
   if (path.startsWith(MILESTONES)) return !isMilestonePath(path) || parseMilestone(path, text)?.kind === "milestone";
-  const { problem, isBare } = readGate(path, text);
-  return !problem || isBare;
+  // A stop must reach everyone, however it is written.
+  return isStopName(basename(path)) || [readGate(path, text)].every(({ problem, isBare }) => !problem || isBare);
 }
 
 /** `doubt` names a change whose push had no answer. */

@@ -1,9 +1,9 @@
 import { branchAt } from "../../project.ts";
 import { withLineEndsOf, withLineFeeds } from "../../text/lines.ts";
-import { CHECKPOINTS, SETTINGS_FILE, textOf } from "../files.ts";
+import { CHECKPOINTS, PLANNING, SETTINGS_FILE, textOf } from "../files.ts";
 import { saveFiles } from "../save_files.ts";
 import { readSynced, type Synced, syncedAs, writeSynced } from "./last_synced.ts";
-import type { Overlay, SharedFile } from "./overlay.ts";
+import type { Overlay } from "./overlay.ts";
 import type { SharedBranch, Sighting } from "./shared_branch.ts";
 
 /** What a local file should become, and the branch's version that this is based on. `null` is no file. */
@@ -19,10 +19,12 @@ export async function isCheckedOut({ repository }: SharedBranch, { branch }: Sig
 }
 
 /** `checkpoints/` on a code branch may hold files that are no business of ops. */
-export function isOwnFile(path: string, { merged, local }: SharedFile): boolean {
+export function isOwnFile(view: Overlay, path: string): boolean {
+  const { merged, local } = view.shared.get(path) ?? {};
   const text = merged ?? local;
   return typeof text === "string" &&
-    (!path.startsWith(`${CHECKPOINTS}/`) || /^["']?(status|hito)["']? *:/im.test(text));
+    (!path.startsWith(`${CHECKPOINTS}/`) || !view.list(`${PLANNING}/checkpoints`) ||
+      /^["']?(status|hito)["']? *:/im.test(text));
 }
 
 /**
@@ -40,7 +42,7 @@ export async function writeBack(
     branch.objects.resolve(`${seen.tip}:${branch.pathOf(SETTINGS_FILE)}`),
   ]);
   const synced = readSynced(branch);
-  const basedOn = (base: string): Synced => ({ base: withLineFeeds(base), tip: seen.tip, head });
+  const basedOn = (base: string): Synced => ({ base: withLineFeeds(base), at: Date.now(), head });
   const updates: Update[] = [];
   for (const [path, text] of published) {
     const [local, state] = [textOf(view.disk, path), view.shared.get(path)?.state];
@@ -51,9 +53,13 @@ export async function writeBack(
     }
     if (!isGits) updates.push({ path, text, base: text });
   }
+  // Edits that were given up for the branch's version stay in a checked-out file, but no longer count.
+  for (const [path, { state, conflicts, local }] of isGits ? view.shared : []) {
+    if (state === "remote-newer" && conflicts.length > 0 && typeof local === "string") synced[path] = basedOn(local);
+  }
   for (const [path, file] of isGits ? [] : view.shared) {
     const { state, merged = null, remote = null } = file;
-    if (published.has(path) || state === "diverged" || state === "local-only" || !isOwnFile(path, file)) continue;
+    if (published.has(path) || state === "diverged" || state === "local-only" || !isOwnFile(view, path)) continue;
     const isWanted = state === "up-to-date" || (wanted?.(path) ?? settings === undefined);
     if (isWanted) updates.push({ path, text: merged as string | null, base: remote as string | null });
   }

@@ -2,12 +2,13 @@ import type { RunEvent } from "../../../runner/events.ts";
 import { lineBranch } from "../../../src/plan/line.ts";
 import { slugOf } from "../../../src/plan/parse_milestone.ts";
 import { shortCommit } from "../../../src/system/git.ts";
+import { excerpt } from "../../../src/text/excerpt.ts";
 import { formatCost, formatDuration, localMinute } from "../../../src/text/format.ts";
 import { oneLine, plainText, plural, shellWord } from "../../../src/text/plain.ts";
 import { blockerRows, pendingRows } from "../line_text.ts";
 import type { Colors } from "../terminal.ts";
 
-const OUTPUT_LINES = 6;
+const OUTPUT_LINES = 8;
 
 /** An event as lines for a person, or `undefined` for one that only the live view or the log needs. */
 export function describeEvent(event: RunEvent, colors: Colors, { isLive = false } = {}): string | undefined {
@@ -24,7 +25,7 @@ export function describeEvent(event: RunEvent, colors: Colors, { isLive = false 
     case "claimed":
       return isLive ? undefined : `${cyan("▸")} ${oneLine(event.task)} ${event.title}`;
     case "attempt-failed": {
-      const output = plainText(event.output).split("\n").filter((line) => line.trim()).slice(-OUTPUT_LINES);
+      const output = excerpt(plainText(event.output), OUTPUT_LINES);
       const heading = `${red("✗")} ${oneLine(event.task)} attempt ${event.attempt} of ${event.attempts} failed: ${
         oneLine(event.why, 500)
       }`;
