@@ -40,13 +40,16 @@ export function writeHumanAction(draft: Draft, subtask: Subtask, plea: Plea): st
     "## Answer",
   ].filter(Boolean).join("\n\n");
   const heading = `# ${task}: ${oneLine(details(subtask).title, 200)}`;
+  const frontMatter = frontMatterText({
+    task: yamlString(task),
+    status: PENDING,
+    title: yamlString(actionTitle(subtask)),
+  });
   draft.write(
     file,
     earlier
       ? editGate(earlier, { status: PENDING }, `# Again on ${localMinute(draft.now)}\n\n${body}`)
-      : `${
-        frontMatterText({ task: yamlString(task), status: PENDING, title: yamlString(actionTitle(subtask)) })
-      }${heading}\n\n${body}\n`,
+      : `${frontMatter}${heading}\n\n${body}\n`,
   );
   return draft.shown(file);
 }

@@ -38,9 +38,8 @@ export async function keepWork(
   const ref = keptRefOf(keeper);
   // Whatever the ref held stays reachable, as the second parent.
   const earlier = await objects.resolve(ref);
-  const message = `Unfinished: ${claim.hito}/${claim.id} ${oneLine(claim.text, 60)}\n${
-    options.isAbandoned ? `\n${ABANDONED}\n` : ""
-  }`;
+  const mark = options.isAbandoned ? `\n${ABANDONED}\n` : "";
+  const message = `Unfinished: ${claim.hito}/${claim.id} ${oneLine(claim.text, 60)}\n${mark}`;
   const commit = await commitTree(project.git, tree, { parents: earlier ? [parent, earlier] : [parent], message });
   record.keptRef = ref;
   taskRecords(project).write(record.key, record);

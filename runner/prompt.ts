@@ -12,6 +12,7 @@ const DIFF_LIMIT = 200_000;
 export function buildPrompt(job: Job, situation: { isResumed: boolean }): string {
   const { failure, keptRef, holdsAbandonedWork } = job.record;
   const { protect, attempts } = job.line.settings;
+  const conflicts = job.conflicts.join(", ");
   return compose([
     "Build one subtask of a plan, in this folder. Nobody is watching, so don't wait for an answer.",
     ...briefing(job),
@@ -32,9 +33,7 @@ export function buildPrompt(job: Job, situation: { isResumed: boolean }): string
     section("Earlier work", "Earlier attempts failed and were set aside. You start from a clean tree."),
     job.conflicts.length > 0 && section(
       "Conflicts",
-      `Other work landed meanwhile. These files hold both sides, between conflict markers; keep both: ${
-        job.conflicts.join(", ")
-      }`,
+      `Other work landed meanwhile. These files hold both sides, between conflict markers; keep both: ${conflicts}`,
     ),
     failure &&
     section(
@@ -45,14 +44,13 @@ export function buildPrompt(job: Job, situation: { isResumed: boolean }): string
 }
 
 export function planPrompt(job: Job): string {
+  const reporting = job.line.agent.reporting("plan");
   return compose([
     "Plan one subtask, for another agent to build. Read the code, and change nothing.",
     ...briefing(job),
     section(
       "Answer",
-      `A short plan in Markdown: the files and symbols to add or change, the steps in order, and the tests. ${
-        job.line.agent.reporting("plan")
-      }`,
+      `A short plan in Markdown: the files and symbols to add or change, the steps in order, and the tests. ${reporting}`,
     ),
   ]);
 }

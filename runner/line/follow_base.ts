@@ -70,11 +70,10 @@ async function withBase(line: Line, tip: string, base: string): Promise<string> 
   if (await isAllInBase(line, tip, base)) return commitTree(git, `${base}^{tree}`, merge);
   const { tree, conflicts } = await mergeTrees(git, tip, base);
   if (conflicts.length === 0) return commitTree(git, tree, merge);
+  const commit = shortCommit(base);
   throw new OpsError(`cannot merge ${names.base} into ${names.line}: they conflict`, {
     in: conflicts.slice(0, 20).join("\n"),
-    "to settle it": `git switch ${names.line} && git merge ${
-      shortCommit(base)
-    }\nfix the conflicts, commit, and switch back`,
+    "to settle it": `git switch ${names.line} && git merge ${commit}\nfix the conflicts, commit, and switch back`,
     then: `ops autobuild ${line.name}`,
   });
 }

@@ -47,10 +47,9 @@ export async function repairedSituation(run: Run, line: string, maxAgeMs: number
       checkpoints: writeDueCheckpoints(draft, project.settings, line),
     }), { summary: `repair line ${line}` });
     if (restored.length > 0) {
+      const names = [...restored, ...checkpoints].join(", ");
       run.warn(
-        `restored the records of landed work in ${
-          [...restored, ...checkpoints].join(", ")
-        }. If \`git stash\` took them, ` +
+        `restored the records of landed work in ${names}. If \`git stash\` took them, ` +
           "get your other changes back by first putting these files aside (git stash -u), then: git stash pop stash@{1}",
       );
     }

@@ -1,11 +1,11 @@
 import { errorMessage } from "../../src/errors.ts";
-import { PlanFaults } from "../../src/fault.ts";
 import { lineReport } from "../../src/status/context.ts";
 import { readSituation } from "../../src/status/situation.ts";
-import { sleep } from "../../src/system/sleep.ts";
 import type { LineEnding, LineResult } from "../events.ts";
 import type { Run } from "../run.ts";
-import { type Pause, Scheduler } from "./scheduler.ts";
+import { Crew } from "./crew.ts";
+import { type Pause, type Pick, Picker } from "./picker.ts";
+import { watcherOf } from "./watcher.ts";
 
 /** How often a line with a free worker looks for a change that a person or another runner made. */
 const POLL_MS = 500;
@@ -24,79 +24,54 @@ export const EXIT_CODES: Record<LineEnding, number> = {
 
 /** Works one line until it ends. An error ends this line alone, and is part of the result. */
 export async function runLine(run: Run, line: string, jobs: number): Promise<LineResult> {
-  const scheduler = new Scheduler(run, line, jobs > 1);
-  const pause = await schedule(run, { line, jobs, scheduler }).catch((error) => {
-    if (!run.options.signal?.aborted) scheduler.error ??= error;
-    run.interruptions.interrupt(line);
-  });
-  await Promise.all(scheduler.jobs);
+  const crew = new Crew(run, line, jobs);
+  const pause = await schedule(run, crew);
+  await crew.finish();
 
-  const ending = endingOf(scheduler, pause ?? undefined);
+  const ending = endingOf(crew, pause);
   const isAtRest = pause?.kind === "halted" || pause?.kind === "finished";
   const report = isAtRest ? pause.report() : ending === "failed" ? undefined : await lastReport(run, line);
-  const exitCode = ending === "max" && scheduler.gaveUp ? EXIT_CODES.stuck : EXIT_CODES[ending];
-  const error = scheduler.error ? run.secrets.mask(errorMessage(scheduler.error)) : undefined;
-  const landed = new Set(scheduler.result.landed.map(({ id }) => id));
-  const kept = scheduler.result.kept.filter(({ task }) => !landed.has(task));
-  return { line, ending, exitCode, landed: scheduler.result.landed, kept, report, error };
+  const exitCode = ending === "max" && crew.gaveUp ? EXIT_CODES.stuck : EXIT_CODES[ending];
+  const error = crew.error ? run.secrets.mask(errorMessage(crew.error)) : undefined;
+  const { landed, kept } = crew.result;
+  const hasLanded = new Set(landed.map(({ id }) => id));
+  return { line, ending, exitCode, landed, kept: kept.filter(({ task }) => !hasLanded.has(task)), report, error };
 }
 
 /** Starts a subtask whenever a worker is free and one is ready; there are no batches. */
-async function schedule(
-  run: Run,
-  { line, jobs, scheduler }: { line: string; jobs: number; scheduler: Scheduler },
-): Promise<Pause | undefined> {
-  const { signal, watch } = run.options;
-  let isIdle = false;
-  let hasWatched = false;
-  let announced = "";
-  while (!signal?.aborted && !scheduler.error) {
-    if (scheduler.jobs.size >= jobs) {
-      await new Promise<void>((resolve) => scheduler.onJobEnd = resolve);
+async function schedule(run: Run, crew: Crew): Promise<Pause | undefined> {
+  const [picker, watcher] = [new Picker(run, crew), watcherOf(run, crew.name)];
+  const isOver = (): boolean => Boolean(run.options.signal?.aborted || crew.error);
+  const onError = (error: unknown): undefined => void (isOver() || watcher.tolerates(error) || crew.fail(error));
+  for (let isIdle = false; !isOver();) {
+    if (crew.busy >= crew.size) {
+      await crew.wait(POLL_MS);
       continue;
     }
     const worker = await run.pool.take();
-    const before = [...scheduler.jobs];
-    let pause: Pause | "started" | "being-edited" | undefined;
-    try {
-      pause = signal?.aborted || scheduler.error ? undefined : await scheduler.startNext(worker, isIdle);
-    } catch (error) {
-      // A watcher outlives the edits that it waits for, and one of them may be half done.
-      if (!hasWatched || !(error instanceof PlanFaults)) throw error;
-      run.warn(`line ${line} waits until its plan is mended: ${error.message}`);
-      pause = "being-edited";
-    } finally {
-      if (pause !== "started") worker.free();
-    }
+    const wasBusy = crew.busy;
+    const pick: Pick | undefined = isOver() ? undefined : await picker.next(isIdle).catch(onError);
     isIdle = false;
-    if (pause === "started") announced = "";
-    if (pause === "started" || pause === undefined) continue;
-    // A job that ended during the look may have made something ready.
-    if (before.length > scheduler.jobs.size) continue;
-    if (before.length === 0 && pause !== "being-edited") {
-      if (!watch || !("report" in pause) || (pause.kind === "finished" && run.options.milestone)) return pause;
-      const report = pause.report();
-      if (JSON.stringify(report) !== announced) run.emit({ type: "watching", line, report });
-      announced = JSON.stringify(report);
-      hasWatched = true;
+    if (pick?.kind === "claimed") {
+      crew.start(pick.line, pick.claimed, worker);
+      watcher.forget();
+      continue;
     }
-    const woken = new AbortController();
-    const wake = (): void => woken.abort();
-    signal?.addEventListener("abort", wake);
-    scheduler.onJobEnd = wake;
-    await sleep(POLL_MS, woken.signal);
-    signal?.removeEventListener("abort", wake);
-    isIdle = !woken.signal.aborted;
+    worker.free();
+    // A job that ended during the look may have made something ready.
+    if (isOver() || crew.busy < wasBusy) continue;
+    if (pick && wasBusy === 0 && !watcher.waitsAt(pick)) return pick;
+    isIdle = !await crew.wait(POLL_MS);
   }
   return undefined;
 }
 
-function endingOf(scheduler: Scheduler, pause: Pause | undefined): LineEnding {
-  if (scheduler.error) return "failed";
+function endingOf(crew: Crew, pause: Pause | undefined): LineEnding {
+  if (crew.error) return "failed";
   if (!pause) return "interrupted";
   // Its own checkpoint is the end that was asked for. Any other gate is a halt.
   const isOwnGate = pause.kind === "halted" &&
-    pause.report().checkpoints.every((file) => scheduler.checkpoints.includes(file));
+    pause.report().checkpoints.every((file) => crew.checkpoints.includes(file));
   return isOwnGate ? "checkpoint" : pause.kind;
 }
 

@@ -3,7 +3,7 @@ import { details } from "../../src/plan/details.ts";
 import { fullId, type Milestone } from "../../src/plan/milestone.ts";
 import { projectPrefix } from "../../src/store/own_paths.ts";
 import { NO_COST } from "../../src/text/format.ts";
-import { commitSubject } from "../land.ts";
+import { commitSubject } from "../candidate.ts";
 import type { Line } from "../run.ts";
 
 /**

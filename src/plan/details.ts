@@ -1,6 +1,7 @@
 import type { Problem } from "../fault.ts";
 import { dedent, indentedBlockEnd } from "../text/outline.ts";
 import type { Milestone, Span, Subtask } from "./milestone.ts";
+import { readDetails } from "./read_details.ts";
 
 /** Who holds a `[>]` subtask. A runner's claim has a token; a person's has none. */
 export interface Claim {
@@ -50,16 +51,6 @@ export interface Details {
   problems: Omit<Problem, "line">[];
 }
 
-// Found before code spans, so that a stray backtick in a title can't swallow them.
-const BADGE =
-  /`🔒 ?([^`]*)`|`⏳ ?PR ?#(\d+)`|`⏳ ?(pend[^`]*)`|<sub>(?:⏳ ?)?(pend[^<]*)<\/sub>|`⚙\ufe0f? ?W(\d+)\/(\d+)`|[—–-] W(\d+)\/(\d+) code-complete(?:, W\d+ en progreso(?: \([^()]*\))?)?/g;
-const TOKEN =
-  /\(verify: *(`+)(?!`)(.{1,4000}?)\1 *\)|(?<!`)(`+)(?!`).*?[^`]\3(?!`)|<!--[^<]*?-->|\((after|verify) ?:([^()]*)(\)?)|\((manual)\)|\[(simple|complejo|complex)\](?!\()/gi;
-// Unicode property classes are left out of these patterns: they take milliseconds to compile, on every start.
-const ROLES = /(?<=\s|^)\[([A-Za-z\xc0-\uffff][A-Za-z\xc0-\uffff\d ,/&.+-]{0,200})\]$/;
-const WORD = /[^\s,;]+/g;
-const REFERENCE = /^(?:(.+)\/)?(\d+)\.(\d+)$/;
-
 export function details(subtask: Subtask): Details {
   return subtask.known ??= readDetails(subtask);
 }
@@ -67,138 +58,4 @@ export function details(subtask: Subtask): Details {
 /** The indented lines below a subtask. */
 export function notesOf(milestone: Milestone, subtask: Subtask): string {
   return dedent(milestone.text.slice(subtask.end, indentedBlockEnd(milestone.text, subtask)));
-}
-
-function readDetails(subtask: Subtask): Details {
-  const { body } = subtask;
-  const offset = subtask.end - body.length;
-  const found: Details = {
-    text: "",
-    title: "",
-    roles: [],
-    isManual: false,
-    checks: [],
-    pullRequests: [],
-    annotations: [],
-    problems: [],
-  };
-  const reading = { subtask, offset, found };
-  // Most lines have no badge, and the pattern is slow to compile.
-  const withoutBadges = /[`<]|code-complete/.test(body)
-    ? blankOut(body, { pattern: BADGE, read: readBadge }, reading)
-    : body;
-  let rest = blankOut(withoutBadges, { pattern: TOKEN, read: readToken }, reading).trimEnd();
-
-  const roles = rest.endsWith("]") ? ROLES.exec(rest) : null;
-  // A role has a capital, where its script has them: `[id]` at the end of a title is text.
-  if (roles?.[1] && (roles[1] !== roles[1].toLowerCase() || /^[\u0590-\u1fff\u3040-\ud7ff]/.test(roles[1]))) {
-    found.roles = roles[1].split(",").map((role) => role.trim()).filter(Boolean);
-    found.annotations.push({ kind: "roles", start: offset + roles.index, end: offset + rest.length });
-    rest = rest.slice(0, roles.index);
-  }
-  found.text = rest.trim();
-  if (found.text.includes("\n")) {
-    found.text = found.text.split("\n").map((part) => part.trim()).filter(Boolean).join(" ");
-  }
-  if (found.text.endsWith(" —")) found.text = found.text.slice(0, -2);
-  // `**1.2 Title**` leaves its closing stars behind.
-  if (subtask.idStart - subtask.boxEnd > 2 && offset - subtask.idEnd === 1 && found.text.split("**").length === 2) {
-    found.text = found.text.replace("**", "");
-  }
-  found.title = found.text.split(" — ", 1)[0] ?? "";
-  return found;
-}
-
-interface Reading {
-  subtask: Subtask;
-  /** Where its body is in the file. */
-  offset: number;
-  found: Details;
-}
-
-type ReadAnnotation = (match: RegExpExecArray, reading: Reading) => AnnotationKind | undefined;
-
-/** Notes each annotation, and puts line feeds in its place and in that of comments: a line holds none of its own. */
-function blankOut(
-  text: string,
-  { pattern, read }: { pattern: RegExp; read: ReadAnnotation },
-  reading: Reading,
-): string {
-  let result = "";
-  let copied = pattern.lastIndex = 0;
-  for (let match; (match = pattern.exec(text));) {
-    const kind = read(match, reading);
-    const end = pattern.lastIndex;
-    if (kind) reading.found.annotations.push({ kind, start: reading.offset + match.index, end: reading.offset + end });
-    else if (!match[0].startsWith("<!--")) continue;
-    result += text.slice(copied, match.index) + "\n".repeat(match[0].length);
-    copied = end;
-  }
-  return result + text.slice(copied);
-}
-
-function readBadge(match: RegExpExecArray, { subtask, found }: Reading): AnnotationKind | undefined {
-  const [, lock, pullRequest] = match;
-  const pending = match[3] ?? match[4];
-  if (lock !== undefined) {
-    const [, holder, time = ""] = /^(.*) · (\d{4}-.*)$/.exec(lock) ?? [];
-    if (holder === undefined && (subtask.state !== ">" || match.input.includes("`🔒", match.index + 1))) {
-      return undefined;
-    }
-    const [, handle = holder ?? lock, token] = /^(.*) via ops (\w+)$/.exec(holder ?? "") ?? [];
-    found.claim = { handle: handle.trim(), token, time: time.trim() };
-    return "lock";
-  }
-  if (pullRequest) {
-    found.pullRequests.push(Number(pullRequest));
-    return "stamp";
-  }
-  if (pending) {
-    found.pending = /\((.*)\)/.exec(pending)?.[1] ?? "";
-    found.commit = /(?:^|\s)([0-9a-f]{7,64})$/.exec(found.pending)?.[1];
-    return "pending";
-  }
-  found.wave = { finished: Number(match[5] ?? match[7]), total: Number(match[6] ?? match[8]) };
-  return "wave";
-}
-
-function readToken(match: RegExpExecArray, { subtask, offset, found }: Reading): AnnotationKind | undefined {
-  const { 2: check, 4: key, 5: value = "", 6: closing, 7: manual, 8: complexity } = match;
-  if (check) {
-    found.checks.push(check.trim());
-    return "verify";
-  }
-  if (manual) {
-    found.isManual = true;
-    return "manual";
-  }
-  if (complexity && !found.complexity) {
-    found.complexity = complexity.toLowerCase() === "simple" ? "simple" : "complejo";
-    return "complexity";
-  }
-  if (key?.toLowerCase() === "verify") {
-    found.problems.push({
-      message: "the command of `(verify: ...)` isn't in backticks",
-      fix: "write (verify: `npm test`)",
-    });
-    return "verify";
-  }
-  if (!key) return undefined;
-
-  found.after ??= [];
-  const valueStart = offset + match.index + match[0].length - value.length - (closing?.length ?? 0);
-  let isValid = Boolean(closing) && /[^\s,;]/.test(value);
-  WORD.lastIndex = /^\s*(none|ninguna)\s*$/i.test(value) ? value.length : 0;
-  for (let word; (word = WORD.exec(value));) {
-    const parts = REFERENCE.exec(word[0]);
-    const start = valueStart + word.index;
-    const id = `${Number(parts?.[2])}.${Number(parts?.[3])}`;
-    if (parts) found.after.push({ hito: parts[1] ?? subtask.hito, id, start, end: start + word[0].length });
-    else if (!/^(and|y|&)$/i.test(word[0]) || found.after.length === 0) isValid = false;
-  }
-  if (!isValid) {
-    const fix = "write (after: 1.2, billing/2.1) or (after: none)";
-    found.problems.push({ message: `can't read \`${match[0].slice(0, 60)}\``, fix });
-  }
-  return "after";
 }

@@ -50,12 +50,13 @@ export function conflictError({ milestone, tips, prefix }: Work, conflict: Combi
   const what = replaying
     ? `its commit ${shortCommit(replaying)} conflicts with ${base} once a later milestone's work is left out`
     : `it conflicts with ${base}`;
+  const afterwards = replaying
+    ? "that takes the later work too, so review it first"
+    : "fix the conflicts, run the checks, and commit";
   // A merge on the line counts only while no later milestone's commit is under it.
   const merge = !replaying && prefix.end === tips.line
     ? `git switch ${branch} && git merge ${merged}\nfix the conflicts, commit, and switch back`
-    : `git switch ${base} && git merge ${shortCommit(replaying ?? prefix.end ?? "")}\n${
-      replaying ? "that takes the later work too, so review it first" : "fix the conflicts, run the checks, and commit"
-    }`;
+    : `git switch ${base} && git merge ${shortCommit(replaying ?? prefix.end ?? "")}\n${afterwards}`;
   return new OpsError(`cannot merge ${milestone.slug}: ${what}; nothing was changed`, {
     in: files.slice(0, CONFLICTS_SHOWN).join("\n"),
     "to settle it": merge,

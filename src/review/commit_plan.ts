@@ -62,10 +62,9 @@ async function moveOtherBranch(
   const overtaken = move.changed.find((path) => differing.has(path));
   if (overtaken) throw new OpsError(`${base} and this checkout's branch hold different versions of ${overtaken}`);
   if (!await moveBranch(project, base, move)) throw new OpsError(`${base} moved meanwhile`);
+  const target = shellWord(base);
   project.warnings.push(
-    `the plan is committed on ${base}, so this checkout's branch still shows it as changed; to go there: git switch --merge ${
-      shellWord(base)
-    }`,
+    `the plan is committed on ${base}, so this checkout's branch still shows it as changed; to go there: git switch --merge ${target}`,
   );
 }
 

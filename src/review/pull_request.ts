@@ -109,9 +109,8 @@ function bodyOf({ objective, alteredTests, subtasks, otherCommits, totals }: Pac
       attempts && plural(attempts, "attempt"),
       cost && `cost ${cost}`,
     ];
-    return `- ${[id, title.replace(/[<@]/g, "\\$&")].filter(Boolean).join(" ")} (${
-      facts.filter(Boolean).join("; ") || "no commit"
-    })`;
+    const known = facts.filter(Boolean).join("; ") || "no commit";
+    return `- ${[id, title.replace(/[<@]/g, "\\$&")].filter(Boolean).join(" ")} (${known})`;
   };
   const claims = pieces.flatMap(({ evidence, place }) =>
     place === "line" && /(?<= via ops )\w+$/.exec(evidence.by ?? "") || []

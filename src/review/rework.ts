@@ -83,12 +83,11 @@ function followUpOf(
     roles.length > 0 && `[${roles.join(", ")}]`,
   ];
   const position = phase.reduce((last, { position }) => Math.max(last, position), 0) + 1;
+  const where = commit ? ` (commit ${commit})` : "";
   return {
     id: `${subtask.phase}.${position}`,
     body: body.filter(Boolean).join(" "),
     // The feedback is a note, so that nothing in it is read as an annotation.
-    notes: `A reviewer sent back ${subtask.id}${
-      commit ? ` (commit ${commit})` : ""
-    }: ${text}\nWhat to change:\n${feedback}`,
+    notes: `A reviewer sent back ${subtask.id}${where}: ${text}\nWhat to change:\n${feedback}`,
   };
 }

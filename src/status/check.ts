@@ -106,9 +106,8 @@ function gateFaults(situation: Situation): Fault[] {
     }
     if ("line" in gate.frontMatter.fields && !scopeOf(gate, lines)) {
       const message = `\`line: ${oneLine(String(gate.frontMatter.fields.line), 80)}\` isn't a line of this project`;
-      const fix = `write one of: ${
-        lines.join(", ") || "a name in lower case with hyphens"
-      }; as it is, it stands for every line`;
+      const known = lines.join(", ") || "a name in lower case with hyphens";
+      const fix = `write one of: ${known}; as it is, it stands for every line`;
       faults.push((gate.isResolved ? warningIn : errorIn)(gate.file, at(gate, "line", message, fix)));
     }
   }

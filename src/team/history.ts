@@ -91,11 +91,10 @@ export async function erasures(store: SharedStore, plan: Plan): Promise<Fault[]>
             !added.some((other) => other.slice(0, 5) === line.slice(0, 5) && textOfLine(other) === textOfLine(line)))
         ) touched.add(key);
         if (!milestone || !now || !lost) continue;
+        const push = shortCommit(commit.id);
         faults.push(errorIn(milestone.file, {
           line: milestone.lineAt(now.start),
-          message: `${now.id}: ${lost} was erased by ${commit.author}'s push ${
-            shortCommit(commit.id)
-          } with the shell helper`,
+          message: `${now.id}: ${lost} was erased by ${commit.author}'s push ${push} with the shell helper`,
           fix: state === ">"
             ? `tell the holder; \`ops milestone claim ${slug} ${now.id}\` claims it again`
             : `write [${state}] again, then: ops team push ${slug}`,

@@ -15,7 +15,8 @@ import { hasRemote, push, REMOTE, remoteFailure } from "../system/remote.ts";
 import { findRepository } from "../system/repository.ts";
 import { shellWord } from "../text/plain.ts";
 import { yamlString } from "../text/yaml.ts";
-import { teamPull, teamPush } from "./sync_files.ts";
+import { teamPull } from "./pull.ts";
+import { teamPush } from "./push.ts";
 
 const OWN_BRANCH = "planning";
 
@@ -23,10 +24,9 @@ const OWN_BRANCH = "planning";
 export function setUpCentral(project: Project): Promise<Project> {
   if (project.centralStore) return Promise.resolve(project);
   if (existsSync(join(project.root, SETTINGS_FILE))) {
+    const store = shellWord(join(centralRoot(), project.key, "milestones"));
     throw new OpsError(`${project.root} has its own ${SETTINGS_FILE}, which would win over a central store`, {
-      "to move it": `mkdir -p ${shellWord(join(centralRoot(), project.key))} && mv ${MILESTONES} ${
-        shellWord(join(centralRoot(), project.key, "milestones"))
-      }`,
+      "to move it": `mkdir -p ${shellWord(join(centralRoot(), project.key))} && mv ${MILESTONES} ${store}`,
     });
   }
   const create = (path: string, text: string): void => inFolder(path, () => writeFileSync(path, text));
@@ -104,10 +104,9 @@ async function ignoreSharedFiles(project: Project): Promise<boolean> {
     isSharedPath(path) && (!path.startsWith("checkpoints/") || checkpoints === "checkpoints")
   );
   if (stillTracked.length > 0) {
+    const paths = stillTracked.map(shellWord).join(" ");
     project.warnings.push(
-      `the plan is still tracked on this branch too; to end that: git rm --cached -q ${
-        stillTracked.map(shellWord).join(" ")
-      }`,
+      `the plan is still tracked on this branch too; to end that: git rm --cached -q ${paths}`,
     );
   }
   const file = join(project.root, ".gitignore");

@@ -43,10 +43,9 @@ export function snapshotOf(milestone: Milestone, now: Date): string {
   const next = pending[0] ?? active[0] ?? fresh[0];
   const [newest] = entriesOf(milestone);
   const ids = (subtasks: Subtask[]): string => subtasks.map(idWithWave).join(", ") || "(ninguna)";
+  const updated = milestone.updated.replace("T", " ");
   return [
-    `**${oneLine(milestone.name)}** | ${milestone.status} | ${built}/${total} (${counts}) | ${
-      milestone.updated.replace("T", " ")
-    }`,
+    `**${oneLine(milestone.name)}** | ${milestone.status} | ${built}/${total} (${counts}) | ${updated}`,
     `Objetivo: ${objectiveOf(milestone)}`,
     ...isExpanded
       ? [

@@ -153,7 +153,7 @@ withClaude("claude plans a complex subtask, and its question becomes a human act
   ]).finished;
   assert.equal(run.code, 4, run.output);
   assert.equal(project.read(".milestones/plans/shop-1.1.md"), "1. Add pay.js\n");
-  assert.match(project.read("planning/human/shop-1.1.md"), /> Which provider\?/);
+  assert.match(project.read("planning/human/shop-1.1.md"), /needs a person: Which provider\?/);
   assert.match(requests(scratch)[1], /claude-opus-4-5.*1\. Add pay\.js/);
 });
 

@@ -1,6 +1,4 @@
 import type { Listed } from "./command.ts";
-import { AGENT_COMMANDS } from "./agent_commands.ts";
-import { REVIEW_COMMANDS } from "./review_commands.ts";
 import { TRACKER_COMMANDS } from "./tracker_commands.ts";
 
 /** Every command, in the order of the help. One with no summary is for programs, and isn't shown. */
@@ -17,7 +15,17 @@ export const COMMANDS: Record<string, Listed> = {
     summary: "open a checkpoint, a human action or the stop file",
     load: () => import("./commands/resolve.ts"),
   },
-  ...REVIEW_COMMANDS,
+  review: { summary: "show what waits for you, or one milestone's work", load: () => import("./commands/review.ts") },
+  accept: {
+    summary: "check a milestone, merge it into the base and approve it",
+    load: () => import("./commands/accept.ts"),
+  },
+  rework: { summary: "send a subtask back, with what to change", load: () => import("./commands/rework.ts") },
+  logs: { summary: "tell what a run or a subtask did, with time and cost", load: () => import("./commands/logs.ts") },
+  board: {
+    summary: "serve a live page of the project, on this machine only",
+    load: () => import("./commands/board.ts"),
+  },
   ...TRACKER_COMMANDS,
   team: { summary: "sync the shared plan by hand", load: () => import("./commands/team/overview.ts") },
   "team check": {
@@ -34,7 +42,8 @@ export const COMMANDS: Record<string, Listed> = {
     summary: "clone or update a team's central repository",
     load: () => import("./commands/team/join.ts"),
   },
-  ...AGENT_COMMANDS,
+  doctor: { summary: "see why a run wouldn't start, with each fix", load: () => import("./commands/doctor.ts") },
+  hook: { summary: "", load: () => import("./commands/hook.ts") },
   clean: {
     summary: "remove idle worktrees, and list the work that was kept",
     load: () => import("./commands/clean.ts"),

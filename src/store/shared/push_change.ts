@@ -1,21 +1,18 @@
-import { basename } from "node:path";
 import { errorMessage, OpsError } from "../../errors.ts";
-import { isStopName, readGate } from "../../gates/read_gates.ts";
-import { parseMilestone, slugOf } from "../../plan/parse_milestone.ts";
 import { isAncestor } from "../../system/git.ts";
 import { push, type PushOutcome, REMOTE, remoteFailure } from "../../system/remote.ts";
 import { sleep } from "../../system/sleep.ts";
 import { Draft } from "../draft.ts";
-import { MILESTONES, PLANS } from "../files.ts";
 import { saveFiles } from "../save_files.ts";
 import { type Change, type ChangeOptions, RefMoved } from "../store.ts";
 import { foundingFiles } from "./central.ts";
-import { isMilestonePath, type Overlay, type overlay } from "./overlay.ts";
+import { outgoing } from "./outgoing.ts";
+import type { overlay } from "./overlay.ts";
 import { buildCommit, signatures } from "./publish.ts";
 import { isSharedPath } from "./remote_files.ts";
 import type { SharedBranch, Sighting } from "./shared_branch.ts";
 import type { SharedStore } from "./shared_store.ts";
-import { isOwnFile, writeBack } from "./write_back.ts";
+import { writeBack } from "./write_back.ts";
 
 const DEADLINE_MS = 120_000;
 /** How often a push may fail while the branch stands still, before that is no race and no passing fault. */
@@ -61,7 +58,7 @@ export async function pushChange<T>(
       seen = await fetchPatiently(branch);
       continue;
     }
-    const published = outgoing(view, draft, options);
+    const published = outgoing(view, draft, options.publishes);
     const finish = async (now: Sighting) => {
       saveFiles(branch.location, new Map([...draft.writes].filter(([path]) => !isSharedPath(path))), view.disk);
       if (published.size > 0 || options.prefer) await writeBack(branch, { view, seen: now }, { published });
@@ -107,30 +104,6 @@ export async function pushChange<T>(
       });
     }
   }
-}
-
-/** What the change wrote, and the hand edits that go with it. A file that can't be read is never published. */
-function outgoing(view: Overlay, draft: Draft, { publishes }: PushOptions): Map<string, string | null> {
-  const files = new Map([...draft.writes].filter(([path]) => isSharedPath(path)));
-  if (files.size === 0 && !publishes) return files;
-  const planPrefixes = [...files.keys()].filter(isMilestonePath).map((path) => `${PLANS}/${slugOf(path)}-`);
-  for (const [path, file] of view.shared) {
-    const { state, merged } = file;
-    if ((state !== "local-only" && state !== "mergeable") || typeof merged !== "string" || files.has(path)) continue;
-    const goesAlong = !path.startsWith(MILESTONES) && !file.isCommitted;
-    if (!goesAlong && !publishes?.(path) && !planPrefixes.some((prefix) => path.startsWith(prefix))) continue;
-    if (isWhole(path, merged) && isOwnFile(view, path)) files.set(path, merged);
-  }
-  for (const [path, text] of files) {
-    if (text === (view.shared.get(path)?.remote ?? null) && !draft.writes.has(path)) files.delete(path);
-  }
-  return files;
-}
-
-export function isWhole(path: string, text: string): boolean {
-  if (path.startsWith(MILESTONES)) return !isMilestonePath(path) || parseMilestone(path, text)?.kind === "milestone";
-  // A stop must reach everyone, however it is written.
-  return isStopName(basename(path)) || [readGate(path, text)].every(({ problem, isBare }) => !problem || isBare);
 }
 
 /** `doubt` names a change whose push had no answer. */

@@ -100,8 +100,7 @@ function staleness(seen: Sighting | undefined, error: unknown): string {
 function divergences(files: Overlay): string[] {
   return [...files.shared].filter(([, { state }]) => state === "diverged").map(([path, { conflicts }]) => {
     const name = isMilestonePath(path) ? ` ${slugOf(path)}` : "";
-    return `${files.shown(path)} has diverged at ${
-      conflicts.join(", ")
-    }, so your edits to it don't count yet; see: ops team check${name}`;
+    const what = `${files.shown(path)} has diverged at ${conflicts.join(", ")}`;
+    return `${what}, so your edits to it don't count yet; see: ops team check${name}`;
   });
 }

@@ -71,9 +71,10 @@ export function cauceBlocks(
   const goesInLines = hasChecks && settings.runner && !settings.runner.verify;
   const named = [...new Set([...config.lines, ...goesInLines ? lines : []])];
   if (!settings.lines && named.length > 0) {
-    blocks.lines = `lines:\n${
-      named.map((line) => `  ${yamlString(line)}: {${goesInLines ? ` verify: ${verify} ` : ""}}\n`).join("")
-    }`;
+    const entries = named.map((line) => `  ${yamlString(line)}: {${goesInLines ? ` verify: ${verify} ` : ""}}\n`).join(
+      "",
+    );
+    blocks.lines = `lines:\n${entries}`;
   }
   return blocks;
 }

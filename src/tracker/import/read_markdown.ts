@@ -54,6 +54,8 @@ export function readMarkdown(file: string, source: string): MarkdownPlan {
     ...new Set(prose.map((section) => lineage(section).findLast((other) => !used.has(other))?.title).filter(Boolean)),
   ];
   const tasks = groups.flatMap(({ families }) => families.flatMap((family) => family.tasks));
+  const named = titles.slice(0, SECTIONS_NAMED).map((title) => `"${oneLine(title ?? "", 40)}"`).join(", ");
+  const more = titles.length > SECTIONS_NAMED ? ", …" : "";
   return {
     title: (sections.find(({ level }) => level === 1)?.title ?? "")
       .replace(/^(implementation )?(tasks?|plan|task list|tareas|tarefas)\s*(:|[—–-] )\s*/i, ""),
@@ -76,9 +78,7 @@ export function readMarkdown(file: string, source: string): MarkdownPlan {
       ),
       ...readNeeds(tasks, prose.map(({ start, end }) => text.slice(start, end)).join("\n")),
       ...titles.length === 0 ? [] : [
-        `prose under ${titles.slice(0, SECTIONS_NAMED).map((title) => `"${oneLine(title ?? "", 40)}"`).join(", ")}${
-          titles.length > SECTIONS_NAMED ? ", …" : ""
-        }`,
+        `prose under ${named}${more}`,
       ],
     ],
   };

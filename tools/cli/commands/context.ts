@@ -47,9 +47,8 @@ function contextText(answer: Context): string {
     ...answer.runs.map(({ pid, lines, building }) =>
       row(
         "RUN",
-        `pid ${pid} on ${lines.join(", ")}: ${
-          building.length > 0 ? `building ${building.join(", ")}` : "between subtasks"
-        }`,
+        `pid ${pid} on ${lines.join(", ")}: ` +
+          (building.length > 0 ? `building ${building.join(", ")}` : "between subtasks"),
       )
     ),
     ...answer.otherLines.map(({ line, blocked, checkpoints }) => {

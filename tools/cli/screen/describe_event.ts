@@ -26,16 +26,14 @@ export function describeEvent(event: RunEvent, colors: Colors, { isLive = false 
       return isLive ? undefined : `${cyan("▸")} ${oneLine(event.task)} ${event.title}`;
     case "attempt-failed": {
       const output = excerpt(plainText(event.output), OUTPUT_LINES);
-      const heading = `${red("✗")} ${oneLine(event.task)} attempt ${event.attempt} of ${event.attempts} failed: ${
-        oneLine(event.why, 500)
-      }`;
+      const why = oneLine(event.why, 500);
+      const heading = `${red("✗")} ${oneLine(event.task)} attempt ${event.attempt} of ${event.attempts} failed: ${why}`;
       return [heading, ...output.map((line) => dim(`    ${line.slice(0, 200)}`))].join("\n");
     }
     case "waiting": {
       const left = formatDuration(Date.parse(event.until) - Date.parse(event.time));
-      return `${yellow("…")} ${oneLine(event.task)} waits until ${
-        localMinute(new Date(event.until))
-      } (${left}) because of ${event.why}`;
+      const until = localMinute(new Date(event.until));
+      return `${yellow("…")} ${oneLine(event.task)} waits until ${until} (${left}) because of ${event.why}`;
     }
     case "landed": {
       const how = event.isSatisfied ? "already existed at" : "landed as";

@@ -66,9 +66,8 @@ export function renderLive(state: LiveState, now: number, colors: Colors): strin
   const spinner = colors.cyan(SPINNER[Math.floor(now / 100) % SPINNER.length]);
   return [...state].flatMap(([name, line]) => [
     "",
-    `${colors.bold(name)} · ${oneLine(line.hito)}  ${progressBar(line, colors)} ${line.built}/${line.total}  ${
-      colors.dim(line.doing)
-    }`,
+    `${colors.bold(name)} · ${oneLine(line.hito)}  ${progressBar(line, colors)} ${line.built}/${line.total}  ` +
+    colors.dim(line.doing),
     ...[...line.tasks.values()].flatMap(({ task, title, since, doing, activity }) => [
       `  ${spinner} ${colors.bold(task.slice(task.lastIndexOf("/") + 1))} ${title}`,
       `    ${colors.cyan(doing)} ${formatDuration(now - since)}${activity && colors.dim(` · ${activity}`)}`,

@@ -73,9 +73,8 @@ function verdict({ state, base, subtasks }: Packet): string {
   if (state === "accepted") return "It is accepted.";
   if (state === "ready") return "It waits for your decision.";
   const hasCommits = subtasks.some(({ commit }) => commit);
-  return `${
-    hasCommits ? `Its work is in ${base} already` : "It has no commit to merge"
-  }; only the approval is missing.`;
+  const standing = hasCommits ? `Its work is in ${base} already` : "It has no commit to merge";
+  return `${standing}; only the approval is missing.`;
 }
 
 function entryLines(entry: PacketEntry, colors: Colors): string[] {

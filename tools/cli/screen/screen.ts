@@ -27,10 +27,9 @@ export async function openScreen(): Promise<Screen> {
 }
 
 function plannedText({ line, tasks, agent, checks, base }: Extract<RunEvent, { type: "planned" }>): string {
+  const commands = checks.join("; ") || "none";
   return [
-    `Line ${line} would build these on ${base}, with the agent \`${agent}\` and the checks: ${
-      checks.join("; ") || "none"
-    }`,
+    `Line ${line} would build these on ${base}, with the agent \`${agent}\` and the checks: ${commands}`,
     ...tasks.map(({ id, title }) => `  ${id} ${title}`),
   ].join("\n");
 }

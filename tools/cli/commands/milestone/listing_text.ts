@@ -46,12 +46,11 @@ function table(milestones: readonly ListedMilestone[], page: Page): string {
       [detail > 0 ? "Status" : "", "Milestone", "Progress", "Updated", ...detail > 2 ? ["Resume"] : []],
       ...milestones.map((milestone) => {
         const { status, isIdle, slug, progress, updated, remoteOnly } = milestone;
+        const bar = detail > 0 ? `${progressBar(progress, page.colors, BAR_WIDTH)} ` : "";
         return [
           `${remoteOnly ? "🆕" : isIdle ? "⚠️" : ICONS[status]}${detail > 0 ? ` ${isIdle ? "idle" : status}` : ""}`,
           remoteOnly && detail > 1 ? `${slug} (by ${remoteOnly.by}, ${remoteOnly.at.slice(0, 10)})` : slug,
-          `${
-            detail > 0 ? `${progressBar(progress, page.colors, BAR_WIDTH)} ` : ""
-          }${progress.built}/${progress.total}` +
+          `${bar}${progress.built}/${progress.total}` +
           (detail > 1 ? activity(milestone) : ""),
           updated,
           ...detail > 2 ? [isActive(status) ? `ops milestone start ${shellWord(slug)}` : ""] : [],

@@ -34,9 +34,8 @@ export function settledLines(settled: readonly Settled[]): string[] {
   const waiting = settled.find(({ isApplied, failure }) => !isApplied && !failure);
   return [
     ...settled.map((one) =>
-      `${one.isApplied ? "applied " : one.failure ? "failed  " : "proposed"}  ${describe(one)}${
-        one.failure ? `; but ${one.failure}` : ""
-      }`
+      `${one.isApplied ? "applied " : one.failure ? "failed  " : "proposed"}  ${describe(one)}` +
+      (one.failure ? `; but ${one.failure}` : "")
     ),
     ...waiting ? [`to apply what is proposed: ops milestone recover ${waiting.hito} --yes`] : [],
   ];

@@ -59,10 +59,9 @@ export const command: Command = defineCommand({
 function milestoneText(synced: Synced): string {
   const { slug, status, progress, proposals, alerts, unproven, missingPlans, repairs, isRepaired } = synced;
   const isOutdated = proposals.some(({ isApplied }) => !isApplied);
+  const remark = isOutdated ? ", outdated" : "";
   return [
-    `${isOutdated ? "⚠️" : ICONS[status]} ${slug}: ${status}, ${progress.built}/${progress.total}${
-      isOutdated ? ", outdated" : ""
-    }`,
+    `${isOutdated ? "⚠️" : ICONS[status]} ${slug}: ${status}, ${progress.built}/${progress.total}${remark}`,
     ...settledLines(proposals),
     ...alerts,
     unproven.length > 0 && `[x] with no evidence, left as it is: ${unproven.join(", ")}`,

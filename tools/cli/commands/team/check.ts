@@ -1,4 +1,4 @@
-import { teamCheck } from "../../../../src/team/sync_files.ts";
+import { teamCheck } from "../../../../src/team/compare.ts";
 import type { Command } from "../../command.ts";
 import { syncCommand } from "./sync_command.ts";
 

@@ -1,4 +1,4 @@
-import { teamPull } from "../../../../src/team/sync_files.ts";
+import { teamPull } from "../../../../src/team/pull.ts";
 import type { Command } from "../../command.ts";
 import { syncCommand } from "./sync_command.ts";
 

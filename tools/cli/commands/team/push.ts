@@ -1,4 +1,4 @@
-import { teamPush } from "../../../../src/team/sync_files.ts";
+import { teamPush } from "../../../../src/team/push.ts";
 import type { Command } from "../../command.ts";
 import { syncCommand } from "./sync_command.ts";
 

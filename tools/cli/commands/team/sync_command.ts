@@ -1,6 +1,6 @@
 import { formatDetails, UsageError } from "../../../../src/errors.ts";
 import { openProject, type Project } from "../../../../src/project.ts";
-import type { SyncOptions, SyncResult } from "../../../../src/team/sync_files.ts";
+import type { SyncOptions, SyncResult } from "../../../../src/team/compare.ts";
 import { type Command, defineCommand, type Flags } from "../../command.ts";
 import { printText, STDERR } from "../../output.ts";
 

@@ -1,0 +1,43 @@
+import { basename } from "node:path";
+import { errorIn, type Fault } from "../../fault.ts";
+import { isStopName, readGate } from "../../gates/read_gates.ts";
+import { slugOf } from "../../plan/parse_milestone.ts";
+import type { Draft } from "../draft.ts";
+import { MILESTONES, PLANS } from "../files.ts";
+import { readMilestoneFile } from "../read_plan.ts";
+import { isMilestonePath, type Overlay } from "./overlay.ts";
+import { isSharedPath } from "./remote_files.ts";
+import { isOwnFile } from "./write_back.ts";
+
+/** What a change wrote, and the hand edits that go with it: gates, its milestones' plans, and what `publishes` names. */
+export function outgoing(
+  view: Overlay,
+  draft: Draft,
+  publishes?: (path: string) => boolean,
+): Map<string, string | null> {
+  const files = new Map([...draft.writes].filter(([path]) => isSharedPath(path)));
+  if (files.size === 0 && !publishes) return files;
+  const planPrefixes = [...files.keys()].filter(isMilestonePath).map((path) => `${PLANS}/${slugOf(path)}-`);
+  for (const [path, { state, merged, isCommitted }] of view.shared) {
+    if ((state !== "local-only" && state !== "mergeable") || typeof merged !== "string" || files.has(path)) continue;
+    const goesAlong = path.startsWith(MILESTONES)
+      ? planPrefixes.some((prefix) => path.startsWith(prefix))
+      : !isCommitted;
+    if ((goesAlong || publishes?.(path)) && isOwnFile(view, path) && publishingFaults(view, path)?.length === 0) {
+      files.set(path, merged);
+    }
+  }
+  return files;
+}
+
+/** What keeps a file from being published, or `undefined` for Markdown among the milestones that isn't one. */
+export function publishingFaults(view: Overlay, path: string): Fault[] | undefined {
+  if (isMilestonePath(path)) {
+    const milestone = readMilestoneFile(view, path);
+    return milestone && (milestone.kind === "broken" ? milestone.faults : []);
+  }
+  // A stop must reach everyone, however it is written.
+  if (path.startsWith(PLANS) || isStopName(basename(path))) return [];
+  const { problem, isBare } = readGate(path, view.read(path));
+  return problem && !isBare ? [errorIn(path, problem)] : [];
+}

@@ -1,0 +1,91 @@
+import { basename, join } from "node:path";
+import { slugOf } from "../plan/parse_milestone.ts";
+import type { Project } from "../project.ts";
+import { readMilestoneFile } from "../store/read_plan.ts";
+import { isMilestonePath, type Overlay, type SharedFile } from "../store/shared/overlay.ts";
+import type { Sighting } from "../store/shared/shared_branch.ts";
+import type { SharedStore } from "../store/shared/shared_store.ts";
+import { isOwnFile } from "../store/shared/write_back.ts";
+import { writeByRename } from "../system/files.ts";
+import type { Side } from "../text/merge_keyed.ts";
+import { findMilestone } from "../tracker/find_milestone.ts";
+import { sharedStoreOf, soloReason } from "./shared_store_of.ts";
+
+export interface SyncOptions {
+  /** One milestone, with its plans and gates. The default is every shared file. */
+  name?: string;
+  /** Whose version stands where both sides changed the same subtask. */
+  keep?: Side;
+}
+
+export interface SyncResult {
+  /** The shell helper's word: `up-to-date`, `remote-newer`, `local-only`, `diverged`, `pulled`, `pushed` or `noop:…`. */
+  result: string;
+  /** The files that differed. A diverged one has its two versions saved under `copies`. */
+  files: { file: string; state: SharedFile["state"]; conflicts: string[]; copies?: Record<Side, string> }[];
+  advice?: string;
+}
+
+/** This clone's files against the branch, just after a fetch. */
+export interface Comparison {
+  seen: Sighting;
+  /** Whether a path is one of those that were asked about. */
+  selects(path: string): boolean;
+  files: SyncResult["files"];
+}
+
+/** The word for each state, the most pressing first. What is mergeable is pulled before it is pushed. */
+const WORDS = {
+  diverged: "diverged",
+  "remote-newer": "remote-newer",
+  mergeable: "remote-newer",
+  "local-only": "local-only",
+};
+
+/** Says how this clone's files stand to the shared branch. */
+export async function teamCheck(project: Project, { name }: SyncOptions = {}): Promise<SyncResult> {
+  const store = sharedStoreOf(project);
+  if (!store) return { result: soloReason(project), files: [] };
+  const { files } = await store.exclusive(() => compare(store, name));
+  const [, result = "up-to-date"] =
+    Object.entries(WORDS).find(([state]) => files.some((file) => file.state === state)) ?? [];
+  return { result, files };
+}
+
+/** Call it under the store's lock. */
+export async function compare(store: SharedStore, name: string | undefined): Promise<Comparison> {
+  const seen = await store.branch.fetch();
+  const view = await store.view(seen);
+  const selects = name === undefined ? () => true : filesOf(view, name);
+  const isSkipped = (path: string): boolean =>
+    isMilestonePath(path) && view.read(path) !== undefined && !readMilestoneFile(view, path);
+  const files = [...view.shared]
+    .filter(([path, { state }]) => state !== "up-to-date" && selects(path) && isOwnFile(view, path) && !isSkipped(path))
+    .map(([path, file]) => ({
+      file: view.shown(path),
+      state: file.state,
+      conflicts: file.conflicts,
+      copies: file.state === "diverged" ? saveCopies(store, path, file) : undefined,
+    }));
+  return { seen, selects, files: files.sort((a, b) => a.file < b.file ? -1 : 1) };
+}
+
+function filesOf(view: Overlay, name: string): Comparison["selects"] {
+  const isSlug = [...view.shared.keys()].some((path) => isMilestonePath(path) && slugOf(path) === name);
+  const slug = isSlug ? name : findMilestone(view, name).slug;
+  return (path) => {
+    const own = slugOf(path);
+    const isOfSubtask = own.startsWith(`${slug}-`) && /^\d+\.\d+/.test(own.slice(slug.length + 1));
+    return own === slug || (isOfSubtask && !isMilestonePath(path));
+  };
+}
+
+/** Both versions are kept, whichever side a person then chooses. */
+function saveCopies({ branch }: SharedStore, path: string, file: SharedFile): Record<Side, string> {
+  const copy = (side: Side, text: unknown): string => {
+    const target = join(branch.location.stateFolder, "diverged", `${basename(path, ".md")}.${side}.md`);
+    writeByRename(target, typeof text === "string" ? text : "");
+    return target;
+  };
+  return { mine: copy("mine", file.local), theirs: copy("theirs", file.remote) };
+}

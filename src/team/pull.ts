@@ -1,0 +1,46 @@
+import { refuseWriting } from "../change_plan.ts";
+import type { Project } from "../project.ts";
+import { Draft } from "../store/draft.ts";
+import { textOf } from "../store/files.ts";
+import { fastForwardCentral } from "../store/shared/central.ts";
+import type { Overlay } from "../store/shared/overlay.ts";
+import type { SharedBranch } from "../store/shared/shared_branch.ts";
+import { isCheckedOut, writeBack } from "../store/shared/write_back.ts";
+import { refreshSnapshots } from "../tracker/snapshot.ts";
+import { compare, type SyncOptions, type SyncResult } from "./compare.ts";
+import { sharedStoreOf, soloReason } from "./shared_store_of.ts";
+
+/** Brings the branch's changes into this clone's files. No local edit is ever discarded. */
+export async function teamPull(project: Project, { name, keep }: SyncOptions = {}): Promise<SyncResult> {
+  refuseWriting(project);
+  const store = sharedStoreOf(project);
+  if (!store) return { result: soloReason(project), files: [] };
+  return await store.exclusive(async () => {
+    const { seen, selects, files } = await compare(store, name);
+    const view = await store.view(seen, keep && { side: keep, paths: selects });
+    const isDiverged = [...view.shared].some(([path, { state }]) => state === "diverged" && selects(path));
+    const answer = (word: string, advice?: string): SyncResult => ({
+      result: isDiverged ? "diverged" : word,
+      files,
+      advice,
+    });
+
+    const written = await writeBack(store.branch, { view, seen }, { published: new Map(), wanted: selects });
+    const draft = new Draft(view, new Date());
+    for (const path of written) draft.writes.set(path, textOf(view, path) ?? null);
+    refreshSnapshots(project, draft);
+    if (!await isCheckedOut(store.branch, seen)) return answer(written.length > 0 ? "pulled" : "noop:no-change");
+
+    const obstacle = project.centralStore
+      ? await updateCentral(store.branch, view, seen.tip)
+      : "update its files with: git pull";
+    if (files.every(({ state }) => state === "local-only")) return answer("noop:no-change");
+    if (!obstacle) return answer("pulled");
+    return answer("noop:checked-out", `${seen.branch} is checked out, and ops reads it from the remote; ${obstacle}`);
+  });
+}
+
+function updateCentral(branch: SharedBranch, view: Overlay, tip: string): Promise<string | undefined> {
+  const superseded = [...view.shared].filter(([, { state }]) => state === "remote-newer");
+  return fastForwardCentral(branch.git, tip, superseded.map(([path]) => branch.pathOf(path)));
+}
