@@ -12,7 +12,9 @@ const WORD = /[^\s,;]+/g;
 const REFERENCE = /^(?:(.+)\/)?(\d+)\.(\d+)$/;
 
 export function readDetails(subtask: Subtask): Details {
-  const { body } = subtask;
+  // Word processors and chat windows put no-break spaces where spaces were typed.
+  const body = subtask.body.replaceAll("\u00a0", " ");
+
   const offset = subtask.end - body.length;
   const found: Details = {
     text: "",

@@ -9,6 +9,10 @@ const SAVED = {
   "no final newline or later sections": CLEAN.slice(0, CLEAN.indexOf("\n\n## Decisiones")),
   "tabs and star bullets": CLEAN.replaceAll("- [ ] ", "*\t[ ]\t").replace("  A note", "\tA note"),
   "tight boxes": CLEAN.replaceAll("- [ ]", "-[]"),
+  "no-break spaces": CLEAN.replace("First", "First — it works").replace(
+    /^- .*/gm,
+    (line) => line.replaceAll(" ", "\u00a0"),
+  ),
   "bold numbers": CLEAN.replace(/1\.\d/g, "**$&**"),
   "no numbers": CLEAN.replace(/1\.\d /g, ""),
   "flat numbers": CLEAN.replace(/1\.(\d) /g, "$1. "),
@@ -22,7 +26,7 @@ for (const [how, text] of Object.entries(SAVED)) {
     assert.deepEqual((await project.json("context")).task, { id: "m/1.1", hito: "m", title: "First" });
     await project.ops("autobuild");
     assert.equal(project.git("log", "--format=%s", "main..line/main"), "Second\nFirst");
-    assert.match(scratch.read("prompt-1"), /First\n\nA note\.\n/);
+    assert.match(scratch.read("prompt-1"), /First( — it works)?\n\nA note\.\n/);
     const after = project.plan("m");
     const untouched = text.split(/(?<=\r\n|\r(?!\n)|\n)/).filter((line) => !/First|Second|status:|updated:/.test(line));
     let from = 0;
