@@ -64,7 +64,7 @@ export function openGit(
 
   async function run(args: readonly string[], options?: GitOptions): Promise<string> {
     const result = await attempt(args, options);
-    if (result.code !== 0) throw gitFailure(args[0] ?? "", result);
+    if (result.code !== 0) throw gitFailure(args.find((arg) => /^[a-z][a-z-]+$/.test(arg)) ?? "", result);
     return result.stdout.replace(/\n$/, "");
   }
 

@@ -13,7 +13,6 @@ export interface GitObject {
 export interface ObjectReader {
   /** The id that a revision such as `refs/heads/main` or `abc123^{tree}` stands for. */
   resolve(revision: string): Promise<string | undefined>;
-  describe(revision: string): Promise<GitObject | undefined>;
   read(revision: string): Promise<(GitObject & { bytes: Buffer }) | undefined>;
   /** Lets the process end. A later question starts another. */
   close(): void;
@@ -57,7 +56,6 @@ export function openObjectReader(cwd: string): ObjectReader {
 
   return {
     resolve: async (revision) => (await ask("info", revision))?.id,
-    describe: (revision) => ask("info", revision),
     read: (revision) => ask("contents", revision),
     close() {
       current?.child.stdin?.end();

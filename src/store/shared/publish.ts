@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import type { Git } from "../../system/git.ts";
+import { gitUser } from "../../system/git_user.ts";
 import { randomToken } from "../../system/token.ts";
 import { oneLine } from "../../text/plain.ts";
 
@@ -8,13 +9,17 @@ export const NONCE = "Nonce";
 
 const SCRATCH_REF = "refs/ops/outgoing";
 
-/** Who commits, and when, as git would have it. */
+/** Who commits, and when. Git is asked only when the environment has a say, which spares a claim one process. */
 export async function signatures(git: Git): Promise<string> {
-  const { stdout } = await git.attempt(["var", "-l"]);
+  const isOverridden = Object.keys(process.env).some((name) => /^GIT_(AUTHOR|COMMITTER)_/.test(name));
+  const told = isOverridden ? (await git.attempt(["var", "-l"])).stdout : "";
+  const { name = "autobuild", email = "autobuild@localhost" } = await gitUser(git);
+  const now = `${Math.floor(Date.now() / 1000)} ${zoneOffset()}`;
+  const usual = `${name.replace(/[<>]/g, "")} <${email.replace(/[<>]/g, "")}> ${now}`;
   return ["author", "committer"].map((role) => {
-    const ident = new RegExp(`^GIT_${role.toUpperCase()}_IDENT=(.*)`, "m").exec(stdout)?.[1] ?? "";
-    const isWhole = /^[^<>]+ <[^<>]*> \d+ [+-]\d{4}$/.test(ident);
-    return `${role} ${isWhole ? ident : `autobuild <autobuild@localhost> ${Math.floor(Date.now() / 1000)} +0000`}\n`;
+    const ident = new RegExp(`^GIT_${role.toUpperCase()}_IDENT=([^<>\\n]+ <[^<>]*> \\d+ [+-]\\d{4})$`, "m").exec(told)
+      ?.[1];
+    return `${role} ${ident ?? usual}\n`;
   }).join("");
 }
 
@@ -36,5 +41,12 @@ export async function buildCommit(
     // Reset to nothing, the ref is never written.
     `\nget-mark :1\nreset ${SCRATCH_REF}\n\ndone\n`,
   ].join("");
-  return (await git.run(["fast-import", "--quiet", "--done"], { input })).trim();
+  // Its pack is only a step on the way to loose objects, which git doesn't flush either.
+  return (await git.run(["-c", "core.fsync=none", "fast-import", "--quiet", "--done"], { input })).trim();
+}
+
+function zoneOffset(): string {
+  const minutes = -new Date().getTimezoneOffset();
+  const digits = Math.floor(Math.abs(minutes) / 60) * 100 + Math.abs(minutes) % 60;
+  return (minutes < 0 ? "-" : "+") + String(digits).padStart(4, "0");
 }

@@ -50,8 +50,8 @@ export async function readRemoteFiles(
   async function readText(path: string, { id, mode }: { id: string; mode: string }): Promise<string | Unreadable> {
     const known = earlier.files.get(path);
     if (known?.id === id) return known.text;
-    if (((await objects.describe(id))?.size ?? 0) > sizeLimit(path)) return tooLarge(path);
     const blob = mode.startsWith("100") ? await objects.read(id) : undefined;
+    if (blob && blob.size > sizeLimit(path)) return tooLarge(path);
     return blob
       ? decode(blob.bytes)
       : { message: "it isn't a plain file on the shared branch", fix: "make it one there" };
