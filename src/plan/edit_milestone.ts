@@ -61,7 +61,7 @@ export function annotate(milestone: Milestone, subtask: Subtask, annotation: str
 /** Takes annotations out, each with the space or dash that leads to it. */
 export function removeAnnotations(milestone: Milestone, subtask: Subtask, kinds: readonly AnnotationKind[]): Splice[] {
   return details(subtask).annotations.filter(({ kind }) => kinds.includes(kind)).map(({ start, end }) => {
-    const lead = /(?: —)? $/.exec(milestone.text.slice(Math.max(subtask.idEnd, start - 3), start))?.[0] ?? "";
+    const lead = /(?:\s—)?\s$/.exec(milestone.text.slice(Math.max(subtask.idEnd, start - 3), start))?.[0] ?? "";
     return { start: start - lead.length, end, text: "" };
   });
 }

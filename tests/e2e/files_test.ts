@@ -32,7 +32,8 @@ for (const [how, text] of Object.entries(SAVED)) {
     let from = 0;
     for (const line of untouched) assert.ok((from = after.indexOf(line, from)) >= 0, `${JSON.stringify(line)} is kept`);
     assert.equal(new Set(after.match(/\r\n|\r|\n/g)).size, 1);
-    assert.match(after, /\[~\]\s\**1\.2\** Second/);
+    assert.match(after, /\[~\]\s\**1\.2\**\sSecond/);
+    assert.doesNotMatch(after, /\s\s`⏳/);
   });
 }
 
