@@ -78,7 +78,7 @@ export function setFields(text: string, frontMatter: FrontMatter, values: Record
     if (!field) return { start: frontMatter.end, end: frontMatter.end, text: `${key}: ${value}\n` };
     const [whole, name = "", written = ""] = field;
     const start = frontMatter.start + field.index + name.length;
-    const plain = /^[ \t]*[^\s"'[{|>#].*?(?=[ \t]#|$)/.exec(written)?.[0].trimEnd();
+    const plain = /^\s*[^\s"'[{|>#].*?(?=[ \t]#|$)/.exec(written)?.[0].trimEnd();
     const isOneLine = whole.length === name.length + written.length;
     const length = isOneLine && plain !== undefined ? plain.length : whole.trimEnd().length - name.length;
     return { start, end: start + length, text: ` ${value}` };
@@ -92,7 +92,7 @@ export function lineOfField(text: string, frontMatter: FrontMatter, key: string)
 /** Matches a key, its value, and the deeper lines or list items that continue it. */
 function findField(text: string, frontMatter: FrontMatter, key: string): RegExpExecArray | null {
   const yaml = text.slice(frontMatter.start, frontMatter.end);
-  const indent = /^ *(?=[^\s#])/m.exec(yaml)?.[0] ?? "";
-  const continuation = `(?:[\\r\\n]+${indent}(?:[ \\t]+[^\\s#]|- ).*)*`;
+  const indent = /^[ \u00a0]*(?=[^\s#])/m.exec(yaml)?.[0] ?? "";
+  const continuation = `(?:[\\r\\n]+${indent}(?:[ \\t\\u00a0]+[^\\s#]|-[ \\u00a0]).*)*`;
   return new RegExp(`^(${indent}["']?${key}["']?[^\\S\\r\\n]*:)(.*)${continuation}`, "im").exec(yaml);
 }

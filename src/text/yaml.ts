@@ -11,11 +11,13 @@ const AS_STRINGS = { schema: FAILSAFE_SCHEMA };
 export function parseYaml(text: string): { data: YamlMapping } | { problem: Problem } {
   let documents: unknown[];
   try {
-    documents = loadAll(text, null, AS_STRINGS).filter((document) => document !== null);
+    documents = loadAll(withPlainSpaces(text), null, AS_STRINGS).filter((document) => document !== null);
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const fix = error.reason.includes("duplicated")
       ? "keep one of the repeated keys"
+      : /^\s*```/.test(text)
+      ? "remove the ``` lines around it"
       : "write `key: value`, indent with spaces, and quote a value that holds `: ` or starts with a symbol";
     return { problem: { line: (error.mark?.line ?? 0) + 1, message: `broken YAML: ${error.reason}`, fix } };
   }
@@ -26,12 +28,18 @@ export function parseYaml(text: string): { data: YamlMapping } | { problem: Prob
   };
 }
 
+/** Text pasted from a web page has no-break spaces in its indents and after its keys, where YAML needs plain ones. */
+function withPlainSpaces(text: string): string {
+  if (!text.includes("\u00a0")) return text;
+  return text.replace(/^[ \u00a0-]*(?:\w+:[ \u00a0]*)?/gm, (lead) => lead.replaceAll("\u00a0", " "));
+}
+
 /** The line of the deepest key along `path` in a valid document. */
 export function lineOfKey(text: string, path: readonly PropertyKey[]): number {
   const keys: { name: unknown; line: number; depth: number }[] = [];
   const colon = /[ 	]*:/y;
   let depth = 0;
-  loadAll(text, null, {
+  loadAll(withPlainSpaces(text), null, {
     ...AS_STRINGS,
     listener(event, { input, position, result, line }) {
       depth += event === "open" ? 1 : -1;

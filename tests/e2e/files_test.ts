@@ -3,6 +3,7 @@ import { chmodSync, lstatSync, renameSync, statSync, symlinkSync, utimesSync } f
 import { milestone, scenario } from "../support/scratch.ts";
 
 const CLEAN = milestone(["1.1 [simple] First [Backend]", "  A note.", "1.2 Second"]);
+const pasted = (text) => text.replaceAll(" ", "\u00a0");
 const SAVED = {
   "CRLF and a BOM": `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`,
   "old Mac line ends": CLEAN.replaceAll("\n", "\r"),
@@ -11,7 +12,7 @@ const SAVED = {
   "tight boxes": CLEAN.replaceAll("- [ ]", "-[]"),
   "no-break spaces": CLEAN.replace("First", "First — it works").replace(
     /^- .*/gm,
-    (line) => line.replaceAll(" ", "\u00a0"),
+    pasted,
   ),
   "bold numbers": CLEAN.replace(/1\.\d/g, "**$&**"),
   "no numbers": CLEAN.replace(/1\.\d /g, ""),
@@ -36,6 +37,27 @@ for (const [how, text] of Object.entries(SAVED)) {
     assert.doesNotMatch(after, /\s\s`⏳/);
   });
 }
+
+scenario("settings, a milestone and a gate pasted with no-break spaces work like clean ones", async (scratch) => {
+  const project = scratch.project({ milestones: { m: CLEAN.replace(/^(\w+): /gm, "\u00a0$1:\u00a0") } });
+  const settings = `runner:\n  verify:\n    - "true"\n  agent:\n    command: touch "$OPS_TASK.txt"\n  sandbox: false\n`;
+  project.write(
+    ".milestones/config.yml",
+    settings.replace("touch", "mkdir -p m; touch").replace(/^ +(- )?|: /gm, pasted),
+  );
+  project.write("checkpoints/x.md", pasted("---\nstatus: pendiente\nhito: x\nline: main\n---\n"));
+  await project.ops("autobuild", { exit: 3 });
+  await project.ops("resolve x");
+  await project.ops("autobuild");
+  assert.equal(project.boxes("m"), "~~");
+  assert.deepEqual(project.plan("m").match(/status:.*/g), ["status: in-progress"]);
+
+  project.write(".milestones/config.yml", `\`\`\`yaml\n${settings}\`\`\`\n`);
+  assert.match(
+    (await project.ops("context", { exit: 1 })).stderr,
+    /config\.yml:\d+: broken YAML.*\n.*remove the ``` lines/,
+  );
+});
 
 scenario("a plan that is a link stays one, and a file keeps its mode", async (scratch) => {
   const project = scratch.project({ milestones: { m: CLEAN } });
