@@ -1,7 +1,6 @@
 import { editGate, frontMatterText } from "../src/gates/edit_gate.ts";
 import { PENDING } from "../src/gates/gate.ts";
 import { actionTitle, readHumanActions } from "../src/gates/read_gates.ts";
-import { details } from "../src/plan/details.ts";
 import { fullId, type Subtask } from "../src/plan/milestone.ts";
 import type { Draft } from "../src/store/draft.ts";
 import { PLANNING } from "../src/store/files.ts";
@@ -39,7 +38,7 @@ export function writeHumanAction(draft: Draft, subtask: Subtask, plea: Plea): st
     ].join("\n"),
     "## Answer",
   ].filter(Boolean).join("\n\n");
-  const heading = `# ${task}: ${oneLine(details(subtask).title, 200)}`;
+  const heading = `# ${task}: ${actionTitle(subtask)}`;
   const frontMatter = frontMatterText({
     task: yamlString(task),
     status: PENDING,

@@ -2,7 +2,7 @@ import { OpsError } from "../../src/errors.ts";
 import { readLog } from "../../src/history/log.ts";
 import { workIn } from "../../src/history/work_in.ts";
 import { inProject, ownKind, projectPrefix } from "../../src/store/own_paths.ts";
-import { commitTree, isAncestor, mergeTrees, nulSeparated, shortCommit } from "../../src/system/git.ts";
+import { changedPaths, commitTree, isAncestor, mergeTrees, shortCommit } from "../../src/system/git.ts";
 import { fetchRefs } from "../../src/system/remote.ts";
 import type { Line } from "../run.ts";
 import { holdsOnlyDroppedCommits, noteFollowed } from "./rewritten_base.ts";
@@ -49,7 +49,7 @@ export async function followBase(line: Line, base: string): Promise<string> {
 /** Whether more than plans and gates differ. With a shared plan on the base, every claim moves the base. */
 export async function codeDiffers({ run: { project } }: Line, from: string, to: string): Promise<boolean> {
   if (from === to) return false;
-  const paths = nulSeparated(await project.git.run(["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]));
+  const paths = await changedPaths(project.git, from, to);
   return paths.some((path) => !ownKind(inProject(projectPrefix(project), path)));
 }
 

@@ -1,6 +1,7 @@
 import { OpsError } from "../../src/errors.ts";
 import { details } from "../../src/plan/details.ts";
 import { fullId, type Milestone } from "../../src/plan/milestone.ts";
+import { readRunner } from "../../src/plan/read_details.ts";
 import { evidenceFinder } from "../../src/status/evidence.ts";
 import type { Line } from "../run.ts";
 import { baseTip } from "./follow_base.ts";
@@ -15,13 +16,13 @@ export async function refuseUnreachableWork(line: Line, milestones: readonly Mil
   for (const milestone of milestones) {
     const evidenceOf = evidenceFinder(milestone);
     for (const subtask of milestone.subtasks.filter(({ state }) => state === "~" || state === "x")) {
-      const { by = "", commit: landed = "" } = evidenceOf(subtask);
+      const { by, commit: landed = "" } = evidenceOf(subtask);
       const { pending = "", commit = landed.split(" ")[0] } = details(subtask);
       const isOfLine = pending.startsWith(`${branch.name} `) || landed.endsWith(`(${branch.name})`);
       if (!commit || !isOfLine || await isHere(commit)) continue;
       // Another machine may have landed it since this one last looked.
       if (branch.isPushed && subtask.state === "~" && await branch.tip() && await isHere(commit)) continue;
-      const [, owner = "someone else", token] = /^(.*) via ops (\w+)$/.exec(by) ?? [];
+      const { handle: owner = "someone else", token } = readRunner(by);
       if (
         token && await project.git.run(["rev-list", "--max-count=1", `--grep=Claim: ${token}`, await baseTip(line)])
       ) continue;

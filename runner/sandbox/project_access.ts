@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from "node:path";
-import type { Repository } from "../../src/system/repository.ts";
+import { linkedWorktrees } from "../../src/system/repository.ts";
 import { centralRoot, homeFolder } from "../../src/system/environment.ts";
-import { listIfExists, readIfExists } from "../../src/system/files.ts";
+import { readIfExists } from "../../src/system/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Access, grant, isWithin, realPath } from "./access.ts";
 
@@ -25,7 +25,12 @@ export function worktreeAccess(workspace: Workspace, { onlyReads }: { onlyReads:
 export function checkoutAccess({ host: { project } }: Workspace): Access[] {
   const { top, worktree, commonFolder } = project.repository;
   const home = realPath(homeFolder()) ?? homeFolder();
-  const checkouts = [top, worktree, commonFolder, ...linkedWorktrees(project.repository)];
+  const checkouts = [
+    top,
+    worktree,
+    commonFolder,
+    ...linkedWorktrees(project.repository).map(({ worktree }) => worktree),
+  ];
   const objects = join(commonFolder, "objects");
   const borrowed = (readIfExists(join(objects, "info", "alternates")) ?? "").split("\n").filter(Boolean);
   return [
@@ -39,14 +44,6 @@ export function checkoutAccess({ host: { project } }: Workspace): Access[] {
 export function installationOf(program: string): string[] {
   const real = realPath(program) ?? program;
   return [/^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? real];
-}
-
-function linkedWorktrees({ commonFolder }: Repository): string[] {
-  const folder = join(commonFolder, "worktrees");
-  return listIfExists(folder).flatMap((name) => {
-    const dotGit = readIfExists(join(folder, name, "gitdir"))?.trim();
-    return dotGit ? [dirname(resolve(folder, name, dotGit))] : [];
-  });
 }
 
 function withNested(module: string): string[] {

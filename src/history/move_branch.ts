@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { join } from "node:path";
 import { OpsError } from "../errors.ts";
-import type { Repository } from "../system/repository.ts";
+import { linkedWorktrees, type Repository } from "../system/repository.ts";
 import { branchAt, type Project } from "../project.ts";
-import { listIfExists, readIfExists } from "../system/files.ts";
+import { readIfExists } from "../system/files.ts";
 import { gitFailure, openGit, resolveCommits } from "../system/git.ts";
 
 /**
@@ -45,13 +45,7 @@ export async function moveBranch(
 /** The worktree that has `branch` checked out. Throws while one is rebasing it, since an abort would undo any move. */
 export async function checkoutOf(repository: Repository, branch: string): Promise<string | undefined> {
   const { commonFolder } = repository;
-  const worktrees = listIfExists(join(commonFolder, "worktrees")).map((name) => {
-    const gitFolder = join(commonFolder, "worktrees", name);
-    return {
-      gitFolder,
-      worktree: dirname(resolve(gitFolder, readIfExists(join(gitFolder, "gitdir"))?.trim() ?? "gone/.git")),
-    };
-  });
+  const worktrees = linkedWorktrees(repository);
   const isBare = repository.top === repository.worktree && repository.gitFolder !== commonFolder;
   if (!isBare) worktrees.unshift({ gitFolder: commonFolder, worktree: repository.top });
   let found: string | undefined;

@@ -53,6 +53,12 @@ export function readDetails(subtask: Subtask): Details {
   return found;
 }
 
+/** The person and the claim's token in `<handle> via ops <token>`. Any other text gives neither. */
+export function readRunner(holder = ""): { handle?: string; token?: string } {
+  const [, handle, token] = /^(.*) via ops (\w+)$/.exec(holder) ?? [];
+  return { handle, token };
+}
+
 interface Reading {
   subtask: Subtask;
   /** Where its body is in the file. */
@@ -89,7 +95,7 @@ function readBadge(match: RegExpExecArray, { subtask, found }: Reading): Annotat
     if (holder === undefined && (subtask.state !== ">" || match.input.includes("`🔒", match.index + 1))) {
       return undefined;
     }
-    const [, handle = holder ?? lock, token] = /^(.*) via ops (\w+)$/.exec(holder ?? "") ?? [];
+    const { handle = holder ?? lock, token } = readRunner(holder);
     found.claim = { handle: handle.trim(), token, time: time.trim() };
     return "lock";
   }

@@ -1,7 +1,7 @@
 import { OpsError } from "../errors.ts";
 import { checkoutOf } from "../history/move_branch.ts";
 import type { Project } from "../project.ts";
-import { nulSeparated, openGit, resolveCommits } from "../system/git.ts";
+import { changedPaths, nulSeparated, openGit, resolveCommits } from "../system/git.ts";
 
 const PATHS_SHOWN = 20;
 const OPERATIONS = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
@@ -26,9 +26,9 @@ export async function refuseLocalChanges(project: Project, base: string, move: M
   if (!move?.from) return;
   const [status, changed] = await Promise.all([
     git.run(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all"]),
-    git.run(["diff-tree", "-r", "-z", "--name-only", "--no-renames", move.from, move.to]),
+    changedPaths(git, move.from, move.to),
   ]);
-  const coming = new Set(nulSeparated(changed));
+  const coming = new Set(changed);
   const inTheWay = nulSeparated(status).map((entry) => entry.slice(3)).filter((path) => coming.has(path));
   if (inTheWay.length === 0) return;
   throw new OpsError(`local changes in ${checkout} are in the way; nothing was changed`, {

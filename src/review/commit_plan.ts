@@ -7,7 +7,7 @@ import type { Project } from "../project.ts";
 import { type Files, planFile, PLANS } from "../store/files.ts";
 import { projectPrefix } from "../store/own_paths.ts";
 import { removeIfExists } from "../system/files.ts";
-import { commitTree, nulSeparated, openGit, resolveCommits } from "../system/git.ts";
+import { changedPaths, commitTree, nulSeparated, openGit, resolveCommits } from "../system/git.ts";
 import { randomToken } from "../system/token.ts";
 import { oneLine, shellWord } from "../text/plain.ts";
 
@@ -37,7 +37,7 @@ export async function commitPlan(project: Project, milestone: Milestone, base: s
     const input = paths.join("\0");
     await own.run(["update-index", "--add", "-z", "--stdin"], { input });
     const tree = await own.run(["write-tree"]);
-    const changed = await changedPaths(project, tip, tree);
+    const changed = await changedPaths(git, tip, tree);
     if (changed.length === 0) return [];
 
     const commit = await commitTree(git, tree, { parents: [tip], message: `Accept ${oneLine(milestone.slug)}\n` });
@@ -58,7 +58,7 @@ async function moveOtherBranch(
   move: { from: string; to: string; changed: readonly string[] },
 ): Promise<void> {
   // The checkout's copy grew from its own branch, so it would undo what only the base has.
-  const differing = new Set(await changedPaths(project, "HEAD", move.from));
+  const differing = new Set(await changedPaths(project.git, "HEAD", move.from));
   const overtaken = move.changed.find((path) => differing.has(path));
   if (overtaken) throw new OpsError(`${base} and this checkout's branch hold different versions of ${overtaken}`);
   if (!await moveBranch(project, base, move)) throw new OpsError(`${base} moved meanwhile`);
@@ -66,10 +66,6 @@ async function moveOtherBranch(
   project.warnings.push(
     `the plan is committed on ${base}, so this checkout's branch still shows it as changed; to go there: git switch --merge ${target}`,
   );
-}
-
-async function changedPaths({ git }: Project, from: string, to: string): Promise<string[]> {
-  return nulSeparated(await git.run(["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to, "--"]));
 }
 
 /** The milestone's file first. */

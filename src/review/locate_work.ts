@@ -2,6 +2,7 @@ import { OpsError } from "../errors.ts";
 import { workIn } from "../history/work_in.ts";
 import { details } from "../plan/details.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
+import { readRunner } from "../plan/read_details.ts";
 import type { Project } from "../project.ts";
 import { type Evidence, evidenceFinder } from "../status/evidence.ts";
 import type { Situation } from "../status/situation.ts";
@@ -97,7 +98,7 @@ async function placePieces(
 ): Promise<void> {
   const onLine = new Map<string | undefined, LineCommit>();
   for (const commit of commits) onLine.set(commit.id, commit).set(commit.claim ?? commit.id, commit);
-  const claimOf = ({ evidence }: Piece): string | undefined => / via ops (\w+)$/.exec(evidence.by ?? "")?.[1];
+  const claimOf = ({ evidence }: Piece): string | undefined => readRunner(evidence.by).token;
   const lost = (): Piece[] => pieces.filter(({ place }) => place === "lost");
 
   for (const piece of lost()) {

@@ -3,6 +3,7 @@ import { refuseWriting } from "../change_plan.ts";
 import { OpsError } from "../errors.ts";
 import { gitConfigFor, identityOf } from "../handle.ts";
 import { moveBranch } from "../history/move_branch.ts";
+import { readRunner } from "../plan/read_details.ts";
 import type { Project } from "../project.ts";
 import { writeByRename } from "../system/files.ts";
 import { commitTree, type Git, isAncestor, mergeTrees, openGit, resolveCommits } from "../system/git.ts";
@@ -112,9 +113,7 @@ function bodyOf({ objective, alteredTests, subtasks, otherCommits, totals }: Pac
     const known = facts.filter(Boolean).join("; ") || "no commit";
     return `- ${[id, title.replace(/[<@]/g, "\\$&")].filter(Boolean).join(" ")} (${known})`;
   };
-  const claims = pieces.flatMap(({ evidence, place }) =>
-    place === "line" && /(?<= via ops )\w+$/.exec(evidence.by ?? "") || []
-  );
+  const claims = pieces.flatMap(({ evidence, place }) => place === "line" && readRunner(evidence.by).token || []);
   return [
     objective,
     `${plural(totals.files, "file")}, +${totals.added} -${totals.removed}.`,

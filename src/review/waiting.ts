@@ -3,11 +3,13 @@ import { details } from "../plan/details.ts";
 import { MAIN_LINE } from "../plan/line.ts";
 import { fullId, isClosed, type Milestone } from "../plan/milestone.ts";
 import { currentMilestone } from "../plan/order.ts";
+import { slugOf } from "../plan/parse_milestone.ts";
 import type { Project } from "../project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import { currentSituation, knownLines, refuseNoProject } from "../status/context.ts";
 import { reportLine } from "../status/line_report.ts";
 import { checkpointFile, lineHalts, type Situation, surveyOf } from "../status/situation.ts";
+import { briefFaults } from "../store/read_plan.ts";
 import { oneLine, plural, shellWord } from "../text/plain.ts";
 import { awaitsApproval } from "./prefix.ts";
 
@@ -30,10 +32,7 @@ export async function waitingForPerson(project: Project): Promise<{ waiting: Wai
   const { situation, warnings } = await currentSituation(project);
   refuseNoProject(project, situation.files);
   const faults = situation.plan.broken.flatMap(({ faults }) => faults.slice(0, 1));
-  project.warnings.push(
-    ...warnings,
-    ...faults.map(({ file, line, message }) => `${situation.files.shown(file)}:${line}: ${message}`),
-  );
+  project.warnings.push(...warnings, ...briefFaults(situation.files, faults));
   return { waiting: waitingIn(situation) };
 }
 
@@ -53,7 +52,7 @@ export function waitingIn(situation: Situation): Waiting[] {
 
 function waitingAtGate({ gates, files }: Situation, { file, why, wayOut }: Halt, line: string | undefined): Waiting {
   const isStop = gates.stops.some((stop) => files.shown(stop.file) === file);
-  const name = file.slice(file.lastIndexOf("/") + 1, -".md".length);
+  const name = slugOf(file);
   const next = /ops resolve .*/.exec(wayOut)?.[0] ?? wayOut;
   return { kind: isStop ? "stop" : "gate", line: isStop ? undefined : line, name, why, file, next };
 }

@@ -9,7 +9,7 @@ import { commitsThatMatter } from "../plan/pick.ts";
 import { chooseLine, type Project } from "../project.ts";
 import { Draft } from "../store/draft.ts";
 import { type Files, MILESTONES, PLANNING, textOf } from "../store/files.ts";
-import { brokenAmong, readEach } from "../store/read_plan.ts";
+import { briefFaults, brokenAmong, readEach } from "../store/read_plan.ts";
 import { pidOf } from "../system/process_identity.ts";
 import { dateClaims } from "../team/date_claims.ts";
 import { type LineReport, reportLine } from "./line_report.ts";
@@ -136,8 +136,7 @@ export function refuseNoProject(project: Project, files: Files): void {
 }
 
 function planWarnings({ plan, files }: Situation, broken: readonly BrokenMilestone[]): string[] {
-  const warnings = broken.flatMap(({ faults }) => faults.slice(0, 1))
-    .map(({ file, line, message }) => `${files.shown(file)}:${line}: ${message}`);
+  const warnings = briefFaults(files, broken.flatMap(({ faults }) => faults.slice(0, 1)));
   for (const file of plan.skipped.filter((file) => /^[ \t]*[-*+] ?\[.\]/m.test(textOf(files, file) ?? ""))) {
     warnings.push(`${files.shown(file)} is skipped: it has no \`name\` and \`status\` front matter`);
   }

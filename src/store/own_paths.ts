@@ -1,6 +1,9 @@
 import { isStopName } from "../gates/read_gates.ts";
 import { CHECKPOINTS, isDataFile, MILESTONES, PLANNING } from "./files.ts";
 
+const INSTALLED =
+  /^(tools\/ops\.js|(planning|(planning\/)?checkpoints)\/README\.md|\.(claude|codex|gemini|opencode|agents)\/.*)$/;
+
 /**
  * What a path from the project's root is to ops. A file in the first checkpoint folder is `maybe-gate`: its text
  * decides, since a project may keep something else there.
@@ -13,6 +16,11 @@ export function ownKind(path: string): "plan" | "gate" | "maybe-gate" | undefine
   if (top !== PLANNING || fourth !== undefined) return undefined;
   if (third === undefined) return isStopName(second) ? "gate" : undefined;
   return ["human", "checkpoints"].includes(second) && isDataFile(third) ? "gate" : undefined;
+}
+
+/** Whether a path is somebody's work: no plan or gate, nothing that `ops init` installs, and no agent's settings. */
+export function isCode(path: string): boolean {
+  return !ownKind(path) && !INSTALLED.test(path);
 }
 
 /** The path from the project's root, for a path from the repository's top. `prefix` is empty or ends in a slash. */

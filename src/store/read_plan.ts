@@ -117,6 +117,11 @@ export function shownFaults(files: Files, faults: readonly Fault[]): Fault[] {
   return faults.map((fault) => ({ ...fault, file: files.shown(fault.file) }));
 }
 
+/** Each fault on one line, without its fix. */
+export function briefFaults(files: Files, faults: readonly Fault[]): string[] {
+  return faults.map(({ file, line, message }) => `${files.shown(file)}:${line}: ${message}`);
+}
+
 export function refuseFaults(files: Files, faults: readonly Fault[]): void {
   refuseErrors(shownFaults(files, faults));
 }

@@ -138,3 +138,8 @@ export async function mergeTrees(
 export function shortCommit(commit: string): string {
   return commit.slice(0, 10);
 }
+
+/** The paths that differ between two commits or trees, from the repository's top. */
+export async function changedPaths(git: Git, from: string, to: string): Promise<string[]> {
+  return nulSeparated(await git.run(["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to, "--"]));
+}

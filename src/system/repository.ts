@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { readIfExists } from "./files.ts";
+import { listIfExists, readIfExists } from "./files.ts";
 
 export interface Repository {
   /** The top of the main worktree. */
@@ -22,6 +22,15 @@ export function findRepository(start: string): Repository | undefined {
   // A bare repository or a submodule has no main worktree around its git folder.
   const isLinked = commonFolder !== gitFolder && basename(commonFolder) === ".git";
   return { top: isLinked ? dirname(commonFolder) : worktree, worktree, gitFolder, commonFolder };
+}
+
+/** The worktrees that `git worktree add` made. Some may have been deleted since. */
+export function linkedWorktrees({ commonFolder }: Repository): Pick<Repository, "gitFolder" | "worktree">[] {
+  return listIfExists(join(commonFolder, "worktrees")).flatMap((name) => {
+    const gitFolder = join(commonFolder, "worktrees", name);
+    const dotGit = readIfExists(join(gitFolder, "gitdir"))?.trim();
+    return dotGit ? [{ gitFolder, worktree: dirname(resolve(gitFolder, dotGit)) }] : [];
+  });
 }
 
 /** A folder and those above it, up to `last`. */

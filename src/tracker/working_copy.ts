@@ -2,7 +2,7 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { Location } from "../locate.ts";
 import type { Project } from "../project.ts";
-import { inProject, ownKind, projectPrefix } from "../store/own_paths.ts";
+import { inProject, isCode, projectPrefix } from "../store/own_paths.ts";
 import { nulSeparated, openGit, outputLines } from "../system/git.ts";
 
 export interface Commit {
@@ -32,9 +32,6 @@ export interface WorkingCopy {
 
 const COMMITS_READ = 2000;
 const TASK = /(?<![\p{L}\p{N}_-])([\p{L}\p{N}_-]{1,100})[/ ](\d+\.\d+)(?!\.?\d)/gu;
-/** What `ops init` installs, and an agent's own settings, are nobody's work. */
-const INSTALLED =
-  /^(tools\/ops\.js|(planning|(planning\/)?checkpoints)\/README\.md|\.(claude|codex|gemini|opencode|agents)\/.*)$/;
 
 /** The project's root in the worktree that the command runs in. */
 export function workFolder({ root, repository }: Location): string {
@@ -55,7 +52,7 @@ export async function readWorkingCopy(project: Project): Promise<WorkingCopy> {
   const prefix = projectPrefix(project);
   const code = (paths: readonly string[]): string[] =>
     paths.filter((path) => path.startsWith(prefix)).map((path) => inProject(prefix, path))
-      .filter((path) => !ownKind(path) && !INSTALLED.test(path));
+      .filter(isCode);
   const head = tip.stdout.trim() || undefined;
   const reached = new Set([head]);
   const commits = Array.from(log.stdout.matchAll(/\0(\w+) (\d+) <(.*)> (.*)\n([^\0]*)\0([^\0]*)/g), (match): Commit => {

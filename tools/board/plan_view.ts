@@ -7,6 +7,7 @@ import { type Waiting, waitingIn } from "../../src/review/waiting.ts";
 import { planFaults } from "../../src/status/check.ts";
 import { currentSituation, knownLines, lineReport } from "../../src/status/context.ts";
 import type { LineReport } from "../../src/status/line_report.ts";
+import { briefFaults } from "../../src/store/read_plan.ts";
 import { oneLine } from "../../src/text/plain.ts";
 
 const FAULTS_SHOWN = 5;
@@ -48,8 +49,8 @@ export async function planView(
       };
     }),
   );
-  const faults = planFaults(situation).filter(({ severity }) => severity === "error").slice(0, FAULTS_SHOWN)
-    .map(({ file, line, message }) => `${situation.files.shown(file)}:${line}: ${message}`);
+  const errors = planFaults(situation).filter(({ severity }) => severity === "error");
+  const faults = briefFaults(situation.files, errors.slice(0, FAULTS_SHOWN));
   return { project: basename(project.root), warnings: [...warnings, ...faults], waiting: waitingIn(situation), lines };
 }
 

@@ -11,8 +11,8 @@ import { writeByRename } from "../../src/system/files.ts";
 import { addCall, formatCost, NO_COST } from "../../src/text/format.ts";
 import { oneLine, shellWord } from "../../src/text/plain.ts";
 import { phaseHeading, slugFrom } from "../../src/tracker/new_milestone.ts";
+import { confirm } from "./commands/milestone/sitting.ts";
 import { printText, STDERR } from "./output.ts";
-import { ask } from "./terminal.ts";
 
 const SPEC_LIMIT = 2 ** 20;
 const SAVED = ".draft.json";
@@ -29,8 +29,7 @@ export async function confirmedDraft(project: Project, request: DraftRequest & {
     : await askAgent(project, { ...request, goal });
   printText(STDERR, `\n${proposalText(proposal)}\n`);
   // Ctrl-C is a no here, so that the draft that was paid for is saved.
-  const answer = request.yes ? "yes" : await ask("Write this milestone? [y/N] ").catch(() => undefined);
-  if (/^(y|yes|s|s[ií])$/i.test(answer ?? "")) return proposal;
+  if (await confirm("Write this milestone?", request).catch(() => false)) return proposal;
   const file = join(project.stateFolder, "drafts", slugFrom(request.name) + SAVED);
   writeByRename(file, `${JSON.stringify(proposal, null, 2)}\n`);
   throw new OpsError("the draft wasn't confirmed, so no milestone was written", {
