@@ -36,10 +36,10 @@ export async function repairedSituation(run: Run, line: string, maxAgeMs: number
     if (textOf(files, SETTINGS_FILE) !== run.settingsText) {
       run.warn("the settings have changed; this run keeps those that it started with");
     }
-    // A live claim's landing is its own run's to record.
-    const live = (): Set<string> => new Set(journaledClaims(project).live.map(({ token }) => token));
     const known = await forgottenLandings(project, situation.plan);
-    const forgotten = known.length > 0 ? known.filter(({ token }) => !live().has(token)) : known;
+    // A live claim's landing is its own run's to record.
+    const live = new Set(known.length > 0 ? journaledClaims(project).live.map(({ token }) => token) : []);
+    const forgotten = known.filter(({ token }) => !live.has(token));
     if (forgotten.length === 0 && dueCheckpoints(situation, line).length === 0) return situation;
 
     const { restored, checkpoints } = await changePlan(project, (draft) => ({

@@ -133,10 +133,12 @@ function entryMatcher(milestone: Milestone, reference?: Milestone): (entry: Entr
       of ? entriesOf(of) : [],
       ({ start, end, time }) => ({ time, text: of?.text.slice(start, end).trimEnd() ?? "" }),
     );
-  const [own, known] = [milestone, reference].map((of) => new Set(textsOf(of).map(({ text }) => text)));
-  const gone = textsOf(reference).filter(({ text }) => !own?.has(text));
+  const earlier = textsOf(reference);
+  const own = new Set(textsOf(milestone).map(({ text }) => text));
+  const known = new Set(earlier.map(({ text }) => text));
+  const gone = earlier.filter(({ text }) => !own.has(text));
   return (entry, text) => {
-    const index = known?.has(text) ? -1 : gone.findIndex(({ time }) => time === entry.time);
+    const index = known.has(text) ? -1 : gone.findIndex(({ time }) => time === entry.time);
     return index < 0 ? text : gone.splice(index, 1)[0]?.text ?? text;
   };
 }

@@ -14,6 +14,7 @@ import { oneLine } from "../text/plain.ts";
 import { findMilestone } from "./find_milestone.ts";
 import { LEGACY_ROLES, legacyProfile } from "./legacy_roles.ts";
 import { auditStamp } from "./listing.ts";
+import { heldTasks } from "./next_step.ts";
 import { withLandings } from "./open_milestone.ts";
 import { hasTrace, proposeRecovery, type Recovery } from "./recovery.ts";
 import { repairMilestone } from "./repair.ts";
@@ -52,10 +53,15 @@ export async function audit(project: Project, name?: string): Promise<Audit> {
   const chosen = name === undefined ? situation.plan.milestones : [findMilestone(files, name)];
   const scene = await readScene(project, files);
   const now = new Date();
+  const held = heldTasks(files);
   const milestones: AuditedMilestone[] = [];
   for (const written of chosen) {
     const opened = await withLandings(project, files, written);
-    const { slug, status, progress, missingPlans } = summarise(files, opened.milestone, { handle: undefined, now });
+    const { slug, status, progress, missingPlans } = summarise(files, opened.milestone, {
+      handle: undefined,
+      now,
+      held,
+    });
     milestones.push({
       slug,
       status,

@@ -5,7 +5,7 @@ import { isCancelled, isOpen, type Milestone, sectionText } from "../plan/milest
 import type { Project } from "../project.ts";
 import { clip, oneLine, plainText } from "../text/plain.ts";
 import { heldClaim } from "./claims.ts";
-import { planOf, surveyByHand, workToTake } from "./next_step.ts";
+import { heldTasks, planOf, surveyByHand, workToTake } from "./next_step.ts";
 import { openMilestone } from "./open_milestone.ts";
 import { keyFiles, snapshotPath } from "./snapshot.ts";
 import { entryFinder, HAND_LABELS, titleOf } from "./subtask_entries.ts";
@@ -32,12 +32,13 @@ const DECISIONS_SHOWN = 3;
 export async function resumeMilestone(project: Project, name: string): Promise<Resumption> {
   const { files, milestone, forgotten } = await openMilestone(project, name);
   const [handle, now] = [await handleIfNeeded(project, [milestone]), new Date()];
-  const work = isCancelled(milestone) ? undefined : workToTake(surveyByHand(files, milestone), handle);
+  const held = heldTasks(files);
+  const work = isCancelled(milestone) ? undefined : workToTake(surveyByHand(files, milestone, held), handle);
   const plan = work && planOf(files, milestone, work);
   const [newest] = entriesOf(milestone);
   const decisions = sectionText(milestone, "decisions").match(/^[-*+] .*/gm) ?? [];
   return {
-    ...summarise(files, milestone, { handle, now }),
+    ...summarise(files, milestone, { handle, now, held }),
     inProgress: milestone.subtasks.filter(({ state }) => state === ">").map((subtask) => {
       const { wave } = details(subtask);
       const holder = heldClaim(subtask, now)?.handle ?? null;

@@ -32,7 +32,7 @@ export interface MilestoneSummary {
 export interface Viewer {
   handle: string | undefined;
   now: Date;
-  /** From `heldTasks`, when many milestones are summed up. */
+  /** From `heldTasks`, when the caller has them already. */
   held?: Map<string, string>;
 }
 
