@@ -3,7 +3,7 @@ import { details } from "../src/plan/details.ts";
 import { sleep } from "../src/system/sleep.ts";
 import { addCall } from "../src/text/format.ts";
 import { oneLine } from "../src/text/plain.ts";
-import type { AgentPhase } from "./agents/agent.ts";
+import { type AgentPhase, wasFree } from "./agents/agent.ts";
 import { callAgent, modelFor } from "./agents/call_agent.ts";
 import { enterPhase, saveRecord, siteOf } from "./job.ts";
 import { type Failure, failure, type Job, type Line } from "./run.ts";
@@ -91,8 +91,7 @@ async function callAndCount(job: Job, phase: AgentPhase, prompt: string): Return
   });
   const { status, costUsd, tokens } = result;
   if (phase === "build") job.session = result.session;
-  // A call that the service turned away cost nothing, whatever it failed to report.
-  if (costUsd !== undefined || !["limited", "outage", "unusable", "forgotten"].includes(status)) {
+  if (!wasFree(result)) {
     run.spent = addCall(run.spent, costUsd);
     job.record.cost = addCall(job.record.cost, costUsd);
     if (costUsd) saveRecord(job);

@@ -62,6 +62,11 @@ export interface AgentResult {
   session?: Session;
 }
 
+/** A call that the service turned away cost nothing, whatever it failed to report. */
+export function wasFree({ status, costUsd }: Pick<AgentResult, "status" | "costUsd">): boolean {
+  return costUsd === undefined && ["limited", "outage", "unusable", "forgotten"].includes(status);
+}
+
 /** Where a call runs. */
 export interface AgentPlace {
   cwd: string;

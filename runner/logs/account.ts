@@ -1,4 +1,5 @@
 import { addCall, type Cost, NO_COST } from "../../src/text/format.ts";
+import { wasFree } from "../agents/agent.ts";
 import type { LineEnding, Phase, RunEvent } from "../events.ts";
 
 /** The time that a claim spent in one phase. Times are epoch milliseconds. */
@@ -89,12 +90,9 @@ function addToClaim(claim: ClaimAccount, event: RunEvent, time: number): void {
       return enter(event.phase, event.attempt);
     case "waiting":
       return enter("wait", span?.attempt ?? 1, [event.why]);
-    case "agent-finished": {
-      // A call that the service turned away cost nothing, whatever it failed to report.
-      const isFree = event.costUsd === undefined && ["limited", "outage", "unusable"].includes(event.status);
-      if (span && !isFree) span.cost = addCall(span.cost ?? NO_COST, event.costUsd);
+    case "agent-finished":
+      if (span && !wasFree(event)) span.cost = addCall(span.cost ?? NO_COST, event.costUsd);
       return;
-    }
     case "check-finished":
       return void span?.notes.push(`${event.command}: exit ${event.code}`);
     case "attempt-failed":
