@@ -44,6 +44,8 @@ function bundleOf(name: string): string {
 }
 
 mkdirSync("dist", { recursive: true });
+// Alone and first: on a new machine it installs the bundler, which several processes can't do at once.
+const launcher = await bundle("tools/cli/launch.ts", "--format=cjs");
 const scripts = await Promise.all([
   script("tools/cli/main.ts").then((code) => ["cli", code] as const),
   ...Object.entries(HOT).map(async ([name, module]) => [bundleOf(name), await hotScript(name, module)] as const),
@@ -52,10 +54,7 @@ const constants = {
   BUILD: createHash("sha256").update(scripts.join()).digest("hex").slice(0, 12),
   BUNDLES: Object.fromEntries(Object.keys(COMMANDS).map((name) => [name, bundleOf(name)])),
 };
-const [launcher, library] = await Promise.all([
-  bundle("tools/cli/launch.ts", "--format=cjs"),
-  bundle("mod.ts", "--format=esm"),
-]);
+const library = await bundle("mod.ts", "--format=esm");
 
 for (const name of readdirSync("dist").filter((name) => name.includes(".cache"))) rmSync(`dist/${name}`);
 for (const [name, code] of scripts) writeFileSync(`dist/${name}.cjs`, code);
