@@ -1,4 +1,4 @@
-import { OpsError } from "../src/errors.ts";
+import { OpsError } from "../src/text/errors.ts";
 import { details } from "../src/plan/details.ts";
 import { sleep } from "../src/system/sleep.ts";
 import { addCall } from "../src/text/format.ts";

@@ -1,6 +1,6 @@
-import { changePlan } from "../src/change_plan.ts";
+import { changePlan } from "../src/project/change_plan.ts";
 import { details } from "../src/plan/details.ts";
-import { planFile } from "../src/store/files.ts";
+import { planFile } from "../src/plan/files.ts";
 import { plainText } from "../src/text/plain.ts";
 import { type Answer, askAgent } from "./ask_agent.ts";
 import { verifyAndLand } from "./candidate.ts";

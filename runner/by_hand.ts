@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { findBase } from "../src/history/base.ts";
 import { lineBranch } from "../src/plan/line.ts";
-import type { Project } from "../src/project.ts";
+import type { Project } from "../src/project/project.ts";
 import { lineSettings } from "../src/settings/line_settings.ts";
 import { removeIfExists } from "../src/system/files.ts";
-import { isAncestor, resolveCommits } from "../src/system/git.ts";
+import { isAncestor, resolveCommits } from "../src/git/git.ts";
 import { withLock } from "../src/system/lock.ts";
 import { openHost } from "./host.ts";
 import type { Site } from "./process/execute.ts";

@@ -2,7 +2,7 @@ import type { CheckResult } from "../src/journal/landings.ts";
 import { details } from "../src/plan/details.ts";
 import { fullId, type Subtask } from "../src/plan/milestone.ts";
 import { RefMoved } from "../src/store/store.ts";
-import { commitTree } from "../src/system/git.ts";
+import { commitTree } from "../src/git/git.ts";
 import { oneLine } from "../src/text/plain.ts";
 import { findClaimed } from "./claim.ts";
 import type { Guarded } from "./guard/guard.ts";

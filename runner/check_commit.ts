@@ -1,5 +1,5 @@
 import type { CheckResult } from "../src/journal/landings.ts";
-import type { Project } from "../src/project.ts";
+import type { Project } from "../src/project/project.ts";
 import { withSite } from "./by_hand.ts";
 import type { Failure } from "./run.ts";
 import { verifyCommit } from "./verify.ts";

@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { refuseWriting } from "../src/change_plan.ts";
+import { refuseWriting } from "../src/project/change_plan.ts";
 import { claimRecords } from "../src/journal/runs.ts";
-import type { Project } from "../src/project.ts";
+import type { Project } from "../src/project/project.ts";
 import { listIfExists } from "../src/system/files.ts";
-import { outputLines } from "../src/system/git.ts";
+import { outputLines } from "../src/git/git.ts";
 import { tryLock } from "../src/system/lock.ts";
 import { KEPT_REFS } from "./keep.ts";
 import { workspaceLock } from "./workspace/pool.ts";

@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { OpsError } from "../src/errors.ts";
+import { OpsError } from "../src/text/errors.ts";
 import { liveRuns, type RunRecord } from "../src/journal/runs.ts";
-import type { Project } from "../src/project.ts";
+import type { Project } from "../src/project/project.ts";
 import { pidOf } from "../src/system/process_identity.ts";
 import { sleep } from "../src/system/sleep.ts";
 import { startDetached } from "../src/system/unattended.ts";

@@ -1,6 +1,6 @@
-import { OpsError } from "../src/errors.ts";
-import { chooseLine, type Project } from "../src/project.ts";
-import { readPlan } from "../src/store/read_plan.ts";
+import { OpsError } from "../src/text/errors.ts";
+import { chooseLine, type Project } from "../src/project/project.ts";
+import { readPlan } from "../src/plan/read_plan.ts";
 import { roleNames } from "../src/tracker/roles.ts";
 import { chooseAgent } from "./agents/choose_agent.ts";
 import { callAgent, modelFor } from "./agents/call_agent.ts";

@@ -1,4 +1,4 @@
-import type { LineReport, TaskSummary } from "../src/status/line_report.ts";
+import type { LineReport, TaskSummary } from "../src/line/line_report.ts";
 import type { Cost } from "../src/text/format.ts";
 import type { AgentPhase, AgentStatus, Tokens } from "./agents/agent.ts";
 

@@ -1,4 +1,4 @@
-import { OpsError } from "../src/errors.ts";
+import { OpsError } from "../src/text/errors.ts";
 import { saveClaim, siteOf } from "./job.ts";
 import { findKeptWork, type Keeper, keepWork } from "./keep.ts";
 import type { Job } from "./run.ts";

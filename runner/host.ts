@@ -1,10 +1,10 @@
-import { OpsError } from "../src/errors.ts";
-import { gitConfigFor, identityOf } from "../src/handle.ts";
-import type { Project } from "../src/project.ts";
-import { type Git, openGit } from "../src/system/git.ts";
-import { openObjectReader } from "../src/system/object_reader.ts";
+import { OpsError } from "../src/text/errors.ts";
+import { gitConfigFor, identityOf } from "../src/git/identity.ts";
+import type { Project } from "../src/project/project.ts";
+import { type Git, openGit } from "../src/git/git.ts";
+import { openObjectReader } from "../src/git/object_reader.ts";
 import { openShellPool } from "../src/system/shell_pool.ts";
-import { isOlder } from "../src/version.ts";
+import { isOlder } from "../src/system/version.ts";
 import { buildEnvironment } from "./process/build_environment.ts";
 import { findSecrets } from "./process/secrets.ts";
 import type { Host } from "./run.ts";

@@ -1,7 +1,7 @@
 import { stopHalts } from "../src/gates/halts.ts";
 import { readStops } from "../src/gates/read_gates.ts";
-import { notify } from "../src/notify/notify.ts";
-import type { Project } from "../src/project.ts";
+import { notify } from "../src/project/notify.ts";
+import type { Project } from "../src/project/project.ts";
 
 const STOP_POLL_MS = 250;
 /** How old a shared store's last fetch may be while a run only looks for news. */

@@ -1,7 +1,7 @@
 import type { ClaimRecord } from "../src/journal/runs.ts";
 import { lineSettings } from "../src/settings/line_settings.ts";
-import { commitTree } from "../src/system/git.ts";
-import { fetchRefs, push } from "../src/system/remote.ts";
+import { commitTree } from "../src/git/git.ts";
+import { fetchRefs, push } from "../src/git/remote.ts";
 import { oneLine } from "../src/text/plain.ts";
 import { siftWork } from "./guard/sift.ts";
 import type { Host } from "./run.ts";

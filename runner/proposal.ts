@@ -4,7 +4,7 @@ import type { FindMilestone } from "../src/plan/dependencies.ts";
 import { dependencyFaults } from "../src/plan/dependency_faults.ts";
 import { parseMilestone } from "../src/plan/parse_milestone.ts";
 import type { Settings } from "../src/settings/schema.ts";
-import { milestoneFile } from "../src/store/files.ts";
+import { milestoneFile } from "../src/plan/files.ts";
 import { oneLine, plainText } from "../src/text/plain.ts";
 import { knownRole } from "../src/tracker/roles.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { changePlan } from "../src/change_plan.ts";
-import { errorMessage } from "../src/errors.ts";
+import { changePlan } from "../src/project/change_plan.ts";
+import { errorMessage } from "../src/text/errors.ts";
 import { workIn } from "../src/history/work_in.ts";
 import { recordLanding } from "../src/journal/landings.ts";
 import {
@@ -12,12 +12,12 @@ import {
   lostClaimRecords,
   runRecords,
 } from "../src/journal/runs.ts";
-import { landingSplices } from "../src/status/evidence.ts";
-import { milestoneFile, textOf } from "../src/store/files.ts";
+import { landingSplices } from "../src/line/evidence.ts";
+import { milestoneFile, textOf } from "../src/plan/files.ts";
 import { endLeftovers } from "../src/system/descendants.ts";
 import { withLock } from "../src/system/lock.ts";
 import { isAlive } from "../src/system/process_identity.ts";
-import { clearAbandonedLocks } from "../src/system/ref_locks.ts";
+import { clearAbandonedLocks } from "../src/git/ref_locks.ts";
 import { findClaimed, releaseClaim } from "./claim.ts";
 import { forgetTask, type Keeper, keepWork } from "./keep.ts";
 import { isLinePushed, LineBranch } from "./line/line_branch.ts";

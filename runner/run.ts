@@ -1,12 +1,12 @@
-import type { Identity } from "../src/handle.ts";
+import type { Identity } from "../src/git/identity.ts";
 import type { Base } from "../src/history/base.ts";
 import type { ClaimRecord } from "../src/journal/runs.ts";
 import type { Milestone, Subtask } from "../src/plan/milestone.ts";
-import type { Project } from "../src/project.ts";
+import type { Project } from "../src/project/project.ts";
 import type { LineSettings } from "../src/settings/line_settings.ts";
 import type { Environment } from "../src/system/child.ts";
-import type { ObjectReader } from "../src/system/object_reader.ts";
-import type { Repository } from "../src/system/repository.ts";
+import type { ObjectReader } from "../src/git/object_reader.ts";
+import type { Repository } from "../src/git/repository.ts";
 import type { ShellPool } from "../src/system/shell_pool.ts";
 import type { Cost } from "../src/text/format.ts";
 import type { Agent, Session } from "./agents/agent.ts";

@@ -2,7 +2,7 @@ import { appendFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseRecord } from "../src/journal/records.ts";
 import { liveRuns } from "../src/journal/runs.ts";
-import type { Location } from "../src/locate.ts";
+import type { Location } from "../src/store/locate.ts";
 import { inFolder, listIfExists, readIfExists } from "../src/system/files.ts";
 import type { RunEvent } from "./events.ts";
 

@@ -1,4 +1,4 @@
-import { errorMessage, OpsError } from "../src/errors.ts";
+import { errorMessage, OpsError } from "../src/text/errors.ts";
 import { claimRecords } from "../src/journal/runs.ts";
 import { fullId } from "../src/plan/milestone.ts";
 import { oneLine, plural } from "../src/text/plain.ts";

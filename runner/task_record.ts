@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { type Records, records } from "../src/journal/records.ts";
-import type { Location } from "../src/locate.ts";
+import type { Location } from "../src/store/locate.ts";
 import { details } from "../src/plan/details.ts";
 import type { Milestone, Subtask } from "../src/plan/milestone.ts";
 import { type Cost, NO_COST } from "../src/text/format.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { OpsError } from "../src/errors.ts";
+import { OpsError } from "../src/text/errors.ts";
 import type { CheckResult } from "../src/journal/landings.ts";
-import { shortCommit } from "../src/system/git.ts";
+import { shortCommit } from "../src/git/git.ts";
 import { excerpt } from "../src/text/excerpt.ts";
 import { runCommands, type Site } from "./process/execute.ts";
 import type { Failure, Line } from "./run.ts";

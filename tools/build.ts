@@ -34,7 +34,7 @@ function hotScript(name: string, module: string): Promise<string> {
   const entry = `dist/${bundleOf(name)}.entry.ts`;
   const commands = `{ "${name}": { summary: "", load: () => Promise.resolve({ command }) } }`;
   const imports =
-    `import { command } from "../tools/cli/commands/${module}.ts"; import { runCli } from "../tools/cli/run_cli.ts";`;
+    `import { command } from "../tools/cli/commands/${module}.ts"; import { runCli } from "./cli/run_cli.ts";`;
   writeFileSync(entry, `${imports} runCli(process.argv.slice(2), ${commands});`);
   return script(entry).finally(() => rmSync(entry));
 }

@@ -1,4 +1,4 @@
-import { OpsError } from "../../src/errors.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import { parseRecord } from "../../src/journal/records.ts";
 import type { Environment } from "../../src/system/child.ts";
 import { findProgram } from "../../src/system/find_program.ts";

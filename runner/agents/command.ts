@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { errorMessage } from "../../src/errors.ts";
+import { errorMessage } from "../../src/text/errors.ts";
 import { readIfExists } from "../../src/system/files.ts";
 import type { Agent, AgentPhase, AgentResult } from "./agent.ts";
 

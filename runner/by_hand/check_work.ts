@@ -1,8 +1,8 @@
-import { InterruptedError } from "../../src/errors.ts";
+import { InterruptedError } from "../../src/text/errors.ts";
 import type { CheckResult } from "../../src/journal/landings.ts";
 import { details } from "../../src/plan/details.ts";
 import type { Milestone, Subtask } from "../../src/plan/milestone.ts";
-import type { Project } from "../../src/project.ts";
+import type { Project } from "../../src/project/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
 import { runChild } from "../../src/system/child.ts";
 import { detachedEnvironment } from "../../src/system/environment.ts";

@@ -1,8 +1,8 @@
-import { InterruptedError, OpsError } from "../../src/errors.ts";
-import { gitConfigFor } from "../../src/handle.ts";
+import { InterruptedError, OpsError } from "../../src/text/errors.ts";
+import { gitConfigFor } from "../../src/git/identity.ts";
 import { runChild } from "../../src/system/child.ts";
 import { detachedEnvironment } from "../../src/system/environment.ts";
-import { openGit } from "../../src/system/git.ts";
+import { openGit } from "../../src/git/git.ts";
 import type { Scene } from "../../src/tracker/traces.ts";
 import { isOnDisk } from "../../src/tracker/working_copy.ts";
 import { isSecretPath } from "../guard/sift.ts";

@@ -1,12 +1,12 @@
-import { changePlan, refuseWriting } from "../../src/change_plan.ts";
-import { OpsError } from "../../src/errors.ts";
+import { changePlan, refuseWriting } from "../../src/project/change_plan.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import { details } from "../../src/plan/details.ts";
 import { fullId, type Subtask } from "../../src/plan/milestone.ts";
 import { requireMove } from "../../src/plan/transitions.ts";
-import { currentBranch, type Project } from "../../src/project.ts";
+import { currentBranch, type Project } from "../../src/project/project.ts";
 import { oneLine } from "../../src/text/plain.ts";
 import { heldClaim, isAnothers } from "../../src/tracker/claims.ts";
-import { findMilestone, findSubtask } from "../../src/tracker/find_milestone.ts";
+import { findMilestone, findSubtask } from "../../src/plan/find_milestone.ts";
 import type { NamedEvidence } from "../../src/tracker/named_evidence.ts";
 import { openMilestone, sameSubtask } from "../../src/tracker/open_milestone.ts";
 import { recordWork, type Wave, type WorkRecord } from "../../src/tracker/record_work.ts";

@@ -1,7 +1,7 @@
-import { OpsError } from "../../src/errors.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import type { Milestone, Subtask } from "../../src/plan/milestone.ts";
-import { currentBranch } from "../../src/project.ts";
-import { openGit } from "../../src/system/git.ts";
+import { currentBranch } from "../../src/project/project.ts";
+import { openGit } from "../../src/git/git.ts";
 import { findNamed, type NamedEvidence } from "../../src/tracker/named_evidence.ts";
 import { type Scene, traceFinder, type Traces } from "../../src/tracker/traces.ts";
 import type { Commit } from "../../src/tracker/working_copy.ts";

@@ -1,10 +1,10 @@
-import { changePlan } from "../../src/change_plan.ts";
-import { InterruptedError } from "../../src/errors.ts";
-import { identityOf } from "../../src/handle.ts";
-import type { Project } from "../../src/project.ts";
-import { restoreLandings } from "../../src/status/restore.ts";
+import { changePlan } from "../../src/project/change_plan.ts";
+import { InterruptedError } from "../../src/text/errors.ts";
+import { identityOf } from "../../src/git/identity.ts";
+import type { Project } from "../../src/project/project.ts";
+import { restoreLandings } from "../../src/line/restore.ts";
 import { isAnothers } from "../../src/tracker/claims.ts";
-import { findMilestone } from "../../src/tracker/find_milestone.ts";
+import { findMilestone } from "../../src/plan/find_milestone.ts";
 import { openMilestone, sameSubtask } from "../../src/tracker/open_milestone.ts";
 import { recordWork } from "../../src/tracker/record_work.ts";
 import type { Proposal } from "../../src/tracker/recovery.ts";

@@ -1,7 +1,7 @@
-import { refuseWriting } from "../../src/change_plan.ts";
-import type { Project } from "../../src/project.ts";
+import { refuseWriting } from "../../src/project/change_plan.ts";
+import type { Project } from "../../src/project/project.ts";
 import { annotateMilestone } from "../../src/tracker/annotate_milestone.ts";
-import { findSubtask } from "../../src/tracker/find_milestone.ts";
+import { findSubtask } from "../../src/plan/find_milestone.ts";
 import { openMilestone } from "../../src/tracker/open_milestone.ts";
 import { type Proposal, proposeRecovery } from "../../src/tracker/recovery.ts";
 import { readScene } from "../../src/tracker/scene.ts";

@@ -1,5 +1,5 @@
-import { refuseWriting } from "../../src/change_plan.ts";
-import type { Project } from "../../src/project.ts";
+import { refuseWriting } from "../../src/project/change_plan.ts";
+import type { Project } from "../../src/project/project.ts";
 import { annotateMilestone, type Remarks } from "../../src/tracker/annotate_milestone.ts";
 import { openForChange } from "../../src/tracker/open_milestone.ts";
 import { recoveryOf } from "../../src/tracker/recovery.ts";

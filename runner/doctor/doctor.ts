@@ -1,10 +1,10 @@
-import { formatDetails, OpsError } from "../../src/errors.ts";
-import { refuseErrors } from "../../src/fault.ts";
-import { identityOf } from "../../src/handle.ts";
+import { formatDetails, OpsError } from "../../src/text/errors.ts";
+import { refuseErrors } from "../../src/text/fault.ts";
+import { identityOf } from "../../src/git/identity.ts";
 import { MAIN_LINE } from "../../src/plan/line.ts";
-import { chooseLine, type Project } from "../../src/project.ts";
+import { chooseLine, type Project } from "../../src/project/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
-import { hasRemote, REMOTE, remoteFailure } from "../../src/system/remote.ts";
+import { hasRemote, REMOTE, remoteFailure } from "../../src/git/remote.ts";
 import { autobuild } from "../autobuild.ts";
 import type { LineResult } from "../events.ts";
 import { openHost, requireGitVersion } from "../host.ts";

@@ -1,9 +1,9 @@
-import { OpsError } from "../../src/errors.ts";
-import type { Project } from "../../src/project.ts";
+import { OpsError } from "../../src/text/errors.ts";
+import type { Project } from "../../src/project/project.ts";
 import { type LineSettings, lineSettings } from "../../src/settings/line_settings.ts";
 import { runChild } from "../../src/system/child.ts";
 import { detachedEnvironment } from "../../src/system/environment.ts";
-import { shortCommit } from "../../src/system/git.ts";
+import { shortCommit } from "../../src/git/git.ts";
 import { oneLine } from "../../src/text/plain.ts";
 import { chooseAgent } from "../agents/choose_agent.ts";
 import { latestCommit } from "../by_hand.ts";

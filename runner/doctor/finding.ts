@@ -1,4 +1,4 @@
-import { errorCode, errorMessage, OpsError } from "../../src/errors.ts";
+import { errorCode, errorMessage, OpsError } from "../../src/text/errors.ts";
 
 export type Topic = "git" | "identity" | "settings" | "plan" | "agent" | "sandbox" | "checks" | "remote";
 

@@ -1,6 +1,6 @@
-import { errorMessage, OpsError } from "../../src/errors.ts";
+import { errorMessage, OpsError } from "../../src/text/errors.ts";
 import { fullId } from "../../src/plan/milestone.ts";
-import { summarise } from "../../src/status/line_report.ts";
+import { summarise } from "../../src/line/line_report.ts";
 import { sleep } from "../../src/system/sleep.ts";
 import { buildSubtask } from "../attempt.ts";
 import type { Claimed } from "../claim.ts";

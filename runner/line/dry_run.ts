@@ -1,9 +1,9 @@
-import { errorMessage } from "../../src/errors.ts";
+import { errorMessage } from "../../src/text/errors.ts";
 import { workOnLine } from "../../src/history/work_on_line.ts";
 import { buildOrder, commitsThatMatter } from "../../src/plan/pick.ts";
 import { currentSituation } from "../../src/status/context.ts";
-import { reportLine, summarise } from "../../src/status/line_report.ts";
-import { surveyOf } from "../../src/status/situation.ts";
+import { reportLine, summarise } from "../../src/line/line_report.ts";
+import { surveyOf } from "../../src/line/situation.ts";
 import type { LineEnding, LineResult } from "../events.ts";
 import type { Run } from "../run.ts";
 import { restingStep } from "./next_step.ts";

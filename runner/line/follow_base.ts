@@ -1,9 +1,9 @@
-import { OpsError } from "../../src/errors.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import { readLog } from "../../src/history/log.ts";
 import { workIn } from "../../src/history/work_in.ts";
-import { inProject, ownKind, projectPrefix } from "../../src/store/own_paths.ts";
-import { changedPaths, commitTree, isAncestor, mergeTrees, shortCommit } from "../../src/system/git.ts";
-import { fetchRefs } from "../../src/system/remote.ts";
+import { inProject, ownKind, projectPrefix } from "../../src/gates/own_paths.ts";
+import { changedPaths, commitTree, isAncestor, mergeTrees, shortCommit } from "../../src/git/git.ts";
+import { fetchRefs } from "../../src/git/remote.ts";
 import type { Line } from "../run.ts";
 import { holdsOnlyDroppedCommits, noteFollowed } from "./rewritten_base.ts";
 

@@ -1,12 +1,12 @@
-import { changePlan } from "../../src/change_plan.ts";
+import { changePlan } from "../../src/project/change_plan.ts";
 import { workOnLine } from "../../src/history/work_on_line.ts";
 import { journaledClaims } from "../../src/journal/runs.ts";
 import { details } from "../../src/plan/details.ts";
 import type { Milestone } from "../../src/plan/milestone.ts";
 import { commitsThatMatter, headOfLongestChain } from "../../src/plan/pick.ts";
-import { writeDueCheckpoints } from "../../src/status/checkpoint.ts";
-import { type LineReport, reportLine } from "../../src/status/line_report.ts";
-import { forgottenLandings, restoreLandings } from "../../src/status/restore.ts";
+import { writeDueCheckpoints } from "../../src/line/checkpoint.ts";
+import { type LineReport, reportLine } from "../../src/line/line_report.ts";
+import { forgottenLandings, restoreLandings } from "../../src/line/restore.ts";
 import {
   dueCheckpoints,
   lineHalts,
@@ -15,8 +15,8 @@ import {
   type Situation,
   strayActions,
   surveyOf,
-} from "../../src/status/situation.ts";
-import { SETTINGS_FILE, textOf } from "../../src/store/files.ts";
+} from "../../src/line/situation.ts";
+import { SETTINGS_FILE, textOf } from "../../src/plan/files.ts";
 import type { Choice } from "../claim.ts";
 import type { Line, Run } from "../run.ts";
 

@@ -1,4 +1,4 @@
-import { OpsError } from "../../src/errors.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import { findBase } from "../../src/history/base.ts";
 import { type LineSettings, lineSettings } from "../../src/settings/line_settings.ts";
 import { chooseAgent } from "../agents/choose_agent.ts";

@@ -1,5 +1,5 @@
 import { isClosed, type Milestone, progressOf } from "../../src/plan/milestone.ts";
-import type { Situation } from "../../src/status/situation.ts";
+import type { Situation } from "../../src/line/situation.ts";
 import { budgetLeft } from "../ask_agent.ts";
 import { type Choice, type Claimed, claimSubtask } from "../claim.ts";
 import { isInterruption, REMOTE_POLL_MS } from "../interruptions.ts";

@@ -1,6 +1,6 @@
-import { errorMessage } from "../../src/errors.ts";
+import { errorMessage } from "../../src/text/errors.ts";
 import { lineReport } from "../../src/status/context.ts";
-import { readSituation } from "../../src/status/situation.ts";
+import { readSituation } from "../../src/line/situation.ts";
 import type { LineEnding, LineResult } from "../events.ts";
 import type { Run } from "../run.ts";
 import { Crew } from "./crew.ts";

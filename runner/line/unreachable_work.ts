@@ -1,8 +1,8 @@
-import { OpsError } from "../../src/errors.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import { details } from "../../src/plan/details.ts";
 import { fullId, type Milestone } from "../../src/plan/milestone.ts";
 import { readRunner } from "../../src/plan/read_details.ts";
-import { evidenceFinder } from "../../src/status/evidence.ts";
+import { evidenceFinder } from "../../src/line/evidence.ts";
 import type { Line } from "../run.ts";
 import { baseTip } from "./follow_base.ts";
 

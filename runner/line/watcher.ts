@@ -1,4 +1,4 @@
-import { PlanFaults } from "../../src/fault.ts";
+import { PlanFaults } from "../../src/text/fault.ts";
 import type { Run } from "../run.ts";
 import type { Pause } from "./picker.ts";
 

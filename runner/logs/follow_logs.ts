@@ -1,5 +1,5 @@
 import { liveRuns } from "../../src/journal/runs.ts";
-import type { Location } from "../../src/locate.ts";
+import type { Location } from "../../src/store/locate.ts";
 import { sleep } from "../../src/system/sleep.ts";
 import type { RunEvent } from "../events.ts";
 import { claimFile, eventsFile, parseEvents } from "../run_log.ts";

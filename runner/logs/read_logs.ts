@@ -1,6 +1,6 @@
-import { OpsError } from "../../src/errors.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import { liveRuns } from "../../src/journal/runs.ts";
-import type { Location } from "../../src/locate.ts";
+import type { Location } from "../../src/store/locate.ts";
 import { readIfExists } from "../../src/system/files.ts";
 import type { Cost } from "../../src/text/format.ts";
 import { oneLine } from "../../src/text/plain.ts";

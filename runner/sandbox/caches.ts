@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { errorCode } from "../../src/errors.ts";
+import { errorCode } from "../../src/text/errors.ts";
 import type { Environment } from "../../src/system/child.ts";
 import { homeFolder } from "../../src/system/environment.ts";
 import { isWithin } from "./access.ts";

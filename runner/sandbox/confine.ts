@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { OpsError } from "../../src/errors.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import { type Environment, runChild } from "../../src/system/child.ts";
 import { homeFolder } from "../../src/system/environment.ts";
 import { findProgram } from "../../src/system/find_program.ts";

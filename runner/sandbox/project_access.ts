@@ -1,5 +1,5 @@
 import { dirname, join, resolve } from "node:path";
-import { linkedWorktrees } from "../../src/system/repository.ts";
+import { linkedWorktrees } from "../../src/git/repository.ts";
 import { centralRoot, homeFolder } from "../../src/system/environment.ts";
 import { readIfExists } from "../../src/system/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";

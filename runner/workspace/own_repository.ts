@@ -1,8 +1,8 @@
 import { copyFileSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { gitConfigFor } from "../../src/handle.ts";
+import { gitConfigFor } from "../../src/git/identity.ts";
 import { listIfExists, readIfExists, removeIfExists } from "../../src/system/files.ts";
-import { type Git, nulSeparated } from "../../src/system/git.ts";
+import { type Git, nulSeparated } from "../../src/git/git.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** What a worktree's repository takes from the project's: its refs, and its settings for line ends and filters. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { claimRecords } from "../../src/journal/runs.ts";
-import type { Location } from "../../src/locate.ts";
+import type { Location } from "../../src/store/locate.ts";
 import { type Release, tryLock } from "../../src/system/lock.ts";
 import type { Host } from "../run.ts";
 import { Workspace, workspacesFolder } from "./workspace.ts";

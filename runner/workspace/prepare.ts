@@ -1,8 +1,8 @@
 import { cpSync, existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, normalize, relative } from "node:path";
-import { OpsError } from "../../src/errors.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import { parseRecord } from "../../src/journal/records.ts";
-import { projectPrefix } from "../../src/store/own_paths.ts";
+import { projectPrefix } from "../../src/gates/own_paths.ts";
 import { homeFolder } from "../../src/system/environment.ts";
 import { readIfExists, removeIfExists } from "../../src/system/files.ts";
 import { runCommands, type Site } from "../process/execute.ts";

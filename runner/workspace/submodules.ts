@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { OpsError } from "../../src/errors.ts";
-import { nulSeparated, openGit } from "../../src/system/git.ts";
+import { OpsError } from "../../src/text/errors.ts";
+import { nulSeparated, openGit } from "../../src/git/git.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Checks a worktree's submodules out, from the person's own copies where they have them. Gives their paths. */

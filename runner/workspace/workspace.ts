@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Location } from "../../src/locate.ts";
-import { projectPrefix } from "../../src/store/own_paths.ts";
+import type { Location } from "../../src/store/locate.ts";
+import { projectPrefix } from "../../src/gates/own_paths.ts";
 import { stateHome } from "../../src/system/environment.ts";
 import { readIfExists, removeIfExists } from "../../src/system/files.ts";
-import { type Git, gitFailure, nulSeparated, openGit } from "../../src/system/git.ts";
+import { type Git, gitFailure, nulSeparated, openGit } from "../../src/git/git.ts";
 import type { Host } from "../run.ts";
 import { digest } from "../task_record.ts";
 import { resetOwnRepository } from "./own_repository.ts";

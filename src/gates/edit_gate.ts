@@ -1,4 +1,4 @@
-import { OpsError } from "../errors.ts";
+import { OpsError } from "../text/errors.ts";
 import { setFields } from "../text/front_matter.ts";
 import { applySplices, type Splice } from "../text/lines.ts";
 import type { Gate } from "./gate.ts";

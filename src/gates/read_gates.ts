@@ -9,8 +9,8 @@ import {
   MILESTONES,
   STOP_NAME,
   type Unreadable,
-} from "../store/files.ts";
-import { type Plan, readMilestoneFile, readPlan } from "../store/read_plan.ts";
+} from "../plan/files.ts";
+import { type Plan, readMilestoneFile, readPlan } from "../plan/read_plan.ts";
 import { salvageField, textField } from "../text/front_matter.ts";
 import { oneLine } from "../text/plain.ts";
 import { type Gate, parseGate, saysResolved } from "./gate.ts";

@@ -1,4 +1,4 @@
-import { type Git, gitFailure } from "../system/git.ts";
+import { type Git, gitFailure } from "../git/git.ts";
 import type { LoggedCommit } from "./log.ts";
 
 interface Histories {

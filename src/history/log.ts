@@ -1,4 +1,4 @@
-import { type Git, outputLines } from "../system/git.ts";
+import { type Git, outputLines } from "../git/git.ts";
 
 export interface LoggedCommit {
   id: string;

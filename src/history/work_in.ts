@@ -1,4 +1,4 @@
-import { type Git, resolveCommits } from "../system/git.ts";
+import { type Git, resolveCommits } from "../git/git.ts";
 import { equalPatches } from "./equal_patches.ts";
 import { readLog } from "./log.ts";
 

@@ -1,8 +1,8 @@
-import { OpsError } from "../errors.ts";
+import { OpsError } from "../text/errors.ts";
 import { lineBranch } from "../plan/line.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
-import { resolveCommits } from "../system/git.ts";
+import { resolveCommits } from "../git/git.ts";
 
 /** Those of `commits` whose work is in a line's branch or its base. The usual answer costs one git process. */
 export async function workOnLine(project: Project, line: string, commits: readonly string[]): Promise<Set<string>> {

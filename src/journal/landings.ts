@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Location } from "../locate.ts";
+import type { Location } from "../store/locate.ts";
 import { inFolder, listIfExists, readIfExists } from "../system/files.ts";
 import type { Cost } from "../text/format.ts";
 import { journalFolder, parseRecord } from "./records.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Location } from "../locate.ts";
+import type { Location } from "../store/locate.ts";
 import { listIfExists, readIfExists, removeIfExists, writeByRename } from "../system/files.ts";
 
 /** The journal is folders of JSON files, one a record, under git's common directory. */

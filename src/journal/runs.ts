@@ -1,4 +1,4 @@
-import type { Location } from "../locate.ts";
+import type { Location } from "../store/locate.ts";
 import { isAlive, type ProcessId } from "../system/process_identity.ts";
 import type { Landing } from "./landings.ts";
 import { type Records, records } from "./records.ts";

@@ -1,4 +1,4 @@
-import { errorIn, type Fault, type Problem } from "../fault.ts";
+import { errorIn, type Fault, type Problem } from "../text/fault.ts";
 import { dependencyGraph, type FindMilestone, isGroup, resolveReference, walkDependencies } from "./dependencies.ts";
 import { details, type Reference } from "./details.ts";
 import { fullId, isOpen, type Milestone, type Subtask } from "./milestone.ts";

@@ -1,4 +1,4 @@
-import type { Problem } from "../fault.ts";
+import type { Problem } from "../text/fault.ts";
 import { dedent, indentedBlockEnd } from "../text/outline.ts";
 import type { Milestone, Span, Subtask } from "./milestone.ts";
 import { readDetails } from "./read_details.ts";

@@ -1,4 +1,4 @@
-import type { Fault } from "../fault.ts";
+import type { Fault } from "../text/fault.ts";
 import type { FrontMatter } from "../text/front_matter.ts";
 import type { Details } from "./details.ts";
 import type { Heading } from "../text/outline.ts";

@@ -1,4 +1,4 @@
-import { errorIn, type Problem } from "../fault.ts";
+import { errorIn, type Problem } from "../text/fault.ts";
 import { type FrontMatter, lineOfField, readFrontMatter, salvageField, textField } from "../text/front_matter.ts";
 import { lineFinder } from "../text/lines.ts";
 import { type OutlineItem, readOutline } from "../text/outline.ts";

@@ -1,4 +1,4 @@
-import type { Problem } from "../fault.ts";
+import type { Problem } from "../text/fault.ts";
 import { type Bullet, indentedBlockEnd, type OutlineItem } from "../text/outline.ts";
 import type { Milestone, Phase, State, Subtask } from "./milestone.ts";
 

@@ -1,4 +1,4 @@
-import { type Fault, warningIn } from "../fault.ts";
+import { type Fault, warningIn } from "../text/fault.ts";
 import { readOutline } from "../text/outline.ts";
 import { oneLine } from "../text/plain.ts";
 import { details } from "./details.ts";

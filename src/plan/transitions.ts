@@ -1,4 +1,4 @@
-import { OpsError } from "../errors.ts";
+import { OpsError } from "../text/errors.ts";
 import { fullId, type State, type Subtask } from "./milestone.ts";
 
 /** Where each state may go, and the `ops milestone` command that takes it there. */

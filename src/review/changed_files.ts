@@ -1,4 +1,4 @@
-import type { Git } from "../system/git.ts";
+import type { Git } from "../git/git.ts";
 import { TEST_OR_CHECK } from "./test_paths.ts";
 
 export interface ChangedFile {

@@ -1,13 +1,13 @@
 import { join } from "node:path";
-import { OpsError } from "../errors.ts";
+import { OpsError } from "../text/errors.ts";
 import { readGates } from "../gates/read_gates.ts";
-import { checkoutOf, moveBranch } from "../history/move_branch.ts";
+import { checkoutOf, moveBranch } from "../git/move_branch.ts";
 import type { Milestone } from "../plan/milestone.ts";
-import type { Project } from "../project.ts";
-import { type Files, planFile, PLANS } from "../store/files.ts";
-import { projectPrefix } from "../store/own_paths.ts";
+import type { Project } from "../project/project.ts";
+import { type Files, planFile, PLANS } from "../plan/files.ts";
+import { projectPrefix } from "../gates/own_paths.ts";
 import { removeIfExists } from "../system/files.ts";
-import { changedPaths, commitTree, nulSeparated, openGit, resolveCommits } from "../system/git.ts";
+import { changedPaths, commitTree, nulSeparated, openGit, resolveCommits } from "../git/git.ts";
 import { randomToken } from "../system/token.ts";
 import { oneLine, shellWord } from "../text/plain.ts";
 

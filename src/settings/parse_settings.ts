@@ -1,4 +1,4 @@
-import { errorIn, type Fault, type Problem, warningIn } from "../fault.ts";
+import { errorIn, type Fault, type Problem, warningIn } from "../text/fault.ts";
 import { isLineName, LINE_NAME_FIX } from "../plan/line.ts";
 import { nearest } from "../text/nearest.ts";
 import { oneLine } from "../text/plain.ts";

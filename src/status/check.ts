@@ -1,18 +1,18 @@
-import { errorIn, type Fault, warningIn } from "../fault.ts";
+import { errorIn, type Fault, warningIn } from "../text/fault.ts";
 import { type Gate, PENDING, RESOLVED, statusProblem } from "../gates/gate.ts";
 import { scopeOf } from "../gates/halts.ts";
 import { dependencyFaults } from "../plan/dependency_faults.ts";
 import { type Milestone, sectionText } from "../plan/milestone.ts";
 import { styleFaults } from "../plan/style_faults.ts";
-import type { Project } from "../project.ts";
-import { textOf } from "../store/files.ts";
-import { shownFaults } from "../store/read_plan.ts";
+import type { Project } from "../project/project.ts";
+import { textOf } from "../plan/files.ts";
+import { shownFaults } from "../plan/read_plan.ts";
 import { sharedStoreOf } from "../team/shared_store_of.ts";
 import { lineOfField, textField } from "../text/front_matter.ts";
 import { oneLine } from "../text/plain.ts";
 import { refuseNoProject } from "./context.ts";
-import { quickSituation } from "./quick_situation.ts";
-import { type Situation, subtaskNamed } from "./situation.ts";
+import { quickSituation } from "../line/current_situation.ts";
+import { type Situation, subtaskNamed } from "../line/situation.ts";
 
 export interface CheckReport {
   ok: boolean;
@@ -31,7 +31,7 @@ export async function check(project: Project): Promise<CheckReport> {
   const situation = quickSituation(project, files);
   const { plan, gates } = situation;
   const shared = sharedStoreOf(project);
-  const erased = shared ? await (await import("../team/history.ts")).erasures(shared, plan) : [];
+  const erased = shared ? await (await import("../history/plan_history.ts")).erasures(shared, plan) : [];
   const faults = shownFaults(files, [
     ...erased,
     ...project.settingsFaults,

@@ -1,4 +1,4 @@
-import { OpsError } from "../errors.ts";
+import { OpsError } from "../text/errors.ts";
 import { scopeOf } from "../gates/halts.ts";
 import { workOnLine } from "../history/work_on_line.ts";
 import { journaledClaims, liveRuns } from "../journal/runs.ts";
@@ -6,15 +6,15 @@ import { MAIN_LINE } from "../plan/line.ts";
 import { type BrokenMilestone, progressOf } from "../plan/milestone.ts";
 import { currentMilestone } from "../plan/order.ts";
 import { commitsThatMatter } from "../plan/pick.ts";
-import { chooseLine, type Project } from "../project.ts";
-import { Draft } from "../store/draft.ts";
-import { type Files, MILESTONES, PLANNING, textOf } from "../store/files.ts";
-import { briefFaults, brokenAmong, readEach } from "../store/read_plan.ts";
+import { chooseLine, type Project } from "../project/project.ts";
+import { Draft } from "../plan/draft.ts";
+import { type Files, MILESTONES, PLANNING, textOf } from "../plan/files.ts";
+import { briefFaults, brokenAmong, readEach } from "../plan/read_plan.ts";
 import { pidOf } from "../system/process_identity.ts";
-import { dateClaims } from "../team/date_claims.ts";
-import { type LineReport, reportLine } from "./line_report.ts";
-import { quickSituation } from "./quick_situation.ts";
-import { forgottenLandings, restoreLandings } from "./restore.ts";
+import { dateClaims } from "../history/date_claims.ts";
+import { type LineReport, reportLine } from "../line/line_report.ts";
+import { quickSituation } from "../line/current_situation.ts";
+import { forgottenLandings, restoreLandings } from "../line/restore.ts";
 import {
   lineHalts,
   milestoneInHand,
@@ -23,7 +23,7 @@ import {
   type Situation,
   strayActions,
   surveyOf,
-} from "./situation.ts";
+} from "../line/situation.ts";
 
 /** The answer of `ops context`. */
 export interface Context extends LineReport {

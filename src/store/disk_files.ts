@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { closeSync, constants, fstatSync, openSync, readFileSync, readSync } from "node:fs";
-import { errorCode, errorMessage } from "../errors.ts";
-import type { Location } from "../locate.ts";
+import { errorCode, errorMessage } from "../text/errors.ts";
+import type { Location } from "./locate.ts";
 import { listFolder } from "../system/files.ts";
 import {
   CHECKPOINTS,
@@ -12,7 +12,7 @@ import {
   sizeLimit,
   tooLarge,
   type Unreadable,
-} from "./files.ts";
+} from "../plan/files.ts";
 
 /** Files read from the disk, each once. */
 export interface DiskFiles extends Files {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { OpsError } from "../errors.ts";
-import type { Location } from "../locate.ts";
+import { OpsError } from "../text/errors.ts";
+import type { Location } from "./locate.ts";
 import { withLock } from "../system/lock.ts";
 import { sleep } from "../system/sleep.ts";
 import { diskFiles } from "./disk_files.ts";
-import { Draft } from "./draft.ts";
+import { Draft } from "../plan/draft.ts";
 import { saveFiles } from "./save_files.ts";
 import type { Store } from "./store.ts";
 

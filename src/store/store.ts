@@ -1,5 +1,5 @@
-import type { Draft } from "./draft.ts";
-import type { Files } from "./files.ts";
+import type { Draft } from "../plan/draft.ts";
+import type { Files } from "../plan/files.ts";
 
 /** A pure function from old files to new. A store may run it again on newer files, so it must do nothing else. */
 export type Change<T> = (draft: Draft) => T;

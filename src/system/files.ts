@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { errorCode } from "../errors.ts";
+import { errorCode } from "../text/errors.ts";
 
 /** Runs `action`, and gives `undefined` when the file that it needs doesn't exist. */
 export function ifExists<T>(action: () => T): T | undefined {

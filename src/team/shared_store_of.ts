@@ -1,4 +1,4 @@
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import type { SharedStore } from "../store/shared/shared_store.ts";
 
 /** The project's store, when it is shared. Asking loads none of the team's code. */

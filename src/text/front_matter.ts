@@ -1,4 +1,4 @@
-import type { Problem } from "../fault.ts";
+import type { Problem } from "./fault.ts";
 import { lineFinder, type Splice } from "./lines.ts";
 import { parseYaml, type YamlMapping } from "./yaml.ts";
 

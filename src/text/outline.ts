@@ -1,4 +1,4 @@
-import type { Problem } from "../fault.ts";
+import type { Problem } from "./fault.ts";
 
 /** A line of Markdown that gives a plan its structure. `end` is before the line end. */
 export type OutlineItem = Heading | Bullet;

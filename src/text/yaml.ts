@@ -1,7 +1,7 @@
 // The only module that imports the YAML library. Its 4.x line reads a front matter in half the time of 5.x.
 // @ts-types="@types/js-yaml"
 import { FAILSAFE_SCHEMA, loadAll, YAMLException } from "js-yaml";
-import type { Problem } from "../fault.ts";
+import type { Problem } from "./fault.ts";
 
 export type YamlMapping = Record<string, unknown>;
 

@@ -1,4 +1,4 @@
-import { OpsError } from "../errors.ts";
+import { OpsError } from "../text/errors.ts";
 
 /** Words that approve whatever was just shown, without naming it. */
 const WHOLE_PHRASES =

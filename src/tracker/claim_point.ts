@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { type Records, records } from "../journal/records.ts";
 import { details } from "../plan/details.ts";
 import type { Subtask } from "../plan/milestone.ts";
-import { currentBranch, type Project } from "../project.ts";
+import { currentBranch, type Project } from "../project/project.ts";
 import { readIfExists } from "../system/files.ts";
 
 /** Where HEAD was when a person claimed a subtask. A lock's minute can't tell which commits came after it. */

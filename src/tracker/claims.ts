@@ -1,7 +1,7 @@
 import { hoursHeld, STALE_HOURS } from "../plan/claim_age.ts";
 import { type Claim, details } from "../plan/details.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import { openMilestone } from "./open_milestone.ts";
 
 export interface HeldClaim {

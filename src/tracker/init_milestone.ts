@@ -1,10 +1,10 @@
-import { changePlan, refuseWriting } from "../change_plan.ts";
-import { identityOf } from "../handle.ts";
-import type { Project } from "../project.ts";
+import { changePlan, refuseWriting } from "../project/change_plan.ts";
+import { identityOf } from "../git/identity.ts";
+import type { Project } from "../project/project.ts";
 import { addSettings } from "../store/add_settings.ts";
-import { Draft } from "../store/draft.ts";
-import { SETTINGS_FILE } from "../store/files.ts";
-import { refusePublished } from "../team/publishers.ts";
+import { Draft } from "../plan/draft.ts";
+import { SETTINGS_FILE } from "../plan/files.ts";
+import { refusePublished } from "./publishers.ts";
 import { legacyProfile } from "./legacy_roles.ts";
 import { createMilestone, findDuplicate, type MilestoneOutline, slugFrom } from "./new_milestone.ts";
 import { chooseProfile, profileBlocks, type ProfileChoice } from "./role_presets.ts";

@@ -1,4 +1,4 @@
-import { OpsError } from "../errors.ts";
+import { OpsError } from "../text/errors.ts";
 import { frontMatterText } from "../gates/edit_gate.ts";
 import { findHours, hoursNote } from "../plan/hours.ts";
 import { subtaskText } from "../plan/insert_subtask.ts";
@@ -7,9 +7,9 @@ import type { Milestone, State } from "../plan/milestone.ts";
 import { slugOf } from "../plan/parse_milestone.ts";
 import { type Annotations, literalText, subtaskBody } from "../plan/subtask_body.ts";
 import type { Settings } from "../settings/schema.ts";
-import type { Draft } from "../store/draft.ts";
-import { type Files, isDataFile, milestoneFile, MILESTONES } from "../store/files.ts";
-import { readMilestone } from "../store/read_plan.ts";
+import type { Draft } from "../plan/draft.ts";
+import { type Files, isDataFile, milestoneFile, MILESTONES } from "../plan/files.ts";
+import { readMilestone } from "../plan/read_plan.ts";
 import { localMinute } from "../text/format.ts";
 import { splitLines } from "../text/lines.ts";
 import { oneLine, plainText } from "../text/plain.ts";

@@ -1,5 +1,5 @@
 import { type Records, records } from "../journal/records.ts";
-import type { Location } from "../locate.ts";
+import type { Location } from "../store/locate.ts";
 
 /** When each number of a milestone last went to another subtask, in epoch milliseconds. */
 type Reuse = Record<string, number>;

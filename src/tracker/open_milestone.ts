@@ -1,12 +1,12 @@
-import { OpsError } from "../errors.ts";
+import { OpsError } from "../text/errors.ts";
 import { type Landing, milestonesWithLandings } from "../journal/landings.ts";
 import { details } from "../plan/details.ts";
 import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
-import type { Project } from "../project.ts";
-import { Draft } from "../store/draft.ts";
-import { type Files, milestoneFile } from "../store/files.ts";
-import { dateClaims } from "../team/date_claims.ts";
-import { findMilestone } from "./find_milestone.ts";
+import type { Project } from "../project/project.ts";
+import { Draft } from "../plan/draft.ts";
+import { type Files, milestoneFile } from "../plan/files.ts";
+import { dateClaims } from "../history/date_claims.ts";
+import { findMilestone } from "../plan/find_milestone.ts";
 
 export interface Opened {
   files: Files;
@@ -51,7 +51,7 @@ export function sameSubtask(milestone: Milestone, before: Subtask): Subtask {
 
 export async function withLandings(project: Project, files: Files, milestone: Milestone): Promise<Opened> {
   if (!milestonesWithLandings(project).has(milestone.slug)) return { files, milestone, forgotten: [] };
-  const { forgottenLandings, restoreLandings } = await import("../status/restore.ts");
+  const { forgottenLandings, restoreLandings } = await import("../line/restore.ts");
   const plan = { find: (slug: string) => slug === milestone.slug ? milestone : undefined };
   const forgotten = await forgottenLandings(project, plan);
   const [restored = milestone] = restoreLandings(new Draft(files, new Date()), forgotten);

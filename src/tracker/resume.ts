@@ -2,12 +2,12 @@ import { statSync } from "node:fs";
 import { details, notesOf } from "../plan/details.ts";
 import { bulletOf, entriesOf } from "../plan/entries.ts";
 import { isCancelled, isOpen, type Milestone, sectionText } from "../plan/milestone.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import { clip, oneLine, plainText } from "../text/plain.ts";
 import { heldClaim } from "./claims.ts";
 import { heldTasks, planOf, surveyByHand, workToTake } from "./next_step.ts";
 import { openMilestone } from "./open_milestone.ts";
-import { keyFiles, snapshotPath } from "./snapshot.ts";
+import { keyFiles, snapshotPath } from "../project/snapshot.ts";
 import { entryFinder, HAND_LABELS, titleOf } from "./subtask_entries.ts";
 import { handleIfNeeded, type MilestoneSummary, summarise } from "./summary.ts";
 

@@ -1,4 +1,4 @@
-import { OpsError } from "../errors.ts";
+import { OpsError } from "../text/errors.ts";
 import { yamlString } from "../text/yaml.ts";
 
 const WEB = "Frontend, UX/UI, Backend, QA, CTO";

@@ -1,4 +1,4 @@
-import { OpsError } from "../errors.ts";
+import { OpsError } from "../text/errors.ts";
 import type { Settings } from "../settings/schema.ts";
 
 const USUAL_ROLE = "Backend";

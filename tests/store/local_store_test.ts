@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { locate } from "../../src/locate.ts";
+import { locate } from "../../src/store/locate.ts";
 import { localStore } from "../../src/store/local_store.ts";
 import { scenario } from "../support/scratch.ts";
 

@@ -3,8 +3,8 @@ import fc from "fast-check";
 import { dependencyFaults } from "../../src/plan/dependency_faults.ts";
 import { details } from "../../src/plan/details.ts";
 import { styleFaults } from "../../src/plan/style_faults.ts";
-import { Draft } from "../../src/store/draft.ts";
-import { linkTasks } from "../../src/tracker/import/link_tasks.ts";
+import { Draft } from "../../src/plan/draft.ts";
+import { linkTasks } from "../../src/import/link_tasks.ts";
 import { createMilestone } from "../../src/tracker/new_milestone.ts";
 import { renumber } from "../../src/tracker/renumber.ts";
 

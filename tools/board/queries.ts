@@ -1,10 +1,10 @@
-import { OpsError } from "../../src/errors.ts";
-import type { Project } from "../../src/project.ts";
+import { OpsError } from "../../src/text/errors.ts";
+import type { Project } from "../../src/project/project.ts";
 import { changedFiles } from "../../src/review/changed_files.ts";
 import { reviewPacket } from "../../src/review/packet.ts";
 import { currentSituation } from "../../src/status/context.ts";
-import { resolveCommits } from "../../src/system/git.ts";
-import { findMilestone } from "../../src/tracker/find_milestone.ts";
+import { resolveCommits } from "../../src/git/git.ts";
+import { findMilestone } from "../../src/plan/find_milestone.ts";
 import { REMOTE_POLL_MS } from "../../runner/interruptions.ts";
 import { milestoneView } from "./milestone_view.ts";
 import { planView } from "./plan_view.ts";

@@ -3,7 +3,7 @@ import { latestRuns } from "../../runner/logs/read_logs.ts";
 import { endOfFile, followFile } from "../../runner/logs/tail.ts";
 import { claimFile, eventsFile, parseEvents } from "../../runner/run_log.ts";
 import { liveRuns } from "../../src/journal/runs.ts";
-import type { Project } from "../../src/project.ts";
+import type { Project } from "../../src/project/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
 import { formatCost, formatDuration } from "../../src/text/format.ts";
 import { plainText, plural } from "../../src/text/plain.ts";

@@ -3,8 +3,8 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { eventsFile, loggedRuns } from "../../runner/run_log.ts";
 import { journaledClaims, liveRuns } from "../../src/journal/runs.ts";
-import type { Location } from "../../src/locate.ts";
-import { type Files, isDataFile, MILESTONES, textOf } from "../../src/store/files.ts";
+import type { Location } from "../../src/store/locate.ts";
+import { type Files, isDataFile, MILESTONES, textOf } from "../../src/plan/files.ts";
 
 /** Git moves a ref by renaming a file, which shows on its folder. */
 const REF_PLACES = [

@@ -1,6 +1,6 @@
 // The only module that imports the argument parser.
 import { parseArgs } from "node:util";
-import { UsageError } from "../../src/errors.ts";
+import { UsageError } from "../../src/text/errors.ts";
 import { nearest } from "../../src/text/nearest.ts";
 import type { Command, Flags } from "./command.ts";
 

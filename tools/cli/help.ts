@@ -1,4 +1,4 @@
-import { formatDetails } from "../../src/errors.ts";
+import { formatDetails } from "../../src/text/errors.ts";
 import { flagsOf } from "./arguments.ts";
 import type { Command, Listed } from "./command.ts";
 

@@ -1,4 +1,4 @@
-import type { LineReport } from "../../src/status/line_report.ts";
+import type { LineReport } from "../../src/line/line_report.ts";
 import { shellWord } from "../../src/text/plain.ts";
 
 /** Long lists are cut: agents read this on every turn, and `--json` has it all. */

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { writeSync } from "node:fs";
-import { errorCode } from "../../src/errors.ts";
+import { errorCode } from "../../src/text/errors.ts";
 import { plainText } from "../../src/text/plain.ts";
 
 export const STDOUT = 1;

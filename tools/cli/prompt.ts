@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { InterruptedError } from "../../src/errors.ts";
+import { InterruptedError } from "../../src/text/errors.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 

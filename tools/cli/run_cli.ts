@@ -1,7 +1,7 @@
-import { errorCode, errorMessage, InterruptedError, OpsError, UsageError } from "../../src/errors.ts";
-import { notificationsSent } from "../../src/notify/queue.ts";
+import { errorCode, errorMessage, InterruptedError, OpsError, UsageError } from "../../src/text/errors.ts";
+import { notificationsSent } from "../../src/project/notify_queue.ts";
 import { nearest } from "../../src/text/nearest.ts";
-import { VERSION } from "../../src/version.ts";
+import { VERSION } from "../../src/system/version.ts";
 import { parseArguments } from "./arguments.ts";
 import type { Input, Listed, Reply } from "./command.ts";
 import { commandHelp, overview, usageOf } from "./help.ts";

@@ -1,6 +1,6 @@
 import { appendFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { errorCode } from "../../src/errors.ts";
+import { errorCode } from "../../src/text/errors.ts";
 import { stateHome } from "../../src/system/environment.ts";
 import { inFolder, listIfExists } from "../../src/system/files.ts";
 

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { errorMessage } from "../../src/errors.ts";
-import type { Project } from "../../src/project.ts";
+import { errorMessage } from "../../src/text/errors.ts";
+import type { Project } from "../../src/project/project.ts";
 import { AGENT_NAMES, type AgentName } from "../../src/settings/schema.ts";
-import { projectPrefix } from "../../src/store/own_paths.ts";
+import { projectPrefix } from "../../src/gates/own_paths.ts";
 import { homeFolder } from "../../src/system/environment.ts";
 import { inFolder, readIfExists } from "../../src/system/files.ts";
 import { findProgram } from "../../src/system/find_program.ts";

@@ -6,7 +6,7 @@ import { mergeMilestone } from "../../plan/merge_milestone.ts";
 import { withLineEndsOf, withLineFeeds } from "../../text/lines.ts";
 import type { Side, Versions } from "../../text/merge_keyed.ts";
 import { type DiskFiles, diskPath } from "../disk_files.ts";
-import { type Files, MILESTONES, PLANS, type Unreadable } from "../files.ts";
+import { type Files, MILESTONES, PLANS, type Unreadable } from "../../plan/files.ts";
 import { baseFinder, type Origin } from "./find_base.ts";
 import { readSynced, type Synced, syncedAs } from "./last_synced.ts";
 import { isSharedPath, type RemoteFiles, SHARED_FOLDERS } from "./remote_files.ts";

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
-import type { Git } from "../../system/git.ts";
-import { gitUser } from "../../system/git_user.ts";
+import type { Git } from "../../git/git.ts";
+import { gitUser } from "../../git/git_user.ts";
 import { randomToken } from "../../system/token.ts";
 import { oneLine } from "../../text/plain.ts";
 

@@ -1,5 +1,5 @@
 import { isStopName } from "../../gates/read_gates.ts";
-import { readTree } from "../../system/object_reader.ts";
+import { readTree } from "../../git/object_reader.ts";
 import {
   CHECKPOINTS,
   decode,
@@ -10,7 +10,7 @@ import {
   sizeLimit,
   tooLarge,
   type Unreadable,
-} from "../files.ts";
+} from "../../plan/files.ts";
 import type { SharedBranch } from "./shared_branch.ts";
 
 /** The folders that are shared, each with the names in it that are. Settings travel with the code instead. */

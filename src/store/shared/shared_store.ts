@@ -1,11 +1,11 @@
-import { errorMessage } from "../../errors.ts";
-import type { Location } from "../../locate.ts";
-import { REMOTE } from "../../system/remote.ts";
+import { errorMessage } from "../../text/errors.ts";
+import type { Location } from "../locate.ts";
+import { REMOTE } from "../../git/remote.ts";
 import { formatDuration } from "../../text/format.ts";
 import { diskFiles } from "../disk_files.ts";
 import { withStoreLock } from "../local_store.ts";
 import type { Change, ChangeOptions, Reading, Store } from "../store.ts";
-import type { Draft } from "../draft.ts";
+import type { Draft } from "../../plan/draft.ts";
 import { isMilestonePath, type KnownBases, type Overlay, overlay } from "./overlay.ts";
 import { pushChange, type PushOptions } from "./push_change.ts";
 import { NO_REMOTE_FILES, readRemoteFiles } from "./remote_files.ts";

@@ -1,9 +1,9 @@
 import { accept, type Accepted } from "../../../runner/review/accept.ts";
-import { formatDetails, InterruptedError } from "../../../src/errors.ts";
-import { openProject } from "../../../src/project.ts";
+import { formatDetails, InterruptedError } from "../../../src/text/errors.ts";
+import { openProject } from "../../../src/project/project.ts";
 import type { Packet } from "../../../src/review/packet.ts";
-import { formatChecks } from "../../../src/status/evidence.ts";
-import { shortCommit } from "../../../src/system/git.ts";
+import { formatChecks } from "../../../src/line/evidence.ts";
+import { shortCommit } from "../../../src/git/git.ts";
 import { clip, oneLine, shellWord } from "../../../src/text/plain.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { printText, STDERR } from "../output.ts";

@@ -1,6 +1,6 @@
 import { autobuild } from "../../../runner/autobuild.ts";
-import { UsageError } from "../../../src/errors.ts";
-import { openProject } from "../../../src/project.ts";
+import { UsageError } from "../../../src/text/errors.ts";
+import { openProject } from "../../../src/project/project.ts";
 import { countFlag } from "../arguments.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { printJson } from "../output.ts";

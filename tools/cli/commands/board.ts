@@ -1,5 +1,5 @@
-import { UsageError } from "../../../src/errors.ts";
-import { openProject } from "../../../src/project.ts";
+import { UsageError } from "../../../src/text/errors.ts";
+import { openProject } from "../../../src/project/project.ts";
 import { openBoard } from "../../board/server.ts";
 import { countFlag } from "../arguments.ts";
 import { type Command, defineCommand } from "../command.ts";

@@ -1,5 +1,5 @@
-import { formatFault } from "../../../src/fault.ts";
-import { openProject } from "../../../src/project.ts";
+import { formatFault } from "../../../src/text/fault.ts";
+import { openProject } from "../../../src/project/project.ts";
 import { check } from "../../../src/status/check.ts";
 import { plural } from "../../../src/text/plain.ts";
 import { type Command, defineCommand } from "../command.ts";

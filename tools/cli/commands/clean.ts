@@ -1,7 +1,7 @@
 import { clean } from "../../../runner/clean.ts";
-import { formatDetails } from "../../../src/errors.ts";
-import { openProject } from "../../../src/project.ts";
-import { shortCommit } from "../../../src/system/git.ts";
+import { formatDetails } from "../../../src/text/errors.ts";
+import { openProject } from "../../../src/project/project.ts";
+import { shortCommit } from "../../../src/git/git.ts";
 import { plural } from "../../../src/text/plain.ts";
 import { type Command, defineCommand } from "../command.ts";
 

@@ -1,7 +1,7 @@
-import { locate } from "../../../src/locate.ts";
-import { readSituation } from "../../../src/status/situation.ts";
+import { locate } from "../../../src/store/locate.ts";
+import { readSituation } from "../../../src/line/situation.ts";
 import { diskFiles } from "../../../src/store/disk_files.ts";
-import { readSettings } from "../../../src/store/read_plan.ts";
+import { readSettings } from "../../../src/plan/read_plan.ts";
 import { shellWord } from "../../../src/text/plain.ts";
 import { flagsOf } from "../arguments.ts";
 import { type Command, defineCommand, type Listed } from "../command.ts";

@@ -1,4 +1,4 @@
-import { UsageError } from "../../../src/errors.ts";
+import { UsageError } from "../../../src/text/errors.ts";
 import { type Command, defineCommand } from "../command.ts";
 
 // Each script only asks `ops complete`, so none of them knows a command or a flag.

@@ -1,4 +1,4 @@
-import { openProject } from "../../../src/project.ts";
+import { openProject } from "../../../src/project/project.ts";
 import { type Context, context } from "../../../src/status/context.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { blockerRows, pendingRows, row } from "../line_text.ts";

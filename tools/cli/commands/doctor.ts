@@ -1,6 +1,6 @@
 import { doctor } from "../../../runner/doctor/doctor.ts";
 import type { Finding } from "../../../runner/doctor/finding.ts";
-import { openProject } from "../../../src/project.ts";
+import { openProject } from "../../../src/project/project.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { STDOUT } from "../output.ts";
 import { type Colors, terminalOf } from "../terminal.ts";

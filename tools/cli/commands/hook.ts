@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { errorMessage } from "../../../src/errors.ts";
+import { errorMessage } from "../../../src/text/errors.ts";
 import { answerHook } from "../../hooks/answer_hook.ts";
 import { type Command, defineCommand } from "../command.ts";
 

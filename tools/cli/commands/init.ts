@@ -1,4 +1,4 @@
-import { formatDetails } from "../../../src/errors.ts";
+import { formatDetails } from "../../../src/text/errors.ts";
 import { init, type InitResult } from "../../init/init.ts";
 import { type Command, defineCommand } from "../command.ts";
 

@@ -1,7 +1,7 @@
 import { followLogs } from "../../../runner/logs/follow_logs.ts";
 import { type LogOptions, type Logs, readLogs } from "../../../runner/logs/read_logs.ts";
 import { liveRuns } from "../../../src/journal/runs.ts";
-import { openProject, type Project } from "../../../src/project.ts";
+import { openProject, type Project } from "../../../src/project/project.ts";
 import { readIfExists } from "../../../src/system/files.ts";
 import { plainText } from "../../../src/text/plain.ts";
 import { type Command, defineCommand } from "../command.ts";

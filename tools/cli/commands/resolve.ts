@@ -1,4 +1,4 @@
-import { openProject } from "../../../src/project.ts";
+import { openProject } from "../../../src/project/project.ts";
 import { resolve } from "../../../src/status/open_and_close.ts";
 import { type Command, defineCommand } from "../command.ts";
 

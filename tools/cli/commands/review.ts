@@ -1,5 +1,5 @@
-import { formatDetails, UsageError } from "../../../src/errors.ts";
-import { openProject, type Project } from "../../../src/project.ts";
+import { formatDetails, UsageError } from "../../../src/text/errors.ts";
+import { openProject, type Project } from "../../../src/project/project.ts";
 import { type Waiting, waitingForPerson } from "../../../src/review/waiting.ts";
 import { shellWord } from "../../../src/text/plain.ts";
 import { type Command, defineCommand, type Reply } from "../command.ts";

@@ -1,5 +1,5 @@
-import { formatDetails } from "../../../src/errors.ts";
-import { openProject } from "../../../src/project.ts";
+import { formatDetails } from "../../../src/text/errors.ts";
+import { openProject } from "../../../src/project/project.ts";
 import { rework } from "../../../src/review/rework.ts";
 import { type Command, defineCommand } from "../command.ts";
 

@@ -1,6 +1,6 @@
-import { formatDetails } from "../../../src/errors.ts";
-import { formatFault } from "../../../src/fault.ts";
-import { openProject } from "../../../src/project.ts";
+import { formatDetails } from "../../../src/text/errors.ts";
+import { formatFault } from "../../../src/text/fault.ts";
+import { openProject } from "../../../src/project/project.ts";
 import { stop } from "../../../src/status/open_and_close.ts";
 import { type Command, defineCommand } from "../command.ts";
 

@@ -1,7 +1,7 @@
 import { type ClaimAccount, sumCosts } from "../../../runner/logs/account.ts";
 import type { Logs } from "../../../runner/logs/read_logs.ts";
-import { formatDetails } from "../../../src/errors.ts";
-import { shortCommit } from "../../../src/system/git.ts";
+import { formatDetails } from "../../../src/text/errors.ts";
+import { shortCommit } from "../../../src/git/git.ts";
 import { type Cost, formatCost, formatDuration, localMinute } from "../../../src/text/format.ts";
 import { oneLine, plainText, plural, shellWord } from "../../../src/text/plain.ts";
 import type { Colors } from "../terminal.ts";

@@ -1,4 +1,4 @@
-import { formatDetails } from "../../../src/errors.ts";
+import { formatDetails } from "../../../src/text/errors.ts";
 import type { ChangedFile } from "../../../src/review/changed_files.ts";
 import type { Packet, PacketEntry } from "../../../src/review/packet.ts";
 import { oneLine, plainText, plural } from "../../../src/text/plain.ts";

@@ -1,5 +1,5 @@
-import { formatDetails, UsageError } from "../../../../src/errors.ts";
-import { openProject } from "../../../../src/project.ts";
+import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
+import { openProject } from "../../../../src/project/project.ts";
 import { addSubtask } from "../../../../src/tracker/add_subtask.ts";
 import { countFlag } from "../../arguments.ts";
 import { type Command, defineCommand } from "../../command.ts";

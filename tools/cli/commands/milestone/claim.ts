@@ -1,4 +1,4 @@
-import { openProject } from "../../../../src/project.ts";
+import { openProject } from "../../../../src/project/project.ts";
 import { claimSubtask } from "../../../../src/tracker/claim.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { outcomeReply } from "./outcome_reply.ts";

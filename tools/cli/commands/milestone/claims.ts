@@ -1,4 +1,4 @@
-import { openProject } from "../../../../src/project.ts";
+import { openProject } from "../../../../src/project/project.ts";
 import { listClaims } from "../../../../src/tracker/claims.ts";
 import { type Command, defineCommand } from "../../command.ts";
 

@@ -1,6 +1,6 @@
 import { approveSubtask } from "../../../../runner/by_hand/done.ts";
-import { formatDetails } from "../../../../src/errors.ts";
-import { openProject } from "../../../../src/project.ts";
+import { formatDetails } from "../../../../src/text/errors.ts";
+import { openProject } from "../../../../src/project/project.ts";
 import { type QaList, type QaVerdict, readVerdict } from "../../../../src/tracker/qa.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { printText, STDERR } from "../../output.ts";

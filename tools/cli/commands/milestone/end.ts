@@ -1,5 +1,5 @@
 import { endSitting } from "../../../../runner/by_hand/end.ts";
-import { openProject } from "../../../../src/project.ts";
+import { openProject } from "../../../../src/project/project.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { endedText, sittingOf, WORK_FLAGS, workOf } from "./sitting.ts";
 

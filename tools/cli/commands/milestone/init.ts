@@ -1,5 +1,5 @@
-import { formatDetails, UsageError } from "../../../../src/errors.ts";
-import { openProject, type Project } from "../../../../src/project.ts";
+import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
+import { openProject, type Project } from "../../../../src/project/project.ts";
 import { initMilestone } from "../../../../src/tracker/init_milestone.ts";
 import type { MilestoneOutline } from "../../../../src/tracker/new_milestone.ts";
 import { INDUSTRIES, PROJECT_TYPES } from "../../../../src/tracker/role_presets.ts";

@@ -1,4 +1,4 @@
-import { openProject } from "../../../../src/project.ts";
+import { openProject } from "../../../../src/project/project.ts";
 import { listMilestones } from "../../../../src/tracker/listing.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { STDOUT } from "../../output.ts";

@@ -1,4 +1,4 @@
-import { formatFault } from "../../../../src/fault.ts";
+import { formatFault } from "../../../../src/text/fault.ts";
 import { shellWord } from "../../../../src/text/plain.ts";
 import type { ListedMilestone, ListedSubtask, Listing } from "../../../../src/tracker/listing.ts";
 import { isActive } from "../../../../src/tracker/summary.ts";

@@ -1,4 +1,4 @@
-import type { Project } from "../../../../src/project.ts";
+import type { Project } from "../../../../src/project/project.ts";
 import type { Outcome } from "../../../../src/tracker/claim.ts";
 import type { Reply } from "../../command.ts";
 import { printText, STDERR } from "../../output.ts";

@@ -1,4 +1,4 @@
-import { openProject } from "../../../../src/project.ts";
+import { openProject } from "../../../../src/project/project.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { runRecovery } from "./recovery_dialogue.ts";
 

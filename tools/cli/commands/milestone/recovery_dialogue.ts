@@ -1,5 +1,5 @@
 import type { Settled } from "../../../../runner/by_hand/recover.ts";
-import type { Project } from "../../../../src/project.ts";
+import type { Project } from "../../../../src/project/project.ts";
 import { type Proposal, recoveryOf } from "../../../../src/tracker/recovery.ts";
 import { confirm, sittingOf } from "./sitting.ts";
 

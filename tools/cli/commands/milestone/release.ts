@@ -1,4 +1,4 @@
-import { openProject } from "../../../../src/project.ts";
+import { openProject } from "../../../../src/project/project.ts";
 import { releaseSubtask } from "../../../../src/tracker/release.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { outcomeReply } from "./outcome_reply.ts";

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import type { Sitting } from "../../../../runner/by_hand/check_work.ts";
 import type { Ended, Ending } from "../../../../runner/by_hand/end.ts";
-import { formatDetails, UsageError } from "../../../../src/errors.ts";
-import { formatChecks } from "../../../../src/status/evidence.ts";
-import { shortCommit } from "../../../../src/system/git.ts";
+import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
+import { formatChecks } from "../../../../src/line/evidence.ts";
+import { shortCommit } from "../../../../src/git/git.ts";
 import { plural } from "../../../../src/text/plain.ts";
 import type { FlagValues } from "../../command.ts";
 import { printText, STDERR } from "../../output.ts";

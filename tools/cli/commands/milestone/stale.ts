@@ -1,5 +1,5 @@
-import { UsageError } from "../../../../src/errors.ts";
-import { openProject } from "../../../../src/project.ts";
+import { UsageError } from "../../../../src/text/errors.ts";
+import { openProject } from "../../../../src/project/project.ts";
 import { STALE_HOURS } from "../../../../src/plan/claim_age.ts";
 import { staleClaims } from "../../../../src/tracker/claims.ts";
 import { type Command, defineCommand } from "../../command.ts";

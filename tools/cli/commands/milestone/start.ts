@@ -1,5 +1,5 @@
 import { startSitting } from "../../../../runner/by_hand/start.ts";
-import { openProject } from "../../../../src/project.ts";
+import { openProject } from "../../../../src/project/project.ts";
 import { findProgram } from "../../../../src/system/find_program.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { settledLines } from "./recovery_dialogue.ts";

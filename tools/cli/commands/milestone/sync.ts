@@ -1,6 +1,6 @@
 import type { Settled } from "../../../../runner/by_hand/recover.ts";
-import { formatFault } from "../../../../src/fault.ts";
-import { openProject } from "../../../../src/project.ts";
+import { formatFault } from "../../../../src/text/fault.ts";
+import { openProject } from "../../../../src/project/project.ts";
 import { annotateMilestone } from "../../../../src/tracker/annotate_milestone.ts";
 import { audit, type AuditedMilestone } from "../../../../src/tracker/audit.ts";
 import { migrateRoles } from "../../../../src/tracker/legacy_roles.ts";

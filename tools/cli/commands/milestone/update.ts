@@ -1,6 +1,6 @@
 import { updateMilestone } from "../../../../runner/by_hand/update.ts";
-import { UsageError } from "../../../../src/errors.ts";
-import { openProject } from "../../../../src/project.ts";
+import { UsageError } from "../../../../src/text/errors.ts";
+import { openProject } from "../../../../src/project/project.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { settledLines } from "./recovery_dialogue.ts";
 import { endedText, sittingOf, WORK_FLAGS, workOf } from "./sitting.ts";

@@ -1,4 +1,4 @@
-import { openProject } from "../../../../src/project.ts";
+import { openProject } from "../../../../src/project/project.ts";
 import { soloReason } from "../../../../src/team/shared_store_of.ts";
 import { teamIndex } from "../../../../src/team/team_index.ts";
 import { localMinute } from "../../../../src/text/format.ts";

@@ -1,4 +1,4 @@
-import { formatDetails } from "../../../../src/errors.ts";
+import { formatDetails } from "../../../../src/text/errors.ts";
 import { joinCentral } from "../../../../src/team/join_central.ts";
 import { equipAgents } from "../../../init/equip_agents.ts";
 import { type Command, defineCommand } from "../../command.ts";

@@ -1,4 +1,4 @@
-import { UsageError } from "../../../../src/errors.ts";
+import { UsageError } from "../../../../src/text/errors.ts";
 import { type Command, defineCommand } from "../../command.ts";
 
 export const command: Command = defineCommand({

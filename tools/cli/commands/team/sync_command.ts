@@ -1,5 +1,5 @@
-import { formatDetails, UsageError } from "../../../../src/errors.ts";
-import { openProject, type Project } from "../../../../src/project.ts";
+import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
+import { openProject, type Project } from "../../../../src/project/project.ts";
 import type { SyncOptions, SyncResult } from "../../../../src/team/compare.ts";
 import { type Command, defineCommand, type Flags } from "../../command.ts";
 import { printText, STDERR } from "../../output.ts";

@@ -1,0 +1,145 @@
+import { Buffer } from "node:buffer";
+import { OpsError } from "../text/errors.ts";
+import type { Environment } from "../system/child.ts";
+import { detachedEnvironment } from "../system/environment.ts";
+import { findRepository } from "./repository.ts";
+import type { Finished, ShellPool } from "../system/shell_pool.ts";
+
+export interface GitOptions {
+  input?: string;
+  env?: Environment;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  /** The refs that the command writes or deletes, so that their locks can be freed if it is killed. */
+  updates?: readonly string[];
+  deletes?: readonly string[];
+}
+
+export interface GitResult {
+  code: number;
+  stdout: string;
+  bytes: Buffer;
+  stderr: string;
+}
+
+/** Git, tied to one repository. */
+export interface Git {
+  cwd: string;
+  /** Gives stdout without its last line end, and throws unless git exits 0. */
+  run(args: readonly string[], options?: GitOptions): Promise<string>;
+  /** For commands whose exit code is an answer. */
+  attempt(args: readonly string[], options?: GitOptions): Promise<GitResult>;
+}
+
+// A hook that fails or waits must not stop a run, and background upkeep would be cut short with the call.
+const OWN_CONFIG = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
+
+/** Opens git in `cwd`. `config` and `env` apply to every command. `shells` start the local ones sooner. */
+export function openGit(
+  cwd: string,
+  fixed: { config?: readonly string[]; env?: Environment; shells?: ShellPool } = {},
+): Git {
+  const prefix = ["git", ...[...OWN_CONFIG, ...fixed.config ?? []].flatMap((setting) => ["-c", setting])];
+
+  async function attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+    const { updates = [], deletes = [], ...rest } = options;
+    const repository = updates.length + deletes.length > 0 && findRepository(cwd);
+    if (repository) {
+      const locks = [...updates, ...deletes].map((ref) => `${ref}.lock`);
+      if (deletes.length > 0) locks.push("packed-refs.lock", "packed-refs.new");
+      return (await import("./ref_locks.ts")).takingLocks(repository.commonFolder, locks, () => attempt(args, rest));
+    }
+    const call = { ...rest, cwd, env: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", ...fixed.env, ...rest.env } };
+    const suitsShell = !rest.timeoutMs && !rest.signal && !rest.input?.includes("\0");
+    const { code, stdout, stderr } = await (suitsShell && fixed.shells?.run || runDirectly)([...prefix, ...args], call);
+    return {
+      code,
+      bytes: stdout,
+      get stdout() {
+        return stdout.toString();
+      },
+      stderr: stderr.toString().trim(),
+    };
+  }
+
+  async function run(args: readonly string[], options?: GitOptions): Promise<string> {
+    const result = await attempt(args, options);
+    if (result.code !== 0) throw gitFailure(args.find((arg) => /^[a-z][a-z-]+$/.test(arg)) ?? "", result);
+    return result.stdout.replace(/\n$/, "");
+  }
+
+  return { cwd, run, attempt };
+}
+
+async function runDirectly(argv: readonly string[], options: GitOptions & { cwd: string }): Promise<Finished> {
+  // Loaded late: most queries start no process, and `node:child_process` is slow to load.
+  const { runChild } = await import("../system/child.ts");
+  const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
+  const ending = await runChild(argv, {
+    ...options,
+    env: { ...detachedEnvironment(), ...options.env },
+    sparesDescendants: true,
+    onOutput: (chunk, stream) => chunks[stream].push(chunk),
+  });
+  if (ending.kind === "unstartable") {
+    throw new OpsError(`cannot run git in ${options.cwd}: ${ending.cause}`, { fix: "install git 2.38 or later" });
+  }
+  const stderr = ending.kind === "timeout" ? Buffer.from("no answer in time") : Buffer.concat(chunks.stderr);
+  return { code: ending.kind === "exited" ? ending.code : 128, stdout: Buffer.concat(chunks.stdout), stderr };
+}
+
+export function gitFailure(command: string, result: GitResult): OpsError {
+  return new OpsError(`git ${command} failed: ${result.stderr || `exit ${result.code}`}`);
+}
+
+/** Splits the output of a command that was given `-z`. */
+export function nulSeparated(output: string): string[] {
+  return output.split("\0").filter(Boolean);
+}
+
+export function outputLines(output: string): string[] {
+  return output.split("\n").filter(Boolean);
+}
+
+/** The commit that each name stands for, or `undefined`, from one process. */
+export async function resolveCommits(git: Git, names: readonly string[]): Promise<(string | undefined)[]> {
+  if (names.length === 0) return [];
+  const input = names.map((name) => `${name}^{commit}\n`).join("");
+  const answers = await git.run(["cat-file", "--batch-check=%(objectname)"], { input });
+  return answers.split("\n").map((answer) => /^[0-9a-f]+$/.test(answer) ? answer : undefined);
+}
+
+export async function isAncestor(git: Git, ancestor: string, commit: string): Promise<boolean> {
+  if (ancestor === commit) return true;
+  const result = await git.attempt(["merge-base", "--is-ancestor", ancestor, commit]);
+  if (result.code > 1) throw gitFailure("merge-base", result);
+  return result.code === 0;
+}
+
+export function commitTree(git: Git, tree: string, commit: { parents: string[]; message: string }): Promise<string> {
+  return git.run(["commit-tree", tree, ...commit.parents.flatMap((parent) => ["-p", parent])], {
+    input: commit.message,
+  });
+}
+
+/** Merges two commits with no worktree. The files in `conflicts` hold both sides, between markers. */
+export async function mergeTrees(
+  git: Git,
+  ours: string,
+  theirs: string,
+): Promise<{ tree: string; conflicts: string[] }> {
+  const result = await git.attempt(["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs]);
+  const [tree, ...conflicts] = nulSeparated(result.stdout);
+  if (result.code > 1 || !tree) throw gitFailure("merge-tree", result);
+  // Some conflicts, such as a folder renamed two ways, belong to no one file.
+  return { tree, conflicts: result.code === 1 && conflicts.length === 0 ? ["(renamed folders)"] : conflicts };
+}
+
+export function shortCommit(commit: string): string {
+  return commit.slice(0, 10);
+}
+
+/** The paths that differ between two commits or trees, from the repository's top. */
+export async function changedPaths(git: Git, from: string, to: string): Promise<string[]> {
+  return nulSeparated(await git.run(["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to, "--"]));
+}

@@ -1,0 +1,62 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { parseRecord } from "../journal/records.ts";
+import { homeFolder } from "../system/environment.ts";
+import { readIfExists, writeByRename } from "../system/files.ts";
+import type { Git } from "./git.ts";
+import { findRepository } from "./repository.ts";
+
+export interface GitUser {
+  name?: string;
+  email?: string;
+}
+
+/**
+ * Git's `user.name` and `user.email`. Asking git takes longer than the rest of a claim, so its answer is kept for as
+ * long as every file that could change it is the very same.
+ */
+export async function gitUser(git: Git): Promise<GitUser> {
+  const repository = findRepository(git.cwd);
+  const hasOverrides = Object.keys(process.env).some((name) => /^GIT_CONFIG(?!_NOSYSTEM)/.test(name));
+  if (!repository || hasOverrides) return (await askGit(git)).user;
+
+  const files = [
+    `${process.env.XDG_CONFIG_HOME || `${homeFolder()}/.config`}/git/config`,
+    `${homeFolder()}/.gitconfig`,
+    `${repository.commonFolder}/config`,
+    `${repository.gitFolder}/config.worktree`,
+  ];
+  const signature = files.map(signatureOf).join();
+  const memo = join(repository.commonFolder, "ops", "user.json");
+  const known = parseRecord<{ signature: string; user: GitUser }>(readIfExists(memo) ?? "");
+  if (known?.signature === signature) return known.user;
+
+  const { user, isPersonal } = await askGit(git);
+  try {
+    // An included file, or the system's, could change without any of these doing so.
+    const includes = files.some((file) => /^\s*\[include/im.test(readIfExists(file) ?? ""));
+    if (isPersonal && !includes) writeByRename(memo, JSON.stringify({ signature, user }));
+  } catch {
+    // Then git is asked again next time.
+  }
+  return user;
+}
+
+async function askGit(git: Git): Promise<{ user: GitUser; isPersonal: boolean }> {
+  const { stdout } = await git.attempt(["config", "--show-scope", "--get-regexp", "^user\\.(name|email)$"]);
+  const found = ["name", "email"].map((key) =>
+    [...stdout.matchAll(new RegExp(`^(\\w+)\\tuser\\.${key} (.+)`, "gm"))].at(-1)
+  );
+  const isPersonal = found.every((match) => ["global", "local", "worktree"].includes(match?.[1] ?? ""));
+  return { user: { name: found[0]?.[2], email: found[1]?.[2] }, isPersonal };
+}
+
+/** No program can write a file and leave its change time as it was. */
+function signatureOf(path: string): string {
+  try {
+    const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+    return `${path} ${stats?.ino} ${stats?.size} ${stats?.ctimeNs}`;
+  } catch {
+    return `${path} unreadable`;
+  }
+}

@@ -1,0 +1,64 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { OpsError } from "../text/errors.ts";
+import { linkedWorktrees, type Repository } from "./repository.ts";
+import { branchAt, type Project } from "../project/project.ts";
+import { readIfExists } from "../system/files.ts";
+import { gitFailure, openGit, resolveCommits } from "./git.ts";
+
+/**
+ * Moves a branch forward if it is still at `from`, and says whether it was. Where a person has the branch checked out,
+ * their checkout is fast-forwarded, or it would show the new commits as changes of theirs, in reverse.
+ */
+export async function moveBranch(
+  project: Project,
+  branch: string,
+  { from, to }: { from: string | undefined; to: string },
+): Promise<boolean> {
+  const ref = `refs/heads/${branch}`;
+  const hasMoved = async (): Promise<boolean> => (await resolveCommits(project.git, [ref]))[0] !== from;
+  const checkout = project.repository && await checkoutOf(project.repository, branch);
+  if (!checkout) {
+    const result = await project.git.attempt(["update-ref", "-m", "ops", ref, to, from ?? ""], { updates: [ref] });
+    if (result.code === 0) return true;
+    if (await hasMoved()) return false;
+    throw gitFailure("update-ref", result);
+  }
+  if (await hasMoved()) return false;
+  const flags = [
+    "--ff-only",
+    "--quiet",
+    "--no-autostash",
+    "--no-overwrite-ignore",
+    "--no-verify-signatures",
+    "--no-squash",
+  ];
+  const result = await openGit(checkout).attempt(["merge", ...flags, to]);
+  if (result.code === 0) return true;
+  if (await hasMoved()) return false;
+  throw new OpsError(`cannot fast-forward ${branch}, which is checked out in ${checkout}`, {
+    "git says": result.stderr,
+    "to go on": "commit or move those changes, or switch that checkout to another branch, then run this again",
+  });
+}
+
+/** The worktree that has `branch` checked out. Throws while one is rebasing it, since an abort would undo any move. */
+export async function checkoutOf(repository: Repository, branch: string): Promise<string | undefined> {
+  const { commonFolder } = repository;
+  const worktrees = linkedWorktrees(repository);
+  const isBare = repository.top === repository.worktree && repository.gitFolder !== commonFolder;
+  if (!isBare) worktrees.unshift({ gitFolder: commonFolder, worktree: repository.top });
+  let found: string | undefined;
+  for (const { gitFolder, worktree } of worktrees.filter(({ worktree }) => existsSync(worktree))) {
+    const rebased = ["rebase-merge", "rebase-apply"].map((kind) =>
+      readIfExists(join(gitFolder, kind, "head-name"))?.trim()
+    );
+    if (rebased.includes(`refs/heads/${branch}`)) {
+      throw new OpsError(`cannot move ${branch}: it is being rebased in ${worktree}`, {
+        "to go on": "finish or abort that rebase, then run this again",
+      });
+    }
+    if (await branchAt({ gitFolder, worktree }) === branch) found ??= worktree;
+  }
+  return found;
+}

@@ -1,0 +1,92 @@
+import { OpsError } from "../text/errors.ts";
+import type { Git, GitResult } from "./git.ts";
+import { sleep } from "../system/sleep.ts";
+
+export const REMOTE = "origin";
+
+const NETWORK_MS = 120_000;
+/** What git and the big hosts say when another push got to the ref first. */
+const LOST_RACE =
+  /\((fetch first|non-fast-forward|stale info|failed to update ref|atomic transaction failed|incorrect old value provided|reference already exists)\)|cannot lock ref|failed to lock/;
+
+export type PushOutcome =
+  | { kind: "pushed" }
+  /** Another push moved one of the refs first. `behind` are those known to have moved. */
+  | { kind: "raced"; behind: string[]; cause: string }
+  /** The remote said no, as a protected branch does. */
+  | { kind: "refused"; cause: string }
+  /** No answer came, so the push may or may not have arrived. */
+  | { kind: "unknown"; cause: string };
+
+/** Pushes all the refspecs or none, and nothing else: no tags, no submodules, no hooks. */
+export async function push(
+  git: Git,
+  refspecs: readonly string[],
+  onlyIf?: { ref: string; isAt: string | undefined },
+): Promise<PushOutcome> {
+  const flags = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
+  // A plain fast-forward would also succeed on a branch that was rewound, and bring back what was taken off it.
+  if (onlyIf) flags.push(`--force-with-lease=${onlyIf.ref}:${onlyIf.isAt ?? ""}`);
+  const tracking = refspecs.map((refspec) => targetOf(refspec).replace("refs/heads/", `refs/remotes/${REMOTE}/`));
+  const args = ["push", ...flags, ...refspecs.length > 1 ? ["--atomic"] : [], REMOTE, ...refspecs];
+  const result = await git.attempt(args, { timeoutMs: NETWORK_MS, updates: tracking });
+  if (result.code === 0) return { kind: "pushed" };
+  const rejected = [...result.stdout.matchAll(/^!\t\S*:(\S+)\t\[(?:remote )?rejected\] (.*)/gm)];
+  const cause = [causeOf(result), ...rejected.map(([, ref, why]) => `${ref} ${why}`)].filter(Boolean).join("\n");
+  if (rejected.length === 0) return { kind: "unknown", cause };
+  if (!LOST_RACE.test(cause) || /Permission denied|No space left|Read-only/.test(cause)) {
+    return { kind: "refused", cause };
+  }
+  return {
+    kind: "raced",
+    cause,
+    behind: rejected.flatMap(([, ref = "", why = ""]) => /atomic/.test(why) ? [] : [ref]),
+  };
+}
+
+/** Fetches refspecs, and gives the cause when that fails. `FETCH_HEAD` is the person's, and stays as it is. */
+export async function fetchRefs(
+  git: Git,
+  refspecs: readonly string[],
+  options: { remote?: string; timeoutMs?: number; signal?: AbortSignal } = {},
+): Promise<string | undefined> {
+  const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance"];
+  for (let tries = 1;; tries++) {
+    const args = ["fetch", ...flags, options.remote ?? REMOTE, ...refspecs];
+    const result = await git.attempt(args, {
+      timeoutMs: options.timeoutMs ?? NETWORK_MS,
+      signal: options.signal,
+      updates: refspecs.map(targetOf),
+    });
+    if (result.code === 0) return undefined;
+    // Another fetch or push in this clone was updating the same ref.
+    if (tries === 5 || !/cannot lock ref|unable to update local ref/.test(result.stderr)) {
+      return causeOf(result) || "git fetch failed";
+    }
+    await sleep(20 * tries);
+  }
+}
+
+export function isMissingRef(cause: string): boolean {
+  return cause.includes("couldn't find remote ref");
+}
+
+export async function hasRemote(git: Git): Promise<boolean> {
+  return (await git.attempt(["config", "--get", `remote.${REMOTE}.url`])).code === 0;
+}
+
+export function remoteFailure(action: string, cause: string): OpsError {
+  return new OpsError(`cannot ${action}`, { cause, "to check": `git ls-remote ${REMOTE}` });
+}
+
+function targetOf(refspec: string): string {
+  return refspec.slice(refspec.indexOf(":") + 1).replace("*", "");
+}
+
+function causeOf({ stderr }: GitResult): string {
+  const lines = stderr.split("\n").map((line) => line.trim());
+  return lines.filter((line) =>
+    line && !/^(hint:|error: failed to push some refs|Please make sure|and the repository exists)/.test(line)
+  )
+    .slice(0, 6).join("\n").replace(/\/\/[^/@\s]+@/g, "//");
+}

@@ -1,0 +1,107 @@
+import { realpathSync, statSync } from "node:fs";
+import { join, relative } from "node:path";
+import { changePlan, refuseWriting } from "../project/change_plan.ts";
+import { OpsError } from "../text/errors.ts";
+import { dependencyFaults } from "../plan/dependency_faults.ts";
+import type { Milestone, State } from "../plan/milestone.ts";
+import type { Project } from "../project/project.ts";
+import { addSettings } from "../store/add_settings.ts";
+import { Draft } from "../plan/draft.ts";
+import { PLANNING } from "../plan/files.ts";
+import { refuseFaults } from "../plan/read_plan.ts";
+import { ifExists } from "../system/files.ts";
+import { createMilestone, slugFrom } from "../tracker/new_milestone.ts";
+import { chosenRoles } from "../tracker/roles.ts";
+import { workFolder } from "../tracker/working_copy.ts";
+import { cauceFolder } from "./cauce_folder.ts";
+import { readCauce } from "./cauce_source.ts";
+import { linkTasks } from "./link_tasks.ts";
+import { readMarkdownFiles } from "./markdown_source.ts";
+import { markdownIn, taskListsIn } from "./source_files.ts";
+import type { SourcePlan } from "./source_plan.ts";
+
+export interface ImportOptions {
+  /** The slug, for a source that gives one milestone. */
+  name?: string;
+  /** The line of each milestone that names none. */
+  line?: string;
+  roles?: readonly string[];
+  dryRun?: boolean;
+}
+
+export interface ImportedMilestone {
+  slug: string;
+  file: string;
+  line: string;
+  open: number;
+  done: number;
+  skipped: number;
+  text: string;
+}
+
+export interface Imported {
+  dryRun: boolean;
+  milestones: ImportedMilestone[];
+  /** What was added to `config.yml`. */
+  settings: string;
+  leftOut: string[];
+}
+
+/** Makes milestones from another tool's plan: all of them or none. It never changes its source. */
+export async function importPlan(project: Project, source: string, options: ImportOptions = {}): Promise<Imported> {
+  const { name, line, dryRun = false } = options;
+  if (!dryRun) refuseWriting(project);
+  const roles = chosenRoles(project.settings, options.roles ?? []);
+  const { blocks = {}, ...plan } = readAny(project, source);
+  const [only, second] = plan.milestones;
+  if (!only) {
+    throw new OpsError(`no tasks recognised in ${source}`, {
+      "it reads": "checkboxes (`- [ ] ...`), headings such as `### Task 1: ...`, and a Cauce planning folder",
+    });
+  }
+  if (name !== undefined && second) {
+    throw new OpsError(`--name names one milestone, and ${source} gives ${plan.milestones.length}`, {
+      fix: "import one file, or leave --name out",
+    });
+  }
+  if (name !== undefined) only.slug = slugFrom(name);
+  for (const milestone of plan.milestones) {
+    milestone.line ??= line;
+    for (const task of milestone.phases.flatMap(({ tasks }) => tasks)) task.roles = roles;
+  }
+  const { outlines, leftOut } = linkTasks(plan);
+  const write = (draft: Draft): ImportedMilestone[] => {
+    const made = new Map(
+      outlines.map((outline) => createMilestone(draft, outline, project.settings)).map((one) => [one.slug, one]),
+    );
+    refuseFaults(draft, dependencyFaults([...made.values()], (slug) => made.get(slug)));
+    return [...made.values()].map((milestone) => describe(draft, milestone));
+  };
+  const milestones = dryRun
+    ? write(new Draft((await project.store.read()).files, new Date()))
+    : await changePlan(project, write, {
+      summary: `import ${outlines.map(({ slug }) => slug).slice(0, 5).join(", ")}`,
+    });
+  if (!dryRun && Object.keys(blocks).length > 0) await addSettings(project, blocks);
+  return { dryRun, milestones, settings: Object.values(blocks).join(""), leftOut: [...plan.leftOut, ...leftOut] };
+}
+
+function readAny(project: Project, source: string): SourcePlan & { blocks?: Record<string, string> } {
+  const path = ifExists(() => realpathSync.native(source));
+  if (!path) throw new OpsError(`no such file or folder: ${source}`);
+  const root = workFolder(project);
+  const shown = (file: string): string => file.startsWith(`${root}/`) ? relative(root, file) : file;
+  if (!statSync(path).isDirectory()) {
+    const planning = /\/(BACKLOG\.md|ops\.config\.json)$/.test(path) && cauceFolder(join(path, ".."));
+    return planning ? readAny(project, planning) : readMarkdownFiles([path], shown);
+  }
+  const planning = cauceFolder(path);
+  if (planning) return readCauce(planning, { settings: project.settings, isOwn: planning === join(root, PLANNING) });
+  const lists = taskListsIn(path);
+  return readMarkdownFiles(lists.length > 0 ? lists : markdownIn(path), shown);
+}
+
+function describe(draft: Draft, { slug, file, line, subtasks, text }: Milestone): ImportedMilestone {
+  const count = (wanted: State): number => subtasks.filter(({ state }) => state === wanted).length;
+  return { slug, file: draft.shown(file), line, open: count(" "), done: count("x"), skipped: count("-"), text };
+}

@@ -1,0 +1,106 @@
+import { coversOf, uncoveredWork, workToCover } from "../gates/covers.ts";
+import { editGate, frontMatterText } from "../gates/edit_gate.ts";
+import { PENDING, RESOLVED } from "../gates/gate.ts";
+import { details } from "../plan/details.ts";
+import { lineBranch, MAIN_LINE } from "../plan/line.ts";
+import type { Milestone, Subtask } from "../plan/milestone.ts";
+import type { Settings } from "../settings/schema.ts";
+import type { Draft } from "../plan/draft.ts";
+import { localMinute } from "../text/format.ts";
+import { oneLine, plural, shellWord } from "../text/plain.ts";
+import { yamlString } from "../text/yaml.ts";
+import { type Evidence, evidenceFinder } from "./evidence.ts";
+import { checkpointFile, dueCheckpoints, readSituation, type Situation } from "./situation.ts";
+
+const SECTION_LIMIT = 50_000;
+
+/** Writes the checkpoints that a line has due, and gives their paths. */
+export function writeDueCheckpoints(draft: Draft, settings: Settings, line: string): string[] {
+  const situation = readSituation(draft, settings);
+  return dueCheckpoints(situation, line).map((milestone) => writeCheckpoint(draft, situation, milestone));
+}
+
+/** Writes a milestone's checkpoint, or sets it back to pending with the earlier review's text kept. */
+export function writeCheckpoint(draft: Draft, situation: Situation, milestone: Milestone): string {
+  const file = checkpointFile(situation, milestone.slug);
+  const checkpoints = situation.checkpointsOf(milestone.slug);
+  const earlier = checkpoints.find((checkpoint) => checkpoint.file === file);
+  const fields = {
+    status: PENDING,
+    hito: yamlString(milestone.slug),
+    line: milestone.line === MAIN_LINE ? "" : yamlString(milestone.line),
+    covers: coversField([...(earlier && coversOf(earlier)) ?? [], ...workToCover(milestone).values()]),
+  };
+  const body = reviewText(milestone, uncoveredWork(milestone, checkpoints));
+  const again = `---\n\n# Closed again on ${localMinute(draft.now)}\n\n${body}`;
+  draft.write(
+    file,
+    earlier
+      ? editGate(earlier, fields, again)
+      : `${frontMatterText(fields)}# Checkpoint: hito ${milestone.slug}\n\n${body}\n`,
+  );
+  return draft.shown(file);
+}
+
+export function coversField(names: readonly string[]): string {
+  // Quoted, since a commit made of digits and one `e` would be a number to other readers.
+  return `[${[...new Set(names)].map((name) => /^[0-9a-f]+$/.test(name) ? `"${name}"` : yamlString(name)).join(", ")}]`;
+}
+
+function reviewText(milestone: Milestone, subtasks: readonly Subtask[]): string {
+  const evidenceOf = evidenceFinder(milestone);
+  const all = subtasks.map((subtask) => ({ subtask, evidence: evidenceOf(subtask) }));
+  const heading = ({ id }: Subtask, text: string): string => `${id} ${oneLine(text, 200)}`;
+  const section = (title: string, lines: string[]): string[] => lines.length > 0 ? [`## ${title}`, fitted(lines)] : [];
+  const hito = shellWord(milestone.slug);
+  return [
+    `${oneLine(milestone.name)}: ${plural(subtasks.length, "subtask")} to review on \`${lineBranch(milestone.line)}\`.`,
+    ...section(
+      "Said to exist already, with no change",
+      all.filter(({ evidence }) => evidence.satisfied).map(({ subtask, evidence }) => describe(subtask, evidence)),
+    ),
+    ...section(
+      "Existing tests and check scripts that were changed or deleted",
+      all.filter(({ evidence }) => evidence.alteredTests)
+        .map(({ subtask, evidence }) => `- ${heading(subtask, details(subtask).title)}: ${evidence.alteredTests}`),
+    ),
+    ...section(
+      "Subtasks",
+      all.filter(({ evidence }) => !evidence.satisfied).map(({ subtask, evidence }) => describe(subtask, evidence)),
+    ),
+    ...section("To go on", [
+      `- Review: \`ops review ${hito} --diff\``,
+      `- Accept it into the base branch: \`ops accept ${hito}\``,
+      `- Send a subtask back: \`ops rework ${hito} <X.Y> "what to change"\``,
+      `- Only let the line go on: \`ops resolve ${hito}\`, or change the status above to \`${RESOLVED}\``,
+      `- Then: \`ops autobuild ${milestone.line}\``,
+    ]),
+  ].join("\n\n");
+}
+
+/** A gate over its size limit would halt every line. */
+function fitted(lines: readonly string[]): string {
+  let length = 0;
+  const shown = lines.filter((line) => (length += line.length) <= SECTION_LIMIT);
+  return [
+    ...shown,
+    ...shown.length < lines.length ? [`- and ${lines.length - shown.length} more, which \`ops review\` shows`] : [],
+  ].join("\n");
+}
+
+function describe(subtask: Subtask, evidence: Evidence): string {
+  const { title, pending, pullRequests } = details(subtask);
+  const facts = {
+    commit: evidence.commit ?? (evidence.satisfied ? undefined : pending),
+    "checked at": evidence.satisfied,
+    "pull request": pullRequests.map((number) => `#${number}`).join(", "),
+    changes: evidence.files,
+    checks: evidence.checks ?? "none recorded",
+    attempts: evidence.attempts,
+    cost: evidence.cost,
+  };
+  const lines = Object.entries(facts).filter(([, text]) => text).map(([label, text]) =>
+    `  - ${label}: ${oneLine(text ?? "")}`
+  );
+  return [`- ${subtask.id} ${oneLine(title, 200)}`, ...lines].join("\n");
+}

@@ -1,0 +1,84 @@
+import type { CheckResult, Landing } from "../journal/landings.ts";
+import { details } from "../plan/details.ts";
+import { addEntry, markSubtask } from "../plan/edit_milestone.ts";
+import { bulletOf, entriesOf, type Entry } from "../plan/entries.ts";
+import { lineBranch } from "../plan/line.ts";
+import type { Milestone, Subtask } from "../plan/milestone.ts";
+import { shortCommit } from "../git/git.ts";
+import { formatCost } from "../text/format.ts";
+import type { Splice } from "../text/lines.ts";
+import { clip, codeSpan, oneLine, plural } from "../text/plain.ts";
+
+/** The labels of an entry's bullets. */
+export const LABELS = {
+  commit: "Commit",
+  satisfied: "Ya existía",
+  by: "Por",
+  files: "Archivos tocados",
+  alteredTests: "Tests alterados",
+  checks: "Verificación",
+  attempts: "Intentos",
+  cost: "Coste",
+  state: "Estado",
+} as const;
+
+/** What the Contexto says of a `[~]`. The plan carries it, so every clone can review every machine's work. */
+export type Evidence = Partial<Record<keyof typeof LABELS, string>>;
+
+/** Marks a landed subtask `[~]` and writes its entry. */
+export function landingSplices(milestone: Milestone, { subtask, landing }: Landed, now: Date): Splice[] {
+  const where = `${lineBranch(landing.line)} ${shortCommit(landing.commit)}`;
+  return [...markSubtask(milestone, subtask, { state: "~", reason: where }), landingEntry(milestone, landing, now)];
+}
+
+export interface Landed {
+  subtask: Subtask;
+  landing: Landing;
+}
+
+export function landingEntry(milestone: Milestone, landing: Landing, now: Date): Splice {
+  const { files, added, removed } = landing.diffstat;
+  const more = files > landing.files.length ? ", …" : "";
+  const evidence: Evidence = {
+    [landing.isSatisfied ? "satisfied" : "commit"]: `${shortCommit(landing.commit)} (${lineBranch(landing.line)})`,
+    by: `${landing.handle} via ops ${landing.token}`,
+    files: files > 0
+      ? `${plural(files, "file")}, +${added} -${removed}: ${landing.files.map(codeSpan).join(", ")}${more}`
+      : "",
+    alteredTests: landing.alteredTests.map(({ path, isDeleted }) =>
+      `${codeSpan(path)} (${isDeleted ? "deleted" : "changed"})`
+    )
+      .join(", "),
+    ...landing.attempts > 0 &&
+      { checks: formatChecks(landing.checks), attempts: String(landing.attempts), cost: formatCost(landing.cost) },
+    state: "[~] (completa)",
+  };
+  const bullets = Object.entries(evidence).filter(([, text]) => text)
+    .map(([key, text]) => `${LABELS[key as keyof Evidence]}: ${text}`);
+  return addEntry(milestone, { summary: `${landing.id} ${entryTitle(landing.text)}`, bullets }, now);
+}
+
+export function formatChecks(checks: readonly CheckResult[]): string {
+  return checks.map(({ command, code }) => `${codeSpan(clip(command, 200))} exit ${code}`).join(" | ") || "no checks";
+}
+
+/** Finds each subtask's evidence by its commit and title, which outlast renumbering. */
+export function evidenceFinder(milestone: Milestone): (subtask: Subtask) => Evidence {
+  const entries = new Map<string, Entry>();
+  for (const entry of [...entriesOf(milestone)].reverse()) {
+    const [own, checked] = [bulletOf(entry, LABELS.commit), bulletOf(entry, LABELS.satisfied)];
+    const title = entry.summary.replace(/^\S+ ?/, "");
+    if (own) entries.set(own.slice(0, 7), entry);
+    if (own || checked) entries.set(`${(own ?? checked)?.slice(0, 7)} ${title}`, entry).set(` ${title}`, entry);
+  }
+  return (subtask) => {
+    const { commit = "", text } = details(subtask);
+    const entry = entries.get(`${commit.slice(0, 7)} ${entryTitle(text)}`) ?? entries.get(commit.slice(0, 7));
+    const found = Object.entries(LABELS).map(([key, label]) => [key, entry && bulletOf(entry, label)]);
+    return Object.fromEntries(found.filter(([, text]) => text));
+  };
+}
+
+function entryTitle(text: string): string {
+  return oneLine(text.split(" — ", 1)[0] ?? "", 120);
+}

@@ -1,0 +1,142 @@
+import { OpsError } from "../text/errors.ts";
+import { errorIn, type Fault, refuseErrors } from "../text/fault.ts";
+import { MAIN_LINE } from "./line.ts";
+import type { BrokenMilestone, Milestone } from "./milestone.ts";
+import { compareMilestones } from "./order.ts";
+import { broken, parseHead, type parseMilestone, slugOf, type UnreadMilestone } from "./parse_milestone.ts";
+import { parseSettings } from "../settings/parse_settings.ts";
+import type { Settings } from "../settings/schema.ts";
+import { type Files, isDataFile, milestoneFile, MILESTONES, SETTINGS_FILE } from "./files.ts";
+
+/** Every milestone of a project. A file is read past its front matter only when an answer needs that. */
+export interface Plan {
+  /** In the order that their lines take them. */
+  heads: readonly UnreadMilestone[];
+  /** The files whose front matter can't be used. */
+  brokenHeads: readonly BrokenMilestone[];
+  /** Markdown files among the milestones that aren't one. */
+  skipped: string[];
+  /** These two read every file. */
+  readonly milestones: Milestone[];
+  readonly broken: BrokenMilestone[];
+  find(slug: string): Milestone | undefined;
+}
+
+// A run rereads the plan before every claim. Reuse needs the very same text, so it can't be stale.
+const parsed = new Map<string, { text: string; head: ReturnType<typeof parseHead> }>();
+
+export function rememberParsed(milestone: Milestone): void {
+  parsed.set(milestone.file, { text: milestone.text, head: { ...milestone, kind: "unread", read: () => milestone } });
+}
+
+export function readMilestoneFile(files: Files, file: string): ReturnType<typeof parseMilestone> {
+  const head = readHead(files, file);
+  return head?.kind === "unread" ? head.read() : head;
+}
+
+function readHead(files: Files, file: string): ReturnType<typeof parseHead> {
+  const text = files.read(file);
+  if (typeof text !== "string") return text && broken(file, undefined, [{ line: 1, ...text }]);
+  let known = parsed.get(file);
+  if (known?.text !== text) parsed.set(file, known = { text, head: parseHead(file, text) });
+  return known.head;
+}
+
+/** The sound milestones among `heads`, each read as it is reached. */
+export function* readEach(heads: readonly UnreadMilestone[]): Generator<Milestone> {
+  for (const head of heads) {
+    const milestone = head.read();
+    if (milestone.kind === "milestone") yield milestone;
+  }
+}
+
+export function brokenAmong(heads: readonly UnreadMilestone[]): BrokenMilestone[] {
+  return heads.map((head) => head.read()).filter((read) => read.kind === "broken");
+}
+
+/** Reads one milestone by its exact slug, and throws its faults when it is broken. */
+export function readMilestone(files: Files, slug: string): Milestone | undefined {
+  refusePath(slug);
+  const milestone = readMilestoneFile(files, milestoneFile(slug)) ??
+    (files.list(MILESTONES) ?? []).filter((name) => isDataFile(name) && slugOf(name) === slug)
+      .map((name) => readMilestoneFile(files, `${MILESTONES}/${name}`))[0];
+  if (milestone?.kind !== "broken") return milestone;
+  refuseFaults(files, milestone.faults);
+  return undefined;
+}
+
+export function readPlan(files: Files): Plan {
+  const bySlug = new Map<string, UnreadMilestone>();
+  const brokenHeads: BrokenMilestone[] = [];
+  const skipped: string[] = [];
+  for (const name of files.list(MILESTONES) ?? []) {
+    if (!isDataFile(name)) continue;
+    const file = `${MILESTONES}/${name}`;
+    const head = readHead(files, file);
+    if (!head) skipped.push(file);
+    else if (head.kind === "broken") brokenHeads.push(head);
+    else if (!bySlug.has(head.slug)) bySlug.set(head.slug, head);
+    else {brokenHeads.push(
+        broken(file, undefined, [{ line: 1, message: `a second file for ${head.slug}`, fix: "keep one" }]),
+      );}
+  }
+  const heads = [...bySlug.values()].sort(compareMilestones);
+  let milestones: Milestone[] | undefined;
+  return {
+    heads,
+    brokenHeads,
+    skipped,
+    get milestones() {
+      return milestones ??= [...readEach(heads)];
+    },
+    get broken() {
+      return [...brokenHeads, ...brokenAmong(heads)];
+    },
+    find(slug) {
+      const milestone = bySlug.get(slug)?.read();
+      return milestone?.kind === "milestone" ? milestone : undefined;
+    },
+  };
+}
+
+export function readSettings(files: Files): { settings: Settings; faults: Fault[] } {
+  const text = files.read(SETTINGS_FILE) ?? "";
+  if (typeof text === "string") return parseSettings(SETTINGS_FILE, text);
+  return { settings: {}, faults: [errorIn(SETTINGS_FILE, { line: 1, ...text })] };
+}
+
+/** The lines that a milestone or a setting names, the main line first. */
+export function namedLines(plan: Plan, settings: Settings): string[] {
+  const named = new Set(Object.keys(settings.lines ?? {}));
+  for (const { line } of [...plan.heads, ...plan.brokenHeads]) if (line) named.add(line);
+  return [...named].sort((a, b) => a === MAIN_LINE ? -1 : b === MAIN_LINE ? 1 : a < b ? -1 : 1);
+}
+
+/** Faults with their files named as a person finds them. */
+export function shownFaults(files: Files, faults: readonly Fault[]): Fault[] {
+  return faults.map((fault) => ({ ...fault, file: files.shown(fault.file) }));
+}
+
+/** Each fault on one line, without its fix. */
+export function briefFaults(files: Files, faults: readonly Fault[]): string[] {
+  return faults.map(({ file, line, message }) => `${files.shown(file)}:${line}: ${message}`);
+}
+
+export function refuseFaults(files: Files, faults: readonly Fault[]): void {
+  refuseErrors(shownFaults(files, faults));
+}
+
+/** Refuses a name that would lead out of the folder that it is looked up in. */
+export function refusePath(name: string): void {
+  if (name.trim() === "" || /[/\\\0]|^\./.test(name)) {
+    throw new OpsError(`${JSON.stringify(name)} isn't a name`, { fix: "give a name with no slash or leading dot" });
+  }
+}
+
+/** The milestones that a change wrote. */
+export function writtenMilestones(draft: Files & { writes: ReadonlyMap<string, unknown> }): Milestone[] {
+  const files = [...draft.writes.keys()].filter((path) =>
+    path.startsWith(MILESTONES) && /^[^/]+\/[^/]+\.md$/i.test(path)
+  );
+  return files.map((file) => readMilestoneFile(draft, file)).filter((read) => read?.kind === "milestone");
+}

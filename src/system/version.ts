@@ -1,0 +1,9 @@
+import manifest from "../../package.json" with { type: "json" };
+
+export const VERSION: string = manifest.version;
+
+export function isOlder(version: string, than: string): boolean {
+  const [own, other] = [version.split("."), than.split(".")];
+  const differences = [0, 1, 2].map((part) => Number(own[part] ?? 0) - Number(other[part] ?? 0));
+  return (differences.find(Boolean) ?? 0) < 0;
+}
