@@ -13,19 +13,19 @@
  * @module
  */
 export { autobuild } from "./runner/autobuild.ts";
-export { approveSubtask } from "./runner/by_hand/done.ts";
-export { endSitting } from "./runner/by_hand/end.ts";
-export { applyProposals } from "./runner/by_hand/recover.ts";
-export { updateMilestone } from "./runner/by_hand/update.ts";
-export { startSitting } from "./runner/by_hand/start.ts";
-export { clean } from "./runner/clean.ts";
-export { doctor, type DoctorOptions } from "./runner/doctor/doctor.ts";
-export type { Finding } from "./runner/doctor/finding.ts";
-export { draftMilestone, type DraftRequest } from "./runner/draft_milestone.ts";
-export type { LineEnding, LineResult, RunEvent, RunResult } from "./runner/events.ts";
-export { followLogs } from "./runner/logs/follow_logs.ts";
-export { type LogOptions, type Logs, readLogs } from "./runner/logs/read_logs.ts";
-export { accept, type Accepted, type AcceptOptions } from "./runner/review/accept.ts";
+export { approveSubtask } from "./src/tracker/done.ts";
+export { endSitting } from "./src/tracker/end.ts";
+export { applyProposals } from "./src/tracker/apply_proposals.ts";
+export { updateMilestone } from "./src/tracker/update.ts";
+export { startSitting } from "./src/tracker/refresh_and_start.ts";
+export { clean } from "./src/workspace/clean.ts";
+export { doctor, type DoctorOptions } from "./src/status/doctor.ts";
+export type { Finding } from "./src/status/finding.ts";
+export { draftMilestone, type DraftRequest } from "./src/tracker/draft_milestone.ts";
+export type { LineEnding, LineResult, RunEvent, RunResult } from "./src/logs/events.ts";
+export { followLogs } from "./src/logs/follow_logs.ts";
+export { type LogOptions, type Logs, readLogs } from "./src/logs/read_logs.ts";
+export { accept, type Accepted, type AcceptOptions } from "./src/review/accept.ts";
 export type { AutobuildOptions } from "./runner/run.ts";
 export { OpsError } from "./src/text/errors.ts";
 export type { Fault } from "./src/text/fault.ts";

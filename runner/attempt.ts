@@ -10,7 +10,7 @@ import { startWorktree } from "./hand_over.ts";
 import { attemptOf, enterPhase, saveRecord, siteOf } from "./job.ts";
 import { buildPrompt, planPrompt, reviewPrompt } from "./prompt.ts";
 import { type Failure, failure, type Job, type Outcome } from "./run.ts";
-import { prepare } from "./workspace/prepare.ts";
+import { prepare } from "../src/workspace/prepare.ts";
 
 /** Takes a claimed subtask through its attempts. It throws when interrupted, and leaves the work in the worktree. */
 export async function buildSubtask(job: Job): Promise<Outcome> {

@@ -12,15 +12,15 @@ import { randomToken } from "../src/system/token.ts";
 import { formatCost, NO_COST } from "../src/text/format.ts";
 import { plural } from "../src/text/plain.ts";
 import { chooseLines } from "../src/line/choose_lines.ts";
-import type { LineResult, RunEvent, RunResult } from "./events.ts";
-import { openHost } from "./host.ts";
+import type { LineResult, RunEvent, RunResult } from "../src/logs/events.ts";
+import { openHost } from "../src/workspace/host.ts";
 import { watchForInterruptions } from "./interruptions.ts";
 import { dryRunLine } from "./line/dry_run.ts";
 import { runLine } from "./line/run_line.ts";
 import { releaseLostClaims } from "./recover.ts";
 import type { AutobuildOptions, Host, Run } from "./run.ts";
-import { appendEvent, eventsFile, logFolder, pruneLogs } from "./run_log.ts";
-import { openPool } from "./workspace/pool.ts";
+import { appendEvent, eventsFile, logFolder, pruneLogs } from "../src/logs/run_log.ts";
+import { openPool } from "./loop/workers.ts";
 
 const MOST_URGENT_FIRST = [1, 4, 3];
 

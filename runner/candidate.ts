@@ -10,7 +10,7 @@ import { moveWorktree } from "./hand_over.ts";
 import { attemptOf, checksOf, enterPhase, siteOf } from "./job.ts";
 import { describeLanding, land } from "./land.ts";
 import { type Failure, failure, type Job, type Outcome } from "./run.ts";
-import { verifyCommit } from "./verify.ts";
+import { verifyCommit } from "../src/workspace/verify.ts";
 
 const SUBJECT_LIMIT = 200;
 

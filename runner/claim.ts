@@ -13,7 +13,7 @@ import { randomToken } from "../src/system/token.ts";
 import { localMinute } from "../src/text/format.ts";
 import { type Plea, writeHumanAction } from "./human_action.ts";
 import type { Job, Line } from "./run.ts";
-import { taskKey } from "./task_record.ts";
+import { taskKey } from "../src/journal/tasks.ts";
 
 export interface Choice {
   milestone: Milestone;

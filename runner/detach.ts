@@ -6,7 +6,7 @@ import type { Project } from "../src/project/project.ts";
 import { pidOf } from "../src/system/process_identity.ts";
 import { sleep } from "../src/system/sleep.ts";
 import { startDetached } from "../src/system/unattended.ts";
-import { logFolder, readEvents } from "./run_log.ts";
+import { logFolder, readEvents } from "../src/logs/run_log.ts";
 
 /** Long enough for an agent to be turned away for its key. */
 const AFTER_CLAIM_MS = 3000;

@@ -5,8 +5,8 @@ import { fetchRefs, push } from "../src/git/remote.ts";
 import { oneLine } from "../src/text/plain.ts";
 import { siftWork } from "./guard/sift.ts";
 import type { Host } from "./run.ts";
-import { type TaskRecord, taskRecords } from "./task_record.ts";
-import type { Workspace } from "./workspace/workspace.ts";
+import { type TaskRecord, taskRecords } from "../src/journal/tasks.ts";
+import type { Workspace } from "../src/workspace/workspace.ts";
 
 export const KEPT_REFS = "refs/ops/kept";
 const ABANDONED = "Abandoned: the next attempt starts afresh";

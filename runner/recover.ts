@@ -22,8 +22,8 @@ import { findClaimed, releaseClaim } from "./claim.ts";
 import { forgetTask, type Keeper, keepWork } from "./keep.ts";
 import { isLinePushed, LineBranch } from "./line/line_branch.ts";
 import type { Run } from "./run.ts";
-import { readTaskRecord } from "./task_record.ts";
-import { Workspace } from "./workspace/workspace.ts";
+import { readTaskRecord } from "../src/journal/tasks.ts";
+import { Workspace } from "../src/workspace/workspace.ts";
 
 const LOST_CLAIM_MS = 30 * 86_400_000;
 

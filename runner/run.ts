@@ -9,15 +9,15 @@ import type { ObjectReader } from "../src/git/object_reader.ts";
 import type { Repository } from "../src/git/repository.ts";
 import type { ShellPool } from "../src/system/shell_pool.ts";
 import type { Cost } from "../src/text/format.ts";
-import type { Agent, Session } from "./agents/agent.ts";
-import type { EventBody, LineResult, RunEvent, TaskEventBody } from "./events.ts";
+import type { Agent, Session } from "../src/agents/agent.ts";
+import type { EventBody, LineResult, RunEvent, TaskEventBody } from "../src/logs/events.ts";
 import type { Interruptions } from "./interruptions.ts";
 import type { LineBranch } from "./line/line_branch.ts";
-import type { Secrets } from "./process/secrets.ts";
-import type { TaskRecord } from "./task_record.ts";
-import type { Borrowed } from "./workspace/own_repository.ts";
-import type { WorkspacePool } from "./workspace/pool.ts";
-import type { Workspace } from "./workspace/workspace.ts";
+import type { Secrets } from "../src/workspace/secrets.ts";
+import type { TaskRecord } from "../src/journal/tasks.ts";
+import type { Borrowed } from "../src/workspace/own_repository.ts";
+import type { WorkspacePool } from "./loop/workers.ts";
+import type { Workspace } from "../src/workspace/workspace.ts";
 
 export interface AutobuildOptions {
   line?: string;

@@ -9,7 +9,7 @@ import { inProject, projectPrefix } from "../../src/gates/own_paths.ts";
 import { ifExists, readIfExists } from "../../src/system/files.ts";
 import { nulSeparated } from "../../src/git/git.ts";
 import { type Failure, failure, type Job } from "../run.ts";
-import { forgetSetup, MANIFESTS } from "../workspace/prepare.ts";
+import { forgetSetup, MANIFESTS } from "../../src/workspace/prepare.ts";
 import { entriesOf, findCheckScripts } from "./check_scripts.ts";
 import type { FileChange } from "./read_changes.ts";
 import { siftWork } from "./sift.ts";

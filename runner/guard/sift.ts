@@ -4,7 +4,7 @@ import { countsAsCheckpoint } from "../../src/gates/read_gates.ts";
 import { diskFiles } from "../../src/store/disk_files.ts";
 import { CHECKPOINTS, PLANNING } from "../../src/plan/files.ts";
 import { inProject, ownKind, projectPrefix } from "../../src/gates/own_paths.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { Workspace } from "../../src/workspace/workspace.ts";
 import { type FileChange, readChanges } from "./read_changes.ts";
 
 const SECRET_FILE = /(^|\/)(\.env(\.[\w.-]+)?|id_(rsa|dsa|ecdsa|ed25519)|[^/]+\.(p12|pfx))$/i;

@@ -7,8 +7,8 @@ import type { Claimed } from "../claim.ts";
 import { isInterruption } from "../interruptions.ts";
 import type { Job, Line, Outcome, Run } from "../run.ts";
 import { settle } from "../settle.ts";
-import { readTaskRecord } from "../task_record.ts";
-import type { Worker } from "../workspace/pool.ts";
+import { readTaskRecord } from "../../src/journal/tasks.ts";
+import type { Worker } from "../loop/workers.ts";
 
 /** The jobs of one line, and what became of them. */
 export class Crew {

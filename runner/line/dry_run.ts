@@ -4,7 +4,7 @@ import { buildOrder, commitsThatMatter } from "../../src/plan/pick.ts";
 import { currentSituation } from "../../src/status/context.ts";
 import { reportLine, summarise } from "../../src/line/line_report.ts";
 import { surveyOf } from "../../src/line/situation.ts";
-import type { LineEnding, LineResult } from "../events.ts";
+import type { LineEnding, LineResult } from "../../src/logs/events.ts";
 import type { Run } from "../run.ts";
 import { restingStep } from "./next_step.ts";
 import { openLine } from "./open_line.ts";

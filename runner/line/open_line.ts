@@ -1,9 +1,9 @@
 import { OpsError } from "../../src/text/errors.ts";
 import { findBase } from "../../src/history/base.ts";
 import { type LineSettings, lineSettings } from "../../src/settings/line_settings.ts";
-import { chooseAgent } from "../agents/choose_agent.ts";
+import { chooseAgent } from "../../src/agents/choose_agent.ts";
 import type { Line, Run } from "../run.ts";
-import { requireSandbox } from "../sandbox/confine.ts";
+import { requireSandbox } from "../../src/workspace/sandbox/confine.ts";
 import { isLinePushed, LineBranch } from "./line_branch.ts";
 
 /** Gathers what building on a line takes, and refuses settings that it can't be run with. */

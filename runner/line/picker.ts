@@ -5,7 +5,7 @@ import { type Choice, type Claimed, claimSubtask } from "../claim.ts";
 import { isInterruption, REMOTE_POLL_MS } from "../interruptions.ts";
 import { recoverDeadRuns } from "../recover.ts";
 import type { Line, Run } from "../run.ts";
-import { verifyBaseline } from "../verify.ts";
+import { verifyBaseline } from "../../src/workspace/verify.ts";
 import type { Crew } from "./crew.ts";
 import { baseTip, codeDiffers, fetchBase, followBase } from "./follow_base.ts";
 import { chooseSubtask, repairedSituation, restingStep, type Step } from "./next_step.ts";

@@ -1,7 +1,7 @@
 import { errorMessage } from "../../src/text/errors.ts";
 import { lineReport } from "../../src/status/context.ts";
 import { readSituation } from "../../src/line/situation.ts";
-import type { LineEnding, LineResult } from "../events.ts";
+import type { LineEnding, LineResult } from "../../src/logs/events.ts";
 import type { Run } from "../run.ts";
 import { Crew } from "./crew.ts";
 import { type Pause, type Pick, Picker } from "./picker.ts";

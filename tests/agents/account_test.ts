@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { addEvent, emptyAccount, sumCosts } from "../../runner/logs/account.ts";
+import { addEvent, emptyAccount, sumCosts } from "../../src/logs/account.ts";
 
 function loggedCost(firstStatus) {
   const account = emptyAccount("run");

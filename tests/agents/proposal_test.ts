@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readProposal } from "../../runner/proposal.ts";
+import { readProposal } from "../../src/tracker/read_draft.ts";
 
 const known = { settings: { roles: [{ name: "Backend" }] }, find: () => undefined };
 const answer = (...subtasks) =>

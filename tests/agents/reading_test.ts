@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { chooseAgent } from "../../runner/agents/choose_agent.ts";
-import { resetTime } from "../../runner/agents/codex.ts";
-import { kindOfError } from "../../runner/agents/conclude.ts";
-import { readLastMessage } from "../../runner/agents/last_message.ts";
+import { chooseAgent } from "../../src/agents/choose_agent.ts";
+import { resetTime } from "../../src/agents/codex.ts";
+import { kindOfError } from "../../src/agents/conclude.ts";
+import { readLastMessage } from "../../src/agents/last_message.ts";
 import { AGENT_NAMES } from "../../src/settings/schema.ts";
 import { scenario } from "../support/scratch.ts";
 

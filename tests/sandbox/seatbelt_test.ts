@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { seatbeltProfile } from "../../runner/sandbox/seatbelt.ts";
+import { seatbeltProfile } from "../../src/workspace/sandbox/seatbelt.ts";
 
 const rulesOf = (access) => seatbeltProfile(access).split("\n").slice(seatbeltProfile([]).split("\n").length);
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { eventsFile, loggedRuns } from "../../runner/run_log.ts";
+import { eventsFile, loggedRuns } from "../../src/logs/run_log.ts";
 import { journaledClaims, liveRuns } from "../../src/journal/runs.ts";
 import type { Location } from "../../src/store/locate.ts";
 import { type Files, isDataFile, MILESTONES, textOf } from "../../src/plan/files.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type Drafted, draftMilestone, type DraftRequest } from "../../runner/draft_milestone.ts";
-import { readProposal } from "../../runner/proposal.ts";
+import { type Drafted, draftMilestone, type DraftRequest } from "../../src/tracker/draft_milestone.ts";
+import { readProposal } from "../../src/tracker/read_draft.ts";
 import { OpsError } from "../../src/text/errors.ts";
 import { literalText, subtaskBody } from "../../src/plan/subtask_body.ts";
 import type { Project } from "../../src/project/project.ts";

@@ -1,4 +1,4 @@
-import { digest } from "../../runner/task_record.ts";
+import { digest } from "../../src/journal/tasks.ts";
 
 const STAMP = /^<!-- ops init (\w+)\b.*\n?/m;
 

@@ -1,4 +1,4 @@
-import { accept, type Accepted } from "../../../runner/review/accept.ts";
+import { accept, type Accepted } from "../../../src/review/accept.ts";
 import { formatDetails, InterruptedError } from "../../../src/text/errors.ts";
 import { openProject } from "../../../src/project/project.ts";
 import type { Packet } from "../../../src/review/packet.ts";

@@ -1,4 +1,4 @@
-import { clean } from "../../../runner/clean.ts";
+import { clean } from "../../../src/workspace/clean.ts";
 import { formatDetails } from "../../../src/text/errors.ts";
 import { openProject } from "../../../src/project/project.ts";
 import { shortCommit } from "../../../src/git/git.ts";

@@ -1,5 +1,5 @@
-import { doctor } from "../../../runner/doctor/doctor.ts";
-import type { Finding } from "../../../runner/doctor/finding.ts";
+import { doctor } from "../../../src/status/doctor.ts";
+import type { Finding } from "../../../src/status/finding.ts";
 import { openProject } from "../../../src/project/project.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { STDOUT } from "../output.ts";

@@ -1,5 +1,5 @@
-import { followLogs } from "../../../runner/logs/follow_logs.ts";
-import { type LogOptions, type Logs, readLogs } from "../../../runner/logs/read_logs.ts";
+import { followLogs } from "../../../src/logs/follow_logs.ts";
+import { type LogOptions, type Logs, readLogs } from "../../../src/logs/read_logs.ts";
 import { liveRuns } from "../../../src/journal/runs.ts";
 import { openProject, type Project } from "../../../src/project/project.ts";
 import { readIfExists } from "../../../src/system/files.ts";

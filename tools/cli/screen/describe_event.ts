@@ -1,4 +1,4 @@
-import type { RunEvent } from "../../../runner/events.ts";
+import type { RunEvent } from "../../../src/logs/events.ts";
 import { lineBranch } from "../../../src/plan/line.ts";
 import { slugOf } from "../../../src/plan/parse_milestone.ts";
 import { shortCommit } from "../../../src/git/git.ts";

@@ -1,4 +1,4 @@
-import type { Phase, RunEvent } from "../../../runner/events.ts";
+import type { Phase, RunEvent } from "../../../src/logs/events.ts";
 import { formatDuration, localMinute } from "../../../src/text/format.ts";
 import { oneLine } from "../../../src/text/plain.ts";
 import { type Colors, progressBar } from "../terminal.ts";

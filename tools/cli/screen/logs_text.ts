@@ -1,5 +1,5 @@
-import { type ClaimAccount, sumCosts } from "../../../runner/logs/account.ts";
-import type { Logs } from "../../../runner/logs/read_logs.ts";
+import { type ClaimAccount, sumCosts } from "../../../src/logs/account.ts";
+import type { Logs } from "../../../src/logs/read_logs.ts";
 import { formatDetails } from "../../../src/text/errors.ts";
 import { shortCommit } from "../../../src/git/git.ts";
 import { type Cost, formatCost, formatDuration, localMinute } from "../../../src/text/format.ts";

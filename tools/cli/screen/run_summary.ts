@@ -1,4 +1,4 @@
-import type { LineEnding, LineResult, RunResult } from "../../../runner/events.ts";
+import type { LineEnding, LineResult, RunResult } from "../../../src/logs/events.ts";
 import { formatDetails } from "../../../src/text/errors.ts";
 import { lineBranch } from "../../../src/plan/line.ts";
 import { shortCommit } from "../../../src/git/git.ts";

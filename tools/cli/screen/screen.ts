@@ -1,4 +1,4 @@
-import type { RunEvent } from "../../../runner/events.ts";
+import type { RunEvent } from "../../../src/logs/events.ts";
 import { printText, STDERR, STDOUT } from "../output.ts";
 import { terminalOf } from "../terminal.ts";
 import { describeEvent } from "./describe_event.ts";

@@ -1,4 +1,4 @@
-import { approveSubtask } from "../../../../runner/by_hand/done.ts";
+import { approveSubtask } from "../../../../src/tracker/done.ts";
 import { formatDetails } from "../../../../src/text/errors.ts";
 import { openProject } from "../../../../src/project/project.ts";
 import { type QaList, type QaVerdict, readVerdict } from "../../../../src/tracker/qa.ts";

@@ -1,4 +1,4 @@
-import { endSitting } from "../../../../runner/by_hand/end.ts";
+import { endSitting } from "../../../../src/tracker/end.ts";
 import { openProject } from "../../../../src/project/project.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { endedText, sittingOf, WORK_FLAGS, workOf } from "./sitting.ts";

@@ -1,4 +1,4 @@
-import type { Settled } from "../../../../runner/by_hand/recover.ts";
+import type { Settled } from "../../../../src/tracker/apply_proposals.ts";
 import type { Project } from "../../../../src/project/project.ts";
 import { type Proposal, recoveryOf } from "../../../../src/tracker/recovery.ts";
 import { confirm, sittingOf } from "./sitting.ts";
@@ -23,7 +23,7 @@ export async function runRecovery(
 /** Asks about each proposal, and applies those that are confirmed. */
 export async function settle(project: Project, proposals: readonly Proposal[], asking: Asking): Promise<Settled[]> {
   if (proposals.length === 0) return [];
-  const { applyProposals } = await import("../../../../runner/by_hand/recover.ts");
+  const { applyProposals } = await import("../../../../src/tracker/apply_proposals.ts");
   return applyProposals(project, proposals, {
     ...sittingOf(asking),
     confirm: (proposal) => confirm(`${describe(proposal)}\nApply it?`, asking.flags),

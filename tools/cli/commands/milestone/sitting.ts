@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import type { Sitting } from "../../../../runner/by_hand/check_work.ts";
-import type { Ended, Ending } from "../../../../runner/by_hand/end.ts";
+import type { Sitting } from "../../../../src/tracker/check_work.ts";
+import type { Ended, Ending } from "../../../../src/tracker/end.ts";
 import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
 import { formatChecks } from "../../../../src/line/evidence.ts";
 import { shortCommit } from "../../../../src/git/git.ts";

@@ -1,4 +1,4 @@
-import { startSitting } from "../../../../runner/by_hand/start.ts";
+import { startSitting } from "../../../../src/tracker/refresh_and_start.ts";
 import { openProject } from "../../../../src/project/project.ts";
 import { findProgram } from "../../../../src/system/find_program.ts";
 import { type Command, defineCommand } from "../../command.ts";

@@ -1,4 +1,4 @@
-import type { Settled } from "../../../../runner/by_hand/recover.ts";
+import type { Settled } from "../../../../src/tracker/apply_proposals.ts";
 import { formatFault } from "../../../../src/text/fault.ts";
 import { openProject } from "../../../../src/project/project.ts";
 import { annotateMilestone } from "../../../../src/tracker/annotate_milestone.ts";

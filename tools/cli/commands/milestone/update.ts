@@ -1,4 +1,4 @@
-import { updateMilestone } from "../../../../runner/by_hand/update.ts";
+import { updateMilestone } from "../../../../src/tracker/update.ts";
 import { UsageError } from "../../../../src/text/errors.ts";
 import { openProject } from "../../../../src/project/project.ts";
 import { type Command, defineCommand } from "../../command.ts";

@@ -1,0 +1,92 @@
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { homeFolder } from "../system/environment.ts";
+import type { Cli } from "./cli_agent.ts";
+
+const DAY_MS = 86_400_000;
+const MINUTE_MS = 60_000;
+
+const eventSchema = z.union([
+  z.object({ type: z.literal("thread.started"), thread_id: z.string() }),
+  z.object({
+    type: z.enum(["item.started", "item.completed"]),
+    item: z.object({
+      type: z.string(),
+      text: z.optional(z.string()),
+      command: z.optional(z.string()),
+      changes: z.optional(z.array(z.object({ path: z.string() }))),
+    }),
+  }),
+  z.object({
+    type: z.literal("turn.completed"),
+    usage: z.nullish(z.object({ input_tokens: z.number(), output_tokens: z.number() })),
+  }),
+  z.object({ type: z.literal("turn.failed"), error: z.object({ message: z.string() }) }),
+  z.object({ type: z.literal("error"), message: z.string() }),
+]);
+
+export const codex: Cli = {
+  npmPackage: "@openai/codex",
+  hasRunningTotals: true,
+  folders: (env) => [{
+    path: env.CODEX_HOME || join(homeFolder(), ".codex"),
+    state:
+      /^(sessions|archived_sessions|shell_snapshots|log|\.?tmp|cache|installation_id|.*locks?|.*\.jsonl|.*\.sqlite.*|.*_cache\.json)$/,
+    logins: ["auth.json"],
+  }],
+
+  command({ phase, model, session }, { isConfined }) {
+    // Its own sandbox can't start inside another, and then it fails every command and still exits 0.
+    const sandbox = isConfined ? "danger-full-access" : phase === "build" ? "workspace-write" : "read-only";
+    return {
+      args: [
+        ...["exec", "--json", "--skip-git-repo-check", "--sandbox", sandbox],
+        ...model ? ["--model", model] : [],
+        ...session ? ["resume", session.id] : [],
+        "-",
+      ],
+    };
+  },
+
+  hear(raw, heard) {
+    const event = eventSchema.safeParse(raw).data;
+    switch (event?.type) {
+      case "thread.started":
+        heard.sessionId = event.thread_id;
+        return undefined;
+      case "item.started":
+      case "item.completed": {
+        const { type, text, command, changes } = event.item;
+        if (type === "agent_message") heard.message = text ?? "";
+        if (type !== "error") heard.error = undefined;
+        return command ?? text ?? changes?.map(({ path }) => `edit ${path}`).join(", ");
+      }
+      case "turn.completed":
+        heard.isFinished = true;
+        heard.tokens = event.usage ? { input: event.usage.input_tokens, output: event.usage.output_tokens } : undefined;
+        return undefined;
+      case "turn.failed":
+        heard.error = { text: event.error.message };
+        heard.resetsAt = resetTime(event.error.message, new Date());
+        return undefined;
+      case "error":
+        // With no network it would wait for ever, printing this.
+        if (/waiting for network/i.test(event.message)) {
+          Object.assign(heard, { isStuck: true, error: { text: event.message, status: "outage" } });
+        }
+        return event.message;
+      default:
+        return undefined;
+    }
+  },
+};
+
+/** Reads `try again at 12:08 PM` and `at Jan 6th, 2027 12:14 PM`, both on the local clock, as epoch seconds. */
+export function resetTime(message: string, now: Date): number | undefined {
+  const [, month, day, year, clock] = /try again at (?:(\w{3}) (\d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)/i.exec(message) ??
+    [];
+  const minute = Date.parse(`${month ? `${month} ${day} ${year}` : now.toDateString()} ${clock}`);
+  if (!clock || Number.isNaN(minute)) return undefined;
+  const isTomorrow = !month && minute < now.getTime() - 60 * MINUTE_MS;
+  return (minute + (isTomorrow ? DAY_MS : 0)) / 1000;
+}

@@ -1,0 +1,84 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { errorMessage } from "../text/errors.ts";
+import { readIfExists } from "../system/files.ts";
+import type { Agent, AgentPhase, AgentResult } from "./agent.ts";
+
+const RESULT_LIMIT = 2 ** 20;
+const PLAN_LIMIT = 2 ** 20;
+const NOT_RUNNABLE = [126, 127];
+
+const reportSchema = z.object({
+  status: z.optional(z.enum(["done", "satisfied", "blocked", "limited"])),
+  reason: z.nullish(z.string()),
+  resetsAt: z.nullish(z.number()),
+  costUsd: z.nullish(z.number().check(z.nonnegative())),
+});
+
+const REPORTING: Record<AgentPhase, string> = {
+  plan: "Print the plan.",
+  build: 'If you need a person, write {"status": "blocked", "reason": "<your question>"} to the file $OPS_RESULT. ' +
+    'If the work already exists, change nothing and write {"status": "satisfied"} there.',
+  review:
+    'Write {"status": "done"} to the file $OPS_RESULT to pass it, or {"status": "blocked", "reason": "<findings>"}.',
+};
+
+/** Any program as an agent: the prompt on its stdin, and perhaps a report in the file `$OPS_RESULT`. */
+export function commandAgent(command: string): Agent {
+  return {
+    name: command,
+    reporting: (phase) => REPORTING[phase],
+    start(request, place) {
+      const resultFile = join(place.temp, "result.json");
+      let plan = "";
+      return {
+        argv: ["sh", "-c", command],
+        env: { OPS_RESULT: resultFile, OPS_MODEL: request.model, OPS_BUDGET_USD: request.budgetUsd?.toFixed(4) },
+        read(lines, stream) {
+          if (request.phase === "plan" && stream === "stdout" && plan.length < PLAN_LIMIT) plan += lines;
+          return lines.slice(-2000).trimEnd().split("\n").at(-1);
+        },
+        result(ending, tail): AgentResult {
+          const report = readReport(resultFile);
+          const { status, reason, resetsAt, costUsd } = typeof report === "object" ? report : {};
+          const known = { text: reason || tail, costUsd: costUsd ?? undefined };
+          if (status === "blocked" || status === "limited") {
+            return { ...known, status, resetsAt: resetsAt ?? undefined };
+          }
+          if (ending.kind !== "exited" || ending.code !== 0) {
+            return { ...known, status: isMissing(command, ending, tail) ? "unusable" : "failed" };
+          }
+          if (typeof report === "string") return { status: "failed", text: `$OPS_RESULT can't be read: ${report}` };
+          if (request.phase === "plan") return { ...known, status: "done", text: plan };
+          if (request.phase === "review" && status !== "done") {
+            return { ...known, status: "failed", text: `no verdict in $OPS_RESULT\n${tail}` };
+          }
+          return { ...known, status: status ?? "done" };
+        },
+      };
+    },
+  };
+}
+
+/** The report, or what is wrong with it. */
+function readReport(file: string): z.infer<typeof reportSchema> | string {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (stats && (!stats.isFile() || stats.size > RESULT_LIMIT)) return "it isn't a file of at most 1 MB";
+  try {
+    const parsed = reportSchema.safeParse(JSON.parse(readIfExists(file)?.trim() || "{}"));
+    return parsed.data ?? `\`${parsed.error.issues[0]?.path.join(".") || "it"}\` has a wrong value`;
+  } catch (error) {
+    return errorMessage(error);
+  }
+}
+
+/** Whether the shell couldn't find the agent itself, as opposed to something that the agent ran. */
+function isMissing(command: string, ending: { kind: string; code?: number }, tail: string): boolean {
+  if (ending.kind === "unstartable") return true;
+  const complaint = /^(?:\S*sh): (?:(?:line )?\d+: )?(?:exec: )?(?:cannot open |Can't open )?([^:\n]+)(?::.*)?$/.exec(
+    tail,
+  );
+  const isNamed = complaint?.[1] !== undefined && command.split(/[\s"']+/).includes(complaint[1]);
+  return isNamed && [...NOT_RUNNABLE, 2].includes(ending.code ?? 0);
+}

@@ -1,0 +1,90 @@
+import type { Ending } from "../system/child.ts";
+import type { AgentRequest, AgentResult, AgentStatus, Session, Tokens } from "./agent.ts";
+import { readLastMessage } from "./last_message.ts";
+
+/** An error that the CLI itself reported. What the model or a tool printed never counts as one. */
+export interface CliError {
+  text: string;
+  httpStatus?: number;
+  /** When the CLI says outright what kind it is. */
+  status?: AgentStatus;
+}
+
+/** What a CLI has told so far. */
+export interface Heard {
+  sessionId?: string;
+  message: string;
+  isFinished?: boolean;
+  error?: CliError;
+  /** It would wait or loop for ever, so it has to be ended. */
+  isStuck?: boolean;
+  resetsAt?: number;
+  costUsd?: number;
+  tokens?: Tokens;
+  stderr: string;
+}
+
+const OVERFLOW =
+  /prompt is too long|ran out of room|context.?(window|length|overflow)|exceeds the maximum number of tokens/i;
+/** Waiting won't fill an empty account, whatever status comes with it. */
+const UNPAID = /credit balance|insufficient.quota|quota exceeded\. check your plan/i;
+const BY_STATUS: Record<number, AgentStatus> = {
+  401: "unusable",
+  402: "unusable",
+  403: "unusable",
+  404: "unusable",
+  408: "outage",
+  413: "overflow",
+  429: "limited",
+};
+const BY_WORDS: [AgentStatus, RegExp][] = [
+  ["limited", /(usage|rate).limit|hit your .*limit|quota|too many requests|resource.exhausted/i],
+  ["unusable", /api.?key|unauthori[sz]ed|authenticat|not logged in|\/login|(log|sign).?in again/i],
+  ["unusable", /model.{0,80}not.?(found|exist|supported)|missing environment variable/i],
+  ["outage", /overloaded|high demand|at capacity|unavailable|internal (server )?error/i],
+  ["outage", /connect|fetch failed|network|timed? ?out|ECONN|ENOTFOUND|EAI_AGAIN/i],
+];
+
+export function kindOfError({ text, httpStatus, status }: CliError): AgentStatus {
+  if (status) return status;
+  if (OVERFLOW.test(text)) return "overflow";
+  if (UNPAID.test(text)) return "unusable";
+  const code = httpStatus ?? Number(/\b(?:status|code)\W{1,4}([45]\d\d)\b/i.exec(text)?.[1]);
+  if (code >= 500) return "outage";
+  return BY_STATUS[code] ?? BY_WORDS.find(([, words]) => words.test(text))?.[0] ?? "failed";
+}
+
+/** How a call went, from all that its CLI told and how the process ended. */
+export function conclude(
+  heard: Heard,
+  { request, ending, hasRunningTotals }: { request: AgentRequest; ending: Ending; hasRunningTotals: boolean },
+): AgentResult {
+  const earlier = request.session;
+  const { sessionId: id, costUsd = earlier?.costUsd, tokens = earlier?.tokens } = heard;
+  const known = {
+    ...spentSince(hasRunningTotals ? earlier : undefined, heard),
+    resetsAt: heard.resetsAt,
+    session: id === undefined ? undefined : { id, costUsd, tokens },
+  };
+  const text = heard.error?.text || heard.stderr.trim() || heard.message;
+  if (ending.kind === "unstartable") return { status: "unusable", text: ending.cause };
+  if (heard.isFinished && ending.kind === "exited" && ending.code === 0) {
+    return { ...known, ...readLastMessage(heard.message, request.phase) };
+  }
+  const status = heard.error ? kindOfError(heard.error) : "failed";
+  // It gave up before any conversation, so over its arguments, its settings or its login.
+  if (status === "failed" && id === undefined && ending.kind === "exited") {
+    return { status: earlier ? "forgotten" : "unusable", text };
+  }
+  return { ...known, status, text, session: known.session ?? earlier };
+}
+
+function spentSince(earlier: Session | undefined, { costUsd, tokens }: Heard): Pick<AgentResult, "costUsd" | "tokens"> {
+  // A total that went down has started again.
+  const since = (now: number, before = 0): number => now >= before ? now - before : now;
+  return {
+    costUsd: costUsd === undefined ? undefined : since(costUsd, earlier?.costUsd),
+    tokens: tokens &&
+      { input: since(tokens.input, earlier?.tokens?.input), output: since(tokens.output, earlier?.tokens?.output) },
+  };
+}

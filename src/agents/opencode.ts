@@ -1,0 +1,111 @@
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { homeFolder } from "../system/environment.ts";
+import { type Cli, describeTool } from "./cli_agent.ts";
+import { kindOfError } from "./conclude.ts";
+import { addIgnoreFiles, rememberSettings } from "./opencode_leftovers.ts";
+
+const STREAM_ERROR = /message="stream error" .*?session\.id=(\w+) small=false .*?error\.error="(.*)"/;
+
+const count = z.catch(z.number(), 0);
+const eventSchema = z.union([
+  z.object({ type: z.literal("step_start"), sessionID: z.string() }),
+  z.object({ type: z.literal("text"), sessionID: z.string(), part: z.object({ text: z.string() }) }),
+  z.object({
+    type: z.literal("tool_use"),
+    sessionID: z.string(),
+    part: z.object({ tool: z.string(), state: z.object({ input: z.optional(z.looseObject({})) }) }),
+  }),
+  z.object({
+    type: z.literal("step_finish"),
+    sessionID: z.string(),
+    part: z.object({
+      reason: z.string(),
+      cost: count,
+      tokens: z.object({ input: count, output: count, cache: z.optional(z.object({ read: count, write: count })) }),
+    }),
+  }),
+  z.object({
+    type: z.literal("error"),
+    sessionID: z.optional(z.string()),
+    error: z.object({
+      name: z.string(),
+      data: z.optional(z.partial(z.object({ message: z.string(), statusCode: z.number() }))),
+    }),
+  }),
+]);
+
+export const opencode: Cli = {
+  npmPackage: "opencode-ai",
+  hasRunningTotals: false,
+  folders(env) {
+    const under = (chosen: string | undefined, usual: string): string =>
+      join(chosen || join(homeFolder(), usual), "opencode");
+    return [
+      { path: under(env.XDG_DATA_HOME, ".local/share"), state: /^(?!auth\.json$|bin$)/, logins: ["auth.json"] },
+      { path: under(env.XDG_STATE_HOME, ".local/state"), state: /^(?!model\.json$)/, logins: [] },
+      { path: under(env.XDG_CONFIG_HOME, ".config"), state: /^\.gitignore$/, logins: [] },
+    ];
+  },
+
+  command({ phase, model, session }, { cwd }) {
+    addIgnoreFiles(cwd);
+    return {
+      tidyUp: rememberSettings(cwd),
+      args: [
+        // A permission left at `ask` would end the run with exit 0. A title spares the model call that makes one.
+        ...["run", "--format", "json", "--auto", "--title", "autobuild", "--print-logs", "--log-level", "ERROR"],
+        ...phase === "build" ? [] : ["--pure"],
+        ...model ? ["--model", model] : [],
+        ...session ? ["--session", session.id] : [],
+      ],
+      env: {
+        OPENCODE_DISABLE_AUTOUPDATE: "1",
+        ...phase !== "build" && { OPENCODE_PERMISSION: JSON.stringify({ edit: "deny", bash: "deny", task: "deny" }) },
+      },
+    };
+  },
+
+  // At a usage limit it prints no event, and waits for hours. Only its log tells.
+  hearStderr(lines, heard) {
+    heard.stderr = heard.stderr.replace(/ (cause|stack)=".*/g, "");
+    const [, sessionId, text] = STREAM_ERROR.exec(lines) ?? [];
+    if (!text || kindOfError({ text }) !== "limited") return;
+    Object.assign(heard, { isStuck: true, error: { text }, sessionId: heard.sessionId ?? sessionId });
+  },
+
+  hear(raw, heard) {
+    const event = eventSchema.safeParse(raw).data;
+    // An error that comes before any model call, such as an unknown model, starts no conversation.
+    if (event?.type !== "error" || event.error.name === "APIError") heard.sessionId ??= event?.sessionID;
+    switch (event?.type) {
+      case "text":
+        return heard.message = event.part.text;
+      case "tool_use":
+        return describeTool(event.part.tool, event.part.state.input);
+      case "step_finish": {
+        const { reason, cost, tokens: { input, output, cache } } = event.part;
+        heard.isFinished = reason === "stop";
+        heard.error = undefined;
+        // It prints a cost of 0 for a model whose price it doesn't know.
+        if (cost > 0) heard.costUsd = (heard.costUsd ?? 0) + cost;
+        heard.tokens = {
+          input: (heard.tokens?.input ?? 0) + input + (cache ? cache.read + cache.write : 0),
+          output: (heard.tokens?.output ?? 0) + output,
+        };
+        return undefined;
+      }
+      case "error": {
+        const { name, data } = event.error;
+        // That one only points to the log, which is on stderr.
+        const isInLog = /check server logs/i.test(data?.message ?? "");
+        heard.error = { text: isInLog ? "" : `${name}: ${data?.message ?? ""}`, httpStatus: data?.statusCode };
+        // It would compact and overflow again, without end.
+        heard.isStuck ||= name === "ContextOverflowError";
+        return undefined;
+      }
+      default:
+        return undefined;
+    }
+  },
+};

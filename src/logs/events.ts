@@ -1,0 +1,83 @@
+import type { LineReport, TaskSummary } from "../line/line_report.ts";
+import type { Cost } from "../text/format.ts";
+import type { AgentPhase, AgentStatus, Tokens } from "../agents/agent.ts";
+
+export type Phase = AgentPhase | "prepare" | "queue" | "verify" | "land";
+
+/** Why a line's run ended. */
+export type LineEnding =
+  | "finished"
+  /** It landed a milestone's last subtask and wrote the checkpoint. */
+  | "checkpoint"
+  | "max"
+  | "dry-run"
+  | "halted"
+  /** Work is left that it can't start. */
+  | "stuck"
+  | "budget"
+  | "failed"
+  | "interrupted";
+
+export interface LineResult {
+  line: string;
+  ending: LineEnding;
+  exitCode: number;
+  landed: (TaskSummary & { commit: string })[];
+  /** Work that didn't land, and the ref that holds it. */
+  kept: { task: string; ref: string }[];
+  /** The line as the run left it; absent when it couldn't be read. */
+  report?: LineReport;
+  error?: string;
+}
+
+export interface RunResult {
+  run: string;
+  exitCode: number;
+  lines: LineResult[];
+  cost: Cost;
+  durationMs: number;
+}
+
+/** `task` is the subtask's full id when it was claimed, and `token` names the claim and its log. */
+interface OfTask {
+  line: string;
+  task: string;
+  token: string;
+}
+
+export type EventBody =
+  | { type: "run-started"; run: string; lines: string[]; jobs: number }
+  | { type: "note" | "warning"; line?: string; text: string }
+  | { type: "progress"; line: string; hito: string; built: number; total: number }
+  /** What a dry run would build, in order, and how. */
+  | { type: "planned"; line: string; tasks: TaskSummary[]; agent: string; checks: string[]; base: string }
+  | { type: "baseline"; line: string; commit: string; state: "started" | "green" | "red" }
+  /** Under `--watch`, the line has nothing to do for now. */
+  | { type: "watching"; line: string; report: LineReport }
+  | OfTask & { type: "claimed"; title: string; worker: number }
+  | OfTask & { type: "phase"; phase: Phase; attempt: number }
+  | OfTask & { type: "activity"; text: string }
+  | OfTask & {
+    type: "agent-finished";
+    phase: AgentPhase;
+    status: AgentStatus;
+    durationMs: number;
+    costUsd?: number;
+    tokens?: Tokens;
+  }
+  | OfTask & { type: "check-finished"; command: string; code: number; durationMs: number }
+  | OfTask & { type: "attempt-failed"; attempt: number; attempts: number; why: string; output: string }
+  | OfTask & { type: "waiting"; why: string; until: string }
+  | OfTask & { type: "landed"; title: string; commit: string; isSatisfied: boolean; attempts: number; cost: Cost }
+  /** The claim ended and nothing landed. `file` is the human action, if one was written. */
+  | OfTask & { type: "released"; why: string; ref?: string; file?: string }
+  | { type: "checkpoint"; line: string; file: string }
+  | LineResult & { type: "line-finished" }
+  | RunResult & { type: "run-finished" };
+
+/** What a run says of itself. The screen, the log and the board only read these. */
+export type RunEvent = EventBody & { time: string };
+
+type WithoutTask<Body> = Body extends OfTask ? Omit<Body, keyof OfTask> : never;
+
+export type TaskEventBody = WithoutTask<EventBody>;

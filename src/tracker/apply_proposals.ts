@@ -1,0 +1,63 @@
+import { changePlan } from "../project/change_plan.ts";
+import { InterruptedError } from "../text/errors.ts";
+import { identityOf } from "../git/identity.ts";
+import type { Project } from "../project/project.ts";
+import { restoreLandings } from "../line/restore.ts";
+import { isAnothers } from "./claims.ts";
+import { findMilestone } from "../plan/find_milestone.ts";
+import { openMilestone, sameSubtask } from "./open_milestone.ts";
+import { recordWork } from "./record_work.ts";
+import type { Proposal } from "./recovery.ts";
+import { titleOf } from "./subtask_entries.ts";
+import type { Sitting } from "./check_work.ts";
+import { endSitting } from "./end.ts";
+
+/** A proposal, and what became of it. */
+export interface Settled extends Proposal {
+  isApplied: boolean;
+  /** Why one that was confirmed didn't take effect. */
+  failure?: string;
+}
+
+/** Carries out the proposals that `confirm` agrees to. One to `[~]` has to pass the checks. */
+export async function applyProposals(
+  project: Project,
+  proposals: readonly Proposal[],
+  sitting: Sitting & { confirm(proposal: Proposal): boolean | Promise<boolean> },
+): Promise<Settled[]> {
+  const settled: Settled[] = [];
+  for (const proposal of proposals) {
+    const isConfirmed = await sitting.confirm(proposal);
+    const failure = isConfirmed ? await apply(project, proposal, sitting) : undefined;
+    settled.push({ ...proposal, isApplied: isConfirmed && !failure, failure });
+  }
+  return settled;
+}
+
+async function apply(project: Project, proposal: Proposal, sitting: Sitting): Promise<string | undefined> {
+  const { hito, id, from, to, why } = proposal;
+  const [{ handle }, { milestone, forgotten }] = await Promise.all([
+    identityOf(project.git),
+    openMilestone(project, hito),
+  ]);
+  const subtask = milestone.byId.get(id);
+  if (!subtask || titleOf(subtask) !== proposal.title) return "it was changed meanwhile";
+  if (proposal.kind === "restore") {
+    await changePlan(project, (draft) => restoreLandings(draft, forgotten), { summary: `restore ${hito}` });
+    return undefined;
+  }
+  if (subtask.state !== from || isAnothers(subtask, handle)) return "it was changed meanwhile";
+  if (to === "~") {
+    const ended = await endSitting(project, hito, { ...sitting, id, revision: proposal.commit, recovery: why });
+    return ended.failure && `${ended.failure.why}, so it is [${ended.state}]`;
+  }
+  if (sitting.signal?.aborted) {
+    throw new InterruptedError("interrupted, so nothing more was done", sitting.signal.reason);
+  }
+  await changePlan(project, (draft) => {
+    const current = findMilestone(draft, hito);
+    const record = { state: to, handle, files: [], commits: [], recovery: `[${from}] → [${to}]: ${why}` };
+    recordWork(draft, current, { id: sameSubtask(current, subtask).id, record });
+  }, { summary: `recover ${hito} ${id} by ${handle}` });
+  return undefined;
+}

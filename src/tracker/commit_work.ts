@@ -1,0 +1,43 @@
+import { InterruptedError, OpsError } from "../text/errors.ts";
+import { gitConfigFor } from "../git/identity.ts";
+import { runChild } from "../system/child.ts";
+import { detachedEnvironment } from "../system/environment.ts";
+import { openGit } from "../git/git.ts";
+import type { Scene } from "./traces.ts";
+import { isOnDisk } from "./working_copy.ts";
+import { isSecretPath } from "../../runner/guard/sift.ts";
+import { lastLines } from "../workspace/verify.ts";
+
+/** Commits the uncommitted changes outside the plan and gates, and gives the commit. */
+export async function commitWork({ copy, identity }: Scene, message: string, signal?: AbortSignal): Promise<string> {
+  const present = copy.changed.filter((path) => isOnDisk(copy, path));
+  const secret = present.find(isSecretPath);
+  if (secret) {
+    throw new OpsError(`${secret} looks like a secret, so nothing was committed`, { fix: "add it to .gitignore" });
+  }
+  const git = openGit(copy.folder, { env: { GIT_LITERAL_PATHSPECS: "1" } });
+  const listed = ["--pathspec-from-file=-", "--pathspec-file-nul"];
+  if (present.length > 0) await git.run(["add", ...listed], { input: present.join("\0") });
+  // Not through `openGit`, which turns hooks off: this commit is the person's own.
+  const settings = gitConfigFor(identity).flatMap((setting) => ["-c", setting]);
+  let output = "";
+  const ending = await runChild(["git", "--literal-pathspecs", ...settings, "commit", "-q", "-m", message, ...listed], {
+    cwd: copy.folder,
+    env: detachedEnvironment(),
+    input: copy.changed.join("\0"),
+    sparesDescendants: true,
+    signal,
+    onOutput: (chunk) => output = lastLines(output + chunk),
+  });
+  if (ending.kind === "exited" && ending.code === 0) return git.run(["rev-parse", "HEAD"]);
+  if (signal?.aborted) {
+    throw new InterruptedError(
+      "git commit was interrupted, so nothing was recorded; the work is in your checkout",
+      signal.reason,
+    );
+  }
+  throw new OpsError("git commit failed, so nothing was recorded", {
+    output,
+    "the work": "is staged in your checkout",
+  });
+}

@@ -1,0 +1,115 @@
+import { changePlan, refuseWriting } from "../project/change_plan.ts";
+import { OpsError } from "../text/errors.ts";
+import { identityOf } from "../git/identity.ts";
+import { workIn } from "../history/work_in.ts";
+import type { CheckResult } from "../journal/landings.ts";
+import { details } from "../plan/details.ts";
+import { markSubtask } from "../plan/edit_milestone.ts";
+import { lineBranch } from "../plan/line.ts";
+import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
+import { requireMove } from "../plan/transitions.ts";
+import type { Project } from "../project/project.ts";
+import { formatChecks, LABELS } from "../line/evidence.ts";
+import { restoreLandings } from "../line/restore.ts";
+import { openGit, resolveCommits, shortCommit } from "../git/git.ts";
+import { requireApproval } from "./approval.ts";
+import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
+import { openMilestone, sameSubtask } from "./open_milestone.ts";
+import { qaBullets, qaFor, type QaList, type QaVerdict } from "./qa.ts";
+import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
+import { workFolder } from "./working_copy.ts";
+import { checkWork, type Sitting } from "./check_work.ts";
+
+export interface Approval extends Sitting {
+  id: string;
+  /** Called once the checks have passed. */
+  askQa(lists: readonly QaList[]): readonly QaVerdict[] | Promise<readonly QaVerdict[]>;
+  /** The person's words, or a way to ask for them once QA has passed. */
+  words?: string | (() => Promise<string | undefined>);
+}
+
+export interface Approved {
+  hito: string;
+  id: string;
+  outcome: "approved" | "already-approved" | "qa-failed";
+  /** The milestone's, afterwards. */
+  status: string;
+  checks: CheckResult[];
+  qa: string[];
+}
+
+/** Turns a `[~]` into `[x]`: on green checks, no failed QA and a person's explicit words, and on nothing less. */
+export async function approveSubtask(project: Project, name: string, approval: Approval): Promise<Approved> {
+  refuseWriting(project);
+  const [{ handle }, { milestone, forgotten }] = await Promise.all([
+    identityOf(project.git),
+    openMilestone(project, name),
+  ]);
+  const subtask = findSubtask(milestone, approval.id);
+  const { hito, id } = subtask;
+  if (subtask.state === "x") {
+    return { hito, id, outcome: "already-approved", status: milestone.status, checks: [], qa: [] };
+  }
+  requireMove(subtask, "x");
+  const names = [id, fullId(subtask), `${hito} ${id}`];
+  if (typeof approval.words === "string") requireApproval(approval.words, names);
+
+  const commit = await treeHolding(project, milestone, subtask);
+  const { results: checks, failure } = await checkWork(project, { milestone, subtask, commit }, approval);
+  if (failure) {
+    throw new OpsError(
+      `${fullId(subtask)} stays [~]: ${failure.why} on ${commit ? shortCommit(commit) : "your checkout"}`,
+      {
+        output: failure.output,
+        "to go on": `fix it, then: ops milestone done ${hito} ${id}`,
+      },
+    );
+  }
+  const lists = qaFor(subtask);
+  const verdicts = await approval.askQa(lists);
+  const hasPassed = verdicts.every(({ passed }) => passed);
+  const words = hasPassed && typeof approval.words === "function"
+    ? await approval.words()
+    : approval.words as string | undefined;
+  if (hasPassed) requireApproval(words, names);
+
+  const qa = qaBullets(lists, verdicts);
+  const own = details(subtask).commit;
+  const bullets = [
+    hasPassed && own && `${LABELS.commit}: ${own}`,
+    `${LABELS.checks}: ${formatChecks(checks)}${commit ? ` (${shortCommit(commit)})` : ""}`,
+    ...qa,
+    hasPassed ? `Aprobada por: ${handle}: ${JSON.stringify(words)}` : `${LABELS.by}: ${handle}`,
+    hasPassed ? stateBullet("x") : "Estado: [~] (QA fallida)",
+  ];
+  const { status } = await changePlan(project, (draft) => {
+    restoreLandings(draft, forgotten);
+    const current = findMilestone(draft, hito);
+    const same = sameSubtask(current, subtask);
+    const entry = subtaskEntry(current, { subtask: same, bullets }, draft.now);
+    return draft.edit(current, [...hasPassed ? markSubtask(current, same, { state: "x" }) : [], entry]);
+  }, { summary: `${hasPassed ? "done" : "fail QA of"} ${hito} ${id} by ${handle}` });
+  return { hito, id, outcome: hasPassed ? "approved" : "qa-failed", status, checks, qa };
+}
+
+/** The newest commit that has the subtask's work: HEAD, the line's tip or its own. One with no commit is in the checkout. */
+async function treeHolding(project: Project, { line }: Milestone, subtask: Subtask): Promise<string | undefined> {
+  const { commit, pullRequests: [pullRequest] } = details(subtask);
+  if (!commit && pullRequest) {
+    project.warnings.push(
+      `${subtask.id} names no commit; the checks ran on your checkout, which must have PR #${pullRequest}`,
+    );
+  }
+  if (!commit) return undefined;
+  const git = openGit(workFolder(project));
+  const [own, head, tip] = await resolveCommits(git, [commit, "HEAD", `refs/heads/${lineBranch(line)}`]);
+  if (!own) {
+    throw new OpsError(`${fullId(subtask)} names the commit ${commit}, which isn't in this clone`, {
+      "to go on": `git fetch, or if it is lost: ops milestone recover ${subtask.hito}`,
+    });
+  }
+  const holds = async (other: string | undefined) => other && (await workIn(git, [own], [other])).size > 0;
+  if (await holds(head)) return head;
+  project.warnings.push(`the work of ${subtask.id} isn't in your checkout yet, and approving it merges nothing`);
+  return await holds(tip) ? tip : own;
+}

@@ -1,0 +1,120 @@
+import { changePlan, refuseWriting } from "../project/change_plan.ts";
+import { OpsError } from "../text/errors.ts";
+import { details } from "../plan/details.ts";
+import { fullId, type Subtask } from "../plan/milestone.ts";
+import { requireMove } from "../plan/transitions.ts";
+import { currentBranch, type Project } from "../project/project.ts";
+import { oneLine } from "../text/plain.ts";
+import { heldClaim, isAnothers } from "./claims.ts";
+import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
+import type { NamedEvidence } from "./named_evidence.ts";
+import { openMilestone, sameSubtask } from "./open_milestone.ts";
+import { recordWork, type Wave, type WorkRecord } from "./record_work.ts";
+import { readScene } from "./scene.ts";
+import { type Checked, checkWork, type Sitting } from "./check_work.ts";
+import { commitWork } from "./commit_work.ts";
+import { gatherWork } from "./gather_work.ts";
+
+export interface Ending extends NamedEvidence, Sitting {
+  id: string;
+  /** The commit that holds the work, when nothing ties it to the subtask. */
+  revision?: string;
+  wave?: Wave;
+  /** Some of the scope is left, so it stays `[>]` whatever the checks say. */
+  isPartial?: boolean;
+  /** Gives unfinished work back as `[ ]`, for someone else. */
+  handsOff?: boolean;
+  /** Commits the uncommitted work, unless a check fails. */
+  commits?: boolean;
+  message?: string;
+  note?: string;
+  nextStep?: string;
+  recovery?: string;
+}
+
+export interface Ended extends Checked {
+  hito: string;
+  id: string;
+  state: " " | ">" | "~";
+  files: string[];
+  commit: string | null;
+  isUncommitted: boolean;
+}
+
+/** Closes a sitting: finds the evidence, runs the checks, sets the state and the lock, and writes the entry. */
+export async function endSitting(project: Project, name: string, ending: Ending): Promise<Ended> {
+  refuseWriting(project);
+  const { files, milestone } = await openMilestone(project, name);
+  const subtask = findSubtask(milestone, ending.id);
+  const scene = await readScene(project, files);
+  const { handle } = scene.identity;
+  const wave = ending.wave ?? details(subtask).wave;
+  const isPartial = Boolean(ending.isPartial || ending.handsOff || (wave && wave.finished < wave.total));
+  refuseEnding(subtask, { handle, isPartial });
+
+  let work = await gatherWork(scene, { milestone, subtask }, ending);
+  const hasEvidence = work.files.length + work.commits.length > 0;
+  const advances = !isPartial || subtask.state === " " || (ending.wave?.finished ?? 0) > 0;
+  if (!hasEvidence && advances) {
+    throw new OpsError(`nothing shows new work on ${fullId(subtask)}, so it stays [${subtask.state}]`, {
+      "looked for": `uncommitted changes, your commits since the claim, and commits that name ${fullId(subtask)}`,
+      "to point at it": "--rev <commit>, --file <path> or --symbol <name>",
+      "to give it up": subtask.state === ">" ? `ops milestone release ${subtask.hito} ${subtask.id}` : undefined,
+    });
+  }
+  const checked = hasEvidence
+    ? await checkWork(project, { milestone, subtask, commit: work.apart }, ending)
+    : { results: [] };
+  const isWhole = !isPartial && !checked.failure;
+  if (ending.commits && work.isUncommitted && !checked.failure) {
+    const subject = ending.message ?? oneLine(details(subtask).title, 72);
+    const commit = await commitWork(scene, `${subject}\n\nTask: ${fullId(subtask)}`, ending.signal);
+    const at = { branch: await currentBranch(project) ?? "commit", commit };
+    work = { ...work, commits: [commit, ...work.commits], isUncommitted: false, at };
+  }
+  if (isWhole && work.missing.length > 0) {
+    project.warnings.push(`${subtask.id} names files that aren't there: ${work.missing.join(", ")}`);
+  }
+
+  const state = isWhole || subtask.state === "~" ? "~" : ending.handsOff ? " " : ">";
+  const record: WorkRecord = {
+    state,
+    handle,
+    files: work.files,
+    commits: work.commits,
+    at: isWhole ? work.at : undefined,
+    fingerprint: work.isUncommitted ? scene.fingerprint : undefined,
+    checks: hasEvidence ? checked.results : undefined,
+    wave: ending.wave,
+    note: ending.note,
+    nextStep: ending.nextStep ?? (checked.failure ? `make it pass: ${checked.failure.why}` : undefined),
+    recovery: ending.recovery,
+  };
+  const id = await changePlan(project, (draft) => {
+    const current = findMilestone(draft, milestone.slug);
+    const { id } = sameSubtask(current, subtask);
+    recordWork(draft, current, { id, record });
+    return id;
+  }, { summary: `end ${milestone.slug} ${subtask.id} by ${handle}` });
+  const { files: touched, isUncommitted } = work;
+  return {
+    hito: milestone.slug,
+    id,
+    state,
+    files: touched,
+    commit: work.at?.commit ?? null,
+    isUncommitted,
+    ...checked,
+  };
+}
+
+function refuseEnding(subtask: Subtask, { handle, isPartial }: { handle: string; isPartial: boolean }): void {
+  if (isAnothers(subtask, handle)) {
+    throw new OpsError(`${fullId(subtask)} is held by ${heldClaim(subtask, new Date())?.handle}`, {
+      "to take it over": `ops milestone release ${subtask.hito} ${subtask.id} --force --reason "why"`,
+    });
+  }
+  // A `[~]` whose work wasn't committed may be ended again, to name its commit.
+  const lacksCommit = subtask.state === "~" && !details(subtask).commit && !isPartial;
+  if (!lacksCommit) requireMove(subtask, "~");
+}

@@ -1,0 +1,45 @@
+import { refuseWriting } from "../project/change_plan.ts";
+import type { Project } from "../project/project.ts";
+import { annotateMilestone, type Remarks } from "./annotate_milestone.ts";
+import { openForChange } from "./open_milestone.ts";
+import { recoveryOf } from "./recovery.ts";
+import { type Ended, type Ending, endSitting } from "./end.ts";
+import { applyProposals, type Settled } from "./apply_proposals.ts";
+
+export type Update = Remarks & Omit<Ending, "id" | "commits" | "message" | "handsOff" | "recovery">;
+
+export interface Updated {
+  hito: string;
+  repairs: string[];
+  /** What became of the subtask that was named. */
+  ended: Ended | null;
+  /** With none named: each move that the evidence suggests. Only the sure upgrades are applied. */
+  proposals: Settled[];
+}
+
+/** Repairs a milestone, records remarks, and advances states on evidence. Remarks alone advance nothing. */
+export async function updateMilestone(project: Project, name: string, update: Update = {}): Promise<Updated> {
+  refuseWriting(project);
+  const { slug: hito } = (await openForChange(project, name)).milestone;
+  const { id, note, decisions = [], references = [], files = [], symbols = [] } = update;
+  const hasRemarks = Boolean(note) || decisions.length + references.length > 0;
+  const showsWork = files.length + symbols.length > 0 || Boolean(update.revision || update.wave || update.isPartial);
+  // First, so that evidence that isn't there leaves the file as it was.
+  const ended = id !== undefined && (showsWork || !hasRemarks)
+    ? await endSitting(project, hito, { ...update, id })
+    : null;
+  const found = id === undefined && !hasRemarks ? (await recoveryOf(project, hito)).proposals : [];
+  // Before the numbers change: a commit names its subtask by the old one.
+  const proposals = await applyProposals(project, found, {
+    signal: update.signal,
+    onProgress: update.onProgress,
+    confirm: ({ kind }) => kind === "upgrade" || kind === "restore",
+  });
+  const repairs = await annotateMilestone(project, hito, {
+    decisions,
+    references,
+    id: ended?.id ?? id,
+    note: ended ? undefined : note,
+  });
+  return { hito, repairs, ended, proposals };
+}

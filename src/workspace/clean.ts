@@ -1,0 +1,46 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { refuseWriting } from "../project/change_plan.ts";
+import { claimRecords } from "../journal/runs.ts";
+import type { Project } from "../project/project.ts";
+import { listIfExists } from "../system/files.ts";
+import { outputLines } from "../git/git.ts";
+import { tryLock } from "../system/lock.ts";
+import { KEPT_REFS } from "../../runner/keep.ts";
+import { workspaceLock } from "../../runner/loop/workers.ts";
+import { workspacesFolder } from "./workspace.ts";
+
+export interface Cleaned {
+  /** The worktrees and the refs that were removed. */
+  worktrees: string[];
+  deleted: { ref: string; commit: string }[];
+  /** The refs that still hold work that didn't land. */
+  kept: string[];
+}
+
+/** Removes the worktrees that no run is using, and with `kept` the refs of unlanded work that no claim is using. */
+export async function clean(project: Project, options: { kept?: boolean } = {}): Promise<Cleaned> {
+  refuseWriting(project);
+  const cleaned: Cleaned = { worktrees: [], deleted: [], kept: [] };
+  for (const name of listIfExists(workspacesFolder(project))) {
+    const folder = join(workspacesFolder(project), name);
+    const release = await tryLock(workspaceLock({ project }, name));
+    if (release && !claimRecords(project).all().some(({ workspace }) => workspace?.folder === folder)) {
+      rmSync(folder, { recursive: true, force: true });
+      cleaned.worktrees.push(folder);
+    }
+    release?.();
+  }
+  const listed = project.repository
+    ? await project.git.run(["for-each-ref", "--format=%(refname) %(objectname)", KEPT_REFS])
+    : "";
+  const inUse = claimRecords(project).all().map(({ taskKey }) => `-${taskKey.slice(0, 4)}`);
+  for (const [ref = "", commit = ""] of outputLines(listed).map((row) => row.split(" "))) {
+    if (!options.kept || inUse.some((suffix) => ref.endsWith(suffix))) cleaned.kept.push(ref);
+    else {
+      await project.git.run(["update-ref", "-d", ref, commit], { deletes: [ref] });
+      cleaned.deleted.push({ ref, commit });
+    }
+  }
+  return cleaned;
+}

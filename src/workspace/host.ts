@@ -1,0 +1,44 @@
+import { OpsError } from "../text/errors.ts";
+import { gitConfigFor, identityOf } from "../git/identity.ts";
+import type { Project } from "../project/project.ts";
+import { type Git, openGit } from "../git/git.ts";
+import { openObjectReader } from "../git/object_reader.ts";
+import { openShellPool } from "../system/shell_pool.ts";
+import { isOlder } from "../system/version.ts";
+import { buildEnvironment } from "./build_environment.ts";
+import { findSecrets } from "./secrets.ts";
+import type { Host } from "../../runner/run.ts";
+import { type Borrowed, borrowFrom } from "./own_repository.ts";
+
+const OLDEST_GIT = "2.38";
+
+/** Checks that git will do, and gathers what running commands in worktrees takes. Close it when done. */
+export async function openHost(project: Project): Promise<Host> {
+  const { repository } = project;
+  if (!repository) {
+    throw new OpsError(`${project.root} isn't in a git repository`, {
+      "to go on": "git init && git add -A && git commit",
+    });
+  }
+  const [identity] = await Promise.all([identityOf(project.git), requireGitVersion(project.git)]);
+  const [shells, objects] = [openShellPool(), openObjectReader(repository.top)];
+  const git = openGit(repository.top, { config: gitConfigFor(identity), shells });
+  const env = buildEnvironment([repository.top, repository.worktree]);
+  let borrowed: Promise<Borrowed> | undefined;
+  return {
+    project: { ...project, repository, git },
+    identity,
+    objects,
+    shells,
+    env,
+    secrets: findSecrets(env),
+    borrowed: () => borrowed ??= borrowFrom(git),
+    close: () => [objects, shells].forEach((helper) => helper.close()),
+  };
+}
+
+export async function requireGitVersion(git: Git): Promise<string> {
+  const version = /\d+\.\d+(\.\d+)?/.exec(await git.run(["version"]))?.[0] ?? "0";
+  if (!isOlder(version, OLDEST_GIT)) return version;
+  throw new OpsError(`git ${version} is too old`, { fix: `install git ${OLDEST_GIT} or later` });
+}

@@ -1,0 +1,52 @@
+import { mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { homeFolder } from "../../system/environment.ts";
+import type { AgentFolder } from "../../agents/agent.ts";
+import { digest } from "../../journal/tasks.ts";
+import type { Workspace } from "../workspace.ts";
+import { type Access, grant } from "./access.ts";
+
+/**
+ * Puts a private folder in the place of a CLI's own, with the person's settings showing through read-only. The real
+ * one can't be writable: a hook, a skill or a shell snapshot planted there would later run unconfined.
+ */
+export function standIn(folder: AgentFolder, workspace: Workspace): Access[] {
+  const path = realFolder(folder);
+  const source = join(standIns(workspace), digest(path).slice(0, 8));
+  mkdirSync(source, { recursive: true, mode: 0o700 });
+  for (const entry of readdirSync(source, { withFileTypes: true })) {
+    if (entry.isSymbolicLink() || !folder.state.test(entry.name)) rmSync(join(source, entry.name), { recursive: true });
+  }
+  const shown = readdirSync(path).filter((name) => !folder.state.test(name)).map((name): Access => {
+    const entry = join(path, name);
+    return folder.logins.includes(name) ? { kind: "write", path: entry } : { kind: "show", path: entry, source: entry };
+  });
+  return [{ kind: "stand-in", path, source }, ...shown];
+}
+
+/** Without mounts, a CLI's state is written where it always is. What a later session would run or obey stays shut. */
+export function writeInPlace(folder: AgentFolder): Access[] {
+  const path = realFolder(folder);
+  return [
+    { kind: "write-names", path, names: folder.state },
+    { kind: "read-names", path: join(path, "projects"), names: /^(.*\/(milestones|memory))$/ },
+    ...grant("write", [...folder.logins.map((name) => join(path, name)), join(homeFolder(), "Library", "Keychains")]),
+    ...["shell-snapshots", "shell_snapshots", "tmp/bin"].map((name): Access => ({
+      kind: "read",
+      path: join(path, name),
+    })),
+  ];
+}
+
+export function forgetConversations(workspace: Workspace): void {
+  rmSync(standIns(workspace), { recursive: true, force: true });
+}
+
+function standIns(workspace: Workspace): string {
+  return join(workspace.folder, "agent");
+}
+
+function realFolder({ path }: AgentFolder): string {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  return realpathSync.native(path);
+}

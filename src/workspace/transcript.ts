@@ -1,0 +1,72 @@
+import type { Buffer } from "node:buffer";
+import { appendFileSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
+import { inFolder } from "../system/files.ts";
+import { plainText } from "../text/plain.ts";
+import type { Secrets } from "./secrets.ts";
+
+export type Stream = "stdout" | "stderr";
+
+/** One call's share of a log. Past it, only the end is kept. */
+const LOG_LIMIT = 2 ** 20;
+const TAIL_LIMIT = 8000;
+/** A longer line is passed on in pieces, so that memory stays flat. */
+const LINE_LIMIT = 2 ** 22;
+
+/** What one process printed: masked, logged up to a limit, and passed on in whole lines. */
+export interface Transcript {
+  write(chunk: Buffer, stream: Stream): void;
+  /** Gives the end of the output. */
+  close(): string;
+}
+
+export function openTranscript(
+  log: { file: string; heading: string },
+  secrets: Secrets,
+  onLines?: (lines: string, stream: Stream) => void,
+): Transcript {
+  const streams = {
+    stdout: { decoder: new StringDecoder(), partial: "" },
+    stderr: { decoder: new StringDecoder(), partial: "" },
+  };
+  let heading = `\n--- ${log.heading}\n`;
+  let length = 0;
+  let tail = "";
+
+  function append(text: string): void {
+    try {
+      inFolder(log.file, () => appendFileSync(log.file, secrets.mask(heading + text), { mode: 0o600 }));
+      heading = "";
+    } catch {
+      // A log that can't be written must not cost the work that it describes.
+    }
+  }
+
+  // Only whole lines are masked, so a secret that comes in two writes is still seen in one piece.
+  function pass(lines: string, stream: Stream): void {
+    if (length + lines.length <= LOG_LIMIT) append(lines);
+    length += lines.length;
+    tail = (lines.length > 2 * TAIL_LIMIT ? lines : tail + lines).slice(-2 * TAIL_LIMIT);
+    onLines?.(lines, stream);
+  }
+
+  return {
+    write(chunk, stream) {
+      const state = streams[stream];
+      const text = state.decoder.write(chunk);
+      const end = state.partial.length > LINE_LIMIT ? text.length : text.lastIndexOf("\n") + 1;
+      if (end > 0) pass(state.partial + text.slice(0, end), stream);
+      state.partial = end > 0 ? text.slice(end) : state.partial + text;
+    },
+    close() {
+      for (const stream of ["stdout", "stderr"] as const) {
+        if (streams[stream].partial) pass(`${streams[stream].partial}\n`, stream);
+      }
+      const end = secrets.mask(plainText(tail)).slice(-TAIL_LIMIT).trim();
+      if (length > LOG_LIMIT) {
+        append(`[the log is capped; this call printed ${length} characters, ending with:]\n${end}\n`);
+      }
+      return end;
+    },
+  };
+}

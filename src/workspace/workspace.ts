@@ -1,0 +1,173 @@
+import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Location } from "../store/locate.ts";
+import { projectPrefix } from "../gates/own_paths.ts";
+import { stateHome } from "../system/environment.ts";
+import { readIfExists, removeIfExists } from "../system/files.ts";
+import { type Git, gitFailure, nulSeparated, openGit } from "../git/git.ts";
+import type { Host } from "../../runner/run.ts";
+import { digest } from "../journal/tasks.ts";
+import { resetOwnRepository } from "./own_repository.ts";
+import { updateSubmodules } from "./submodules.ts";
+
+// The person's settings for their own checkout must not thin this one out or hide its changes.
+const PLAIN_CHECKOUT = [
+  "core.sparseCheckout=false",
+  "core.splitIndex=false",
+  "core.untrackedCache=false",
+  "core.ignoreStat=false",
+  "core.safecrlf=false",
+  "core.fileMode=true",
+  "core.symlinks=true",
+  "core.bigFileThreshold=20m",
+  "submodule.recurse=false",
+];
+
+/** The folder under which a project's worktrees live. */
+export function workspacesFolder(location: Location): string {
+  return join(
+    stateHome(),
+    `${basename(location.root).replace(/[^\w.-]/g, "_")}-${digest(location.stateFolder).slice(0, 8)}`,
+  );
+}
+
+/**
+ * A reused worktree. What runs inside sees a throwaway repository that borrows the project's objects, so no `git stash`,
+ * `git config` or `git push` there reaches the person's. Ops reads and fills it through an index of its own.
+ */
+export class Workspace {
+  readonly host: Host;
+  readonly folder: string;
+  /** The files, and the project's root among them. */
+  readonly tree: string;
+  readonly cwd: string;
+  readonly ownRepository: string;
+  readonly temp: string;
+  /** Ignore rules for what `copy` and `setup` put here. */
+  readonly excludes: string;
+  submodules: string[] = [];
+
+  readonly #index: string;
+  #git: Git | undefined;
+  #hasRefs = false;
+
+  constructor(host: Host, folder: string) {
+    this.host = host;
+    this.folder = folder;
+    this.tree = join(folder, "tree");
+    this.cwd = join(this.tree, projectPrefix(host.project), ".");
+    this.ownRepository = join(folder, "git");
+    this.temp = join(folder, "tmp");
+    this.excludes = join(folder, "excludes");
+    this.#index = join(folder, "index");
+  }
+
+  /** The project's repository, with this worktree and its index. */
+  get git(): Git {
+    return this.#git ??= openGit(this.tree, {
+      shells: this.host.shells,
+      config: [...PLAIN_CHECKOUT, ...existsSync(this.excludes) ? [`core.excludesFile=${this.excludes}`] : []],
+      env: {
+        GIT_DIR: this.host.project.repository.commonFolder,
+        GIT_WORK_TREE: this.tree,
+        GIT_INDEX_FILE: this.#index,
+      },
+    });
+  }
+
+  /** Call after writing `excludes`. */
+  reopenGit(): void {
+    this.#git = undefined;
+  }
+
+  /**
+   * Makes the files those of `tree`, on top of the commit `head`. Ignored files stay, as caches, unless they may
+   * now mislead; those in `spared` always do.
+   */
+  async checkOut(tree: string, head: string, spared: readonly string[] = []): Promise<void> {
+    try {
+      await this.#fill(tree, spared);
+    } catch {
+      // Whatever state a crash or an agent left it in, nothing here is the only copy.
+      this.discard();
+      await this.#fill(tree, spared);
+    }
+    resetOwnRepository(this, {
+      head,
+      index: this.#index,
+      borrowed: this.#hasRefs ? undefined : await this.host.borrowed(),
+    });
+    this.#hasRefs = true;
+    mkdirSync(this.cwd, { recursive: true });
+    this.submodules = await updateSubmodules(this);
+  }
+
+  /** Records the files as a tree in the project's repository. Commits that an agent made are thereby folded in. */
+  async capture(): Promise<string> {
+    removeIfExists(`${this.#index}.lock`);
+    for (let added; (added = await this.git.attempt(["add", "--all"]));) {
+      const nested = [...added.stderr.matchAll(/embedded git repository: (.+)|'(.+)\/' does not have a commit/g)]
+        .map((match) => match[1] ?? match[2] ?? "").filter((path) => existsSync(join(this.tree, path, ".git")));
+      if (nested.length === 0 && added.code !== 0) throw gitFailure("add", added);
+      if (nested.length === 0) break;
+      // A generator that ran `git init` would otherwise land as a link to a commit that nobody has.
+      for (const path of nested) rmSync(join(this.tree, path, ".git"), { recursive: true });
+      await this.git.run(["update-index", "--force-remove", "--", ...nested]);
+    }
+
+    return this.git.run(["write-tree"]);
+  }
+
+  /** Puts paths back as they are in `commit`, and gives the new tree. `indexOnly` leaves the files as they are. */
+  async restore(paths: readonly string[], commit: string, options: { indexOnly?: boolean } = {}): Promise<string> {
+    const where = options.indexOnly ? ["--staged"] : ["--staged", "--worktree"];
+    await this.git.run(["restore", `--source=${commit}`, ...where, "--pathspec-from-file=-", "--pathspec-file-nul"], {
+      input: paths.join("\0"),
+      env: { GIT_LITERAL_PATHSPECS: "1" },
+    });
+
+    return this.git.run(["write-tree"]);
+  }
+
+  async untrackedPaths(flags: readonly string[]): Promise<string[]> {
+    return nulSeparated(await this.git.run(["ls-files", "-z", "--others", ...flags]));
+  }
+
+  /** Removes all that the tree doesn't hold, ignored files too, but for `spared`. */
+  async removeUntracked(spared: readonly string[]): Promise<void> {
+    await this.git.run(["clean", "-ffdqx", ...spared.map((path) => `--exclude=${ignoreRule(path)}`)]);
+  }
+
+  /** The commit that the files are really on top of. It is older than `parent` once an agent has switched branches. */
+  async forkFrom(parent: string): Promise<string> {
+    if (readIfExists(join(this.ownRepository, "HEAD")) === `${parent}\n`) return parent;
+    const { stdout } = await openGit(this.folder, { env: { GIT_DIR: this.ownRepository } }).attempt([
+      "merge-base",
+      "HEAD",
+      parent,
+    ]);
+    return stdout.trim() || parent;
+  }
+
+  /** Removes everything, ignored files too. */
+  discard(): void {
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+    this.#hasRefs = false;
+    this.reopenGit();
+  }
+
+  async #fill(tree: string, spared: readonly string[]): Promise<void> {
+    const isNew = mkdirSync(this.tree, { recursive: true }) !== undefined;
+    removeIfExists(`${this.#index}.lock`);
+    const leaving = isNew ? "" : await this.git.run(["diff-index", "--cached", "--name-status", "--no-renames", tree]);
+    await this.git.run(["read-tree", "--reset", "-u", tree]);
+    // What was built from a file that is now gone would hide its absence, and other ignore rules would expose leftovers.
+    if (/^A\t|\.gitignore"?$/m.test(leaving)) await this.removeUntracked(spared);
+    else if (!isNew) await this.git.run(["clean", "-ffdq"]);
+  }
+}
+
+/** The line of an ignore file that matches one path. */
+export function ignoreRule(path: string): string {
+  return `/${path.replace(/[\\*?[ ]/g, "\\$&")}`;
+}
