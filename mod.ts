@@ -26,7 +26,7 @@ export type { LineEnding, LineResult, RunEvent, RunResult } from "./src/logs/eve
 export { followLogs } from "./src/logs/follow_logs.ts";
 export { type LogOptions, type Logs, readLogs } from "./src/logs/read_logs.ts";
 export { accept, type Accepted, type AcceptOptions } from "./src/review/accept.ts";
-export type { AutobuildOptions } from "./runner/run.ts";
+export type { AutobuildOptions } from "./runner/loop/run.ts";
 export { OpsError } from "./src/text/errors.ts";
 export type { Fault } from "./src/text/fault.ts";
 export type { Notification } from "./src/project/notify.ts";

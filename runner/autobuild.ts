@@ -14,11 +14,11 @@ import { plural } from "../src/text/plain.ts";
 import { chooseLines } from "../src/line/choose_lines.ts";
 import type { LineResult, RunEvent, RunResult } from "../src/logs/events.ts";
 import { openHost } from "../src/workspace/host.ts";
-import { watchForInterruptions } from "./interruptions.ts";
-import { dryRunLine } from "./line/dry_run.ts";
-import { runLine } from "./line/run_line.ts";
-import { releaseLostClaims } from "./recover.ts";
-import type { AutobuildOptions, Host, Run } from "./run.ts";
+import { watchForInterruptions } from "./loop/interruptions.ts";
+import { dryRunLine } from "./loop/dry_run.ts";
+import { runLine } from "./loop/run_line.ts";
+import { releaseLostClaims } from "./loop/recover.ts";
+import type { AutobuildOptions, Host, Run } from "./loop/run.ts";
 import { appendEvent, eventsFile, logFolder, pruneLogs } from "../src/logs/run_log.ts";
 import { openPool } from "./loop/workers.ts";
 

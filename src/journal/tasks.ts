@@ -4,7 +4,7 @@ import type { Location } from "../store/locate.ts";
 import { details } from "../plan/details.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
 import { type Cost, NO_COST } from "../text/format.ts";
-import type { Failure } from "../../runner/run.ts";
+import type { Failure } from "../../runner/loop/run.ts";
 
 /** What outlasts a claim of one subtask: attempts are counted across restarts. */
 export interface TaskRecord {

@@ -3,7 +3,7 @@ import { chooseLine, type Project } from "../project/project.ts";
 import { refuseNoProject } from "../status/context.ts";
 import { lineHalts, readSituation } from "./situation.ts";
 import { readMilestone, refuseFaults } from "../plan/read_plan.ts";
-import type { AutobuildOptions } from "../../runner/run.ts";
+import type { AutobuildOptions } from "../../runner/loop/run.ts";
 
 /** The lines that a run is to work. A name that the project doesn't know is refused, never "all done". */
 export async function chooseLines(project: Project, options: AutobuildOptions): Promise<string[]> {

@@ -8,7 +8,7 @@ import { oneLine } from "../text/plain.ts";
 import { chooseAgent } from "../agents/choose_agent.ts";
 import { latestCommit } from "../workspace/by_hand.ts";
 import { checkCommit } from "../workspace/check_commit.ts";
-import { requireChecks } from "../../runner/line/open_line.ts";
+import { requireChecks } from "../../runner/queue/line.ts";
 import { requireSandbox } from "../workspace/sandbox/confine.ts";
 import { lastLines } from "../workspace/verify.ts";
 import type { DoctorOptions } from "./doctor.ts";

@@ -5,7 +5,7 @@ import { detachedEnvironment } from "../system/environment.ts";
 import { openGit } from "../git/git.ts";
 import type { Scene } from "./traces.ts";
 import { isOnDisk } from "./working_copy.ts";
-import { isSecretPath } from "../../runner/guard/sift.ts";
+import { isSecretPath } from "../../runner/job/sift.ts";
 import { lastLines } from "../workspace/verify.ts";
 
 /** Commits the uncommitted changes outside the plan and gates, and gives the commit. */

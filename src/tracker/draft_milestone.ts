@@ -7,7 +7,7 @@ import { callAgent, modelFor } from "../agents/call_agent.ts";
 import { latestCommit, withSite } from "../workspace/by_hand.ts";
 import { readProposal } from "./read_draft.ts";
 import type { MilestoneOutline } from "./new_milestone.ts";
-import { draftPrompt } from "../../runner/prompt.ts";
+import { draftPrompt } from "../../runner/job/prompt.ts";
 import { lastLines } from "../workspace/verify.ts";
 
 export type Drafted = Required<Pick<MilestoneOutline, "objective" | "phases">>;

@@ -6,7 +6,7 @@ import type { Project } from "../project/project.ts";
 import { listIfExists } from "../system/files.ts";
 import { outputLines } from "../git/git.ts";
 import { tryLock } from "../system/lock.ts";
-import { KEPT_REFS } from "../../runner/keep.ts";
+import { KEPT_REFS } from "../../runner/job/keep.ts";
 import { workspaceLock } from "../../runner/loop/workers.ts";
 import { workspacesFolder } from "./workspace.ts";
 

@@ -4,7 +4,7 @@ import { type Ending, type Environment, runChild } from "../system/child.ts";
 import { formatDuration } from "../text/format.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
 import type { AgentFolder } from "../agents/agent.ts";
-import { type Failure, failure, type Host } from "../../runner/run.ts";
+import { type Failure, failure, type Host } from "../../runner/loop/run.ts";
 import { confine } from "./sandbox/confine.ts";
 import type { Workspace } from "./workspace.ts";
 import { openTranscript, type Stream } from "./transcript.ts";

@@ -7,7 +7,7 @@ import { openShellPool } from "../system/shell_pool.ts";
 import { isOlder } from "../system/version.ts";
 import { buildEnvironment } from "./build_environment.ts";
 import { findSecrets } from "./secrets.ts";
-import type { Host } from "../../runner/run.ts";
+import type { Host } from "../../runner/loop/run.ts";
 import { type Borrowed, borrowFrom } from "./own_repository.ts";
 
 const OLDEST_GIT = "2.38";

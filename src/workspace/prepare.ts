@@ -6,7 +6,7 @@ import { projectPrefix } from "../gates/own_paths.ts";
 import { homeFolder } from "../system/environment.ts";
 import { readIfExists, removeIfExists } from "../system/files.ts";
 import { runCommands, type Site } from "./execute.ts";
-import type { Failure } from "../../runner/run.ts";
+import type { Failure } from "../../runner/loop/run.ts";
 import { digest } from "../journal/tasks.ts";
 import { ignoreRule, type Workspace } from "./workspace.ts";
 

@@ -4,7 +4,7 @@ import type { CheckResult } from "../journal/landings.ts";
 import { shortCommit } from "../git/git.ts";
 import { excerpt } from "../text/excerpt.ts";
 import { runCommands, type Site } from "./execute.ts";
-import type { Failure, Line } from "../../runner/run.ts";
+import type { Failure, Line } from "../../runner/loop/run.ts";
 import { prepare } from "./prepare.ts";
 
 const OUTPUT_LINES_SHOWN = 20;

@@ -5,7 +5,7 @@ import { projectPrefix } from "../gates/own_paths.ts";
 import { stateHome } from "../system/environment.ts";
 import { readIfExists, removeIfExists } from "../system/files.ts";
 import { type Git, gitFailure, nulSeparated, openGit } from "../git/git.ts";
-import type { Host } from "../../runner/run.ts";
+import type { Host } from "../../runner/loop/run.ts";
 import { digest } from "../journal/tasks.ts";
 import { resetOwnRepository } from "./own_repository.ts";
 import { updateSubmodules } from "./submodules.ts";

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseSettings } from "../../src/settings/parse_settings.ts";
 import { runnerSchema } from "../../src/settings/schema.ts";
-import { flagsOf } from "../../tools/cli/arguments.ts";
+import { flagsOf } from "../../tools/cli/usage/arguments.ts";
 import { COMMANDS } from "../../tools/cli/commands.ts";
 import { BUNDLE, milestone, NODE, REPOSITORY, scenario, WRITES_A_FILE } from "../support/scratch.ts";
 import { team } from "../support/team.ts";

@@ -5,7 +5,7 @@ import { reviewPacket } from "../../src/review/packet.ts";
 import { currentSituation } from "../../src/status/context.ts";
 import { resolveCommits } from "../../src/git/git.ts";
 import { findMilestone } from "../../src/plan/find_milestone.ts";
-import { REMOTE_POLL_MS } from "../../runner/interruptions.ts";
+import { REMOTE_POLL_MS } from "../../runner/loop/interruptions.ts";
 import { milestoneView } from "./milestone_view.ts";
 import { planView } from "./plan_view.ts";
 import { openRunsView } from "./runs_view.ts";

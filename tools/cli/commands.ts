@@ -1,4 +1,4 @@
-import type { Listed } from "./command.ts";
+import type { Listed } from "./usage/command.ts";
 import { TRACKER_COMMANDS } from "./tracker_commands.ts";
 
 /** Every command, in the order of the help. One with no summary is for programs, and isn't shown. */

@@ -1,4 +1,4 @@
-import type { Listed } from "./command.ts";
+import type { Listed } from "./usage/command.ts";
 
 export const TRACKER_COMMANDS: Record<string, Listed> = {
   "milestone": {

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { entriesOf } from "../../runner/guard/check_scripts.ts";
+import { entriesOf } from "../../runner/job/check_scripts.ts";
 import { readIfExists } from "../../src/system/files.ts";
 
 export interface Toolchain {

@@ -5,10 +5,10 @@ import type { Packet } from "../../../src/review/packet.ts";
 import { formatChecks } from "../../../src/line/evidence.ts";
 import { shortCommit } from "../../../src/git/git.ts";
 import { clip, oneLine, shellWord } from "../../../src/text/plain.ts";
-import { type Command, defineCommand } from "../command.ts";
-import { printText, STDERR } from "../output.ts";
+import { type Command, defineCommand } from "../usage/command.ts";
+import { printText, STDERR } from "../screen/output.ts";
 import { packetText } from "../screen/packet_text.ts";
-import { ask, terminalOf } from "../terminal.ts";
+import { ask, terminalOf } from "../screen/terminal.ts";
 
 export const command: Command = defineCommand({
   args: "<hito>",

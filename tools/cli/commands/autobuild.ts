@@ -1,9 +1,9 @@
 import { autobuild } from "../../../runner/autobuild.ts";
 import { UsageError } from "../../../src/text/errors.ts";
 import { openProject } from "../../../src/project/project.ts";
-import { countFlag } from "../arguments.ts";
-import { type Command, defineCommand } from "../command.ts";
-import { printJson } from "../output.ts";
+import { countFlag } from "../usage/arguments.ts";
+import { type Command, defineCommand } from "../usage/command.ts";
+import { printJson } from "../screen/output.ts";
 import { runSummary } from "../screen/run_summary.ts";
 import { openScreen } from "../screen/screen.ts";
 
@@ -40,7 +40,7 @@ export const command: Command = defineCommand({
       dryRun: flags["dry-run"],
     };
     const project = await openProject();
-    if (flags.detach && !options.dryRun) return (await import("../detached_run.ts")).detachedRun(project);
+    if (flags.detach && !options.dryRun) return (await import("./detached_run.ts")).detachedRun(project);
     const screen = flags.json ? undefined : await openScreen();
     const result = await autobuild(project, { ...options, signal: interruption(), onEvent: screen?.show ?? printJson })
       .finally(() => screen?.close());

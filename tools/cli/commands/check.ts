@@ -2,7 +2,7 @@ import { formatFault } from "../../../src/text/fault.ts";
 import { openProject } from "../../../src/project/project.ts";
 import { check } from "../../../src/status/check.ts";
 import { plural } from "../../../src/text/plain.ts";
-import { type Command, defineCommand } from "../command.ts";
+import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   args: "[planning]",

@@ -3,7 +3,7 @@ import { formatDetails } from "../../../src/text/errors.ts";
 import { openProject } from "../../../src/project/project.ts";
 import { shortCommit } from "../../../src/git/git.ts";
 import { plural } from "../../../src/text/plain.ts";
-import { type Command, defineCommand } from "../command.ts";
+import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   details: "The next run makes its worktrees again. Work that didn't land is only listed, unless --kept is given.",

@@ -3,8 +3,8 @@ import { readSituation } from "../../../src/line/situation.ts";
 import { diskFiles } from "../../../src/store/disk_files.ts";
 import { readSettings } from "../../../src/plan/read_plan.ts";
 import { shellWord } from "../../../src/text/plain.ts";
-import { flagsOf } from "../arguments.ts";
-import { type Command, defineCommand, type Listed } from "../command.ts";
+import { flagsOf } from "../usage/arguments.ts";
+import { type Command, defineCommand, type Listed } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   args: "[words...]",

@@ -1,5 +1,5 @@
 import { UsageError } from "../../../src/text/errors.ts";
-import { type Command, defineCommand } from "../command.ts";
+import { type Command, defineCommand } from "../usage/command.ts";
 
 // Each script only asks `ops complete`, so none of them knows a command or a flag.
 const SCRIPTS = new Map(Object.entries({

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { errorMessage } from "../../../src/text/errors.ts";
 import { answerHook } from "../../hooks/answer_hook.ts";
-import { type Command, defineCommand } from "../command.ts";
+import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   details: "What the hooks of `ops init --hooks` call, with the agent's event on stdin. It always exits 0.",

@@ -2,7 +2,7 @@ import { formatDetails } from "../../../src/text/errors.ts";
 import { openProject } from "../../../src/project/project.ts";
 import { lineSettings } from "../../../src/settings/line_settings.ts";
 import { importPlan } from "../../../src/import/import_plan.ts";
-import { type Command, defineCommand } from "../command.ts";
+import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   args: "<file or folder>",

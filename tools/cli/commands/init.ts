@@ -1,6 +1,6 @@
 import { formatDetails } from "../../../src/text/errors.ts";
 import { init, type InitResult } from "../../init/init.ts";
-import { type Command, defineCommand } from "../command.ts";
+import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   details: "It also installs /autobuild and /milestone for the agents on PATH.\n" +

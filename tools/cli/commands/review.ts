@@ -2,9 +2,9 @@ import { formatDetails, UsageError } from "../../../src/text/errors.ts";
 import { openProject, type Project } from "../../../src/project/project.ts";
 import { type Waiting, waitingForPerson } from "../../../src/review/waiting.ts";
 import { shellWord } from "../../../src/text/plain.ts";
-import { type Command, defineCommand, type Reply } from "../command.ts";
-import { row } from "../line_text.ts";
-import { STDOUT } from "../output.ts";
+import { type Command, defineCommand, type Reply } from "../usage/command.ts";
+import { row } from "../screen/line_text.ts";
+import { STDOUT } from "../screen/output.ts";
 
 const LABELS: Record<Waiting["kind"], string> = {
   stop: "STOP",
@@ -54,7 +54,7 @@ async function showPacket(project: Project, hito: string, flags: { diff?: boolea
   const packet = await reviewPacket(project, hito, flags);
   if (flags.json) return { json: packet };
   const { diffText, nextSteps, packetText } = await import("../screen/packet_text.ts");
-  const { colors, isLive } = (await import("../terminal.ts")).terminalOf(STDOUT);
+  const { colors, isLive } = (await import("../screen/terminal.ts")).terminalOf(STDOUT);
   const diff = !flags.diff && packet.totals.files > 0 ? `ops review ${shellWord(packet.hito)} --diff` : undefined;
   const summary = packetText(packet, colors) + nextSteps(packet, { "read the diff": diff });
   if (!flags.diff) return { text: summary };

@@ -1,7 +1,7 @@
 import { formatDetails } from "../../../src/text/errors.ts";
 import { openProject } from "../../../src/project/project.ts";
 import { rework } from "../../../src/review/rework.ts";
-import { type Command, defineCommand } from "../command.ts";
+import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   args: "<hito> <X.Y> <text...>",

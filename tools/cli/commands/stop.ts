@@ -2,7 +2,7 @@ import { formatDetails } from "../../../src/text/errors.ts";
 import { formatFault } from "../../../src/text/fault.ts";
 import { openProject } from "../../../src/project/project.ts";
 import { stop } from "../../../src/status/open_and_close.ts";
-import { type Command, defineCommand } from "../command.ts";
+import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   args: "[reason...]",

@@ -5,8 +5,8 @@ import { shortCommit } from "../../../src/git/git.ts";
 import { excerpt } from "../../../src/text/excerpt.ts";
 import { formatCost, formatDuration, localMinute } from "../../../src/text/format.ts";
 import { oneLine, plainText, plural, shellWord } from "../../../src/text/plain.ts";
-import { blockerRows, pendingRows } from "../line_text.ts";
-import type { Colors } from "../terminal.ts";
+import { blockerRows, pendingRows } from "./line_text.ts";
+import type { Colors } from "./terminal.ts";
 
 const OUTPUT_LINES = 8;
 

@@ -1,6 +1,6 @@
 import truncate from "cli-truncate";
 import { createLogUpdate } from "log-update";
-import type { Terminal } from "../terminal.ts";
+import type { Terminal } from "./terminal.ts";
 import { applyEvent, type LiveState, renderLive } from "./live_state.ts";
 import type { Screen } from "./screen.ts";
 

@@ -4,7 +4,7 @@ import { formatDetails } from "../../../src/text/errors.ts";
 import { shortCommit } from "../../../src/git/git.ts";
 import { type Cost, formatCost, formatDuration, localMinute } from "../../../src/text/format.ts";
 import { oneLine, plainText, plural, shellWord } from "../../../src/text/plain.ts";
-import type { Colors } from "../terminal.ts";
+import type { Colors } from "./terminal.ts";
 import { ENDINGS } from "./run_summary.ts";
 
 /** Each run with its subtasks and how it ended, then the time and cost by phase. */

@@ -2,7 +2,7 @@ import { formatDetails } from "../../../src/text/errors.ts";
 import type { ChangedFile } from "../../../src/review/changed_files.ts";
 import type { Packet, PacketEntry } from "../../../src/review/packet.ts";
 import { oneLine, plainText, plural } from "../../../src/text/plain.ts";
-import type { Colors } from "../terminal.ts";
+import type { Colors } from "./terminal.ts";
 
 const FILES_SHOWN = 12;
 const LETTERS: Record<ChangedFile["status"], string> = { added: "A", changed: "M", deleted: "D", renamed: "R" };

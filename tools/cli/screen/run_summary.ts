@@ -4,7 +4,7 @@ import { lineBranch } from "../../../src/plan/line.ts";
 import { shortCommit } from "../../../src/git/git.ts";
 import { formatCost, formatDuration } from "../../../src/text/format.ts";
 import { oneLine, plural, shellWord } from "../../../src/text/plain.ts";
-import { blockerRows, pendingRows } from "../line_text.ts";
+import { blockerRows, pendingRows } from "./line_text.ts";
 
 const LANDED_SHOWN = 20;
 export const ENDINGS: Record<LineEnding, string> = {

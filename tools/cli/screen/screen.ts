@@ -1,6 +1,6 @@
 import type { RunEvent } from "../../../src/logs/events.ts";
-import { printText, STDERR, STDOUT } from "../output.ts";
-import { terminalOf } from "../terminal.ts";
+import { printText, STDERR, STDOUT } from "./output.ts";
+import { terminalOf } from "./terminal.ts";
 import { describeEvent } from "./describe_event.ts";
 
 /** Shows a run's progress on stderr. */

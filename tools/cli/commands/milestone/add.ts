@@ -1,8 +1,8 @@
 import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
 import { openProject } from "../../../../src/project/project.ts";
 import { addSubtask } from "../../../../src/tracker/add_subtask.ts";
-import { countFlag } from "../../arguments.ts";
-import { type Command, defineCommand } from "../../command.ts";
+import { countFlag } from "../../usage/arguments.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
 
 const COMPLEXITIES = new Map<string, "simple" | "complejo">([["simple", "simple"], ["complejo", "complejo"], [
   "complex",

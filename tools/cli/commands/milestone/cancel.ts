@@ -2,8 +2,8 @@ import { formatDetails, OpsError } from "../../../../src/text/errors.ts";
 import { openProject } from "../../../../src/project/project.ts";
 import { cancel, cancellable } from "../../../../src/tracker/cancel.ts";
 import { openMilestone } from "../../../../src/tracker/open_milestone.ts";
-import { type Command, defineCommand } from "../../command.ts";
-import { confirm } from "./sitting.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
+import { confirm } from "./work_flags.ts";
 
 export const command: Command = defineCommand({
   args: "<name> [X.Y]",

@@ -1,6 +1,6 @@
 import { openProject } from "../../../../src/project/project.ts";
 import { claimSubtask } from "../../../../src/tracker/claim.ts";
-import { type Command, defineCommand } from "../../command.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
 import { outcomeReply } from "./outcome_reply.ts";
 
 export const command: Command = defineCommand({

@@ -1,6 +1,6 @@
 import { openProject } from "../../../../src/project/project.ts";
 import { listClaims } from "../../../../src/tracker/claims.ts";
-import { type Command, defineCommand } from "../../command.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
 
 export const command: Command = defineCommand({
   args: "<name>",

@@ -2,10 +2,10 @@ import { approveSubtask } from "../../../../src/tracker/done.ts";
 import { formatDetails } from "../../../../src/text/errors.ts";
 import { openProject } from "../../../../src/project/project.ts";
 import { type QaList, type QaVerdict, readVerdict } from "../../../../src/tracker/qa.ts";
-import { type Command, defineCommand } from "../../command.ts";
-import { printText, STDERR } from "../../output.ts";
-import { ask } from "../../terminal.ts";
-import { sittingOf } from "./sitting.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
+import { printText, STDERR } from "../../screen/output.ts";
+import { ask } from "../../screen/terminal.ts";
+import { sittingOf } from "./work_flags.ts";
 
 const PASSED = /^(y|yes|s|s[ií]|ok|pass(ed)?)(?!\p{L})/iu;
 const FAILED = /^(n|no|fail(ed|s)?)(?!\p{L})/iu;

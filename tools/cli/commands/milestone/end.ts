@@ -1,7 +1,7 @@
 import { endSitting } from "../../../../src/tracker/end.ts";
 import { openProject } from "../../../../src/project/project.ts";
-import { type Command, defineCommand } from "../../command.ts";
-import { endedText, sittingOf, WORK_FLAGS, workOf } from "./sitting.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
+import { endedText, sittingOf, WORK_FLAGS, workOf } from "./work_flags.ts";
 
 export const command: Command = defineCommand({
   args: "<name> <X.Y>",

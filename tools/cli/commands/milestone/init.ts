@@ -4,8 +4,8 @@ import { initMilestone } from "../../../../src/tracker/init_milestone.ts";
 import type { MilestoneOutline } from "../../../../src/tracker/new_milestone.ts";
 import { INDUSTRIES, PROJECT_TYPES } from "../../../../src/tracker/role_presets.ts";
 import { chosenRoles } from "../../../../src/tracker/roles.ts";
-import { type Command, defineCommand } from "../../command.ts";
-import { ask } from "../../terminal.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
+import { ask } from "../../screen/terminal.ts";
 
 export const command: Command = defineCommand({
   args: "<name...>",
@@ -36,7 +36,7 @@ export const command: Command = defineCommand({
     const outline = { name: args.join(" "), objective: flags.objective, line: flags.line, order };
     const fillIn = async (withRoles: Project): Promise<Partial<MilestoneOutline>> => {
       if (flags.draft === undefined) return {};
-      const { confirmedDraft } = await import("../../confirmed_draft.ts");
+      const { confirmedDraft } = await import("./confirmed_draft.ts");
       const request = { ...outline, goal: flags.draft, yes: flags.yes, signal: interruption() };
       const { objective, phases } = await confirmedDraft(withRoles, request);
       return { objective: flags.objective ?? objective, phases };

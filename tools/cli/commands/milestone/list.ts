@@ -1,8 +1,8 @@
 import { openProject } from "../../../../src/project/project.ts";
 import { listMilestones } from "../../../../src/tracker/listing.ts";
-import { type Command, defineCommand } from "../../command.ts";
-import { STDOUT } from "../../output.ts";
-import { terminalOf } from "../../terminal.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
+import { STDOUT } from "../../screen/output.ts";
+import { terminalOf } from "../../screen/terminal.ts";
 import { listingText } from "./listing_text.ts";
 
 export const command: Command = defineCommand({

@@ -2,7 +2,7 @@ import { formatFault } from "../../../../src/text/fault.ts";
 import { shellWord } from "../../../../src/text/plain.ts";
 import type { ListedMilestone, ListedSubtask, Listing } from "../../../../src/tracker/listing.ts";
 import { isActive } from "../../../../src/tracker/summary.ts";
-import { type Colors, progressBar, type Terminal } from "../../terminal.ts";
+import { type Colors, progressBar, type Terminal } from "../../screen/terminal.ts";
 
 const ICONS: Record<string, string> = { completed: "🟢", "in-progress": "🟡", "not-started": "🔴", cancelled: "⚫" };
 const BAR_WIDTH = 10;

@@ -1,5 +1,5 @@
 import { openProject } from "../../../../src/project/project.ts";
-import { type Command, defineCommand } from "../../command.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
 import { runRecovery } from "./recovery_dialogue.ts";
 
 export const command: Command = defineCommand({

@@ -1,7 +1,7 @@
 import type { Settled } from "../../../../src/tracker/apply_proposals.ts";
 import type { Project } from "../../../../src/project/project.ts";
 import { type Proposal, recoveryOf } from "../../../../src/tracker/recovery.ts";
-import { confirm, sittingOf } from "./sitting.ts";
+import { confirm, sittingOf } from "./work_flags.ts";
 
 interface Asking {
   flags: { yes?: boolean; json?: boolean };

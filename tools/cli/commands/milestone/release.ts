@@ -1,6 +1,6 @@
 import { openProject } from "../../../../src/project/project.ts";
 import { releaseSubtask } from "../../../../src/tracker/release.ts";
-import { type Command, defineCommand } from "../../command.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
 import { outcomeReply } from "./outcome_reply.ts";
 
 export const command: Command = defineCommand({

@@ -1,7 +1,7 @@
 import { formatDetails } from "../../../../src/text/errors.ts";
 import { openProject } from "../../../../src/project/project.ts";
 import { resumeMilestone, type Resumption } from "../../../../src/tracker/resume.ts";
-import { type Command, defineCommand } from "../../command.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
 
 const SHOWN = 8;
 

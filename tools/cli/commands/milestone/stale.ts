@@ -2,7 +2,7 @@ import { UsageError } from "../../../../src/text/errors.ts";
 import { openProject } from "../../../../src/project/project.ts";
 import { STALE_HOURS } from "../../../../src/plan/claim_age.ts";
 import { staleClaims } from "../../../../src/tracker/claims.ts";
-import { type Command, defineCommand } from "../../command.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
 
 export const command: Command = defineCommand({
   args: "<name> [hours]",

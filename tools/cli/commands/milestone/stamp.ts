@@ -1,7 +1,7 @@
 import { UsageError } from "../../../../src/text/errors.ts";
 import { openProject } from "../../../../src/project/project.ts";
 import { stampSubtask } from "../../../../src/tracker/stamp.ts";
-import { type Command, defineCommand } from "../../command.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
 import { outcomeReply } from "./outcome_reply.ts";
 
 export const command: Command = defineCommand({

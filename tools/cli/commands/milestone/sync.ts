@@ -4,9 +4,9 @@ import { openProject } from "../../../../src/project/project.ts";
 import { annotateMilestone } from "../../../../src/tracker/annotate_milestone.ts";
 import { audit, type AuditedMilestone } from "../../../../src/tracker/audit.ts";
 import { migrateRoles } from "../../../../src/tracker/legacy_roles.ts";
-import { type Command, defineCommand } from "../../command.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
 import { settle, settledLines } from "./recovery_dialogue.ts";
-import { confirm } from "./sitting.ts";
+import { confirm } from "./work_flags.ts";
 
 type Synced = Omit<AuditedMilestone, "proposals"> & { proposals: Settled[]; isRepaired: boolean };
 

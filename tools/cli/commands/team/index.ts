@@ -2,7 +2,7 @@ import { openProject } from "../../../../src/project/project.ts";
 import { soloReason } from "../../../../src/team/shared_store_of.ts";
 import { teamIndex } from "../../../../src/team/team_index.ts";
 import { localMinute } from "../../../../src/text/format.ts";
-import { type Command, defineCommand } from "../../command.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
 
 export const command: Command = defineCommand({
   details: "Prints a row a milestone, with tabs between: its slug, who published it, when, and when it last changed.",

@@ -1,7 +1,7 @@
 import { formatDetails } from "../../../../src/text/errors.ts";
 import { joinCentral } from "../../../../src/team/join_central.ts";
 import { equipAgents } from "../../../init/equip_agents.ts";
-import { type Command, defineCommand } from "../../command.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
 
 export const command: Command = defineCommand({
   args: "<url>",

@@ -1,5 +1,5 @@
 import { UsageError } from "../../../../src/text/errors.ts";
-import { type Command, defineCommand } from "../../command.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
 
 export const command: Command = defineCommand({
   args: "<command> [arguments...]",

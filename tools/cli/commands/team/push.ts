@@ -1,5 +1,5 @@
 import { teamPush } from "../../../../src/team/push.ts";
-import type { Command } from "../../command.ts";
+import type { Command } from "../../usage/command.ts";
 import { syncCommand } from "./sync_command.ts";
 
 export const command: Command = syncCommand(teamPush, {

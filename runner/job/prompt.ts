@@ -1,0 +1,126 @@
+import { details, notesOf } from "../../src/plan/details.ts";
+import { fullId, sectionText } from "../../src/plan/milestone.ts";
+import { clip, oneLine } from "../../src/text/plain.ts";
+import { attemptOf, checksOf } from "./job.ts";
+import type { Job } from "../loop/run.ts";
+
+// The shared parts of a milestone are cut to a size, so that a prompt doesn't grow with the plan.
+const SECTION_LIMIT = 6000;
+const LANDED_SHOWN = 5;
+const DIFF_LIMIT = 200_000;
+
+export function buildPrompt(job: Job, situation: { isResumed: boolean }): string {
+  const { failure, keptRef, holdsAbandonedWork } = job.record;
+  const { protect, attempts } = job.line.settings;
+  const conflicts = job.conflicts.join(", ");
+  return compose([
+    "Build one subtask of a plan, in this folder. Nobody is watching, so don't wait for an answer.",
+    ...briefing(job),
+    section("Checks", checksOf(job).map((command) => `- ${command}`).join("\n") || "None are set."),
+    section(
+      "Rules",
+      [
+        "- Do this subtask only, with its tests. The checks must pass; they are run again on a clean copy of your change.",
+        "- Leave your changes in the working tree. They are committed for you.",
+        "- Don't edit the plan, checkpoints, or the scripts that the checks run. Add no secret.",
+        protect.length > 0 && `- Don't touch: ${protect.join(", ")}`,
+        `- ${job.line.agent.reporting("build")}`,
+      ].filter(Boolean).join("\n"),
+    ),
+    situation.isResumed &&
+    section("Earlier work", "The working tree holds unfinished work on this subtask. Go on from it."),
+    holdsAbandonedWork && keptRef && !situation.isResumed && attemptOf(job) === 1 &&
+    section("Earlier work", "Earlier attempts failed and were set aside. You start from a clean tree."),
+    job.conflicts.length > 0 && section(
+      "Conflicts",
+      `Other work landed meanwhile. These files hold both sides, between conflict markers; keep both: ${conflicts}`,
+    ),
+    failure &&
+    section(
+      `This is attempt ${attemptOf(job)} of ${attempts}`,
+      `The last one failed: ${failure.why}\n\n${failure.output}`,
+    ),
+  ]);
+}
+
+export function planPrompt(job: Job): string {
+  const reporting = job.line.agent.reporting("plan");
+  return compose([
+    "Plan one subtask, for another agent to build. Read the code, and change nothing.",
+    ...briefing(job),
+    section(
+      "Answer",
+      `A short plan in Markdown: the files and symbols to add or change, the steps in order, and the tests. ${reporting}`,
+    ),
+  ]);
+}
+
+export function reviewPrompt(job: Job, diff: string): string {
+  return compose([
+    "Review a change that is meant to do one subtask. The working tree holds it. Change nothing.",
+    ...briefing(job),
+    section(
+      "Diff",
+      diff.length > DIFF_LIMIT
+        ? `${diff.slice(0, DIFF_LIMIT)}\n[cut here; read the rest in the working tree]`
+        : diff || "(none)",
+    ),
+    section(
+      "Answer",
+      `Object only to what must change: missing scope, a bug, a weakened test. ${job.line.agent.reporting("review")}`,
+    ),
+  ]);
+}
+
+export function draftPrompt({ name, goal, roles }: { name: string; goal: string; roles: readonly string[] }): string {
+  const subtask = { text: "What to build — how to tell that it is done", complexity: "simple", roles: [], after: [] };
+  const shape = { objective: "…", phases: [{ name: "…", description: "…", subtasks: [{ ...subtask, notes: "…" }] }] };
+  return compose([
+    `Propose the milestone "${oneLine(name, 200)}" for the project in this folder. Read the code, and change nothing.`,
+    section("Goal", goal),
+    section(
+      "Rules",
+      [
+        "- A subtask is one commit that an agent builds alone, with its tests, and that leaves the checks green.",
+        "- Leave out what the code already does. Put in `notes` what the builder needs from the goal, which it won't see.",
+        '- `complexity` is "simple", or "complejo" for work that needs a plan of its own first.',
+        `- \`roles\` names who would do it${roles.length > 0 ? `, from: ${roles.join(", ")}` : ", such as Backend"}.`,
+        '- Subtasks are numbered by position: "2.1" is the first of the second phase. `after` lists, as strings, all that ' +
+        "one waits for. Those that don't wait for each other are built at the same time.",
+      ].join("\n"),
+    ),
+    section("Answer", `Only one JSON object of this shape:\n\n${JSON.stringify(shape)}`),
+  ]);
+}
+
+function briefing({ milestone, subtask, plan, answers }: Job): (string | false)[] {
+  const built = milestone.subtasks.filter(({ state }) => state === "~" || state === "x").slice(-LANDED_SHOWN);
+  const decisions = sectionText(milestone, "decisions");
+  return [
+    section(`Subtask ${fullId(subtask)}`, `${details(subtask).text}\n\n${notesOf(milestone, subtask)}`),
+    section("Its plan", plan ?? ""),
+    section("A person's answer", answers.map((answer) => answer.slice(-4 * SECTION_LIMIT)).join("\n\n")),
+    section(`Objective of "${oneLine(milestone.name, 200)}"`, clip(sectionText(milestone, "objective"), SECTION_LIMIT)),
+    section(
+      "Decisions",
+      decisions.length > SECTION_LIMIT ? bothEnds(decisions) : decisions.replace(/^\(ninguna.*\)$/, ""),
+    ),
+    section(
+      "Built just before",
+      built.map((other) => `- ${other.id} ${oneLine(details(other).title, 200)}`).join("\n"),
+    ),
+  ];
+}
+
+/** People add decisions at either end. */
+function bothEnds(text: string): string {
+  return `${text.slice(0, SECTION_LIMIT / 2)}\n[…]\n${text.slice(-SECTION_LIMIT / 2)}`;
+}
+
+function section(title: string, text: string): string | false {
+  return text.trim() !== "" && `## ${title}\n\n${text.trim()}`;
+}
+
+function compose(parts: readonly (string | false | undefined)[]): string {
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}

@@ -1,0 +1,153 @@
+import { join } from "node:path";
+import { OpsError } from "../../src/text/errors.ts";
+import { moveBranch } from "../../src/git/move_branch.ts";
+import { type Records, records } from "../../src/journal/records.ts";
+import { lineBranch } from "../../src/plan/line.ts";
+import type { Project } from "../../src/project/project.ts";
+import { lineSettings } from "../../src/settings/line_settings.ts";
+import { commitTree, isAncestor, mergeTrees } from "../../src/git/git.ts";
+import { withLock } from "../../src/system/lock.ts";
+import { fetchRefs, hasRemote, isMissingRef, push, REMOTE, remoteFailure } from "../../src/git/remote.ts";
+import type { Host } from "../loop/run.ts";
+
+/** How many of the commits that a run saw on a line it remembers. Forgetting one only costs a git call. */
+const REMEMBERED = 10_000;
+
+export async function isLinePushed(project: Project, line: string): Promise<boolean> {
+  return lineSettings(project.settings, line).allowPush && await hasRemote(project.git);
+}
+
+/** The branch where a line lands. With `isPushed`, the remote's copy is the landing point and the local one follows. */
+export class LineBranch {
+  readonly name: string;
+  readonly ref: string;
+  readonly isPushed: boolean;
+  readonly #host: Host;
+  readonly #line: string;
+  /** Commits known to be in the branch at `#seen`. They are forgotten when someone else moves it. */
+  #known = new Set<string>();
+  #seen: string | undefined;
+  #fetchedAt = 0;
+
+  constructor(host: Host, line: string, isPushed: boolean) {
+    this.#host = host;
+    this.#line = line;
+    this.name = lineBranch(line);
+    this.ref = `refs/heads/${this.name}`;
+    this.isPushed = isPushed;
+  }
+
+  /** Takes the line's turn in the landing queue, which is fair across processes. */
+  inTurn<T>(action: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return withLock(
+      join(this.#host.project.stateFolder, "locks", `check-${this.#line}`),
+      action,
+      signal,
+    );
+  }
+
+  /** The line's newest commit. A remote's is fetched, unless that was done within `maxAgeMs`. */
+  async tip(maxAgeMs = 0): Promise<string | undefined> {
+    const local = await this.#host.objects.resolve(this.ref);
+    const tip = this.isPushed ? await this.#newerOf(local, maxAgeMs) : local;
+    if (tip !== this.#seen) this.#known = new Set(tip ? [tip] : []);
+    return this.#seen = tip;
+  }
+
+  async existingTip(): Promise<string> {
+    const tip = await this.tip();
+    if (tip) return tip;
+    throw new OpsError(`${this.name} was deleted during the run`, { "to go on": "run this again" });
+  }
+
+  isKnownToHold(commit: string): boolean {
+    return this.#known.has(commit);
+  }
+
+  remember(commits: Iterable<string>): void {
+    if (this.#known.size > REMEMBERED) this.#known.clear();
+    for (const commit of commits) this.#known.add(commit);
+  }
+
+  /** Compare-and-swap. False means that someone else moved the line first. */
+  async move(from: string | undefined, to: string): Promise<boolean> {
+    if (this.isPushed ? !await this.#push(to) : !await moveBranch(this.#host.project, this.name, { from, to })) {
+      return false;
+    }
+    await this.moved(from, to);
+    return true;
+  }
+
+  /** Notes a move that has happened, and lets the local branch follow the remote's. */
+  async moved(from: string | undefined, to: string): Promise<void> {
+    if (this.#seen === from) this.#seen = to;
+    this.remember([to]);
+    if (!this.isPushed) return;
+    const { project, objects } = this.#host;
+    this.#pushed().write(this.#line, to);
+    const local = await objects.resolve(this.ref);
+    if (local && !await isAncestor(project.git, local, to)) return;
+    // The work is safe on the remote, so a checkout that can't follow now stops nothing.
+    await moveBranch(project, this.name, { from: local, to }).catch((error) => project.warnings.push(error.message));
+  }
+
+  /** The tree that results from making the change of `commit`, whose parent is `parent`, on top of `tip`. */
+  async replay(work: { commit: string; parent: string }, tip: string): Promise<{ tree: string; conflicts: string[] }> {
+    const { git } = this.#host.project;
+    // A line that a person rewrote no longer descends from `parent`, and git would merge from an older commit.
+    const descends = this.#seen === tip && this.isKnownToHold(work.parent);
+    const ours = descends
+      ? tip
+      : await commitTree(git, `${tip}^{tree}`, { parents: [work.parent], message: this.name });
+    return mergeTrees(git, ours, work.commit);
+  }
+
+  /** The commit that this clone last moved each line to, on the remote. */
+  #pushed(): Records<string> {
+    return records(this.#host.project, "pushed");
+  }
+
+  async #push(commit: string): Promise<boolean> {
+    const { git } = this.#host.project;
+    const outcome = await push(git, [`${commit}:${this.ref}`]);
+    if (outcome.kind === "pushed") return true;
+    if (outcome.kind === "refused") throw remoteFailure(`push ${this.name}`, outcome.cause);
+    const before = this.#seen;
+    const remote = await this.#fetch(0);
+    if (remote && await isAncestor(git, commit, remote)) return true;
+    if (outcome.kind === "raced" && remote !== before) return false;
+    throw remoteFailure(`push ${this.name}`, outcome.cause);
+  }
+
+  async #fetch(maxAgeMs: number): Promise<string | undefined> {
+    const tracking = `refs/remotes/${REMOTE}/${this.name}`;
+    if (Date.now() - this.#fetchedAt >= maxAgeMs) {
+      const cause = await fetchRefs(this.#host.project.git, [`+${this.ref}:${tracking}`]);
+      if (cause && !isMissingRef(cause)) throw remoteFailure(`fetch ${this.name}`, cause);
+      this.#fetchedAt = Date.now();
+      if (cause) return undefined;
+    }
+    return this.#host.objects.resolve(tracking);
+  }
+
+  /** Commits that only this clone has, such as a person's fix, go out with the next landing. */
+  async #newerOf(local: string | undefined, maxAgeMs: number): Promise<string | undefined> {
+    const { git } = this.#host.project;
+    const remote = await this.#fetch(maxAgeMs);
+    if (!local || !remote || await isAncestor(git, local, remote)) return remote ?? local;
+    const pushed = this.#pushed().read(this.#line);
+    if (pushed && await isAncestor(git, pushed, local) && !await isAncestor(git, pushed, remote)) {
+      throw new OpsError(
+        `commits were taken off ${REMOTE}/${this.name}, and this clone's ${this.name} still has them`,
+        {
+          "to follow": `git branch -f ${this.name} ${REMOTE}/${this.name}`,
+          "to bring them back": `git push ${REMOTE} ${this.name}`,
+        },
+      );
+    }
+    if (await isAncestor(git, remote, local)) return local;
+    throw new OpsError(`${this.name} and ${REMOTE}/${this.name} each have commits that the other lacks`, {
+      "to go on": `git switch ${this.name} && git merge ${REMOTE}/${this.name} && git switch -`,
+    });
+  }
+}

@@ -1,0 +1,55 @@
+// The only module that imports the argument parser.
+import { parseArgs } from "node:util";
+import { UsageError } from "../../../src/text/errors.ts";
+import { nearest } from "../../../src/text/nearest.ts";
+import type { Command, Flags } from "./command.ts";
+
+export function flagsOf(command: Command): Flags {
+  return { ...command.flags, json: { help: "answer in JSON" }, help: { help: "show this help", short: "h" } };
+}
+
+export function parseArguments(
+  command: Command,
+  argv: readonly string[],
+): { args: string[]; flags: Record<string, unknown> } {
+  const known = flagsOf(command);
+  const options = Object.fromEntries(
+    Object.entries(known).map(([name, { value, short, multiple = false }]) => [
+      name,
+      { type: value ? "string" as const : "boolean" as const, multiple, ...short && { short } },
+    ]),
+  );
+  // Not strict, so that the messages are ours and the same on every runtime.
+  const { values, positionals, tokens } = parseArgs({ args: [...argv], options, strict: false, tokens: true });
+  for (const token of tokens) {
+    if (token.kind !== "option") continue;
+    const flag = Object.hasOwn(known, token.name) ? known[token.name] : undefined;
+    if (!flag) {
+      throw new UsageError(
+        `unknown option ${token.rawName}; did you mean --${nearest(token.name, Object.keys(known))}?`,
+      );
+    }
+    const lacksValue = token.value === undefined || (!token.inlineValue && /^--[a-z-]+$/.test(token.value));
+    if (flag.value && lacksValue) {
+      throw new UsageError(`${token.rawName} needs a value: --${token.name} <${flag.value}>`);
+    }
+    if (!flag.value && token.value !== undefined) throw new UsageError(`${token.rawName} takes no value`);
+  }
+  if (!values.help) checkCount(command.args?.match(/<[^>]+>|\[[^\]]+\]/g) ?? [], positionals);
+  return { args: positionals, flags: values };
+}
+
+/** A flag's value as a whole number from 1. */
+export function countFlag(name: string, value: string | undefined): number | undefined {
+  if (value === undefined) return undefined;
+  if (/^[1-9]\d{0,8}$/.test(value)) return Number(value);
+  throw new UsageError(`--${name} must be a whole number from 1, not ${JSON.stringify(value)}`);
+}
+
+function checkCount(wanted: readonly string[], given: readonly string[]): void {
+  const missing = wanted.slice(given.length).find((name) => name.startsWith("<"));
+  if (missing) throw new UsageError(`${missing} is missing`);
+  if (given.length > wanted.length && !wanted.at(-1)?.includes("...")) {
+    throw new UsageError(`unexpected argument ${JSON.stringify(given[wanted.length])}`);
+  }
+}
