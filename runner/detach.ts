@@ -1,12 +1,12 @@
 import { mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { OpsError } from "../src/text/errors.ts";
 import { liveRuns, type RunRecord } from "../src/journal/runs.ts";
+import { logFolder, readEvents } from "../src/logs/run_log.ts";
 import type { Project } from "../src/project/project.ts";
 import { pidOf } from "../src/system/process_identity.ts";
 import { sleep } from "../src/system/sleep.ts";
 import { startDetached } from "../src/system/unattended.ts";
-import { logFolder, readEvents } from "../src/logs/run_log.ts";
+import { OpsError } from "../src/text/errors.ts";
 
 /** Long enough for an agent to be turned away for its key. */
 const AFTER_CLAIM_MS = 3000;

@@ -1,13 +1,13 @@
-import { OpsError } from "../../src/text/errors.ts";
-import { details } from "../../src/plan/details.ts";
-import { sleep } from "../../src/system/sleep.ts";
-import { addCall } from "../../src/text/format.ts";
-import { oneLine } from "../../src/text/plain.ts";
 import { type AgentPhase, wasFree } from "../../src/agents/agent.ts";
 import { callAgent, modelFor } from "../../src/agents/call_agent.ts";
-import { enterPhase, saveRecord, siteOf } from "./job.ts";
-import { type Failure, failure, type Job, type Line } from "../loop/run.ts";
+import { details } from "../../src/plan/details.ts";
+import { sleep } from "../../src/system/sleep.ts";
+import { OpsError } from "../../src/text/errors.ts";
+import { addCall } from "../../src/text/format.ts";
+import { oneLine } from "../../src/text/plain.ts";
 import { lastLines } from "../../src/workspace/verify.ts";
+import { type Failure, failure, type Job, type Line } from "../loop/run.ts";
+import { enterPhase, saveRecord, siteOf } from "./job.ts";
 
 const FIRST_BACKOFF_MS = 2000;
 const MINUTE_MS = 60_000;

@@ -1,16 +1,16 @@
-import { changePlan } from "../../src/project/change_plan.ts";
 import { details } from "../../src/plan/details.ts";
 import { planFile } from "../../src/plan/files.ts";
+import { changePlan } from "../../src/project/change_plan.ts";
 import { plainText } from "../../src/text/plain.ts";
-import { type Answer, askAgent } from "./ask_agent.ts";
+import { prepare } from "../../src/workspace/prepare.ts";
+import { type Failure, failure, type Job, type Outcome } from "../loop/run.ts";
 import { verifyAndLand } from "../queue/candidate.ts";
+import { type Answer, askAgent } from "./ask_agent.ts";
 import { findClaimed } from "./claim.ts";
 import { guard, type Guarded } from "./guard.ts";
 import { startWorktree } from "./hand_over.ts";
 import { attemptOf, enterPhase, saveRecord, siteOf } from "./job.ts";
 import { buildPrompt, planPrompt, reviewPrompt } from "./prompt.ts";
-import { type Failure, failure, type Job, type Outcome } from "../loop/run.ts";
-import { prepare } from "../../src/workspace/prepare.ts";
 
 /** Takes a claimed subtask through its attempts. It throws when interrupted, and leaves the work in the worktree. */
 export async function buildSubtask(job: Job): Promise<Outcome> {

@@ -1,19 +1,19 @@
-import { changePlan } from "../../src/project/change_plan.ts";
 import { bodyOf } from "../../src/gates/gate.ts";
 import { type ClaimRecord, claimRecords, lostClaimRecords } from "../../src/journal/runs.ts";
+import { taskKey } from "../../src/journal/tasks.ts";
+import { lineHalts, milestoneInHand, readSituation, surveyOf } from "../../src/line/situation.ts";
 import { details } from "../../src/plan/details.ts";
 import { markSubtask } from "../../src/plan/edit_milestone.ts";
-import { fullId, type Milestone, type Subtask } from "../../src/plan/milestone.ts";
-import type { Project } from "../../src/project/project.ts";
-import { lineHalts, milestoneInHand, readSituation, surveyOf } from "../../src/line/situation.ts";
 import { type Files, planFile, textOf } from "../../src/plan/files.ts";
+import { fullId, type Milestone, type Subtask } from "../../src/plan/milestone.ts";
 import { readMilestone } from "../../src/plan/read_plan.ts";
+import { changePlan } from "../../src/project/change_plan.ts";
+import type { Project } from "../../src/project/project.ts";
 import { thisProcess } from "../../src/system/process_identity.ts";
 import { randomToken } from "../../src/system/token.ts";
 import { localMinute } from "../../src/text/format.ts";
-import { type Plea, writeHumanAction } from "./human_action.ts";
 import type { Job, Line } from "../loop/run.ts";
-import { taskKey } from "../../src/journal/tasks.ts";
+import { type Plea, writeHumanAction } from "./human_action.ts";
 
 export interface Choice {
   milestone: Milestone;

@@ -1,9 +1,9 @@
 import { OpsError } from "../../src/text/errors.ts";
+import { prepare } from "../../src/workspace/prepare.ts";
+import { lastLines } from "../../src/workspace/verify.ts";
+import type { Job } from "../loop/run.ts";
 import { saveClaim, siteOf } from "./job.ts";
 import { findKeptWork, type Keeper, keepWork } from "./keep.ts";
-import type { Job } from "../loop/run.ts";
-import { lastLines } from "../../src/workspace/verify.ts";
-import { prepare } from "../../src/workspace/prepare.ts";
 
 export function keeperOf({ line, claim, record }: Job): Keeper {
   return { host: line.run, claim, record, isPushed: line.branch.isPushed };

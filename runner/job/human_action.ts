@@ -1,9 +1,9 @@
 import { editGate, frontMatterText } from "../../src/gates/edit_gate.ts";
 import { PENDING } from "../../src/gates/gate.ts";
 import { actionTitle, readHumanActions } from "../../src/gates/read_gates.ts";
-import { fullId, type Subtask } from "../../src/plan/milestone.ts";
 import type { Draft } from "../../src/plan/draft.ts";
 import { PLANNING } from "../../src/plan/files.ts";
+import { fullId, type Subtask } from "../../src/plan/milestone.ts";
 import { localMinute } from "../../src/text/format.ts";
 import { blockQuote, oneLine, shellWord } from "../../src/text/plain.ts";
 import { yamlString } from "../../src/text/yaml.ts";

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { claimRecords } from "../../src/journal/runs.ts";
+import { taskRecords } from "../../src/journal/tasks.ts";
+import type { Phase } from "../../src/logs/events.ts";
 import { details } from "../../src/plan/details.ts";
 import { fullId } from "../../src/plan/milestone.ts";
-import type { Phase } from "../../src/logs/events.ts";
 import type { Site } from "../../src/workspace/execute.ts";
 import type { Job } from "../loop/run.ts";
-import { taskRecords } from "../../src/journal/tasks.ts";
 
 export function attemptOf(job: Job): number {
   return job.record.failedAttempts + 1;

@@ -1,12 +1,12 @@
-import type { ClaimRecord } from "../../src/journal/runs.ts";
-import { lineSettings } from "../../src/settings/line_settings.ts";
 import { commitTree } from "../../src/git/git.ts";
 import { fetchRefs, push } from "../../src/git/remote.ts";
-import { oneLine } from "../../src/text/plain.ts";
-import { siftWork } from "./sift.ts";
-import type { Host } from "../loop/run.ts";
+import type { ClaimRecord } from "../../src/journal/runs.ts";
 import { type TaskRecord, taskRecords } from "../../src/journal/tasks.ts";
+import { lineSettings } from "../../src/settings/line_settings.ts";
+import { oneLine } from "../../src/text/plain.ts";
 import type { Workspace } from "../../src/workspace/workspace.ts";
+import type { Host } from "../loop/run.ts";
+import { siftWork } from "./sift.ts";
 
 export const KEPT_REFS = "refs/ops/kept";
 const ABANDONED = "Abandoned: the next attempt starts afresh";

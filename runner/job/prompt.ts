@@ -1,8 +1,8 @@
 import { details, notesOf } from "../../src/plan/details.ts";
 import { fullId, sectionText } from "../../src/plan/milestone.ts";
 import { clip, oneLine } from "../../src/text/plain.ts";
-import { attemptOf, checksOf } from "./job.ts";
 import type { Job } from "../loop/run.ts";
+import { attemptOf, checksOf } from "./job.ts";
 
 // The shared parts of a milestone are cut to a size, so that a prompt doesn't grow with the plan.
 const SECTION_LIMIT = 6000;

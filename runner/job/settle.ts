@@ -1,13 +1,13 @@
-import { errorMessage, OpsError } from "../../src/text/errors.ts";
 import { claimRecords } from "../../src/journal/runs.ts";
 import { fullId } from "../../src/plan/milestone.ts";
+import { errorMessage, OpsError } from "../../src/text/errors.ts";
 import { oneLine, plural } from "../../src/text/plain.ts";
+import { finishLanding } from "../loop/recover.ts";
+import type { Job, Outcome } from "../loop/run.ts";
 import { releaseClaim } from "./claim.ts";
 import { keeperOf } from "./hand_over.ts";
 import { saveClaim, saveRecord } from "./job.ts";
 import { forgetTask, keepWork } from "./keep.ts";
-import { finishLanding } from "../loop/recover.ts";
-import type { Job, Outcome } from "../loop/run.ts";
 
 /** Ends a job, however it went: the work is landed or kept, and the claim is gone. Throws what stops the line. */
 export async function settle(job: Job, outcome: Outcome): Promise<void> {

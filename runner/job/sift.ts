@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { parseGate } from "../../src/gates/gate.ts";
-import { countsAsCheckpoint } from "../../src/gates/read_gates.ts";
-import { diskFiles } from "../../src/store/disk_files.ts";
-import { CHECKPOINTS, PLANNING } from "../../src/plan/files.ts";
 import { inProject, ownKind, projectPrefix } from "../../src/gates/own_paths.ts";
+import { countsAsCheckpoint } from "../../src/gates/read_gates.ts";
+import { CHECKPOINTS, PLANNING } from "../../src/plan/files.ts";
+import { diskFiles } from "../../src/store/disk_files.ts";
 import type { Workspace } from "../../src/workspace/workspace.ts";
 import { type FileChange, readChanges } from "./read_changes.ts";
 

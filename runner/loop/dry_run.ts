@@ -1,13 +1,13 @@
-import { errorMessage } from "../../src/text/errors.ts";
 import { workOnLine } from "../../src/history/work_on_line.ts";
-import { buildOrder, commitsThatMatter } from "../../src/plan/pick.ts";
-import { currentSituation } from "../../src/status/context.ts";
 import { reportLine, summarise } from "../../src/line/line_report.ts";
 import { surveyOf } from "../../src/line/situation.ts";
 import type { LineEnding, LineResult } from "../../src/logs/events.ts";
-import type { Run } from "./run.ts";
-import { restingStep } from "./next_step.ts";
+import { buildOrder, commitsThatMatter } from "../../src/plan/pick.ts";
+import { currentSituation } from "../../src/status/context.ts";
+import { errorMessage } from "../../src/text/errors.ts";
 import { openLine } from "../queue/line.ts";
+import { restingStep } from "./next_step.ts";
+import type { Run } from "./run.ts";
 import { EXIT_CODES } from "./run_line.ts";
 
 /** Says what a run would build, in order, and changes nothing. */

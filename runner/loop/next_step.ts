@@ -1,9 +1,5 @@
-import { changePlan } from "../../src/project/change_plan.ts";
 import { workOnLine } from "../../src/history/work_on_line.ts";
 import { journaledClaims } from "../../src/journal/runs.ts";
-import { details } from "../../src/plan/details.ts";
-import type { Milestone } from "../../src/plan/milestone.ts";
-import { commitsThatMatter, headOfLongestChain } from "../../src/plan/pick.ts";
 import { writeDueCheckpoints } from "../../src/line/checkpoint.ts";
 import { type LineReport, reportLine } from "../../src/line/line_report.ts";
 import { forgottenLandings, restoreLandings } from "../../src/line/restore.ts";
@@ -16,7 +12,11 @@ import {
   strayActions,
   surveyOf,
 } from "../../src/line/situation.ts";
+import { details } from "../../src/plan/details.ts";
 import { SETTINGS_FILE, textOf } from "../../src/plan/files.ts";
+import type { Milestone } from "../../src/plan/milestone.ts";
+import { commitsThatMatter, headOfLongestChain } from "../../src/plan/pick.ts";
+import { changePlan } from "../../src/project/change_plan.ts";
 import type { Choice } from "../job/claim.ts";
 import type { Line, Run } from "./run.ts";
 

@@ -1,15 +1,15 @@
-import { isClosed, type Milestone, progressOf } from "../../src/plan/milestone.ts";
 import type { Situation } from "../../src/line/situation.ts";
+import { isClosed, type Milestone, progressOf } from "../../src/plan/milestone.ts";
+import { verifyBaseline } from "../../src/workspace/verify.ts";
 import { budgetLeft } from "../job/ask_agent.ts";
 import { type Choice, type Claimed, claimSubtask } from "../job/claim.ts";
+import { baseTip, codeDiffers, fetchBase, followBase } from "../queue/follow_base.ts";
+import { openLine } from "../queue/line.ts";
 import { isInterruption, REMOTE_POLL_MS } from "./interruptions.ts";
+import { chooseSubtask, repairedSituation, restingStep, type Step } from "./next_step.ts";
 import { recoverDeadRuns } from "./recover.ts";
 import type { Line, Run } from "./run.ts";
-import { verifyBaseline } from "../../src/workspace/verify.ts";
 import type { Crew } from "./running_jobs.ts";
-import { baseTip, codeDiffers, fetchBase, followBase } from "../queue/follow_base.ts";
-import { chooseSubtask, repairedSituation, restingStep, type Step } from "./next_step.ts";
-import { openLine } from "../queue/line.ts";
 import { refuseUnreachableWork } from "./unreachable_work.ts";
 import { journalUnrecordedWork } from "./unrecorded_work.ts";
 

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { changePlan } from "../../src/project/change_plan.ts";
-import { errorMessage } from "../../src/text/errors.ts";
+import { clearAbandonedLocks } from "../../src/git/ref_locks.ts";
 import { workIn } from "../../src/history/work_in.ts";
 import { recordLanding } from "../../src/journal/landings.ts";
 import {
@@ -12,18 +11,19 @@ import {
   lostClaimRecords,
   runRecords,
 } from "../../src/journal/runs.ts";
+import { readTaskRecord } from "../../src/journal/tasks.ts";
 import { landingSplices } from "../../src/line/evidence.ts";
 import { milestoneFile, textOf } from "../../src/plan/files.ts";
+import { changePlan } from "../../src/project/change_plan.ts";
 import { endLeftovers } from "../../src/system/descendants.ts";
 import { withLock } from "../../src/system/lock.ts";
 import { isAlive } from "../../src/system/process_identity.ts";
-import { clearAbandonedLocks } from "../../src/git/ref_locks.ts";
+import { errorMessage } from "../../src/text/errors.ts";
+import { Workspace } from "../../src/workspace/workspace.ts";
 import { findClaimed, releaseClaim } from "../job/claim.ts";
 import { forgetTask, type Keeper, keepWork } from "../job/keep.ts";
 import { isLinePushed, LineBranch } from "../queue/line_branch.ts";
 import type { Run } from "./run.ts";
-import { readTaskRecord } from "../../src/journal/tasks.ts";
-import { Workspace } from "../../src/workspace/workspace.ts";
 
 const LOST_CLAIM_MS = 30 * 86_400_000;
 

@@ -1,23 +1,23 @@
+import type { Agent, Session } from "../../src/agents/agent.ts";
 import type { Identity } from "../../src/git/identity.ts";
+import type { ObjectReader } from "../../src/git/object_reader.ts";
+import type { Repository } from "../../src/git/repository.ts";
 import type { Base } from "../../src/history/base.ts";
 import type { ClaimRecord } from "../../src/journal/runs.ts";
+import type { TaskRecord } from "../../src/journal/tasks.ts";
+import type { EventBody, LineResult, RunEvent, TaskEventBody } from "../../src/logs/events.ts";
 import type { Milestone, Subtask } from "../../src/plan/milestone.ts";
 import type { Project } from "../../src/project/project.ts";
 import type { LineSettings } from "../../src/settings/line_settings.ts";
 import type { Environment } from "../../src/system/child.ts";
-import type { ObjectReader } from "../../src/git/object_reader.ts";
-import type { Repository } from "../../src/git/repository.ts";
 import type { ShellPool } from "../../src/system/shell_pool.ts";
 import type { Cost } from "../../src/text/format.ts";
-import type { Agent, Session } from "../../src/agents/agent.ts";
-import type { EventBody, LineResult, RunEvent, TaskEventBody } from "../../src/logs/events.ts";
-import type { Interruptions } from "./interruptions.ts";
-import type { LineBranch } from "../queue/line_branch.ts";
-import type { Secrets } from "../../src/workspace/secrets.ts";
-import type { TaskRecord } from "../../src/journal/tasks.ts";
 import type { Borrowed } from "../../src/workspace/own_repository.ts";
-import type { WorkspacePool } from "./workers.ts";
+import type { Secrets } from "../../src/workspace/secrets.ts";
 import type { Workspace } from "../../src/workspace/workspace.ts";
+import type { LineBranch } from "../queue/line_branch.ts";
+import type { Interruptions } from "./interruptions.ts";
+import type { WorkspacePool } from "./workers.ts";
 
 export interface AutobuildOptions {
   line?: string;

@@ -1,10 +1,10 @@
-import { errorMessage } from "../../src/text/errors.ts";
-import { lineReport } from "../../src/status/context.ts";
 import { readSituation } from "../../src/line/situation.ts";
 import type { LineEnding, LineResult } from "../../src/logs/events.ts";
+import { lineReport } from "../../src/status/context.ts";
+import { errorMessage } from "../../src/text/errors.ts";
+import { type Pause, type Pick, Picker } from "./picker.ts";
 import type { Run } from "./run.ts";
 import { Crew } from "./running_jobs.ts";
-import { type Pause, type Pick, Picker } from "./picker.ts";
 import { watcherOf } from "./watcher.ts";
 
 /** How often a line with a free worker looks for a change that a person or another runner made. */

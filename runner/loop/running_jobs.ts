@@ -1,13 +1,13 @@
-import { errorMessage, OpsError } from "../../src/text/errors.ts";
-import { fullId } from "../../src/plan/milestone.ts";
+import { readTaskRecord } from "../../src/journal/tasks.ts";
 import { summarise } from "../../src/line/line_report.ts";
+import { fullId } from "../../src/plan/milestone.ts";
 import { sleep } from "../../src/system/sleep.ts";
+import { errorMessage, OpsError } from "../../src/text/errors.ts";
 import { buildSubtask } from "../job/attempt.ts";
 import type { Claimed } from "../job/claim.ts";
+import { settle } from "../job/settle.ts";
 import { isInterruption } from "./interruptions.ts";
 import type { Job, Line, Outcome, Run } from "./run.ts";
-import { settle } from "../job/settle.ts";
-import { readTaskRecord } from "../../src/journal/tasks.ts";
 import type { Worker } from "./workers.ts";
 
 /** The jobs of one line, and what became of them. */

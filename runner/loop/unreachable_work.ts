@@ -1,10 +1,10 @@
-import { OpsError } from "../../src/text/errors.ts";
+import { evidenceFinder } from "../../src/line/evidence.ts";
 import { details } from "../../src/plan/details.ts";
 import { fullId, type Milestone } from "../../src/plan/milestone.ts";
 import { readRunner } from "../../src/plan/read_details.ts";
-import { evidenceFinder } from "../../src/line/evidence.ts";
-import type { Line } from "./run.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import { baseTip } from "../queue/follow_base.ts";
+import type { Line } from "./run.ts";
 
 /**
  * Refuses to build on a shared line whose landed commits never left the clone that built them. `milestones` ends with

@@ -1,7 +1,7 @@
+import { projectPrefix } from "../../src/gates/own_paths.ts";
 import { type Landing, landingsOf, recordLanding } from "../../src/journal/landings.ts";
 import { details } from "../../src/plan/details.ts";
 import { fullId, type Milestone } from "../../src/plan/milestone.ts";
-import { projectPrefix } from "../../src/gates/own_paths.ts";
 import { NO_COST } from "../../src/text/format.ts";
 import { commitSubject } from "../queue/candidate.ts";
 import type { Line } from "./run.ts";

@@ -1,6 +1,6 @@
 import { PlanFaults } from "../../src/text/fault.ts";
-import type { Run } from "./run.ts";
 import type { Pause } from "./picker.ts";
+import type { Run } from "./run.ts";
 
 /** What `--watch` adds to a line. Without it, nothing is waited at or tolerated. */
 export interface Watcher {

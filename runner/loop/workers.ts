@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { claimRecords } from "../../src/journal/runs.ts";
 import type { Location } from "../../src/store/locate.ts";
 import { type Release, tryLock } from "../../src/system/lock.ts";
-import type { Host } from "./run.ts";
 import { Workspace, workspacesFolder } from "../../src/workspace/workspace.ts";
+import type { Host } from "./run.ts";
 
 /** One of a run's `--jobs` places to build. */
 export interface Worker {

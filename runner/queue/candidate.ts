@@ -1,16 +1,16 @@
+import { commitTree } from "../../src/git/git.ts";
 import type { CheckResult } from "../../src/journal/landings.ts";
 import { details } from "../../src/plan/details.ts";
 import { fullId, type Subtask } from "../../src/plan/milestone.ts";
 import { RefMoved } from "../../src/store/store.ts";
-import { commitTree } from "../../src/git/git.ts";
 import { oneLine } from "../../src/text/plain.ts";
+import { verifyCommit } from "../../src/workspace/verify.ts";
 import { findClaimed } from "../job/claim.ts";
 import type { Guarded } from "../job/guard.ts";
 import { moveWorktree } from "../job/hand_over.ts";
 import { attemptOf, checksOf, enterPhase, siteOf } from "../job/job.ts";
-import { describeLanding, land } from "./land.ts";
 import { type Failure, failure, type Job, type Outcome } from "../loop/run.ts";
-import { verifyCommit } from "../../src/workspace/verify.ts";
+import { describeLanding, land } from "./land.ts";
 
 const SUBJECT_LIMIT = 200;
 

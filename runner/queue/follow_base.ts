@@ -1,9 +1,9 @@
-import { OpsError } from "../../src/text/errors.ts";
-import { readLog } from "../../src/history/log.ts";
-import { workIn } from "../../src/history/work_in.ts";
 import { inProject, ownKind, projectPrefix } from "../../src/gates/own_paths.ts";
 import { changedPaths, commitTree, isAncestor, mergeTrees, shortCommit } from "../../src/git/git.ts";
 import { fetchRefs } from "../../src/git/remote.ts";
+import { readLog } from "../../src/history/log.ts";
+import { workIn } from "../../src/history/work_in.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import type { Line } from "../loop/run.ts";
 import { holdsOnlyDroppedCommits, noteFollowed } from "./rewritten_base.ts";
 

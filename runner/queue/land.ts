@@ -1,14 +1,14 @@
-import { changePlan } from "../../src/project/change_plan.ts";
 import { stopHalts } from "../../src/gates/halts.ts";
 import { readStops } from "../../src/gates/read_gates.ts";
+import { shortCommit } from "../../src/git/git.ts";
 import { type CheckResult, type Landing, recordLanding } from "../../src/journal/landings.ts";
-import { details } from "../../src/plan/details.ts";
-import { isClosed } from "../../src/plan/milestone.ts";
 import { writeDueCheckpoints } from "../../src/line/checkpoint.ts";
 import { landingSplices } from "../../src/line/evidence.ts";
 import { summarise } from "../../src/line/line_report.ts";
+import { details } from "../../src/plan/details.ts";
+import { isClosed } from "../../src/plan/milestone.ts";
+import { changePlan } from "../../src/project/change_plan.ts";
 import { RefMoved } from "../../src/store/store.ts";
-import { shortCommit } from "../../src/git/git.ts";
 import { findClaimed } from "../job/claim.ts";
 import type { Guarded } from "../job/guard.ts";
 import { attemptOf, saveClaim } from "../job/job.ts";

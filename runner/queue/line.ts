@@ -1,9 +1,9 @@
-import { OpsError } from "../../src/text/errors.ts";
+import { chooseAgent } from "../../src/agents/choose_agent.ts";
 import { findBase } from "../../src/history/base.ts";
 import { type LineSettings, lineSettings } from "../../src/settings/line_settings.ts";
-import { chooseAgent } from "../../src/agents/choose_agent.ts";
-import type { Line, Run } from "../loop/run.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import { requireSandbox } from "../../src/workspace/sandbox/confine.ts";
+import type { Line, Run } from "../loop/run.ts";
 import { isLinePushed, LineBranch } from "./line_branch.ts";
 
 /** Gathers what building on a line takes, and refuses settings that it can't be run with. */

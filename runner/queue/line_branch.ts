@@ -1,13 +1,13 @@
 import { join } from "node:path";
-import { OpsError } from "../../src/text/errors.ts";
+import { commitTree, isAncestor, mergeTrees } from "../../src/git/git.ts";
 import { moveBranch } from "../../src/git/move_branch.ts";
+import { fetchRefs, hasRemote, isMissingRef, push, REMOTE, remoteFailure } from "../../src/git/remote.ts";
 import { type Records, records } from "../../src/journal/records.ts";
 import { lineBranch } from "../../src/plan/line.ts";
 import type { Project } from "../../src/project/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
-import { commitTree, isAncestor, mergeTrees } from "../../src/git/git.ts";
 import { withLock } from "../../src/system/lock.ts";
-import { fetchRefs, hasRemote, isMissingRef, push, REMOTE, remoteFailure } from "../../src/git/remote.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import type { Host } from "../loop/run.ts";
 
 /** How many of the commits that a run saw on a line it remembers. Forgetting one only costs a git call. */

@@ -1,7 +1,7 @@
-import { OpsError } from "../../src/text/errors.ts";
+import { isAncestor, outputLines, shortCommit } from "../../src/git/git.ts";
 import { workIn } from "../../src/history/work_in.ts";
 import { type Records, records } from "../../src/journal/records.ts";
-import { isAncestor, outputLines, shortCommit } from "../../src/git/git.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import type { Line } from "../loop/run.ts";
 
 /** The base's commit that each line last took in, on this machine. */

@@ -1,7 +1,7 @@
-import { OpsError } from "../text/errors.ts";
 import { parseRecord } from "../journal/records.ts";
 import type { Environment } from "../system/child.ts";
 import { findProgram } from "../system/find_program.ts";
+import { OpsError } from "../text/errors.ts";
 import { plainText } from "../text/plain.ts";
 import type { Agent, AgentFolder, AgentPlace, AgentRequest } from "./agent.ts";
 import { conclude, type Heard } from "./conclude.ts";

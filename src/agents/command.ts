@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { errorMessage } from "../text/errors.ts";
 import { readIfExists } from "../system/files.ts";
+import { errorMessage } from "../text/errors.ts";
 import type { Agent, AgentPhase, AgentResult } from "./agent.ts";
 
 const RESULT_LIMIT = 2 ** 20;

@@ -1,5 +1,5 @@
-import type { Problem } from "../text/fault.ts";
 import type { Unreadable } from "../plan/files.ts";
+import type { Problem } from "../text/fault.ts";
 import { type FrontMatter, readFrontMatter, textField } from "../text/front_matter.ts";
 import { lineFinder } from "../text/lines.ts";
 import { oneLine } from "../text/plain.ts";

@@ -1,5 +1,5 @@
-import { isStopName } from "./read_gates.ts";
 import { CHECKPOINTS, isDataFile, MILESTONES, PLANNING } from "../plan/files.ts";
+import { isStopName } from "./read_gates.ts";
 
 const INSTALLED =
   /^(tools\/ops\.js|(planning|(planning\/)?checkpoints)\/README\.md|\.(claude|codex|gemini|opencode|agents)\/.*)$/;

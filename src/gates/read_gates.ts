@@ -1,6 +1,5 @@
 import { importedTask } from "../plan/cauce_tasks.ts";
 import { details } from "../plan/details.ts";
-import { fullId, type Subtask } from "../plan/milestone.ts";
 import {
   type Files,
   type GateFolders,
@@ -10,6 +9,7 @@ import {
   STOP_NAME,
   type Unreadable,
 } from "../plan/files.ts";
+import { fullId, type Subtask } from "../plan/milestone.ts";
 import { type Plan, readMilestoneFile, readPlan } from "../plan/read_plan.ts";
 import { salvageField, textField } from "../text/front_matter.ts";
 import { oneLine } from "../text/plain.ts";

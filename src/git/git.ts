@@ -1,9 +1,9 @@
 import { Buffer } from "node:buffer";
-import { OpsError } from "../text/errors.ts";
 import type { Environment } from "../system/child.ts";
 import { detachedEnvironment } from "../system/environment.ts";
-import { findRepository } from "./repository.ts";
 import type { Finished, ShellPool } from "../system/shell_pool.ts";
+import { OpsError } from "../text/errors.ts";
+import { findRepository } from "./repository.ts";
 
 export interface GitOptions {
   input?: string;

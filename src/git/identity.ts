@@ -1,6 +1,6 @@
+import { oneLine } from "../text/plain.ts";
 import type { Git } from "./git.ts";
 import { gitUser } from "./git_user.ts";
-import { oneLine } from "../text/plain.ts";
 
 export interface Identity {
   name?: string;

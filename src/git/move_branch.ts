@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { OpsError } from "../text/errors.ts";
-import { linkedWorktrees, type Repository } from "./repository.ts";
 import { branchAt, type Project } from "../project/project.ts";
 import { readIfExists } from "../system/files.ts";
+import { OpsError } from "../text/errors.ts";
 import { gitFailure, openGit, resolveCommits } from "./git.ts";
+import { linkedWorktrees, type Repository } from "./repository.ts";
 
 /**
  * Moves a branch forward if it is still at `from`, and says whether it was. Where a person has the branch checked out,

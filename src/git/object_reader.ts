@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { type ChildProcess, spawn } from "node:child_process";
-import { OpsError } from "../text/errors.ts";
 import { detachedEnvironment } from "../system/environment.ts";
+import { OpsError } from "../text/errors.ts";
 
 export interface GitObject {
   id: string;

@@ -1,6 +1,6 @@
+import { sleep } from "../system/sleep.ts";
 import { OpsError } from "../text/errors.ts";
 import type { Git, GitResult } from "./git.ts";
-import { sleep } from "../system/sleep.ts";
 
 export const REMOTE = "origin";
 

@@ -1,7 +1,7 @@
-import { OpsError } from "../text/errors.ts";
+import { outputLines } from "../git/git.ts";
 import { currentBranch, type Project } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
-import { outputLines } from "../git/git.ts";
+import { OpsError } from "../text/errors.ts";
 
 /** The branch that a line starts from, and that its accepted work goes into. */
 export interface Base {

@@ -1,15 +1,15 @@
 import { posix } from "node:path";
-import { errorIn, type Fault } from "../text/fault.ts";
+import { outputLines, shortCommit } from "../git/git.ts";
 import { details } from "../plan/details.ts";
+import { isDataFile, MILESTONES } from "../plan/files.ts";
 import { isOpen, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { slugOf } from "../plan/parse_milestone.ts";
-import { readBody } from "../plan/subtask_body.ts";
-import { isDataFile, MILESTONES } from "../plan/files.ts";
 import type { Plan } from "../plan/read_plan.ts";
+import { readBody } from "../plan/subtask_body.ts";
 import { NONCE } from "../store/shared/publish.ts";
 import type { SharedStore } from "../store/shared/shared_store.ts";
 import { readIfExists } from "../system/files.ts";
-import { outputLines, shortCommit } from "../git/git.ts";
+import { errorIn, type Fault } from "../text/fault.ts";
 
 /** How far back `ops check` looks for what a push of the shell helper erased. */
 const ERASURE_COMMITS = 1000;

@@ -1,10 +1,10 @@
-import { OpsError } from "../text/errors.ts";
-import { type Base, findBase } from "./base.ts";
+import { isAncestor, resolveCommits } from "../git/git.ts";
+import { fetchRefs, hasRemote, isMissingRef, REMOTE } from "../git/remote.ts";
 import { lineBranch } from "../plan/line.ts";
 import type { Project } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
-import { isAncestor, resolveCommits } from "../git/git.ts";
-import { fetchRefs, hasRemote, isMissingRef, REMOTE } from "../git/remote.ts";
+import { OpsError } from "../text/errors.ts";
+import { type Base, findBase } from "./base.ts";
 
 const FETCH_MS = 30_000;
 

@@ -1,8 +1,8 @@
-import { OpsError } from "../text/errors.ts";
+import { resolveCommits } from "../git/git.ts";
 import { lineBranch } from "../plan/line.ts";
 import type { Project } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
-import { resolveCommits } from "../git/git.ts";
+import { OpsError } from "../text/errors.ts";
 
 /** Those of `commits` whose work is in a line's branch or its base. The usual answer costs one git process. */
 export async function workOnLine(project: Project, line: string, commits: readonly string[]): Promise<Set<string>> {

@@ -1,9 +1,9 @@
 import { dirname, join, posix } from "node:path";
 import * as z from "zod/mini";
-import { errorMessage, OpsError } from "../text/errors.ts";
 import { isLineName } from "../plan/line.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import type { Settings } from "../settings/schema.ts";
+import { errorMessage, OpsError } from "../text/errors.ts";
 import { shellWord } from "../text/plain.ts";
 import { yamlString } from "../text/yaml.ts";
 import { readSource } from "./source_files.ts";

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { OpsError } from "../text/errors.ts";
 import { decode, isDataFile, PLAN_LIMIT } from "../plan/files.ts";
 import { listIfExists } from "../system/files.ts";
+import { OpsError } from "../text/errors.ts";
 import { plainText } from "../text/plain.ts";
 
 const NOT_SEARCHED = /^(node_modules|vendor|archive|templates?|\.(?!kiro$).*)$/;

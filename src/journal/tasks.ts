@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { type Records, records } from "./records.ts";
-import type { Location } from "../store/locate.ts";
+import type { Failure } from "../../runner/loop/run.ts";
 import { details } from "../plan/details.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
+import type { Location } from "../store/locate.ts";
 import { type Cost, NO_COST } from "../text/format.ts";
-import type { Failure } from "../../runner/loop/run.ts";
+import { type Records, records } from "./records.ts";
 
 /** What outlasts a claim of one subtask: attempts are counted across restarts. */
 export interface TaskRecord {

@@ -1,9 +1,9 @@
-import { OpsError, UsageError } from "../text/errors.ts";
+import type { AutobuildOptions } from "../../runner/loop/run.ts";
+import { readMilestone, refuseFaults } from "../plan/read_plan.ts";
 import { chooseLine, type Project } from "../project/project.ts";
 import { refuseNoProject } from "../status/context.ts";
+import { OpsError, UsageError } from "../text/errors.ts";
 import { lineHalts, readSituation } from "./situation.ts";
-import { readMilestone, refuseFaults } from "../plan/read_plan.ts";
-import type { AutobuildOptions } from "../../runner/loop/run.ts";
 
 /** The lines that a run is to work. A name that the project doesn't know is refused, never "all done". */
 export async function chooseLines(project: Project, options: AutobuildOptions): Promise<string[]> {

@@ -1,9 +1,9 @@
 import { type Records, records } from "../journal/records.ts";
-import type { Project } from "../project/project.ts";
 import type { Files } from "../plan/files.ts";
+import type { Project } from "../project/project.ts";
+import { VERSION } from "../system/version.ts";
 import { KNOWN_FRONT_MATTER } from "../text/front_matter.ts";
 import type { YamlMapping } from "../text/yaml.ts";
-import { VERSION } from "../system/version.ts";
 import { readSituation, type Situation } from "./situation.ts";
 
 /** With fewer new front matters than this, saving would cost more than it gains. */

@@ -1,10 +1,10 @@
+import { shortCommit } from "../git/git.ts";
 import type { CheckResult, Landing } from "../journal/landings.ts";
 import { details } from "../plan/details.ts";
 import { addEntry, markSubtask } from "../plan/edit_milestone.ts";
 import { bulletOf, entriesOf, type Entry } from "../plan/entries.ts";
 import { lineBranch } from "../plan/line.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
-import { shortCommit } from "../git/git.ts";
 import { formatCost } from "../text/format.ts";
 import type { Splice } from "../text/lines.ts";
 import { clip, codeSpan, oneLine, plural } from "../text/plain.ts";

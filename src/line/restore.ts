@@ -1,10 +1,10 @@
 import { workOnLine } from "../history/work_on_line.ts";
 import { type Landing, landingsOf, milestonesWithLandings } from "../journal/landings.ts";
 import { details } from "../plan/details.ts";
-import { isOpen, type Milestone, type Subtask } from "../plan/milestone.ts";
-import type { Project } from "../project/project.ts";
 import type { Draft } from "../plan/draft.ts";
+import { isOpen, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { type Plan, readMilestone } from "../plan/read_plan.ts";
+import type { Project } from "../project/project.ts";
 import { type Landed, landingSplices } from "./evidence.ts";
 
 /** Landings that the plan has forgotten, as after `git stash`, and whose work is still in their line or the base. */

@@ -1,17 +1,17 @@
-import { OpsError } from "../text/errors.ts";
 import { needsCheckpoint } from "../gates/covers.ts";
 import type { Gate } from "../gates/gate.ts";
 import { type Halt, haltsOf } from "../gates/halts.ts";
 import { checkpointFolder, type Gates, type HumanAction, readGates } from "../gates/read_gates.ts";
 import { dependencyFaults } from "../plan/dependency_faults.ts";
+import { CHECKPOINTS, type Files, PLANNING } from "../plan/files.ts";
 import { fullId, isCancelled, isClosed, isOpen, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { currentMilestone } from "../plan/order.ts";
 import type { UnreadMilestone } from "../plan/parse_milestone.ts";
 import { type Survey, surveyMilestone } from "../plan/pick.ts";
+import { brokenAmong, namedLines, type Plan, readEach, readPlan, refuseFaults } from "../plan/read_plan.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import type { Settings } from "../settings/schema.ts";
-import { CHECKPOINTS, type Files, PLANNING } from "../plan/files.ts";
-import { brokenAmong, namedLines, type Plan, readEach, readPlan, refuseFaults } from "../plan/read_plan.ts";
+import { OpsError } from "../text/errors.ts";
 
 /** Everything that decides what a line may do, as plain data. */
 export interface Situation {

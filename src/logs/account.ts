@@ -1,5 +1,5 @@
-import { addCall, type Cost, NO_COST } from "../text/format.ts";
 import { wasFree } from "../agents/agent.ts";
+import { addCall, type Cost, NO_COST } from "../text/format.ts";
 import type { LineEnding, Phase, RunEvent } from "./events.ts";
 
 /** The time that a claim spent in one phase. Times are epoch milliseconds. */

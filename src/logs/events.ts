@@ -1,6 +1,6 @@
+import type { AgentPhase, AgentStatus, Tokens } from "../agents/agent.ts";
 import type { LineReport, TaskSummary } from "../line/line_report.ts";
 import type { Cost } from "../text/format.ts";
-import type { AgentPhase, AgentStatus, Tokens } from "../agents/agent.ts";
 
 export type Phase = AgentPhase | "prepare" | "queue" | "verify" | "land";
 

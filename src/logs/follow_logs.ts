@@ -2,8 +2,8 @@ import { liveRuns } from "../journal/runs.ts";
 import type { Location } from "../store/locate.ts";
 import { sleep } from "../system/sleep.ts";
 import type { RunEvent } from "./events.ts";
-import { claimFile, eventsFile, parseEvents } from "./run_log.ts";
 import { isTask, type LogOptions } from "./read_logs.ts";
+import { claimFile, eventsFile, parseEvents } from "./run_log.ts";
 import { followFile } from "./tail.ts";
 
 const POLL_MS = 200;

@@ -1,8 +1,8 @@
 import { OpsError } from "../text/errors.ts";
-import { editMilestone } from "./edit_milestone.ts";
-import type { Milestone } from "./milestone.ts";
 import type { Splice } from "../text/lines.ts";
+import { editMilestone } from "./edit_milestone.ts";
 import { type Files, type GateFolders, sizeLimit, type Unreadable } from "./files.ts";
+import type { Milestone } from "./milestone.ts";
 import { rememberParsed } from "./read_plan.ts";
 
 /** The files as a change sees them: the old ones, under what it has written so far. Nothing here touches a disk. */

@@ -1,8 +1,8 @@
 import { OpsError } from "../text/errors.ts";
-import type { Milestone, Subtask } from "./milestone.ts";
-import type { Files } from "./files.ts";
-import { readMilestone, readPlan, refuseFaults } from "./read_plan.ts";
 import { oneLine } from "../text/plain.ts";
+import type { Files } from "./files.ts";
+import type { Milestone, Subtask } from "./milestone.ts";
+import { readMilestone, readPlan, refuseFaults } from "./read_plan.ts";
 
 const CANDIDATES_SHOWN = 20;
 

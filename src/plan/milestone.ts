@@ -1,7 +1,7 @@
 import type { Fault } from "../text/fault.ts";
 import type { FrontMatter } from "../text/front_matter.ts";
-import type { Details } from "./details.ts";
 import type { Heading } from "../text/outline.ts";
+import type { Details } from "./details.ts";
 
 /** Not started, claimed, waiting for approval, approved, cancelled. */
 export type State = " " | ">" | "~" | "x" | "-";

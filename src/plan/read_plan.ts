@@ -1,12 +1,12 @@
+import { parseSettings } from "../settings/parse_settings.ts";
+import type { Settings } from "../settings/schema.ts";
 import { OpsError } from "../text/errors.ts";
 import { errorIn, type Fault, refuseErrors } from "../text/fault.ts";
+import { type Files, isDataFile, milestoneFile, MILESTONES, SETTINGS_FILE } from "./files.ts";
 import { MAIN_LINE } from "./line.ts";
 import type { BrokenMilestone, Milestone } from "./milestone.ts";
 import { compareMilestones } from "./order.ts";
 import { broken, parseHead, type parseMilestone, slugOf, type UnreadMilestone } from "./parse_milestone.ts";
-import { parseSettings } from "../settings/parse_settings.ts";
-import type { Settings } from "../settings/schema.ts";
-import { type Files, isDataFile, milestoneFile, MILESTONES, SETTINGS_FILE } from "./files.ts";
 
 /** Every milestone of a project. A file is read past its front matter only when an answer needs that. */
 export interface Plan {

@@ -1,8 +1,8 @@
+import type { Change, ChangeOptions } from "../store/store.ts";
+import { isOlder, VERSION } from "../system/version.ts";
 import { OpsError } from "../text/errors.ts";
 import type { Project } from "./project.ts";
-import type { Change, ChangeOptions } from "../store/store.ts";
 import { refreshSnapshots } from "./snapshot.ts";
-import { isOlder, VERSION } from "../system/version.ts";
 
 /** Changes plans or gates, then refreshes the snapshots and tells `notify`. Problems with those join `project.warnings`. */
 export async function changePlan<T>(project: Project, change: Change<T>, options: ChangeOptions<T>): Promise<T> {

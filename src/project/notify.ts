@@ -1,8 +1,8 @@
 import { MAIN_LINE } from "../plan/line.ts";
-import type { Project } from "./project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import { startUnattended } from "../system/unattended.ts";
 import { enqueue } from "./notify_queue.ts";
+import type { Project } from "./project.ts";
 
 /** What the `notify` command gets on stdin, as one line of JSON with `time` and `project` added. */
 export interface Notification {

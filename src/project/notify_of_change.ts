@@ -1,16 +1,16 @@
 import { type Gate, gistOf, parseGate } from "../gates/gate.ts";
 import { isStopName } from "../gates/read_gates.ts";
 import { details } from "../plan/details.ts";
+import type { Draft } from "../plan/draft.ts";
+import { MILESTONES, textOf } from "../plan/files.ts";
 import { MAIN_LINE } from "../plan/line.ts";
 import { fullId, type Milestone, type State, type Subtask } from "../plan/milestone.ts";
 import { parseMilestone } from "../plan/parse_milestone.ts";
-import type { Project } from "./project.ts";
-import type { Draft } from "../plan/draft.ts";
-import { MILESTONES, textOf } from "../plan/files.ts";
 import { writtenMilestones } from "../plan/read_plan.ts";
 import { textField } from "../text/front_matter.ts";
 import { oneLine } from "../text/plain.ts";
 import { type Notification, notify } from "./notify.ts";
+import type { Project } from "./project.ts";
 
 const STATE_WORDS: Record<State, string> = {
   " ": "not started",

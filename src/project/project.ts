@@ -1,16 +1,16 @@
 import { join } from "node:path";
-import { OpsError } from "../text/errors.ts";
-import type { Fault } from "../text/fault.ts";
-import { locate, type Location } from "../store/locate.ts";
+import { type Git, openGit } from "../git/git.ts";
+import type { Repository } from "../git/repository.ts";
 import { isLineName, LINE_NAME_FIX, MAIN_LINE } from "../plan/line.ts";
+import { readSettings, refuseFaults } from "../plan/read_plan.ts";
 import type { Settings } from "../settings/schema.ts";
 import { diskFiles } from "../store/disk_files.ts";
 import { localStore } from "../store/local_store.ts";
-import { readSettings, refuseFaults } from "../plan/read_plan.ts";
+import { locate, type Location } from "../store/locate.ts";
 import type { Store } from "../store/store.ts";
 import { readIfExists } from "../system/files.ts";
-import { type Git, openGit } from "../git/git.ts";
-import type { Repository } from "../git/repository.ts";
+import { OpsError } from "../text/errors.ts";
+import type { Fault } from "../text/fault.ts";
 
 /** A person's project: where it is, its settings, and the store of its plans and gates. */
 export interface Project extends Location {

@@ -1,14 +1,14 @@
 import { appendFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { errorMessage } from "../text/errors.ts";
-import type { Location } from "../store/locate.ts";
 import { details } from "../plan/details.ts";
+import type { Draft } from "../plan/draft.ts";
 import { entriesOf } from "../plan/entries.ts";
 import { type Milestone, progressOf, sectionText, type State, type Subtask } from "../plan/milestone.ts";
-import type { Draft } from "../plan/draft.ts";
 import { writtenMilestones } from "../plan/read_plan.ts";
+import type { Location } from "../store/locate.ts";
 import { centralRoot } from "../system/environment.ts";
 import { readIfExists, writeByRename } from "../system/files.ts";
+import { errorMessage } from "../text/errors.ts";
 import { oneLine } from "../text/plain.ts";
 
 const IDLE_DAYS = 30;

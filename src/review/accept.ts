@@ -1,9 +1,20 @@
-import { changePlan, refuseWriting } from "../project/change_plan.ts";
-import { errorMessage, OpsError } from "../text/errors.ts";
+import { openGit } from "../git/git.ts";
 import { gitConfigFor, identityOf } from "../git/identity.ts";
 import { moveBranch } from "../git/move_branch.ts";
+import { howToPublish } from "../history/tips.ts";
 import type { CheckResult } from "../journal/landings.ts";
+import { formatChecks } from "../line/evidence.ts";
+import { forgottenLandings, restoreLandings } from "../line/restore.ts";
+import { Draft } from "../plan/draft.ts";
+import { readPlan } from "../plan/read_plan.ts";
+import { changePlan, refuseWriting } from "../project/change_plan.ts";
 import type { Project } from "../project/project.ts";
+import { lineSettings } from "../settings/line_settings.ts";
+import { errorMessage, OpsError } from "../text/errors.ts";
+import { shellWord } from "../text/plain.ts";
+import { requireApproval } from "../tracker/approval.ts";
+import { checkCommit } from "../workspace/check_commit.ts";
+import { lastLines } from "../workspace/verify.ts";
 import { type Approval, approveMilestone } from "./approve.ts";
 import { type Move, refuseLocalChanges, undoMove } from "./base_checkout.ts";
 import { combineWithBase, conflictError } from "./combine.ts";
@@ -11,17 +22,6 @@ import { commitPlan } from "./commit_plan.ts";
 import type { Work } from "./locate_work.ts";
 import { obstacleTo } from "./obstacle.ts";
 import { findWork, type Packet, packetOf } from "./packet.ts";
-import { howToPublish } from "../history/tips.ts";
-import { lineSettings } from "../settings/line_settings.ts";
-import { formatChecks } from "../line/evidence.ts";
-import { forgottenLandings, restoreLandings } from "../line/restore.ts";
-import { Draft } from "../plan/draft.ts";
-import { readPlan } from "../plan/read_plan.ts";
-import { openGit } from "../git/git.ts";
-import { shellWord } from "../text/plain.ts";
-import { requireApproval } from "../tracker/approval.ts";
-import { checkCommit } from "../workspace/check_commit.ts";
-import { lastLines } from "../workspace/verify.ts";
 
 export interface AcceptOptions {
   /** A person's words, such as `apruebo orders`, or the function that shows them the packet and asks. */

@@ -1,12 +1,12 @@
-import { OpsError } from "../text/errors.ts";
 import { readGates } from "../gates/read_gates.ts";
+import { LABELS } from "../line/evidence.ts";
 import { details } from "../plan/details.ts";
+import type { Draft } from "../plan/draft.ts";
 import { addEntry, markSubtask } from "../plan/edit_milestone.ts";
 import type { Milestone } from "../plan/milestone.ts";
-import type { Settings } from "../settings/schema.ts";
-import { LABELS } from "../line/evidence.ts";
-import type { Draft } from "../plan/draft.ts";
 import { readMilestone } from "../plan/read_plan.ts";
+import type { Settings } from "../settings/schema.ts";
+import { OpsError } from "../text/errors.ts";
 import { clip, shellWord } from "../text/plain.ts";
 import { signCheckpoints } from "./sign_checkpoint.ts";
 

@@ -1,7 +1,7 @@
-import { OpsError } from "../text/errors.ts";
+import { changedPaths, nulSeparated, openGit, resolveCommits } from "../git/git.ts";
 import { checkoutOf } from "../git/move_branch.ts";
 import type { Project } from "../project/project.ts";
-import { changedPaths, nulSeparated, openGit, resolveCommits } from "../git/git.ts";
+import { OpsError } from "../text/errors.ts";
 
 const PATHS_SHOWN = 20;
 const OPERATIONS = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };

@@ -1,6 +1,6 @@
-import { OpsError } from "../text/errors.ts";
-import { lineBranch } from "../plan/line.ts";
 import { commitTree, type Git, isAncestor, mergeTrees, shortCommit } from "../git/git.ts";
+import { lineBranch } from "../plan/line.ts";
+import { OpsError } from "../text/errors.ts";
 import { oneLine, shellWord } from "../text/plain.ts";
 import type { Work } from "./locate_work.ts";
 

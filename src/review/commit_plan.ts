@@ -1,14 +1,14 @@
 import { join } from "node:path";
-import { OpsError } from "../text/errors.ts";
+import { projectPrefix } from "../gates/own_paths.ts";
 import { readGates } from "../gates/read_gates.ts";
+import { changedPaths, commitTree, nulSeparated, openGit, resolveCommits } from "../git/git.ts";
 import { checkoutOf, moveBranch } from "../git/move_branch.ts";
+import { type Files, planFile, PLANS } from "../plan/files.ts";
 import type { Milestone } from "../plan/milestone.ts";
 import type { Project } from "../project/project.ts";
-import { type Files, planFile, PLANS } from "../plan/files.ts";
-import { projectPrefix } from "../gates/own_paths.ts";
 import { removeIfExists } from "../system/files.ts";
-import { changedPaths, commitTree, nulSeparated, openGit, resolveCommits } from "../git/git.ts";
 import { randomToken } from "../system/token.ts";
+import { OpsError } from "../text/errors.ts";
 import { oneLine, shellWord } from "../text/plain.ts";
 
 /**

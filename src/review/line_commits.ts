@@ -1,6 +1,6 @@
-import { workIn } from "../history/work_in.ts";
 import { type Git, outputLines } from "../git/git.ts";
 import type { Tips } from "../history/tips.ts";
+import { workIn } from "../history/work_in.ts";
 
 /** A commit of a line that the base doesn't descend from. */
 export interface LineCommit {

@@ -1,15 +1,15 @@
-import { OpsError } from "../text/errors.ts";
+import { type Git, resolveCommits } from "../git/git.ts";
+import { fetchTips, readTips, type Tips } from "../history/tips.ts";
 import { workIn } from "../history/work_in.ts";
+import { type Evidence, evidenceFinder } from "../line/evidence.ts";
+import type { Situation } from "../line/situation.ts";
 import { details } from "../plan/details.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
 import { readRunner } from "../plan/read_details.ts";
 import type { Project } from "../project/project.ts";
-import { type Evidence, evidenceFinder } from "../line/evidence.ts";
-import type { Situation } from "../line/situation.ts";
-import { type Git, resolveCommits } from "../git/git.ts";
+import { OpsError } from "../text/errors.ts";
 import { type LineCommit, readLineCommits } from "./line_commits.ts";
 import { acceptanceOrder, awaitsApproval, choosePrefix, type Prefix } from "./prefix.ts";
-import { fetchTips, readTips, type Tips } from "../history/tips.ts";
 
 /** A built subtask, and where its work is. */
 export interface Piece {

@@ -1,14 +1,14 @@
+import { shortCommit } from "../git/git.ts";
+import type { Situation } from "../line/situation.ts";
 import { details } from "../plan/details.ts";
+import { findMilestone } from "../plan/find_milestone.ts";
 import { lineBranch } from "../plan/line.ts";
 import { isOpen } from "../plan/milestone.ts";
 import type { Project } from "../project/project.ts";
+import { objectiveOf } from "../project/snapshot.ts";
 import { currentSituation, refuseNoProject } from "../status/context.ts";
-import type { Situation } from "../line/situation.ts";
-import { shortCommit } from "../git/git.ts";
 import { formatCost } from "../text/format.ts";
 import { oneLine, shellWord } from "../text/plain.ts";
-import { findMilestone } from "../plan/find_milestone.ts";
-import { objectiveOf } from "../project/snapshot.ts";
 import { type ChangedFile, changedFiles } from "./changed_files.ts";
 import { locateWork, type Piece, type Work } from "./locate_work.ts";
 import { type Obstacle, obstacleTo } from "./obstacle.ts";

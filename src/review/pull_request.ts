@@ -1,13 +1,13 @@
 import { join } from "node:path";
-import { refuseWriting } from "../project/change_plan.ts";
-import { OpsError } from "../text/errors.ts";
+import { commitTree, type Git, isAncestor, mergeTrees, openGit, resolveCommits } from "../git/git.ts";
 import { gitConfigFor, identityOf } from "../git/identity.ts";
 import { moveBranch } from "../git/move_branch.ts";
+import { REMOTE } from "../git/remote.ts";
 import { readRunner } from "../plan/read_details.ts";
+import { refuseWriting } from "../project/change_plan.ts";
 import type { Project } from "../project/project.ts";
 import { writeByRename } from "../system/files.ts";
-import { commitTree, type Git, isAncestor, mergeTrees, openGit, resolveCommits } from "../git/git.ts";
-import { REMOTE } from "../git/remote.ts";
+import { OpsError } from "../text/errors.ts";
 import { codeSpan, plural, shellWord } from "../text/plain.ts";
 import { combineWithBase, conflictError } from "./combine.ts";
 import type { Work } from "./locate_work.ts";

@@ -1,17 +1,17 @@
-import { changePlan } from "../project/change_plan.ts";
-import { OpsError, UsageError } from "../text/errors.ts";
 import { identityOf } from "../git/identity.ts";
-import { details } from "../plan/details.ts";
-import { addEntry } from "../plan/edit_milestone.ts";
-import { insertBelow, type NewSubtask } from "../plan/insert_subtask.ts";
-import { fullId, isCancelled, type Milestone, type Subtask } from "../plan/milestone.ts";
-import { literalText } from "../plan/subtask_body.ts";
-import type { Project } from "../project/project.ts";
 import { LABELS } from "../line/evidence.ts";
 import { forgottenLandings, restoreLandings } from "../line/restore.ts";
-import { readPlan } from "../plan/read_plan.ts";
-import { codeSpan, oneLine, plainText, shellWord } from "../text/plain.ts";
+import { details } from "../plan/details.ts";
+import { addEntry } from "../plan/edit_milestone.ts";
 import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
+import { insertBelow, type NewSubtask } from "../plan/insert_subtask.ts";
+import { fullId, isCancelled, type Milestone, type Subtask } from "../plan/milestone.ts";
+import { readPlan } from "../plan/read_plan.ts";
+import { literalText } from "../plan/subtask_body.ts";
+import { changePlan } from "../project/change_plan.ts";
+import type { Project } from "../project/project.ts";
+import { OpsError, UsageError } from "../text/errors.ts";
+import { codeSpan, oneLine, plainText, shellWord } from "../text/plain.ts";
 import { signCheckpoints } from "./sign_checkpoint.ts";
 
 export interface Reworked {

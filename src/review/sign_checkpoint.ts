@@ -1,11 +1,11 @@
 import { coversOf, needsCheckpoint, workToCover } from "../gates/covers.ts";
+import { coversField, writeCheckpoint } from "../line/checkpoint.ts";
+import { readSituation } from "../line/situation.ts";
+import type { Draft } from "../plan/draft.ts";
 import type { Milestone } from "../plan/milestone.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import type { Settings } from "../settings/schema.ts";
-import { coversField, writeCheckpoint } from "../line/checkpoint.ts";
 import { resolveGate } from "../status/open_and_close.ts";
-import { readSituation } from "../line/situation.ts";
-import type { Draft } from "../plan/draft.ts";
 
 /**
  * Records a reviewer's decision in a milestone's checkpoints and opens them, for the work that is `[~]` now and no

@@ -1,15 +1,15 @@
 import type { Halt } from "../gates/halts.ts";
+import { reportLine } from "../line/line_report.ts";
+import { checkpointFile, lineHalts, type Situation, surveyOf } from "../line/situation.ts";
 import { details } from "../plan/details.ts";
 import { MAIN_LINE } from "../plan/line.ts";
 import { fullId, isClosed, type Milestone } from "../plan/milestone.ts";
 import { currentMilestone } from "../plan/order.ts";
 import { slugOf } from "../plan/parse_milestone.ts";
+import { briefFaults } from "../plan/read_plan.ts";
 import type { Project } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import { currentSituation, knownLines, refuseNoProject } from "../status/context.ts";
-import { reportLine } from "../line/line_report.ts";
-import { checkpointFile, lineHalts, type Situation, surveyOf } from "../line/situation.ts";
-import { briefFaults } from "../plan/read_plan.ts";
 import { oneLine, plural, shellWord } from "../text/plain.ts";
 import { awaitsApproval } from "./prefix.ts";
 

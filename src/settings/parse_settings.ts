@@ -1,5 +1,5 @@
-import { errorIn, type Fault, type Problem, warningIn } from "../text/fault.ts";
 import { isLineName, LINE_NAME_FIX } from "../plan/line.ts";
+import { errorIn, type Fault, type Problem, warningIn } from "../text/fault.ts";
 import { nearest } from "../text/nearest.ts";
 import { oneLine } from "../text/plain.ts";
 import { lineOfKey, parseYaml, type YamlMapping } from "../text/yaml.ts";

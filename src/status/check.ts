@@ -1,18 +1,18 @@
-import { errorIn, type Fault, warningIn } from "../text/fault.ts";
 import { type Gate, PENDING, RESOLVED, statusProblem } from "../gates/gate.ts";
 import { scopeOf } from "../gates/halts.ts";
+import { quickSituation } from "../line/current_situation.ts";
+import { type Situation, subtaskNamed } from "../line/situation.ts";
 import { dependencyFaults } from "../plan/dependency_faults.ts";
+import { textOf } from "../plan/files.ts";
 import { type Milestone, sectionText } from "../plan/milestone.ts";
+import { shownFaults } from "../plan/read_plan.ts";
 import { styleFaults } from "../plan/style_faults.ts";
 import type { Project } from "../project/project.ts";
-import { textOf } from "../plan/files.ts";
-import { shownFaults } from "../plan/read_plan.ts";
 import { sharedStoreOf } from "../team/shared_store_of.ts";
+import { errorIn, type Fault, warningIn } from "../text/fault.ts";
 import { lineOfField, textField } from "../text/front_matter.ts";
 import { oneLine } from "../text/plain.ts";
 import { refuseNoProject } from "./context.ts";
-import { quickSituation } from "../line/current_situation.ts";
-import { type Situation, subtaskNamed } from "../line/situation.ts";
 
 export interface CheckReport {
   ok: boolean;

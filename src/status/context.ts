@@ -1,19 +1,9 @@
-import { OpsError } from "../text/errors.ts";
 import { scopeOf } from "../gates/halts.ts";
+import { dateClaims } from "../history/date_claims.ts";
 import { workOnLine } from "../history/work_on_line.ts";
 import { journaledClaims, liveRuns } from "../journal/runs.ts";
-import { MAIN_LINE } from "../plan/line.ts";
-import { type BrokenMilestone, progressOf } from "../plan/milestone.ts";
-import { currentMilestone } from "../plan/order.ts";
-import { commitsThatMatter } from "../plan/pick.ts";
-import { chooseLine, type Project } from "../project/project.ts";
-import { Draft } from "../plan/draft.ts";
-import { type Files, MILESTONES, PLANNING, textOf } from "../plan/files.ts";
-import { briefFaults, brokenAmong, readEach } from "../plan/read_plan.ts";
-import { pidOf } from "../system/process_identity.ts";
-import { dateClaims } from "../history/date_claims.ts";
-import { type LineReport, reportLine } from "../line/line_report.ts";
 import { quickSituation } from "../line/current_situation.ts";
+import { type LineReport, reportLine } from "../line/line_report.ts";
 import { forgottenLandings, restoreLandings } from "../line/restore.ts";
 import {
   lineHalts,
@@ -24,6 +14,16 @@ import {
   strayActions,
   surveyOf,
 } from "../line/situation.ts";
+import { Draft } from "../plan/draft.ts";
+import { type Files, MILESTONES, PLANNING, textOf } from "../plan/files.ts";
+import { MAIN_LINE } from "../plan/line.ts";
+import { type BrokenMilestone, progressOf } from "../plan/milestone.ts";
+import { currentMilestone } from "../plan/order.ts";
+import { commitsThatMatter } from "../plan/pick.ts";
+import { briefFaults, brokenAmong, readEach } from "../plan/read_plan.ts";
+import { chooseLine, type Project } from "../project/project.ts";
+import { pidOf } from "../system/process_identity.ts";
+import { OpsError } from "../text/errors.ts";
 
 /** The answer of `ops context`. */
 export interface Context extends LineReport {

@@ -1,12 +1,12 @@
-import { formatDetails, OpsError } from "../text/errors.ts";
-import { refuseErrors } from "../text/fault.ts";
+import { autobuild } from "../../runner/autobuild.ts";
 import { identityOf } from "../git/identity.ts";
+import { hasRemote, REMOTE, remoteFailure } from "../git/remote.ts";
+import type { LineResult } from "../logs/events.ts";
 import { MAIN_LINE } from "../plan/line.ts";
 import { chooseLine, type Project } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
-import { hasRemote, REMOTE, remoteFailure } from "../git/remote.ts";
-import { autobuild } from "../../runner/autobuild.ts";
-import type { LineResult } from "../logs/events.ts";
+import { formatDetails, OpsError } from "../text/errors.ts";
+import { refuseErrors } from "../text/fault.ts";
 import { openHost, requireGitVersion } from "../workspace/host.ts";
 import { examineLines } from "./examine_lines.ts";
 import { examine, type Finding } from "./finding.ts";

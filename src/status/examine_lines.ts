@@ -1,14 +1,14 @@
-import { OpsError } from "../text/errors.ts";
+import { requireChecks } from "../../runner/queue/line.ts";
+import { chooseAgent } from "../agents/choose_agent.ts";
+import { shortCommit } from "../git/git.ts";
 import type { Project } from "../project/project.ts";
 import { type LineSettings, lineSettings } from "../settings/line_settings.ts";
 import { runChild } from "../system/child.ts";
 import { detachedEnvironment } from "../system/environment.ts";
-import { shortCommit } from "../git/git.ts";
+import { OpsError } from "../text/errors.ts";
 import { oneLine } from "../text/plain.ts";
-import { chooseAgent } from "../agents/choose_agent.ts";
 import { latestCommit } from "../workspace/by_hand.ts";
 import { checkCommit } from "../workspace/check_commit.ts";
-import { requireChecks } from "../../runner/queue/line.ts";
 import { requireSandbox } from "../workspace/sandbox/confine.ts";
 import { lastLines } from "../workspace/verify.ts";
 import type { DoctorOptions } from "./doctor.ts";

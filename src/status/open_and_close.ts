@@ -1,19 +1,19 @@
-import { changePlan, refuseWriting } from "../project/change_plan.ts";
-import { errorMessage, OpsError } from "../text/errors.ts";
 import { coversOf } from "../gates/covers.ts";
 import { editGate, frontMatterText } from "../gates/edit_gate.ts";
 import { type Gate, PENDING, RESOLVED } from "../gates/gate.ts";
 import { readStops } from "../gates/read_gates.ts";
 import { identityOf } from "../git/identity.ts";
-import type { Project } from "../project/project.ts";
+import { dueCheckpoints, readSituation, type Situation } from "../line/situation.ts";
 import type { Draft } from "../plan/draft.ts";
 import { PLANNING, STOP_NAME } from "../plan/files.ts";
-import { localStore } from "../store/local_store.ts";
 import { refusePath } from "../plan/read_plan.ts";
+import { changePlan, refuseWriting } from "../project/change_plan.ts";
+import type { Project } from "../project/project.ts";
+import { localStore } from "../store/local_store.ts";
+import { errorMessage, OpsError } from "../text/errors.ts";
 import { localMinute } from "../text/format.ts";
 import { blockQuote, oneLine } from "../text/plain.ts";
 import { refuseNoProject } from "./context.ts";
-import { dueCheckpoints, readSituation, type Situation } from "../line/situation.ts";
 
 /** Writes the stop file, which halts every line. */
 export async function stop(project: Project, options: { reason?: string } = {}): Promise<{ file: string }> {

@@ -1,9 +1,9 @@
+import { SETTINGS_FILE, textOf } from "../plan/files.ts";
 import { OpsError } from "../text/errors.ts";
-import type { Location } from "./locate.ts";
 import { applySplices } from "../text/lines.ts";
 import { parseYaml } from "../text/yaml.ts";
-import { SETTINGS_FILE, textOf } from "../plan/files.ts";
 import { localStore } from "./local_store.ts";
+import type { Location } from "./locate.ts";
 
 /** Appends to `config.yml` each block whose top-level key it lacks, and says whether there was one. */
 export async function addSettings(location: Location, blocks: Record<string, string>): Promise<boolean> {

@@ -1,8 +1,5 @@
 import { Buffer } from "node:buffer";
 import { closeSync, constants, fstatSync, openSync, readFileSync, readSync } from "node:fs";
-import { errorCode, errorMessage } from "../text/errors.ts";
-import type { Location } from "./locate.ts";
-import { listFolder } from "../system/files.ts";
 import {
   CHECKPOINTS,
   decode,
@@ -13,6 +10,9 @@ import {
   tooLarge,
   type Unreadable,
 } from "../plan/files.ts";
+import { listFolder } from "../system/files.ts";
+import { errorCode, errorMessage } from "../text/errors.ts";
+import type { Location } from "./locate.ts";
 
 /** Files read from the disk, each once. */
 export interface DiskFiles extends Files {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { OpsError } from "../text/errors.ts";
-import type { Location } from "./locate.ts";
+import { Draft } from "../plan/draft.ts";
 import { withLock } from "../system/lock.ts";
 import { sleep } from "../system/sleep.ts";
+import { OpsError } from "../text/errors.ts";
 import { diskFiles } from "./disk_files.ts";
-import { Draft } from "../plan/draft.ts";
+import type { Location } from "./locate.ts";
 import { saveFiles } from "./save_files.ts";
 import type { Store } from "./store.ts";
 

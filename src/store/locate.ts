@@ -1,10 +1,10 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { OpsError } from "../text/errors.ts";
+import { ancestors, findRepository, type Repository } from "../git/repository.ts";
 import { CHECKPOINTS, type GateFolders, MILESTONES, PLANNING, SETTINGS_FILE } from "../plan/files.ts";
 import { centralRoot, stateHome } from "../system/environment.ts";
 import { ifExists, readIfExists } from "../system/files.ts";
-import { ancestors, findRepository, type Repository } from "../git/repository.ts";
+import { OpsError } from "../text/errors.ts";
 
 /** Where a project's files are. Finding it starts no process. */
 export interface Location {

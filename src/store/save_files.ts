@@ -1,9 +1,9 @@
 import { chmodSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Location } from "./locate.ts";
+import { encode } from "../plan/files.ts";
 import { ifExists, inFolder, removeIfExists } from "../system/files.ts";
 import { type DiskFiles, diskPath } from "./disk_files.ts";
-import { encode } from "../plan/files.ts";
+import type { Location } from "./locate.ts";
 
 /**
  * Writes files by rename, under the store's lock. An editor takes no lock, so nothing is written, and the answer is

@@ -1,14 +1,14 @@
 import { basename, join } from "node:path";
+import { findMilestone } from "../plan/find_milestone.ts";
 import { slugOf } from "../plan/parse_milestone.ts";
-import type { Project } from "../project/project.ts";
 import { readMilestoneFile } from "../plan/read_plan.ts";
+import type { Project } from "../project/project.ts";
 import { isMilestonePath, type Overlay, type SharedFile } from "../store/shared/overlay.ts";
 import type { Sighting } from "../store/shared/shared_branch.ts";
 import type { SharedStore } from "../store/shared/shared_store.ts";
 import { isOwnFile } from "../store/shared/write_back.ts";
 import { writeByRename } from "../system/files.ts";
 import type { Side } from "../text/merge_keyed.ts";
-import { findMilestone } from "../plan/find_milestone.ts";
 import { sharedStoreOf, soloReason } from "./shared_store_of.ts";
 
 export interface SyncOptions {

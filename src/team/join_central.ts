@@ -1,13 +1,13 @@
 import { appendFileSync, existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { refuseWriting } from "../project/change_plan.ts";
-import { OpsError } from "../text/errors.ts";
+import { openGit } from "../git/git.ts";
 import { identityOf } from "../git/identity.ts";
+import { fetchRefs, REMOTE, remoteFailure } from "../git/remote.ts";
+import { refuseWriting } from "../project/change_plan.ts";
 import { fastForwardCentral } from "../store/shared/central.ts";
 import { centralRoot } from "../system/environment.ts";
 import { inFolder, readIfExists } from "../system/files.ts";
-import { openGit } from "../git/git.ts";
-import { fetchRefs, REMOTE, remoteFailure } from "../git/remote.ts";
+import { OpsError } from "../text/errors.ts";
 
 /** The folder also holds agents' conversations, which no `git add -A` may pick up. */
 const ONLY_STORES = "/*\n!/*/\n/*/*\n!/*/milestones/\n";

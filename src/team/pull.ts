@@ -1,12 +1,12 @@
-import { refuseWriting } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
 import { Draft } from "../plan/draft.ts";
 import { textOf } from "../plan/files.ts";
+import { refuseWriting } from "../project/change_plan.ts";
+import type { Project } from "../project/project.ts";
+import { refreshSnapshots } from "../project/snapshot.ts";
 import { fastForwardCentral } from "../store/shared/central.ts";
 import type { Overlay } from "../store/shared/overlay.ts";
 import type { SharedBranch } from "../store/shared/shared_branch.ts";
 import { isCheckedOut, writeBack } from "../store/shared/write_back.ts";
-import { refreshSnapshots } from "../project/snapshot.ts";
 import { compare, type SyncOptions, type SyncResult } from "./compare.ts";
 import { sharedStoreOf, soloReason } from "./shared_store_of.ts";
 

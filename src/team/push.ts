@@ -1,6 +1,6 @@
+import { refuseFaults } from "../plan/read_plan.ts";
 import { refuseWriting } from "../project/change_plan.ts";
 import type { Project } from "../project/project.ts";
-import { refuseFaults } from "../plan/read_plan.ts";
 import { publishingFaults } from "../store/shared/outgoing.ts";
 import type { Overlay } from "../store/shared/overlay.ts";
 import { isCheckedOut, isOwnFile } from "../store/shared/write_back.ts";

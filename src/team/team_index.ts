@@ -1,6 +1,6 @@
-import type { Project } from "../project/project.ts";
-import { readPlan } from "../plan/read_plan.ts";
 import { type Published, publishedMilestones } from "../history/plan_history.ts";
+import { readPlan } from "../plan/read_plan.ts";
+import type { Project } from "../project/project.ts";
 import { sharedStoreOf } from "./shared_store_of.ts";
 
 /** The milestones on the shared branch, with who published each and when; `undefined` when the project is solo. */

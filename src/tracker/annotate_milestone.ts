@@ -1,11 +1,11 @@
-import { changePlan } from "../project/change_plan.ts";
 import { addEntry, appendToSection } from "../plan/edit_milestone.ts";
+import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
 import type { Milestone } from "../plan/milestone.ts";
+import { changePlan } from "../project/change_plan.ts";
 import type { Project } from "../project/project.ts";
 import { localMinute } from "../text/format.ts";
 import type { Splice } from "../text/lines.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
-import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
 import { rememberReuse } from "./number_reuse.ts";
 import { repairMilestone } from "./repair.ts";
 import { stateBullet, subtaskEntry } from "./subtask_entries.ts";

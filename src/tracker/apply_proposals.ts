@@ -1,16 +1,16 @@
-import { changePlan } from "../project/change_plan.ts";
-import { InterruptedError } from "../text/errors.ts";
 import { identityOf } from "../git/identity.ts";
-import type { Project } from "../project/project.ts";
 import { restoreLandings } from "../line/restore.ts";
-import { isAnothers } from "./claims.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
+import { changePlan } from "../project/change_plan.ts";
+import type { Project } from "../project/project.ts";
+import { InterruptedError } from "../text/errors.ts";
+import type { Sitting } from "./check_work.ts";
+import { isAnothers } from "./claims.ts";
+import { endSitting } from "./end.ts";
 import { openMilestone, sameSubtask } from "./open_milestone.ts";
 import { recordWork } from "./record_work.ts";
 import type { Proposal } from "./recovery.ts";
 import { titleOf } from "./subtask_entries.ts";
-import type { Sitting } from "./check_work.ts";
-import { endSitting } from "./end.ts";
 
 /** A proposal, and what became of it. */
 export interface Settled extends Proposal {

@@ -1,14 +1,14 @@
-import { changePlan } from "../project/change_plan.ts";
-import { OpsError } from "../text/errors.ts";
 import { identityOf } from "../git/identity.ts";
 import { details } from "../plan/details.ts";
 import { addEntry, markSubtask, reread } from "../plan/edit_milestone.ts";
+import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
 import { requireMove } from "../plan/transitions.ts";
+import { changePlan } from "../project/change_plan.ts";
 import type { Project } from "../project/project.ts";
+import { OpsError } from "../text/errors.ts";
 import { setFields } from "../text/front_matter.ts";
 import { holderOf } from "./claims.ts";
-import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
 import { openForChange } from "./open_milestone.ts";
 import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
 

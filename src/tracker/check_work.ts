@@ -1,4 +1,3 @@
-import { InterruptedError } from "../text/errors.ts";
 import type { CheckResult } from "../journal/landings.ts";
 import { details } from "../plan/details.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
@@ -6,11 +5,12 @@ import type { Project } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import { runChild } from "../system/child.ts";
 import { detachedEnvironment } from "../system/environment.ts";
+import { InterruptedError } from "../text/errors.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
-import { workFolder } from "./working_copy.ts";
 import { checkCommit } from "../workspace/check_commit.ts";
 import { describeEnding } from "../workspace/execute.ts";
 import { lastLines } from "../workspace/verify.ts";
+import { workFolder } from "./working_copy.ts";
 
 /** How a command that a person typed is told to stop, and tells them what takes time. */
 export interface Sitting {

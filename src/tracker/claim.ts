@@ -1,17 +1,17 @@
-import { changePlan } from "../project/change_plan.ts";
 import { identityOf } from "../git/identity.ts";
 import { milestonesWithLandings } from "../journal/landings.ts";
 import { details } from "../plan/details.ts";
 import { markSubtask } from "../plan/edit_milestone.ts";
+import { MILESTONES } from "../plan/files.ts";
+import { findMilestone } from "../plan/find_milestone.ts";
 import { fullId, type Subtask } from "../plan/milestone.ts";
+import { changePlan } from "../project/change_plan.ts";
 import type { Project } from "../project/project.ts";
 import { diskFiles } from "../store/disk_files.ts";
-import { MILESTONES } from "../plan/files.ts";
 import { localMinute } from "../text/format.ts";
 import { oneLine } from "../text/plain.ts";
 import { rememberClaimPoint } from "./claim_point.ts";
 import { holderOf } from "./claims.ts";
-import { findMilestone } from "../plan/find_milestone.ts";
 import { openForChange } from "./open_milestone.ts";
 
 /** The answer of `claim`, `release` or `stamp`: a word for programs, and a sentence for people. */

@@ -1,12 +1,12 @@
-import { InterruptedError, OpsError } from "../text/errors.ts";
+import { isSecretPath } from "../../runner/job/sift.ts";
+import { openGit } from "../git/git.ts";
 import { gitConfigFor } from "../git/identity.ts";
 import { runChild } from "../system/child.ts";
 import { detachedEnvironment } from "../system/environment.ts";
-import { openGit } from "../git/git.ts";
+import { InterruptedError, OpsError } from "../text/errors.ts";
+import { lastLines } from "../workspace/verify.ts";
 import type { Scene } from "./traces.ts";
 import { isOnDisk } from "./working_copy.ts";
-import { isSecretPath } from "../../runner/job/sift.ts";
-import { lastLines } from "../workspace/verify.ts";
 
 /** Commits the uncommitted changes outside the plan and gates, and gives the commit. */
 export async function commitWork({ copy, identity }: Scene, message: string, signal?: AbortSignal): Promise<string> {

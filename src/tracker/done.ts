@@ -1,24 +1,24 @@
-import { changePlan, refuseWriting } from "../project/change_plan.ts";
-import { OpsError } from "../text/errors.ts";
+import { openGit, resolveCommits, shortCommit } from "../git/git.ts";
 import { identityOf } from "../git/identity.ts";
 import { workIn } from "../history/work_in.ts";
 import type { CheckResult } from "../journal/landings.ts";
+import { formatChecks, LABELS } from "../line/evidence.ts";
+import { restoreLandings } from "../line/restore.ts";
 import { details } from "../plan/details.ts";
 import { markSubtask } from "../plan/edit_milestone.ts";
+import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
 import { lineBranch } from "../plan/line.ts";
 import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { requireMove } from "../plan/transitions.ts";
+import { changePlan, refuseWriting } from "../project/change_plan.ts";
 import type { Project } from "../project/project.ts";
-import { formatChecks, LABELS } from "../line/evidence.ts";
-import { restoreLandings } from "../line/restore.ts";
-import { openGit, resolveCommits, shortCommit } from "../git/git.ts";
+import { OpsError } from "../text/errors.ts";
 import { requireApproval } from "./approval.ts";
-import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
+import { checkWork, type Sitting } from "./check_work.ts";
 import { openMilestone, sameSubtask } from "./open_milestone.ts";
 import { qaBullets, qaFor, type QaList, type QaVerdict } from "./qa.ts";
 import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
 import { workFolder } from "./working_copy.ts";
-import { checkWork, type Sitting } from "./check_work.ts";
 
 export interface Approval extends Sitting {
   id: string;

@@ -1,14 +1,14 @@
-import { OpsError } from "../text/errors.ts";
-import { chooseLine, type Project } from "../project/project.ts";
-import { readPlan } from "../plan/read_plan.ts";
-import { roleNames } from "./roles.ts";
-import { chooseAgent } from "../agents/choose_agent.ts";
-import { callAgent, modelFor } from "../agents/call_agent.ts";
-import { latestCommit, withSite } from "../workspace/by_hand.ts";
-import { readProposal } from "./read_draft.ts";
-import type { MilestoneOutline } from "./new_milestone.ts";
 import { draftPrompt } from "../../runner/job/prompt.ts";
+import { callAgent, modelFor } from "../agents/call_agent.ts";
+import { chooseAgent } from "../agents/choose_agent.ts";
+import { readPlan } from "../plan/read_plan.ts";
+import { chooseLine, type Project } from "../project/project.ts";
+import { OpsError } from "../text/errors.ts";
+import { latestCommit, withSite } from "../workspace/by_hand.ts";
 import { lastLines } from "../workspace/verify.ts";
+import type { MilestoneOutline } from "./new_milestone.ts";
+import { readProposal } from "./read_draft.ts";
+import { roleNames } from "./roles.ts";
 
 export type Drafted = Required<Pick<MilestoneOutline, "objective" | "phases">>;
 

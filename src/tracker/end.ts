@@ -1,19 +1,19 @@
-import { changePlan, refuseWriting } from "../project/change_plan.ts";
-import { OpsError } from "../text/errors.ts";
 import { details } from "../plan/details.ts";
+import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
 import { fullId, type Subtask } from "../plan/milestone.ts";
 import { requireMove } from "../plan/transitions.ts";
+import { changePlan, refuseWriting } from "../project/change_plan.ts";
 import { currentBranch, type Project } from "../project/project.ts";
+import { OpsError } from "../text/errors.ts";
 import { oneLine } from "../text/plain.ts";
+import { type Checked, checkWork, type Sitting } from "./check_work.ts";
 import { heldClaim, isAnothers } from "./claims.ts";
-import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
+import { commitWork } from "./commit_work.ts";
+import { gatherWork } from "./gather_work.ts";
 import type { NamedEvidence } from "./named_evidence.ts";
 import { openMilestone, sameSubtask } from "./open_milestone.ts";
 import { recordWork, type Wave, type WorkRecord } from "./record_work.ts";
 import { readScene } from "./scene.ts";
-import { type Checked, checkWork, type Sitting } from "./check_work.ts";
-import { commitWork } from "./commit_work.ts";
-import { gatherWork } from "./gather_work.ts";
 
 export interface Ending extends NamedEvidence, Sitting {
   id: string;

@@ -1,7 +1,7 @@
-import { OpsError } from "../text/errors.ts";
+import { openGit } from "../git/git.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
 import { currentBranch } from "../project/project.ts";
-import { openGit } from "../git/git.ts";
+import { OpsError } from "../text/errors.ts";
 import { findNamed, type NamedEvidence } from "./named_evidence.ts";
 import { type Scene, traceFinder, type Traces } from "./traces.ts";
 import type { Commit } from "./working_copy.ts";

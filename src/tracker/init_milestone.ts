@@ -1,12 +1,12 @@
-import { changePlan, refuseWriting } from "../project/change_plan.ts";
 import { identityOf } from "../git/identity.ts";
-import type { Project } from "../project/project.ts";
-import { addSettings } from "../store/add_settings.ts";
 import { Draft } from "../plan/draft.ts";
 import { SETTINGS_FILE } from "../plan/files.ts";
-import { refusePublished } from "./publishers.ts";
+import { changePlan, refuseWriting } from "../project/change_plan.ts";
+import type { Project } from "../project/project.ts";
+import { addSettings } from "../store/add_settings.ts";
 import { legacyProfile } from "./legacy_roles.ts";
 import { createMilestone, findDuplicate, type MilestoneOutline, slugFrom } from "./new_milestone.ts";
+import { refusePublished } from "./publishers.ts";
 import { chooseProfile, profileBlocks, type ProfileChoice } from "./role_presets.ts";
 
 export interface Initialised {

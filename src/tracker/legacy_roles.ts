@@ -1,9 +1,9 @@
+import { type Files, MILESTONES, textOf } from "../plan/files.ts";
+import { refuseFaults } from "../plan/read_plan.ts";
 import { changePlan, refuseWriting } from "../project/change_plan.ts";
 import type { Project } from "../project/project.ts";
 import { parseSettings } from "../settings/parse_settings.ts";
 import { addSettings } from "../store/add_settings.ts";
-import { type Files, MILESTONES, textOf } from "../plan/files.ts";
-import { refuseFaults } from "../plan/read_plan.ts";
 import { chooseProfile, type Profile, profileBlocks } from "./role_presets.ts";
 
 export const LEGACY_ROLES = `${MILESTONES}/roles.yml`;

@@ -1,20 +1,20 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import type { Fault } from "../text/fault.ts";
-import type { Location } from "../store/locate.ts";
+import { dateClaims } from "../history/date_claims.ts";
+import { STALE_HOURS } from "../plan/claim_age.ts";
 import { details } from "../plan/details.ts";
 import { bulletOf } from "../plan/entries.ts";
+import type { Files } from "../plan/files.ts";
 import { isOpen, type Milestone, type Phase, type State } from "../plan/milestone.ts";
+import { shownFaults } from "../plan/read_plan.ts";
 import { chooseLine, type Project } from "../project/project.ts";
 import { currentSituation } from "../status/context.ts";
-import type { Files } from "../plan/files.ts";
-import { shownFaults } from "../plan/read_plan.ts";
-import { dateClaims } from "../history/date_claims.ts";
-import { onlyOnRemote } from "./publishers.ts";
+import type { Location } from "../store/locate.ts";
+import type { Fault } from "../text/fault.ts";
 import { oneLine } from "../text/plain.ts";
-import { STALE_HOURS } from "../plan/claim_age.ts";
 import { type HeldClaim, heldClaim, isAnothers } from "./claims.ts";
 import { heldTasks, planOf } from "./next_step.ts";
+import { onlyOnRemote } from "./publishers.ts";
 import { entryFinder, HAND_LABELS } from "./subtask_entries.ts";
 import { handleIfNeeded, isActive, type MilestoneSummary, summarise, type Viewer } from "./summary.ts";
 

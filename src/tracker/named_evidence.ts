@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { OpsError } from "../text/errors.ts";
-import { MILESTONES } from "../plan/files.ts";
 import { ownKind } from "../gates/own_paths.ts";
 import { nulSeparated, openGit } from "../git/git.ts";
+import { MILESTONES } from "../plan/files.ts";
+import { OpsError } from "../text/errors.ts";
 import type { Scene } from "./traces.ts";
 
 /** Work that a person points at. Paths are absolute, or from the project's root. */

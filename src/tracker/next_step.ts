@@ -1,9 +1,9 @@
 import { readHumanActions } from "../gates/read_gates.ts";
 import type { FindMilestone } from "../plan/dependencies.ts";
 import { details, notesOf } from "../plan/details.ts";
+import { type Files, milestoneFile, planFile, PLANS } from "../plan/files.ts";
 import { fullId, isCancelled, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { type Survey, surveyMilestone } from "../plan/pick.ts";
-import { type Files, milestoneFile, planFile, PLANS } from "../plan/files.ts";
 import { readMilestoneFile } from "../plan/read_plan.ts";
 import { oneLine, shellWord } from "../text/plain.ts";
 import { isOwnClaim } from "./claims.ts";

@@ -1,12 +1,12 @@
-import { OpsError } from "../text/errors.ts";
+import { dateClaims } from "../history/date_claims.ts";
 import { type Landing, milestonesWithLandings } from "../journal/landings.ts";
 import { details } from "../plan/details.ts";
-import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
-import type { Project } from "../project/project.ts";
 import { Draft } from "../plan/draft.ts";
 import { type Files, milestoneFile } from "../plan/files.ts";
-import { dateClaims } from "../history/date_claims.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
+import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
+import type { Project } from "../project/project.ts";
+import { OpsError } from "../text/errors.ts";
 
 export interface Opened {
   files: Files;

@@ -1,11 +1,11 @@
-import { OpsError } from "../text/errors.ts";
+import { MILESTONES } from "../plan/files.ts";
 import type { Milestone } from "../plan/milestone.ts";
 import type { Project } from "../project/project.ts";
 import { diskFiles } from "../store/disk_files.ts";
-import { MILESTONES } from "../plan/files.ts";
+import { sharedStoreOf } from "../team/shared_store_of.ts";
+import { OpsError } from "../text/errors.ts";
 import { localMinute } from "../text/format.ts";
 import { oneLine } from "../text/plain.ts";
-import { sharedStoreOf } from "../team/shared_store_of.ts";
 
 type Publishers = Map<string, { by: string; at: string }>;
 

@@ -2,9 +2,9 @@ import * as z from "zod/mini";
 import { parseRecord } from "../journal/records.ts";
 import type { FindMilestone } from "../plan/dependencies.ts";
 import { dependencyFaults } from "../plan/dependency_faults.ts";
+import { milestoneFile } from "../plan/files.ts";
 import { parseMilestone } from "../plan/parse_milestone.ts";
 import type { Settings } from "../settings/schema.ts";
-import { milestoneFile } from "../plan/files.ts";
 import { oneLine, plainText } from "../text/plain.ts";
 import { knownRole } from "./roles.ts";
 

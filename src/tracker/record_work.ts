@@ -1,13 +1,13 @@
-import type { CheckResult } from "../journal/landings.ts";
-import { details } from "../plan/details.ts";
-import { annotate, type Marking, markSubtask, removeAnnotations } from "../plan/edit_milestone.ts";
-import type { Milestone, Subtask } from "../plan/milestone.ts";
-import { formatChecks, LABELS } from "../line/evidence.ts";
-import type { Draft } from "../plan/draft.ts";
 import { shortCommit } from "../git/git.ts";
+import type { CheckResult } from "../journal/landings.ts";
+import { formatChecks, LABELS } from "../line/evidence.ts";
+import { details } from "../plan/details.ts";
+import type { Draft } from "../plan/draft.ts";
+import { annotate, type Marking, markSubtask, removeAnnotations } from "../plan/edit_milestone.ts";
+import { findSubtask } from "../plan/find_milestone.ts";
+import type { Milestone, Subtask } from "../plan/milestone.ts";
 import { localMinute } from "../text/format.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
-import { findSubtask } from "../plan/find_milestone.ts";
 import { HAND_LABELS, stateBullet, subtaskEntry } from "./subtask_entries.ts";
 
 export interface Wave {

@@ -1,10 +1,10 @@
+import { resolveCommits, shortCommit } from "../git/git.ts";
+import { LABELS } from "../line/evidence.ts";
 import { STALE_HOURS } from "../plan/claim_age.ts";
 import { details } from "../plan/details.ts";
 import { bulletOf } from "../plan/entries.ts";
 import { isCancelled, isOpen, type Milestone, type State, type Subtask } from "../plan/milestone.ts";
 import type { Project } from "../project/project.ts";
-import { LABELS } from "../line/evidence.ts";
-import { resolveCommits, shortCommit } from "../git/git.ts";
 import { heldClaim, isAnothers } from "./claims.ts";
 import { type Opened, openMilestone } from "./open_milestone.ts";
 import { IDLE_HOURS } from "./resume.ts";

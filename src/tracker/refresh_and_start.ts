@@ -1,13 +1,13 @@
+import { findSubtask } from "../plan/find_milestone.ts";
 import { refuseWriting } from "../project/change_plan.ts";
 import type { Project } from "../project/project.ts";
 import { annotateMilestone } from "./annotate_milestone.ts";
-import { findSubtask } from "../plan/find_milestone.ts";
+import { applyProposals, type Settled } from "./apply_proposals.ts";
+import type { Sitting } from "./check_work.ts";
 import { openMilestone } from "./open_milestone.ts";
 import { type Proposal, proposeRecovery } from "./recovery.ts";
 import { readScene } from "./scene.ts";
 import { type Started, startSubtask } from "./start.ts";
-import type { Sitting } from "./check_work.ts";
-import { applyProposals, type Settled } from "./apply_proposals.ts";
 
 export interface Refreshed {
   repairs: string[];

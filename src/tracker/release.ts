@@ -1,13 +1,13 @@
-import { changePlan } from "../project/change_plan.ts";
 import { identityOf } from "../git/identity.ts";
 import { details } from "../plan/details.ts";
 import { markSubtask } from "../plan/edit_milestone.ts";
+import { findMilestone } from "../plan/find_milestone.ts";
 import { fullId } from "../plan/milestone.ts";
+import { changePlan } from "../project/change_plan.ts";
 import type { Project } from "../project/project.ts";
 import { oneLine } from "../text/plain.ts";
 import { noSuchSubtask, type Outcome } from "./claim.ts";
 import { holderOf, isOwnClaim } from "./claims.ts";
-import { findMilestone } from "../plan/find_milestone.ts";
 import { openForChange } from "./open_milestone.ts";
 import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
 

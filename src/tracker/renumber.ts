@@ -1,10 +1,10 @@
-import { OpsError } from "../text/errors.ts";
 import { readHumanActions } from "../gates/read_gates.ts";
 import { details } from "../plan/details.ts";
-import type { Milestone } from "../plan/milestone.ts";
 import type { Draft } from "../plan/draft.ts";
 import { planFile, textOf } from "../plan/files.ts";
+import type { Milestone } from "../plan/milestone.ts";
 import { readPlan, refuseFaults } from "../plan/read_plan.ts";
+import { OpsError } from "../text/errors.ts";
 import type { Splice } from "../text/lines.ts";
 import { indentedBlockEnd } from "../text/outline.ts";
 

@@ -1,10 +1,10 @@
 import { details } from "../plan/details.ts";
+import type { Draft } from "../plan/draft.ts";
 import { markSubtask, removeAnnotations } from "../plan/edit_milestone.ts";
 import { findHours, hoursNote } from "../plan/hours.ts";
 import { isCancelled, type Milestone, statusOf, type Subtask } from "../plan/milestone.ts";
 import { byPhase } from "../plan/style_faults.ts";
 import type { Settings } from "../settings/schema.ts";
-import type { Draft } from "../plan/draft.ts";
 import type { Splice } from "../text/lines.ts";
 import { plural } from "../text/plain.ts";
 import { renumber } from "./renumber.ts";

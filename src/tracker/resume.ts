@@ -3,11 +3,11 @@ import { details, notesOf } from "../plan/details.ts";
 import { bulletOf, entriesOf } from "../plan/entries.ts";
 import { isCancelled, isOpen, type Milestone, sectionText } from "../plan/milestone.ts";
 import type { Project } from "../project/project.ts";
+import { keyFiles, snapshotPath } from "../project/snapshot.ts";
 import { clip, oneLine, plainText } from "../text/plain.ts";
 import { heldClaim } from "./claims.ts";
 import { heldTasks, planOf, surveyByHand, workToTake } from "./next_step.ts";
 import { openMilestone } from "./open_milestone.ts";
-import { keyFiles, snapshotPath } from "../project/snapshot.ts";
 import { entryFinder, HAND_LABELS, titleOf } from "./subtask_entries.ts";
 import { handleIfNeeded, type MilestoneSummary, summarise } from "./summary.ts";
 

@@ -1,5 +1,5 @@
-import { OpsError } from "../text/errors.ts";
 import type { Settings } from "../settings/schema.ts";
+import { OpsError } from "../text/errors.ts";
 
 const USUAL_ROLE = "Backend";
 

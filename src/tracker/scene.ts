@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { identityOf } from "../git/identity.ts";
-import type { Project } from "../project/project.ts";
 import type { Files } from "../plan/files.ts";
+import type { Project } from "../project/project.ts";
 import type { Scene } from "./traces.ts";
 import { readWorkingCopy, type WorkingCopy } from "./working_copy.ts";
 

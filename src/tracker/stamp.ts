@@ -1,9 +1,9 @@
-import { changePlan } from "../project/change_plan.ts";
 import { details } from "../plan/details.ts";
+import { findMilestone } from "../plan/find_milestone.ts";
+import { changePlan } from "../project/change_plan.ts";
 import type { Project } from "../project/project.ts";
 import { oneLine } from "../text/plain.ts";
 import { noSuchSubtask, type Outcome } from "./claim.ts";
-import { findMilestone } from "../plan/find_milestone.ts";
 import { openForChange } from "./open_milestone.ts";
 
 /** Notes on a `[~]` the pull request that it waits in. */

@@ -1,13 +1,13 @@
 import { identityOf } from "../git/identity.ts";
+import { STALE_HOURS } from "../plan/claim_age.ts";
 import { details } from "../plan/details.ts";
+import type { Files } from "../plan/files.ts";
 import { isCancelled, isOpen, type Milestone, progressOf, statusOf, type Subtask } from "../plan/milestone.ts";
 import type { Project } from "../project/project.ts";
-import type { Files } from "../plan/files.ts";
+import { isIdle, objectiveOf } from "../project/snapshot.ts";
 import { oneLine } from "../text/plain.ts";
-import { STALE_HOURS } from "../plan/claim_age.ts";
 import { claimsOf, type HeldClaim } from "./claims.ts";
 import { type NextStep, nextStep, planOf } from "./next_step.ts";
-import { isIdle, objectiveOf } from "../project/snapshot.ts";
 
 /** What both the listing and a milestone's own context say of it. */
 export interface MilestoneSummary {

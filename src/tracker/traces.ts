@@ -1,11 +1,11 @@
 import type { Identity } from "../git/identity.ts";
+import { LABELS } from "../line/evidence.ts";
 import { claimedAt } from "../plan/claim_age.ts";
 import { details, notesOf } from "../plan/details.ts";
 import { bulletOf, type Entry } from "../plan/entries.ts";
+import { type Files, textOf } from "../plan/files.ts";
 import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
 import type { Project } from "../project/project.ts";
-import { LABELS } from "../line/evidence.ts";
-import { type Files, textOf } from "../plan/files.ts";
 import { headAtClaim } from "./claim_point.ts";
 import { isOwnClaim } from "./claims.ts";
 import { planOf } from "./next_step.ts";

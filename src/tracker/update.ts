@@ -1,10 +1,10 @@
 import { refuseWriting } from "../project/change_plan.ts";
 import type { Project } from "../project/project.ts";
 import { annotateMilestone, type Remarks } from "./annotate_milestone.ts";
+import { applyProposals, type Settled } from "./apply_proposals.ts";
+import { type Ended, type Ending, endSitting } from "./end.ts";
 import { openForChange } from "./open_milestone.ts";
 import { recoveryOf } from "./recovery.ts";
-import { type Ended, type Ending, endSitting } from "./end.ts";
-import { applyProposals, type Settled } from "./apply_proposals.ts";
 
 export type Update = Remarks & Omit<Ending, "id" | "commits" | "message" | "handsOff" | "recovery">;
 

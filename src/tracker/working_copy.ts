@@ -1,9 +1,9 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import type { Location } from "../store/locate.ts";
-import type { Project } from "../project/project.ts";
 import { inProject, isCode, projectPrefix } from "../gates/own_paths.ts";
 import { nulSeparated, openGit, outputLines } from "../git/git.ts";
+import type { Project } from "../project/project.ts";
+import type { Location } from "../store/locate.ts";
 
 export interface Commit {
   id: string;

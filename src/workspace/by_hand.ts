@@ -1,14 +1,14 @@
 import { join } from "node:path";
+import { workspaceLock } from "../../runner/loop/workers.ts";
+import { isAncestor, resolveCommits } from "../git/git.ts";
 import { findBase } from "../history/base.ts";
 import { lineBranch } from "../plan/line.ts";
 import type { Project } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import { removeIfExists } from "../system/files.ts";
-import { isAncestor, resolveCommits } from "../git/git.ts";
 import { withLock } from "../system/lock.ts";
-import { openHost } from "./host.ts";
 import type { Site } from "./execute.ts";
-import { workspaceLock } from "../../runner/loop/workers.ts";
+import { openHost } from "./host.ts";
 import { Workspace, workspacesFolder } from "./workspace.ts";
 
 const BY_HAND = "by-hand";

@@ -1,7 +1,7 @@
+import type { Failure } from "../../runner/loop/run.ts";
 import type { CheckResult } from "../journal/landings.ts";
 import type { Project } from "../project/project.ts";
 import { withSite } from "./by_hand.ts";
-import type { Failure } from "../../runner/loop/run.ts";
 import { verifyCommit } from "./verify.ts";
 
 /** Runs a line's `setup` and `checks` on one commit, as a run would, for a command that a person typed. */

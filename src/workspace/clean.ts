@@ -1,13 +1,13 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { refuseWriting } from "../project/change_plan.ts";
-import { claimRecords } from "../journal/runs.ts";
-import type { Project } from "../project/project.ts";
-import { listIfExists } from "../system/files.ts";
-import { outputLines } from "../git/git.ts";
-import { tryLock } from "../system/lock.ts";
 import { KEPT_REFS } from "../../runner/job/keep.ts";
 import { workspaceLock } from "../../runner/loop/workers.ts";
+import { outputLines } from "../git/git.ts";
+import { claimRecords } from "../journal/runs.ts";
+import { refuseWriting } from "../project/change_plan.ts";
+import type { Project } from "../project/project.ts";
+import { listIfExists } from "../system/files.ts";
+import { tryLock } from "../system/lock.ts";
 import { workspacesFolder } from "./workspace.ts";
 
 export interface Cleaned {

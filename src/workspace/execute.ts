@@ -1,13 +1,13 @@
+import { type Failure, failure, type Host } from "../../runner/loop/run.ts";
+import type { AgentFolder } from "../agents/agent.ts";
 import type { CheckResult } from "../journal/landings.ts";
 import type { LineSettings } from "../settings/line_settings.ts";
 import { type Ending, type Environment, runChild } from "../system/child.ts";
 import { formatDuration } from "../text/format.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
-import type { AgentFolder } from "../agents/agent.ts";
-import { type Failure, failure, type Host } from "../../runner/loop/run.ts";
 import { confine } from "./sandbox/confine.ts";
-import type { Workspace } from "./workspace.ts";
 import { openTranscript, type Stream } from "./transcript.ts";
+import type { Workspace } from "./workspace.ts";
 
 /** Where, and under which settings, code that ops didn't write is run. */
 export interface Site {

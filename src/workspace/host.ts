@@ -1,14 +1,14 @@
-import { OpsError } from "../text/errors.ts";
-import { gitConfigFor, identityOf } from "../git/identity.ts";
-import type { Project } from "../project/project.ts";
+import type { Host } from "../../runner/loop/run.ts";
 import { type Git, openGit } from "../git/git.ts";
+import { gitConfigFor, identityOf } from "../git/identity.ts";
 import { openObjectReader } from "../git/object_reader.ts";
+import type { Project } from "../project/project.ts";
 import { openShellPool } from "../system/shell_pool.ts";
 import { isOlder } from "../system/version.ts";
+import { OpsError } from "../text/errors.ts";
 import { buildEnvironment } from "./build_environment.ts";
-import { findSecrets } from "./secrets.ts";
-import type { Host } from "../../runner/loop/run.ts";
 import { type Borrowed, borrowFrom } from "./own_repository.ts";
+import { findSecrets } from "./secrets.ts";
 
 const OLDEST_GIT = "2.38";
 

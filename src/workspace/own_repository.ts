@@ -1,8 +1,8 @@
 import { copyFileSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { type Git, nulSeparated } from "../git/git.ts";
 import { gitConfigFor } from "../git/identity.ts";
 import { listIfExists, readIfExists, removeIfExists } from "../system/files.ts";
-import { type Git, nulSeparated } from "../git/git.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** What a worktree's repository takes from the project's: its refs, and its settings for line ends and filters. */

@@ -1,13 +1,13 @@
 import { cpSync, existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, normalize, relative } from "node:path";
-import { OpsError } from "../text/errors.ts";
-import { parseRecord } from "../journal/records.ts";
+import type { Failure } from "../../runner/loop/run.ts";
 import { projectPrefix } from "../gates/own_paths.ts";
+import { parseRecord } from "../journal/records.ts";
+import { digest } from "../journal/tasks.ts";
 import { homeFolder } from "../system/environment.ts";
 import { readIfExists, removeIfExists } from "../system/files.ts";
+import { OpsError } from "../text/errors.ts";
 import { runCommands, type Site } from "./execute.ts";
-import type { Failure } from "../../runner/loop/run.ts";
-import { digest } from "../journal/tasks.ts";
 import { ignoreRule, type Workspace } from "./workspace.ts";
 
 /** The manifests and lock files whose change makes `setup` run again. */

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { OpsError } from "../text/errors.ts";
 import { nulSeparated, openGit } from "../git/git.ts";
+import { OpsError } from "../text/errors.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Checks a worktree's submodules out, from the person's own copies where they have them. Gives their paths. */

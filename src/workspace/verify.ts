@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { OpsError } from "../text/errors.ts";
-import type { CheckResult } from "../journal/landings.ts";
+import type { Failure, Line } from "../../runner/loop/run.ts";
 import { shortCommit } from "../git/git.ts";
+import type { CheckResult } from "../journal/landings.ts";
+import { OpsError } from "../text/errors.ts";
 import { excerpt } from "../text/excerpt.ts";
 import { runCommands, type Site } from "./execute.ts";
-import type { Failure, Line } from "../../runner/loop/run.ts";
 import { prepare } from "./prepare.ts";
 
 const OUTPUT_LINES_SHOWN = 20;

@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Location } from "../store/locate.ts";
+import type { Host } from "../../runner/loop/run.ts";
 import { projectPrefix } from "../gates/own_paths.ts";
+import { type Git, gitFailure, nulSeparated, openGit } from "../git/git.ts";
+import { digest } from "../journal/tasks.ts";
+import type { Location } from "../store/locate.ts";
 import { stateHome } from "../system/environment.ts";
 import { readIfExists, removeIfExists } from "../system/files.ts";
-import { type Git, gitFailure, nulSeparated, openGit } from "../git/git.ts";
-import type { Host } from "../../runner/loop/run.ts";
-import { digest } from "../journal/tasks.ts";
 import { resetOwnRepository } from "./own_repository.ts";
 import { updateSubmodules } from "./submodules.ts";
 

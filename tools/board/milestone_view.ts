@@ -1,3 +1,4 @@
+import { openActions, type Situation } from "../../src/line/situation.ts";
 import {
   dependencyGraph,
   type FindMilestone,
@@ -7,9 +8,8 @@ import {
 } from "../../src/plan/dependencies.ts";
 import { details } from "../../src/plan/details.ts";
 import { fullId, isOpen, type Milestone, type State, type Subtask } from "../../src/plan/milestone.ts";
-import { openActions, type Situation } from "../../src/line/situation.ts";
-import { oneLine } from "../../src/text/plain.ts";
 import { objectiveOf } from "../../src/project/snapshot.ts";
+import { oneLine } from "../../src/text/plain.ts";
 import { type MilestoneSummary, summariseMilestone } from "./plan_view.ts";
 
 /** A larger graph can't be read, so a long milestone is shown a page at a time. */

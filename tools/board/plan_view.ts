@@ -1,13 +1,13 @@
 import { basename } from "node:path";
 import { liveRuns } from "../../src/journal/runs.ts";
+import type { LineReport } from "../../src/line/line_report.ts";
 import { isCancelled, isClosed, type Milestone, type State } from "../../src/plan/milestone.ts";
+import { briefFaults } from "../../src/plan/read_plan.ts";
 import type { Project } from "../../src/project/project.ts";
 import { awaitsApproval } from "../../src/review/prefix.ts";
 import { type Waiting, waitingIn } from "../../src/review/waiting.ts";
 import { planFaults } from "../../src/status/check.ts";
 import { currentSituation, knownLines, lineReport } from "../../src/status/context.ts";
-import type { LineReport } from "../../src/line/line_report.ts";
-import { briefFaults } from "../../src/plan/read_plan.ts";
 import { oneLine } from "../../src/text/plain.ts";
 
 const FAULTS_SHOWN = 5;

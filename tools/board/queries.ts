@@ -1,11 +1,11 @@
-import { OpsError } from "../../src/text/errors.ts";
+import { REMOTE_POLL_MS } from "../../runner/loop/interruptions.ts";
+import { resolveCommits } from "../../src/git/git.ts";
+import { findMilestone } from "../../src/plan/find_milestone.ts";
 import type { Project } from "../../src/project/project.ts";
 import { changedFiles } from "../../src/review/changed_files.ts";
 import { reviewPacket } from "../../src/review/packet.ts";
 import { currentSituation } from "../../src/status/context.ts";
-import { resolveCommits } from "../../src/git/git.ts";
-import { findMilestone } from "../../src/plan/find_milestone.ts";
-import { REMOTE_POLL_MS } from "../../runner/loop/interruptions.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import { milestoneView } from "./milestone_view.ts";
 import { planView } from "./plan_view.ts";
 import { openRunsView } from "./runs_view.ts";

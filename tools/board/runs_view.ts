@@ -1,8 +1,8 @@
+import { liveRuns } from "../../src/journal/runs.ts";
 import { addEvent, type ClaimAccount, emptyAccount, type RunAccount, sumCosts } from "../../src/logs/account.ts";
 import { latestRuns } from "../../src/logs/read_logs.ts";
-import { endOfFile, followFile } from "../../src/logs/tail.ts";
 import { claimFile, eventsFile, parseEvents } from "../../src/logs/run_log.ts";
-import { liveRuns } from "../../src/journal/runs.ts";
+import { endOfFile, followFile } from "../../src/logs/tail.ts";
 import type { Project } from "../../src/project/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
 import { formatCost, formatDuration } from "../../src/text/format.ts";

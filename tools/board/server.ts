@@ -2,10 +2,10 @@ import { Buffer } from "node:buffer";
 import { timingSafeEqual } from "node:crypto";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
-import { errorCode, errorMessage, OpsError } from "../../src/text/errors.ts";
 import type { Project } from "../../src/project/project.ts";
 import { refuseNoProject } from "../../src/status/context.ts";
 import { randomToken } from "../../src/system/token.ts";
+import { errorCode, errorMessage, OpsError } from "../../src/text/errors.ts";
 import { ASSETS } from "./assets.ts";
 import { openQueries, type Queries } from "./queries.ts";
 

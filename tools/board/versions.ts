@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { eventsFile, loggedRuns } from "../../src/logs/run_log.ts";
 import { journaledClaims, liveRuns } from "../../src/journal/runs.ts";
-import type { Location } from "../../src/store/locate.ts";
+import { eventsFile, loggedRuns } from "../../src/logs/run_log.ts";
 import { type Files, isDataFile, MILESTONES, textOf } from "../../src/plan/files.ts";
+import type { Location } from "../../src/store/locate.ts";
 
 /** Git moves a ref by renaming a file, which shows on its folder. */
 const REF_PLACES = [

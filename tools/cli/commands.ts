@@ -1,5 +1,5 @@
-import type { Listed } from "./usage/command.ts";
 import { TRACKER_COMMANDS } from "./tracker_commands.ts";
+import type { Listed } from "./usage/command.ts";
 
 /** Every command, in the order of the help. One with no summary is for programs, and isn't shown. */
 export const COMMANDS: Record<string, Listed> = {

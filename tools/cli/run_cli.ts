@@ -1,11 +1,11 @@
-import { errorCode, errorMessage, InterruptedError, OpsError, UsageError } from "../../src/text/errors.ts";
 import { notificationsSent } from "../../src/project/notify_queue.ts";
-import { nearest } from "../../src/text/nearest.ts";
 import { VERSION } from "../../src/system/version.ts";
+import { errorCode, errorMessage, InterruptedError, OpsError, UsageError } from "../../src/text/errors.ts";
+import { nearest } from "../../src/text/nearest.ts";
+import { printJson, printText, STDERR, STDOUT } from "./screen/output.ts";
 import { parseArguments } from "./usage/arguments.ts";
 import type { Input, Listed, Reply } from "./usage/command.ts";
 import { commandHelp, overview, usageOf } from "./usage/help.ts";
-import { printJson, printText, STDERR, STDOUT } from "./screen/output.ts";
 
 /** Runs a command line, prints its answer, and exits. */
 export async function runCli(argv: readonly string[], commands: Record<string, Listed>): Promise<void> {

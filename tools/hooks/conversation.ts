@@ -1,8 +1,8 @@
 import { appendFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { errorCode } from "../../src/text/errors.ts";
 import { stateHome } from "../../src/system/environment.ts";
 import { inFolder, listIfExists } from "../../src/system/files.ts";
+import { errorCode } from "../../src/text/errors.ts";
 
 const IDLE_MS = 4 * 3_600_000;
 const CALLS = "calls";

@@ -1,13 +1,13 @@
+import { openGit } from "../../src/git/git.ts";
 import { identityOf } from "../../src/git/identity.ts";
 import { uncommittedCode } from "../../src/history/uncommitted_code.ts";
 import { details } from "../../src/plan/details.ts";
-import { fullId, type Milestone, statusOf } from "../../src/plan/milestone.ts";
-import { openProject, type Project } from "../../src/project/project.ts";
 import { MILESTONES } from "../../src/plan/files.ts";
+import { fullId, type Milestone, statusOf } from "../../src/plan/milestone.ts";
 import { readPlan } from "../../src/plan/read_plan.ts";
-import { openGit } from "../../src/git/git.ts";
-import { clip, plainText, shellWord } from "../../src/text/plain.ts";
+import { openProject, type Project } from "../../src/project/project.ts";
 import { snapshotOf } from "../../src/project/snapshot.ts";
+import { clip, plainText, shellWord } from "../../src/text/plain.ts";
 import type { Conversation } from "./conversation.ts";
 
 const SNAPSHOTS_SHOWN = 3;

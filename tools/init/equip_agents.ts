@@ -1,12 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { errorMessage } from "../../src/text/errors.ts";
+import { projectPrefix } from "../../src/gates/own_paths.ts";
 import type { Project } from "../../src/project/project.ts";
 import { AGENT_NAMES, type AgentName } from "../../src/settings/schema.ts";
-import { projectPrefix } from "../../src/gates/own_paths.ts";
 import { homeFolder } from "../../src/system/environment.ts";
 import { inFolder, readIfExists } from "../../src/system/files.ts";
 import { findProgram } from "../../src/system/find_program.ts";
+import { errorMessage } from "../../src/text/errors.ts";
 import { shellWord } from "../../src/text/plain.ts";
 import { skillFiles } from "../skills/skills.ts";
 import { HOOKS, withHooks } from "./hook_settings.ts";

@@ -1,11 +1,11 @@
 import { realpathSync } from "node:fs";
 import { join, relative } from "node:path";
-import { originOf, originPointer } from "../locate.ts";
+import { type Git, nulSeparated } from "../../git/git.ts";
+import { SETTINGS_FILE } from "../../plan/files.ts";
 import { centralRoot } from "../../system/environment.ts";
 import { readIfExists } from "../../system/files.ts";
-import { type Git, nulSeparated } from "../../git/git.ts";
 import { diskPath } from "../disk_files.ts";
-import { SETTINGS_FILE } from "../../plan/files.ts";
+import { originOf, originPointer } from "../locate.ts";
 import type { SharedBranch, Sighting } from "./shared_branch.ts";
 
 /** What teammates need to find a central store, when the branch doesn't have it yet: its settings, and its key. */

@@ -1,7 +1,7 @@
 import { readGate } from "../../gates/read_gates.ts";
 import { isAncestor, outputLines } from "../../git/git.ts";
-import { withLineFeeds } from "../../text/lines.ts";
 import { MILESTONES } from "../../plan/files.ts";
+import { withLineFeeds } from "../../text/lines.ts";
 import type { Synced } from "./last_synced.ts";
 import type { SharedBranch } from "./shared_branch.ts";
 

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
-import { errorIn, type Fault } from "../../text/fault.ts";
 import { isStopName, readGate } from "../../gates/read_gates.ts";
-import { slugOf } from "../../plan/parse_milestone.ts";
 import type { Draft } from "../../plan/draft.ts";
 import { MILESTONES, PLANS } from "../../plan/files.ts";
+import { slugOf } from "../../plan/parse_milestone.ts";
 import { readMilestoneFile } from "../../plan/read_plan.ts";
+import { errorIn, type Fault } from "../../text/fault.ts";
 import { isMilestonePath, type Overlay } from "./overlay.ts";
 import { isSharedPath } from "./remote_files.ts";
 import { isOwnFile } from "./write_back.ts";

@@ -1,8 +1,8 @@
-import { errorMessage, OpsError } from "../../text/errors.ts";
 import { isAncestor } from "../../git/git.ts";
 import { push, type PushOutcome, REMOTE, remoteFailure } from "../../git/remote.ts";
-import { sleep } from "../../system/sleep.ts";
 import { Draft } from "../../plan/draft.ts";
+import { sleep } from "../../system/sleep.ts";
+import { errorMessage, OpsError } from "../../text/errors.ts";
 import { saveFiles } from "../save_files.ts";
 import { type Change, type ChangeOptions, RefMoved } from "../store.ts";
 import { foundingFiles } from "./central.ts";

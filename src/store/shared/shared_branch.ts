@@ -1,15 +1,15 @@
 import { realpathSync } from "node:fs";
 import { join, posix, relative } from "node:path";
-import { OpsError } from "../../text/errors.ts";
-import { records } from "../../journal/records.ts";
-import { type Location, originOf } from "../locate.ts";
-import type { Settings } from "../../settings/schema.ts";
+import { projectPrefix } from "../../gates/own_paths.ts";
 import { type Git, openGit, outputLines } from "../../git/git.ts";
 import { type ObjectReader, openObjectReader } from "../../git/object_reader.ts";
 import { fetchRefs, hasRemote, isMissingRef, REMOTE, remoteFailure } from "../../git/remote.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
+import { records } from "../../journal/records.ts";
 import { MILESTONES } from "../../plan/files.ts";
-import { projectPrefix } from "../../gates/own_paths.ts";
+import type { Settings } from "../../settings/schema.ts";
+import { OpsError } from "../../text/errors.ts";
+import { type Location, originOf } from "../locate.ts";
 
 export type SyncSettings = NonNullable<Settings["milestone_sync"]>;
 

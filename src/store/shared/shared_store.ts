@@ -1,16 +1,16 @@
-import { errorMessage } from "../../text/errors.ts";
-import type { Location } from "../locate.ts";
 import { REMOTE } from "../../git/remote.ts";
+import type { Draft } from "../../plan/draft.ts";
+import { slugOf } from "../../plan/parse_milestone.ts";
+import { errorMessage } from "../../text/errors.ts";
 import { formatDuration } from "../../text/format.ts";
 import { diskFiles } from "../disk_files.ts";
 import { withStoreLock } from "../local_store.ts";
+import type { Location } from "../locate.ts";
 import type { Change, ChangeOptions, Reading, Store } from "../store.ts";
-import type { Draft } from "../../plan/draft.ts";
 import { isMilestonePath, type KnownBases, type Overlay, overlay } from "./overlay.ts";
 import { pushChange, type PushOptions } from "./push_change.ts";
 import { NO_REMOTE_FILES, readRemoteFiles } from "./remote_files.ts";
 import { SharedBranch, type Sighting, type SyncSettings } from "./shared_branch.ts";
-import { slugOf } from "../../plan/parse_milestone.ts";
 
 export async function sharedStore(location: Location, settings: SyncSettings): Promise<SharedStore | undefined> {
   const branch = await SharedBranch.open(location, settings);

@@ -1,6 +1,6 @@
+import { CHECKPOINTS, PLANNING, SETTINGS_FILE, textOf } from "../../plan/files.ts";
 import { branchAt } from "../../project/project.ts";
 import { withLineEndsOf, withLineFeeds } from "../../text/lines.ts";
-import { CHECKPOINTS, PLANNING, SETTINGS_FILE, textOf } from "../../plan/files.ts";
 import { saveFiles } from "../save_files.ts";
 import { readSynced, type Synced, syncedAs, writeSynced } from "./last_synced.ts";
 import type { Overlay } from "./overlay.ts";

@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { homeFolder } from "../../system/environment.ts";
 import type { AgentFolder } from "../../agents/agent.ts";
 import { digest } from "../../journal/tasks.ts";
+import { homeFolder } from "../../system/environment.ts";
 import type { Workspace } from "../workspace.ts";
 import { type Access, grant } from "./access.ts";
 

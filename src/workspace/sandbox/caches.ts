@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { errorCode } from "../../text/errors.ts";
 import type { Environment } from "../../system/child.ts";
 import { homeFolder } from "../../system/environment.ts";
+import { errorCode } from "../../text/errors.ts";
 import { isWithin } from "./access.ts";
 
 /** The variable that moves each cache, and where the person's own usually is. */

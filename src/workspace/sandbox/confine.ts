@@ -1,9 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { OpsError } from "../../text/errors.ts";
 import { type Environment, runChild } from "../../system/child.ts";
 import { homeFolder } from "../../system/environment.ts";
 import { findProgram } from "../../system/find_program.ts";
+import { OpsError } from "../../text/errors.ts";
 import type { Execution, Site } from "../execute.ts";
 import { workspacesFolder } from "../workspace.ts";
 import { type Access, grant, isWithin, realPath } from "./access.ts";

@@ -1,14 +1,14 @@
-import { accept, type Accepted } from "../../../src/review/accept.ts";
-import { formatDetails, InterruptedError } from "../../../src/text/errors.ts";
-import { openProject } from "../../../src/project/project.ts";
-import type { Packet } from "../../../src/review/packet.ts";
-import { formatChecks } from "../../../src/line/evidence.ts";
 import { shortCommit } from "../../../src/git/git.ts";
+import { formatChecks } from "../../../src/line/evidence.ts";
+import { openProject } from "../../../src/project/project.ts";
+import { accept, type Accepted } from "../../../src/review/accept.ts";
+import type { Packet } from "../../../src/review/packet.ts";
+import { formatDetails, InterruptedError } from "../../../src/text/errors.ts";
 import { clip, oneLine, shellWord } from "../../../src/text/plain.ts";
-import { type Command, defineCommand } from "../usage/command.ts";
 import { printText, STDERR } from "../screen/output.ts";
 import { packetText } from "../screen/packet_text.ts";
 import { ask, terminalOf } from "../screen/terminal.ts";
+import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   args: "<hito>",

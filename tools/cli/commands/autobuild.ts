@@ -1,11 +1,11 @@
 import { autobuild } from "../../../runner/autobuild.ts";
-import { UsageError } from "../../../src/text/errors.ts";
 import { openProject } from "../../../src/project/project.ts";
-import { countFlag } from "../usage/arguments.ts";
-import { type Command, defineCommand } from "../usage/command.ts";
+import { UsageError } from "../../../src/text/errors.ts";
 import { printJson } from "../screen/output.ts";
 import { runSummary } from "../screen/run_summary.ts";
 import { openScreen } from "../screen/screen.ts";
+import { countFlag } from "../usage/arguments.ts";
+import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   args: "[line]",

@@ -1,9 +1,9 @@
-import { UsageError } from "../../../src/text/errors.ts";
 import { openProject } from "../../../src/project/project.ts";
+import { UsageError } from "../../../src/text/errors.ts";
 import { openBoard } from "../../board/server.ts";
+import { printJson, printText, STDERR, STDOUT } from "../screen/output.ts";
 import { countFlag } from "../usage/arguments.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
-import { printJson, printText, STDERR, STDOUT } from "../screen/output.ts";
 
 const LAST_PORT = 65_535;
 

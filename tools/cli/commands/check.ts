@@ -1,6 +1,6 @@
-import { formatFault } from "../../../src/text/fault.ts";
 import { openProject } from "../../../src/project/project.ts";
 import { check } from "../../../src/status/check.ts";
+import { formatFault } from "../../../src/text/fault.ts";
 import { plural } from "../../../src/text/plain.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 

@@ -1,8 +1,8 @@
-import { clean } from "../../../src/workspace/clean.ts";
-import { formatDetails } from "../../../src/text/errors.ts";
-import { openProject } from "../../../src/project/project.ts";
 import { shortCommit } from "../../../src/git/git.ts";
+import { openProject } from "../../../src/project/project.ts";
+import { formatDetails } from "../../../src/text/errors.ts";
 import { plural } from "../../../src/text/plain.ts";
+import { clean } from "../../../src/workspace/clean.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({

@@ -1,7 +1,7 @@
-import { locate } from "../../../src/store/locate.ts";
 import { readSituation } from "../../../src/line/situation.ts";
-import { diskFiles } from "../../../src/store/disk_files.ts";
 import { readSettings } from "../../../src/plan/read_plan.ts";
+import { diskFiles } from "../../../src/store/disk_files.ts";
+import { locate } from "../../../src/store/locate.ts";
 import { shellWord } from "../../../src/text/plain.ts";
 import { flagsOf } from "../usage/arguments.ts";
 import { type Command, defineCommand, type Listed } from "../usage/command.ts";

@@ -1,7 +1,7 @@
 import { openProject } from "../../../src/project/project.ts";
 import { type Context, context } from "../../../src/status/context.ts";
-import { type Command, defineCommand } from "../usage/command.ts";
 import { blockerRows, pendingRows, row } from "../screen/line_text.ts";
+import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   args: "[planning]",

@@ -1,6 +1,6 @@
 import { detachRun } from "../../../runner/detach.ts";
-import { formatDetails } from "../../../src/text/errors.ts";
 import type { Project } from "../../../src/project/project.ts";
+import { formatDetails } from "../../../src/text/errors.ts";
 import type { Reply } from "../usage/command.ts";
 
 /** Runs this very command line again in the background, and says how to follow it. */

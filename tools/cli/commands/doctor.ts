@@ -1,9 +1,9 @@
+import { openProject } from "../../../src/project/project.ts";
 import { doctor } from "../../../src/status/doctor.ts";
 import type { Finding } from "../../../src/status/finding.ts";
-import { openProject } from "../../../src/project/project.ts";
-import { type Command, defineCommand } from "../usage/command.ts";
 import { STDOUT } from "../screen/output.ts";
 import { type Colors, terminalOf } from "../screen/terminal.ts";
+import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   details: "Looks at git, identity, settings, plan, agent, sandbox, checks and remote. It calls no model.\n" +

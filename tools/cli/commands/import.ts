@@ -1,7 +1,7 @@
-import { formatDetails } from "../../../src/text/errors.ts";
+import { importPlan } from "../../../src/import/import_plan.ts";
 import { openProject } from "../../../src/project/project.ts";
 import { lineSettings } from "../../../src/settings/line_settings.ts";
-import { importPlan } from "../../../src/import/import_plan.ts";
+import { formatDetails } from "../../../src/text/errors.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({

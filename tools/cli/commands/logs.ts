@@ -1,14 +1,14 @@
+import { liveRuns } from "../../../src/journal/runs.ts";
 import { followLogs } from "../../../src/logs/follow_logs.ts";
 import { type LogOptions, type Logs, readLogs } from "../../../src/logs/read_logs.ts";
-import { liveRuns } from "../../../src/journal/runs.ts";
 import { openProject, type Project } from "../../../src/project/project.ts";
 import { readIfExists } from "../../../src/system/files.ts";
 import { plainText } from "../../../src/text/plain.ts";
-import { type Command, defineCommand } from "../usage/command.ts";
-import { printJson, printText, STDOUT } from "../screen/output.ts";
 import { describeEvent } from "../screen/describe_event.ts";
 import { claimText, runsText, totalsText } from "../screen/logs_text.ts";
+import { printJson, printText, STDOUT } from "../screen/output.ts";
 import { type Colors, terminalOf } from "../screen/terminal.ts";
+import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   args: "[task]",

@@ -1,10 +1,10 @@
-import { formatDetails, UsageError } from "../../../src/text/errors.ts";
 import { openProject, type Project } from "../../../src/project/project.ts";
 import { type Waiting, waitingForPerson } from "../../../src/review/waiting.ts";
+import { formatDetails, UsageError } from "../../../src/text/errors.ts";
 import { shellWord } from "../../../src/text/plain.ts";
-import { type Command, defineCommand, type Reply } from "../usage/command.ts";
 import { row } from "../screen/line_text.ts";
 import { STDOUT } from "../screen/output.ts";
+import { type Command, defineCommand, type Reply } from "../usage/command.ts";
 
 const LABELS: Record<Waiting["kind"], string> = {
   stop: "STOP",

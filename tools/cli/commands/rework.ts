@@ -1,6 +1,6 @@
-import { formatDetails } from "../../../src/text/errors.ts";
 import { openProject } from "../../../src/project/project.ts";
 import { rework } from "../../../src/review/rework.ts";
+import { formatDetails } from "../../../src/text/errors.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({

@@ -1,7 +1,7 @@
-import { formatDetails } from "../../../src/text/errors.ts";
-import { formatFault } from "../../../src/text/fault.ts";
 import { openProject } from "../../../src/project/project.ts";
 import { stop } from "../../../src/status/open_and_close.ts";
+import { formatDetails } from "../../../src/text/errors.ts";
+import { formatFault } from "../../../src/text/fault.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({

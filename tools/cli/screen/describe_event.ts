@@ -1,7 +1,7 @@
+import { shortCommit } from "../../../src/git/git.ts";
 import type { RunEvent } from "../../../src/logs/events.ts";
 import { lineBranch } from "../../../src/plan/line.ts";
 import { slugOf } from "../../../src/plan/parse_milestone.ts";
-import { shortCommit } from "../../../src/git/git.ts";
 import { excerpt } from "../../../src/text/excerpt.ts";
 import { formatCost, formatDuration, localMinute } from "../../../src/text/format.ts";
 import { oneLine, plainText, plural, shellWord } from "../../../src/text/plain.ts";

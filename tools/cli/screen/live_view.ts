@@ -1,8 +1,8 @@
 import truncate from "cli-truncate";
 import { createLogUpdate } from "log-update";
-import type { Terminal } from "./terminal.ts";
 import { applyEvent, type LiveState, renderLive } from "./live_state.ts";
 import type { Screen } from "./screen.ts";
+import type { Terminal } from "./terminal.ts";
 
 const FRAME_MS = 100;
 

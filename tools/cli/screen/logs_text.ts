@@ -1,11 +1,11 @@
+import { shortCommit } from "../../../src/git/git.ts";
 import { type ClaimAccount, sumCosts } from "../../../src/logs/account.ts";
 import type { Logs } from "../../../src/logs/read_logs.ts";
 import { formatDetails } from "../../../src/text/errors.ts";
-import { shortCommit } from "../../../src/git/git.ts";
 import { type Cost, formatCost, formatDuration, localMinute } from "../../../src/text/format.ts";
 import { oneLine, plainText, plural, shellWord } from "../../../src/text/plain.ts";
-import type { Colors } from "./terminal.ts";
 import { ENDINGS } from "./run_summary.ts";
+import type { Colors } from "./terminal.ts";
 
 /** Each run with its subtasks and how it ended, then the time and cost by phase. */
 export function runsText(logs: Logs, colors: Colors): string {

@@ -1,6 +1,6 @@
-import { formatDetails } from "../../../src/text/errors.ts";
 import type { ChangedFile } from "../../../src/review/changed_files.ts";
 import type { Packet, PacketEntry } from "../../../src/review/packet.ts";
+import { formatDetails } from "../../../src/text/errors.ts";
 import { oneLine, plainText, plural } from "../../../src/text/plain.ts";
 import type { Colors } from "./terminal.ts";
 

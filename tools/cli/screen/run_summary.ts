@@ -1,7 +1,7 @@
-import type { LineEnding, LineResult, RunResult } from "../../../src/logs/events.ts";
-import { formatDetails } from "../../../src/text/errors.ts";
-import { lineBranch } from "../../../src/plan/line.ts";
 import { shortCommit } from "../../../src/git/git.ts";
+import type { LineEnding, LineResult, RunResult } from "../../../src/logs/events.ts";
+import { lineBranch } from "../../../src/plan/line.ts";
+import { formatDetails } from "../../../src/text/errors.ts";
 import { formatCost, formatDuration } from "../../../src/text/format.ts";
 import { oneLine, plural, shellWord } from "../../../src/text/plain.ts";
 import { blockerRows, pendingRows } from "./line_text.ts";

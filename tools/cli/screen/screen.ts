@@ -1,7 +1,7 @@
 import type { RunEvent } from "../../../src/logs/events.ts";
+import { describeEvent } from "./describe_event.ts";
 import { printText, STDERR, STDOUT } from "./output.ts";
 import { terminalOf } from "./terminal.ts";
-import { describeEvent } from "./describe_event.ts";
 
 /** Shows a run's progress on stderr. */
 export interface Screen {

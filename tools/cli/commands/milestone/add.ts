@@ -1,5 +1,5 @@
-import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
 import { openProject } from "../../../../src/project/project.ts";
+import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
 import { addSubtask } from "../../../../src/tracker/add_subtask.ts";
 import { countFlag } from "../../usage/arguments.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";

@@ -1,5 +1,5 @@
-import { formatDetails, OpsError } from "../../../../src/text/errors.ts";
 import { openProject } from "../../../../src/project/project.ts";
+import { formatDetails, OpsError } from "../../../../src/text/errors.ts";
 import { cancel, cancellable } from "../../../../src/tracker/cancel.ts";
 import { openMilestone } from "../../../../src/tracker/open_milestone.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";

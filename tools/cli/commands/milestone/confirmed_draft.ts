@@ -1,18 +1,18 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type Drafted, draftMilestone, type DraftRequest } from "../../../../src/tracker/draft_milestone.ts";
-import { readProposal } from "../../../../src/tracker/read_draft.ts";
-import { OpsError } from "../../../../src/text/errors.ts";
-import { literalText, subtaskBody } from "../../../../src/plan/subtask_body.ts";
-import type { Project } from "../../../../src/project/project.ts";
 import { decode } from "../../../../src/plan/files.ts";
 import { readPlan } from "../../../../src/plan/read_plan.ts";
+import { literalText, subtaskBody } from "../../../../src/plan/subtask_body.ts";
+import type { Project } from "../../../../src/project/project.ts";
 import { writeByRename } from "../../../../src/system/files.ts";
+import { OpsError } from "../../../../src/text/errors.ts";
 import { addCall, formatCost, NO_COST } from "../../../../src/text/format.ts";
 import { oneLine, shellWord } from "../../../../src/text/plain.ts";
+import { type Drafted, draftMilestone, type DraftRequest } from "../../../../src/tracker/draft_milestone.ts";
 import { phaseHeading, slugFrom } from "../../../../src/tracker/new_milestone.ts";
-import { confirm } from "./work_flags.ts";
+import { readProposal } from "../../../../src/tracker/read_draft.ts";
 import { printText, STDERR } from "../../screen/output.ts";
+import { confirm } from "./work_flags.ts";
 
 const SPEC_LIMIT = 2 ** 20;
 const SAVED = ".draft.json";

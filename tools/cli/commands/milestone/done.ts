@@ -1,10 +1,10 @@
-import { approveSubtask } from "../../../../src/tracker/done.ts";
-import { formatDetails } from "../../../../src/text/errors.ts";
 import { openProject } from "../../../../src/project/project.ts";
+import { formatDetails } from "../../../../src/text/errors.ts";
+import { approveSubtask } from "../../../../src/tracker/done.ts";
 import { type QaList, type QaVerdict, readVerdict } from "../../../../src/tracker/qa.ts";
-import { type Command, defineCommand } from "../../usage/command.ts";
 import { printText, STDERR } from "../../screen/output.ts";
 import { ask } from "../../screen/terminal.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
 import { sittingOf } from "./work_flags.ts";
 
 const PASSED = /^(y|yes|s|s[ií]|ok|pass(ed)?)(?!\p{L})/iu;

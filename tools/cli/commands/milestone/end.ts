@@ -1,5 +1,5 @@
-import { endSitting } from "../../../../src/tracker/end.ts";
 import { openProject } from "../../../../src/project/project.ts";
+import { endSitting } from "../../../../src/tracker/end.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
 import { endedText, sittingOf, WORK_FLAGS, workOf } from "./work_flags.ts";
 

@@ -1,11 +1,11 @@
-import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
 import { openProject, type Project } from "../../../../src/project/project.ts";
+import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
 import { initMilestone } from "../../../../src/tracker/init_milestone.ts";
 import type { MilestoneOutline } from "../../../../src/tracker/new_milestone.ts";
 import { INDUSTRIES, PROJECT_TYPES } from "../../../../src/tracker/role_presets.ts";
 import { chosenRoles } from "../../../../src/tracker/roles.ts";
-import { type Command, defineCommand } from "../../usage/command.ts";
 import { ask } from "../../screen/terminal.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
 
 export const command: Command = defineCommand({
   args: "<name...>",

@@ -1,8 +1,8 @@
 import { openProject } from "../../../../src/project/project.ts";
 import { listMilestones } from "../../../../src/tracker/listing.ts";
-import { type Command, defineCommand } from "../../usage/command.ts";
 import { STDOUT } from "../../screen/output.ts";
 import { terminalOf } from "../../screen/terminal.ts";
+import { type Command, defineCommand } from "../../usage/command.ts";
 import { listingText } from "./listing_text.ts";
 
 export const command: Command = defineCommand({

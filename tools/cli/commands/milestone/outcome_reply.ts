@@ -1,7 +1,7 @@
 import type { Project } from "../../../../src/project/project.ts";
 import type { Outcome } from "../../../../src/tracker/claim.ts";
-import type { Reply } from "../../usage/command.ts";
 import { printText, STDERR } from "../../screen/output.ts";
+import type { Reply } from "../../usage/command.ts";
 
 /** The result word alone goes to stdout, for scripts; the sentence goes to stderr. */
 export function outcomeReply(project: Project, outcome: Outcome): Reply {

@@ -1,5 +1,5 @@
-import type { Settled } from "../../../../src/tracker/apply_proposals.ts";
 import type { Project } from "../../../../src/project/project.ts";
+import type { Settled } from "../../../../src/tracker/apply_proposals.ts";
 import { type Proposal, recoveryOf } from "../../../../src/tracker/recovery.ts";
 import { confirm, sittingOf } from "./work_flags.ts";
 

@@ -1,5 +1,5 @@
-import { formatDetails } from "../../../../src/text/errors.ts";
 import { openProject } from "../../../../src/project/project.ts";
+import { formatDetails } from "../../../../src/text/errors.ts";
 import { resumeMilestone, type Resumption } from "../../../../src/tracker/resume.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
 

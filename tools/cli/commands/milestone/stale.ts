@@ -1,6 +1,6 @@
-import { UsageError } from "../../../../src/text/errors.ts";
-import { openProject } from "../../../../src/project/project.ts";
 import { STALE_HOURS } from "../../../../src/plan/claim_age.ts";
+import { openProject } from "../../../../src/project/project.ts";
+import { UsageError } from "../../../../src/text/errors.ts";
 import { staleClaims } from "../../../../src/tracker/claims.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
 

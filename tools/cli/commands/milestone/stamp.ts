@@ -1,5 +1,5 @@
-import { UsageError } from "../../../../src/text/errors.ts";
 import { openProject } from "../../../../src/project/project.ts";
+import { UsageError } from "../../../../src/text/errors.ts";
 import { stampSubtask } from "../../../../src/tracker/stamp.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
 import { outcomeReply } from "./outcome_reply.ts";

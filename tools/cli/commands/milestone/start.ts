@@ -1,6 +1,6 @@
-import { startSitting } from "../../../../src/tracker/refresh_and_start.ts";
 import { openProject } from "../../../../src/project/project.ts";
 import { findProgram } from "../../../../src/system/find_program.ts";
+import { startSitting } from "../../../../src/tracker/refresh_and_start.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
 import { settledLines } from "./recovery_dialogue.ts";
 import { sittingOf } from "./work_flags.ts";

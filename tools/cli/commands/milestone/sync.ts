@@ -1,7 +1,7 @@
-import type { Settled } from "../../../../src/tracker/apply_proposals.ts";
-import { formatFault } from "../../../../src/text/fault.ts";
 import { openProject } from "../../../../src/project/project.ts";
+import { formatFault } from "../../../../src/text/fault.ts";
 import { annotateMilestone } from "../../../../src/tracker/annotate_milestone.ts";
+import type { Settled } from "../../../../src/tracker/apply_proposals.ts";
 import { audit, type AuditedMilestone } from "../../../../src/tracker/audit.ts";
 import { migrateRoles } from "../../../../src/tracker/legacy_roles.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";

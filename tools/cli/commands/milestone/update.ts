@@ -1,6 +1,6 @@
-import { updateMilestone } from "../../../../src/tracker/update.ts";
-import { UsageError } from "../../../../src/text/errors.ts";
 import { openProject } from "../../../../src/project/project.ts";
+import { UsageError } from "../../../../src/text/errors.ts";
+import { updateMilestone } from "../../../../src/tracker/update.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
 import { settledLines } from "./recovery_dialogue.ts";
 import { endedText, sittingOf, WORK_FLAGS, workOf } from "./work_flags.ts";

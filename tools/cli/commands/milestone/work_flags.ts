@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
+import { shortCommit } from "../../../../src/git/git.ts";
+import { formatChecks } from "../../../../src/line/evidence.ts";
+import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
+import { plural } from "../../../../src/text/plain.ts";
 import type { Sitting } from "../../../../src/tracker/check_work.ts";
 import type { Ended, Ending } from "../../../../src/tracker/end.ts";
-import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
-import { formatChecks } from "../../../../src/line/evidence.ts";
-import { shortCommit } from "../../../../src/git/git.ts";
-import { plural } from "../../../../src/text/plain.ts";
-import type { FlagValues } from "../../usage/command.ts";
 import { printText, STDERR } from "../../screen/output.ts";
 import { ask } from "../../screen/terminal.ts";
+import type { FlagValues } from "../../usage/command.ts";
 
 /** The flags that `end` and `update` share. */
 export const WORK_FLAGS = {

@@ -1,5 +1,5 @@
-import { formatDetails } from "../../../../src/text/errors.ts";
 import { joinCentral } from "../../../../src/team/join_central.ts";
+import { formatDetails } from "../../../../src/text/errors.ts";
 import { equipAgents } from "../../../init/equip_agents.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
 

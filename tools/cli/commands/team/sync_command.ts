@@ -1,8 +1,8 @@
-import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
 import { openProject, type Project } from "../../../../src/project/project.ts";
 import type { SyncOptions, SyncResult } from "../../../../src/team/compare.ts";
-import { type Command, defineCommand, type Flags } from "../../usage/command.ts";
+import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
 import { printText, STDERR } from "../../screen/output.ts";
+import { type Command, defineCommand, type Flags } from "../../usage/command.ts";
 
 /** `check`, `pull` and `push` answer alike: one word on stdout, and the files on stderr. */
 export function syncCommand(
