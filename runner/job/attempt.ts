@@ -3,7 +3,7 @@ import { planFile } from "../../src/plan/files.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
 import { plainText } from "../../src/text/plain.ts";
 import { prepare } from "../../src/workspace/prepare.ts";
-import { type Failure, failure, type Job, type Outcome } from "../loop/run.ts";
+import { type Failure, failure, type Job, type JobResult } from "../loop/run.ts";
 import { verifyAndLand } from "../queue/candidate.ts";
 import { type Answer, askAgent } from "./ask_agent.ts";
 import { findClaimed } from "./claim.ts";
@@ -13,7 +13,7 @@ import { attemptOf, enterPhase, saveRecord, siteOf } from "./job.ts";
 import { buildPrompt, planPrompt, reviewPrompt } from "./prompt.ts";
 
 /** Takes a claimed subtask through its attempts. It throws when interrupted, and leaves the work in the worktree. */
-export async function buildSubtask(job: Job): Promise<Outcome> {
+export async function buildSubtask(job: Job): Promise<JobResult> {
   const { record, line: { settings, run } } = job;
   if (record.gaveUp && job.answers.length > 0) {
     Object.assign(record, { failedAttempts: 0, gaveUp: undefined, failure: undefined });
@@ -42,7 +42,7 @@ export async function buildSubtask(job: Job): Promise<Outcome> {
   return { kind: "exhausted" };
 }
 
-async function attempt(job: Job, isResumed: boolean): Promise<Outcome | Failure> {
+async function attempt(job: Job, isResumed: boolean): Promise<JobResult | Failure> {
   if (job.undo) await job.workspace.restore(job.undo.splice(0), job.parent);
   job.undo = undefined;
   const needsPlan = details(job.subtask).complexity === "complejo" && job.plan === undefined;
@@ -65,7 +65,7 @@ async function attempt(job: Job, isResumed: boolean): Promise<Outcome | Failure>
   return objection ?? verifyAndLand(job, work);
 }
 
-async function writePlan(job: Job): Promise<Outcome | Failure | undefined> {
+async function writePlan(job: Job): Promise<JobResult | Failure | undefined> {
   const answer = await askReadOnly(job, "plan", planPrompt(job), await job.workspace.capture());
   if (answer.kind === "blocked") return { kind: "blocked", question: answer.text };
   if (answer.kind === "failed" || answer.kind === "over-budget") return answer;
@@ -82,7 +82,7 @@ async function writePlan(job: Job): Promise<Outcome | Failure | undefined> {
   return job.plan === undefined ? { kind: "claim-lost" } : undefined;
 }
 
-async function review(job: Job, work: Guarded): Promise<Outcome | Failure | undefined> {
+async function review(job: Job, work: Guarded): Promise<JobResult | Failure | undefined> {
   const diff = await job.workspace.git.run(["diff-tree", "-r", "-p", "-M", job.parent, work.tree]);
   const answer = await askReadOnly(job, "review", reviewPrompt(job, diff), work.tree);
   if (answer.kind === "done") return undefined;

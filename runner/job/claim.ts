@@ -13,7 +13,7 @@ import { thisProcess } from "../../src/system/process_identity.ts";
 import { randomToken } from "../../src/system/token.ts";
 import { localMinute } from "../../src/text/format.ts";
 import type { Job, Line } from "../loop/run.ts";
-import { type Plea, writeHumanAction } from "./human_action.ts";
+import { type ActionRequest, writeHumanAction } from "./human_action.ts";
 
 export interface Choice {
   milestone: Milestone;
@@ -66,7 +66,11 @@ export function findClaimed(files: Files, claim: ClaimRecord): { milestone: Mile
 }
 
 /** Returns a subtask to `[ ]` if it still carries the claim. With a plea, it gives the human action's path. */
-export async function releaseClaim(project: Project, claim: ClaimRecord, plea?: Plea): Promise<string | undefined> {
+export async function releaseClaim(
+  project: Project,
+  claim: ClaimRecord,
+  plea?: ActionRequest,
+): Promise<string | undefined> {
   const released = await changePlan(project, (draft) => {
     const claimed = findClaimed(draft, claim);
     if (!claimed) return undefined;

@@ -10,7 +10,7 @@ import { yamlString } from "../../src/text/yaml.ts";
 
 const QUOTE_LIMIT = 6000;
 
-export interface Plea {
+export interface ActionRequest {
   /** One sentence on what happened, and the agent's words or the output behind it. */
   why: string;
   quote: string;
@@ -18,7 +18,7 @@ export interface Plea {
 }
 
 /** Writes the human action that holds a subtask back, or reopens its earlier one. Gives the path. */
-export function writeHumanAction(draft: Draft, subtask: Subtask, plea: Plea): string {
+export function writeHumanAction(draft: Draft, subtask: Subtask, plea: ActionRequest): string {
   const task = fullId(subtask);
   const earlier = readHumanActions(draft).find((action) =>
     action.task === task && action.frontMatter && !action.file.startsWith("/")

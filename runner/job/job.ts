@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { claimRecords } from "../../src/journal/runs.ts";
 import { taskRecords } from "../../src/journal/tasks.ts";
-import type { Phase } from "../../src/logs/events.ts";
+import type { JobStep } from "../../src/logs/events.ts";
 import { details } from "../../src/plan/details.ts";
 import { fullId } from "../../src/plan/milestone.ts";
 import type { Site } from "../../src/workspace/execute.ts";
@@ -11,7 +11,7 @@ export function attemptOf(job: Job): number {
   return job.record.failedAttempts + 1;
 }
 
-export function enterPhase(job: Job, phase: Phase): void {
+export function enterPhase(job: Job, phase: JobStep): void {
   job.emit({ type: "phase", phase, attempt: attemptOf(job) });
 }
 

@@ -3,14 +3,14 @@ import { fullId } from "../../src/plan/milestone.ts";
 import { errorMessage, OpsError } from "../../src/text/errors.ts";
 import { oneLine, plural } from "../../src/text/plain.ts";
 import { finishLanding } from "../loop/recover.ts";
-import type { Job, Outcome } from "../loop/run.ts";
+import type { Job, JobResult } from "../loop/run.ts";
 import { releaseClaim } from "./claim.ts";
 import { keeperOf } from "./hand_over.ts";
 import { saveClaim, saveRecord } from "./job.ts";
 import { forgetTask, keepWork } from "./keep.ts";
 
 /** Ends a job, however it went: the work is landed or kept, and the claim is gone. Throws what stops the line. */
-export async function settle(job: Job, outcome: Outcome): Promise<void> {
+export async function settle(job: Job, outcome: JobResult): Promise<void> {
   const { project } = job.line.run;
   const task = fullId(job.subtask);
   if (outcome.kind === "landed") {
@@ -54,7 +54,7 @@ export async function settle(job: Job, outcome: Outcome): Promise<void> {
   if (outcome.kind === "error") throw withDetails(outcome.error, { "work kept at": ref });
 }
 
-function explain(job: Job, outcome: Exclude<Outcome, { kind: "landed" }>): { why: string; quote: string } {
+function explain(job: Job, outcome: Exclude<JobResult, { kind: "landed" }>): { why: string; quote: string } {
   const { failure, failedAttempts } = job.record;
   switch (outcome.kind) {
     case "blocked":

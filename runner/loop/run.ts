@@ -114,7 +114,7 @@ export function failure(why: string, output = ""): Failure {
 }
 
 /** How a job ended. */
-export type Outcome =
+export type JobResult =
   | { kind: "landed"; checkpoints: string[] }
   /** The agent needs a person, or the attempts ran out. */
   | { kind: "blocked"; question: string }

@@ -7,7 +7,7 @@ import { buildSubtask } from "../job/attempt.ts";
 import type { Claimed } from "../job/claim.ts";
 import { settle } from "../job/settle.ts";
 import { isInterruption } from "./interruptions.ts";
-import type { Job, Line, Outcome, Run } from "./run.ts";
+import type { Job, JobResult, Line, Run } from "./run.ts";
 import type { Worker } from "./workers.ts";
 
 /** The jobs of one line, and what became of them. */
@@ -85,7 +85,7 @@ export class Crew {
           emit: (event) => run.emit({ ...event, ...about }),
         };
         const outcome = await buildSubtask(job)
-          .catch((error): Outcome => isInterruption(error) ? { kind: "interrupted" } : { kind: "error", error });
+          .catch((error): JobResult => isInterruption(error) ? { kind: "interrupted" } : { kind: "error", error });
         if (outcome.kind === "error") this.fail(outcome.error);
         await settle(job, outcome);
         this.#note(job, outcome);
@@ -99,7 +99,7 @@ export class Crew {
     }
   }
 
-  #note({ line, claim, subtask }: Job, outcome: Outcome): void {
+  #note({ line, claim, subtask }: Job, outcome: JobResult): void {
     if (outcome.kind === "landed") {
       line.isRed = false;
       for (const file of outcome.checkpoints) this.#run.emit({ type: "checkpoint", line: this.name, file });

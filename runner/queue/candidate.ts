@@ -9,7 +9,7 @@ import { findClaimed } from "../job/claim.ts";
 import type { Guarded } from "../job/guard.ts";
 import { moveWorktree } from "../job/hand_over.ts";
 import { attemptOf, checksOf, enterPhase, siteOf } from "../job/job.ts";
-import { type Failure, failure, type Job, type Outcome } from "../loop/run.ts";
+import { type Failure, failure, type Job, type JobResult } from "../loop/run.ts";
 import { describeLanding, land } from "./land.ts";
 
 const SUBJECT_LIMIT = 200;
@@ -23,7 +23,7 @@ interface Candidate {
 }
 
 /** Waits for the line's turn, checks exactly the tree that will land, and lands it. */
-export async function verifyAndLand(job: Job, work: Guarded): Promise<Outcome | Failure> {
+export async function verifyAndLand(job: Job, work: Guarded): Promise<JobResult | Failure> {
   const { branch, run } = job.line;
   enterPhase(job, "queue");
   // A person may have cancelled it or given it another number, which its commit must carry.
@@ -52,7 +52,11 @@ async function putOnTip(job: Job, work: Guarded, own: string | undefined): Promi
   return { tip, tree, conflicts, commit: isEmpty ? tip : await commitOn(job, tree, tip) };
 }
 
-async function tryCandidate(job: Job, work: Guarded, candidate: Candidate): Promise<Outcome | Failure | "line-moved"> {
+async function tryCandidate(
+  job: Job,
+  work: Guarded,
+  candidate: Candidate,
+): Promise<JobResult | Failure | "line-moved"> {
   const { run, name, branch } = job.line;
   if (candidate.conflicts.length > 0) {
     const theirs = await run.project.git.run([

@@ -12,19 +12,19 @@ import { RefMoved } from "../../src/store/store.ts";
 import { findClaimed } from "../job/claim.ts";
 import type { Guarded } from "../job/guard.ts";
 import { attemptOf, saveClaim } from "../job/job.ts";
-import type { Job, Outcome } from "../loop/run.ts";
+import type { Job, JobResult } from "../loop/run.ts";
 
 const FILES_NAMED = 12;
 
 /** Moves the line and writes the record, if the claim is still ours and nobody has said stop. */
-export async function land(job: Job, tip: string, landing: Landing): Promise<Outcome> {
+export async function land(job: Job, tip: string, landing: Landing): Promise<JobResult> {
   const { run: { project }, branch, name } = job.line;
   const isOnePush = branch.isPushed && project.store.carriesCode;
   let hasLanded = false;
   job.claim.landing = landing;
   saveClaim(job);
 
-  async function moveLine(outcome: Outcome): Promise<void> {
+  async function moveLine(outcome: JobResult): Promise<void> {
     if (outcome.kind !== "landed" || hasLanded) return;
     const isUnchanged = landing.isSatisfied && !branch.isPushed;
     if (!isUnchanged && !await branch.move(tip, landing.commit)) throw new RefMoved();
@@ -32,7 +32,7 @@ export async function land(job: Job, tip: string, landing: Landing): Promise<Out
     recordLanding(project, landing);
   }
 
-  const outcome = await changePlan<Outcome>(project, (draft) => {
+  const outcome = await changePlan<JobResult>(project, (draft) => {
     const claimed = findClaimed(draft, job.claim);
     // Once the line has moved there is no way back; a plan that lost the claim just then is restored from the journal.
     if (!claimed) return hasLanded ? { kind: "landed", checkpoints: [] } : { kind: "claim-lost" };

@@ -1,4 +1,4 @@
-import type { Ending, Environment } from "../system/child.ts";
+import type { Environment, ProcessExit } from "../system/child.ts";
 
 /** `plan` and `review` calls only read. */
 export type AgentPhase = "plan" | "build" | "review";
@@ -83,7 +83,7 @@ export interface AgentProcess {
   /** Takes whole lines of output, and says what the agent is doing if they tell. `stop` ends a CLI that won't. */
   read(lines: string, stream: "stdout" | "stderr", stop: () => void): string | undefined;
   /** `tail` is the end of all that it printed. */
-  result(ending: Ending, tail: string): AgentResult;
+  result(exit: ProcessExit, tail: string): AgentResult;
 }
 
 /** A folder where a CLI keeps its settings beside its conversations. In the sandbox, all else in it is read-only. */

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import type { LineSettings } from "../settings/line_settings.ts";
 import { oneLine } from "../text/plain.ts";
-import { describeEnding, execute, type Site } from "../workspace/execute.ts";
+import { describeExit, execute, type Site } from "../workspace/execute.ts";
 import { forgetConversations } from "../workspace/sandbox/agent_folders.ts";
 import type { Agent, AgentRequest, AgentResult } from "./agent.ts";
 
@@ -38,7 +38,7 @@ export async function callAgent(
   };
 
   try {
-    const { ending, tail } = await execute({ ...site, signal: ender.signal }, process.argv, {
+    const { exit, tail } = await execute({ ...site, signal: ender.signal }, process.argv, {
       heading: `${request.phase}, attempt ${site.env.OPS_ATTEMPT ?? 1}`,
       agent: { folders: agent.folders?.(env) ?? [], onlyReads: request.phase !== "build" },
       input: request.prompt,
@@ -48,9 +48,9 @@ export async function callAgent(
         if (!pause) showLatest();
       },
     });
-    const result = process.result(ending, tail);
-    const isOwnReport = ending.kind === "aborted" || (ending.kind === "exited" && ending.code === 0);
-    const how = isOwnReport ? "failed" : describeEnding(ending, settings);
+    const result = process.result(exit, tail);
+    const isOwnReport = exit.kind === "aborted" || (exit.kind === "exited" && exit.code === 0);
+    const how = isOwnReport ? "failed" : describeExit(exit, settings);
     return {
       ...result,
       status: site.signal?.aborted ? "aborted" : result.status,

@@ -68,20 +68,20 @@ export const claude: Cli = {
     },
   }),
 
-  hear(raw, heard) {
+  readEvent(raw, report) {
     const event = eventSchema.safeParse(raw).data;
-    if (event?.type === "system") heard.sessionId = event.session_id;
-    if (event?.type === "rate_limit_event") heard.resetsAt = event.rate_limit_info.resetsAt;
+    if (event?.type === "system") report.sessionId = event.session_id;
+    if (event?.type === "rate_limit_event") report.resetsAt = event.rate_limit_info.resetsAt;
     if (event?.type === "result") {
       const models = Object.values(event.modelUsage ?? {});
-      heard.tokens = models.length === 0 ? undefined : {
+      report.tokens = models.length === 0 ? undefined : {
         input: models.reduce((sum, m) => sum + m.inputTokens + m.cacheReadInputTokens + m.cacheCreationInputTokens, 0),
         output: models.reduce((sum, { outputTokens }) => sum + outputTokens, 0),
       };
-      heard.costUsd = event.total_cost_usd ?? undefined;
-      heard.message = event.result ?? "";
-      heard.error = errorOf(event);
-      heard.isFinished = !heard.error;
+      report.costUsd = event.total_cost_usd ?? undefined;
+      report.message = event.result ?? "";
+      report.error = errorOf(event);
+      report.isFinished = !report.error;
     }
     if (event?.type !== "assistant") return undefined;
     const block = event.message.content.at(-1);

@@ -4,7 +4,7 @@ import { findProgram } from "../system/find_program.ts";
 import { OpsError } from "../text/errors.ts";
 import { plainText } from "../text/plain.ts";
 import type { Agent, AgentFolder, AgentPlace, AgentRequest } from "./agent.ts";
-import { conclude, type Heard } from "./conclude.ts";
+import { type CliReport, conclude } from "./conclude.ts";
 import { REPORTING } from "./last_message.ts";
 
 const STDERR_KEPT = 16_000;
@@ -17,10 +17,10 @@ export interface Cli {
   folders(env: Environment): AgentFolder[];
   command(request: AgentRequest, place: AgentPlace): { args: string[]; env?: Environment; tidyUp?(): void };
   /** Notes what an event tells, and says what the agent is doing if it tells that. */
-  hear(event: unknown, heard: Heard): string | undefined;
+  readEvent(event: unknown, report: CliReport): string | undefined;
   /** The HTTP status that an exit code stands for. */
   httpStatusOf?(exitCode: number): number | undefined;
-  hearStderr?(lines: string, heard: Heard): void;
+  readStderr?(lines: string, report: CliReport): void;
 }
 
 export function cliAgent(name: string, cli: Cli): Agent {
@@ -37,7 +37,7 @@ export function cliAgent(name: string, cli: Cli): Agent {
     },
     start(request, place) {
       const { args, env, tidyUp } = cli.command(request, place);
-      const heard: Heard = { message: "", stderr: "" };
+      const report: CliReport = { message: "", stderr: "" };
       return {
         // By its path, since a build's PATH leaves out what is installed in the checkout.
         argv: [findProgram(name) ?? name, ...args],
@@ -45,20 +45,20 @@ export function cliAgent(name: string, cli: Cli): Agent {
         read(lines, stream, stop) {
           let activity: string | undefined;
           if (stream === "stderr") {
-            heard.stderr = (heard.stderr + plainText(lines)).slice(-STDERR_KEPT);
-            cli.hearStderr?.(lines, heard);
+            report.stderr = (report.stderr + plainText(lines)).slice(-STDERR_KEPT);
+            cli.readStderr?.(lines, report);
           } else {
             for (const line of lines.split("\n")) {
-              if (line.startsWith("{")) activity = cli.hear(parseRecord(line), heard) || activity;
+              if (line.startsWith("{")) activity = cli.readEvent(parseRecord(line), report) || activity;
             }
           }
-          if (heard.isStuck) stop();
+          if (report.isStuck) stop();
           return activity;
         },
-        result(ending) {
+        result(exit) {
           tidyUp?.();
-          if (heard.error && ending.kind === "exited") heard.error.httpStatus ??= cli.httpStatusOf?.(ending.code);
-          return conclude(heard, { request, ending, hasRunningTotals: cli.hasRunningTotals });
+          if (report.error && exit.kind === "exited") report.error.httpStatus ??= cli.httpStatusOf?.(exit.code);
+          return conclude(report, { request, exit, hasRunningTotals: cli.hasRunningTotals });
         },
       };
     },

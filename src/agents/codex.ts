@@ -48,31 +48,33 @@ export const codex: Cli = {
     };
   },
 
-  hear(raw, heard) {
+  readEvent(raw, report) {
     const event = eventSchema.safeParse(raw).data;
     switch (event?.type) {
       case "thread.started":
-        heard.sessionId = event.thread_id;
+        report.sessionId = event.thread_id;
         return undefined;
       case "item.started":
       case "item.completed": {
         const { type, text, command, changes } = event.item;
-        if (type === "agent_message") heard.message = text ?? "";
-        if (type !== "error") heard.error = undefined;
+        if (type === "agent_message") report.message = text ?? "";
+        if (type !== "error") report.error = undefined;
         return command ?? text ?? changes?.map(({ path }) => `edit ${path}`).join(", ");
       }
       case "turn.completed":
-        heard.isFinished = true;
-        heard.tokens = event.usage ? { input: event.usage.input_tokens, output: event.usage.output_tokens } : undefined;
+        report.isFinished = true;
+        report.tokens = event.usage
+          ? { input: event.usage.input_tokens, output: event.usage.output_tokens }
+          : undefined;
         return undefined;
       case "turn.failed":
-        heard.error = { text: event.error.message };
-        heard.resetsAt = resetTime(event.error.message, new Date());
+        report.error = { text: event.error.message };
+        report.resetsAt = resetTime(event.error.message, new Date());
         return undefined;
       case "error":
         // With no network it would wait for ever, printing this.
         if (/waiting for network/i.test(event.message)) {
-          Object.assign(heard, { isStuck: true, error: { text: event.message, status: "outage" } });
+          Object.assign(report, { isStuck: true, error: { text: event.message, status: "outage" } });
         }
         return event.message;
       default:

@@ -39,15 +39,15 @@ export function commandAgent(command: string): Agent {
           if (request.phase === "plan" && stream === "stdout" && plan.length < PLAN_LIMIT) plan += lines;
           return lines.slice(-2000).trimEnd().split("\n").at(-1);
         },
-        result(ending, tail): AgentResult {
+        result(exit, tail): AgentResult {
           const report = readReport(resultFile);
           const { status, reason, resetsAt, costUsd } = typeof report === "object" ? report : {};
           const known = { text: reason || tail, costUsd: costUsd ?? undefined };
           if (status === "blocked" || status === "limited") {
             return { ...known, status, resetsAt: resetsAt ?? undefined };
           }
-          if (ending.kind !== "exited" || ending.code !== 0) {
-            return { ...known, status: isMissing(command, ending, tail) ? "unusable" : "failed" };
+          if (exit.kind !== "exited" || exit.code !== 0) {
+            return { ...known, status: isMissing(command, exit, tail) ? "unusable" : "failed" };
           }
           if (typeof report === "string") return { status: "failed", text: `$OPS_RESULT can't be read: ${report}` };
           if (request.phase === "plan") return { ...known, status: "done", text: plan };
@@ -74,11 +74,11 @@ function readReport(file: string): z.infer<typeof reportSchema> | string {
 }
 
 /** Whether the shell couldn't find the agent itself, as opposed to something that the agent ran. */
-function isMissing(command: string, ending: { kind: string; code?: number }, tail: string): boolean {
-  if (ending.kind === "unstartable") return true;
+function isMissing(command: string, exit: { kind: string; code?: number }, tail: string): boolean {
+  if (exit.kind === "unstartable") return true;
   const complaint = /^(?:\S*sh): (?:(?:line )?\d+: )?(?:exec: )?(?:cannot open |Can't open )?([^:\n]+)(?::.*)?$/.exec(
     tail,
   );
   const isNamed = complaint?.[1] !== undefined && command.split(/[\s"']+/).includes(complaint[1]);
-  return isNamed && [...NOT_RUNNABLE, 2].includes(ending.code ?? 0);
+  return isNamed && [...NOT_RUNNABLE, 2].includes(exit.code ?? 0);
 }

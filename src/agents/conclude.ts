@@ -1,4 +1,4 @@
-import type { Ending } from "../system/child.ts";
+import type { ProcessExit } from "../system/child.ts";
 import type { AgentRequest, AgentResult, AgentStatus, Session, Tokens } from "./agent.ts";
 import { readLastMessage } from "./last_message.ts";
 
@@ -11,7 +11,7 @@ export interface CliError {
 }
 
 /** What a CLI has told so far. */
-export interface Heard {
+export interface CliReport {
   sessionId?: string;
   message: string;
   isFinished?: boolean;
@@ -56,30 +56,33 @@ export function kindOfError({ text, httpStatus, status }: CliError): AgentStatus
 
 /** How a call went, from all that its CLI told and how the process ended. */
 export function conclude(
-  heard: Heard,
-  { request, ending, hasRunningTotals }: { request: AgentRequest; ending: Ending; hasRunningTotals: boolean },
+  report: CliReport,
+  { request, exit, hasRunningTotals }: { request: AgentRequest; exit: ProcessExit; hasRunningTotals: boolean },
 ): AgentResult {
   const earlier = request.session;
-  const { sessionId: id, costUsd = earlier?.costUsd, tokens = earlier?.tokens } = heard;
+  const { sessionId: id, costUsd = earlier?.costUsd, tokens = earlier?.tokens } = report;
   const known = {
-    ...spentSince(hasRunningTotals ? earlier : undefined, heard),
-    resetsAt: heard.resetsAt,
+    ...spentSince(hasRunningTotals ? earlier : undefined, report),
+    resetsAt: report.resetsAt,
     session: id === undefined ? undefined : { id, costUsd, tokens },
   };
-  const text = heard.error?.text || heard.stderr.trim() || heard.message;
-  if (ending.kind === "unstartable") return { status: "unusable", text: ending.cause };
-  if (heard.isFinished && ending.kind === "exited" && ending.code === 0) {
-    return { ...known, ...readLastMessage(heard.message, request.phase) };
+  const text = report.error?.text || report.stderr.trim() || report.message;
+  if (exit.kind === "unstartable") return { status: "unusable", text: exit.cause };
+  if (report.isFinished && exit.kind === "exited" && exit.code === 0) {
+    return { ...known, ...readLastMessage(report.message, request.phase) };
   }
-  const status = heard.error ? kindOfError(heard.error) : "failed";
+  const status = report.error ? kindOfError(report.error) : "failed";
   // It gave up before any conversation, so over its arguments, its settings or its login.
-  if (status === "failed" && id === undefined && ending.kind === "exited") {
+  if (status === "failed" && id === undefined && exit.kind === "exited") {
     return { status: earlier ? "forgotten" : "unusable", text };
   }
   return { ...known, status, text, session: known.session ?? earlier };
 }
 
-function spentSince(earlier: Session | undefined, { costUsd, tokens }: Heard): Pick<AgentResult, "costUsd" | "tokens"> {
+function spentSince(
+  earlier: Session | undefined,
+  { costUsd, tokens }: CliReport,
+): Pick<AgentResult, "costUsd" | "tokens"> {
   // A total that went down has started again.
   const since = (now: number, before = 0): number => now >= before ? now - before : now;
   return {

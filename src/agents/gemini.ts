@@ -48,18 +48,18 @@ export const gemini: Cli = {
   // Its error event has no status, but it exits with that, modulo 256.
   httpStatusOf: (exitCode) => exitCode + 256 >= 400 ? exitCode + 256 : undefined,
 
-  hear(raw, heard) {
+  readEvent(raw, report) {
     const event = eventSchema.safeParse(raw).data;
-    if (event?.type === "init") heard.sessionId = event.session_id;
-    if (event?.type === "message") heard.message = (heard.message + event.content).slice(-MESSAGE_LIMIT);
+    if (event?.type === "init") report.sessionId = event.session_id;
+    if (event?.type === "message") report.message = (report.message + event.content).slice(-MESSAGE_LIMIT);
     if (event?.type === "result") {
-      heard.isFinished = event.status === "success";
-      heard.error = event.error && { text: event.error.message };
-      heard.tokens = event.stats && { input: event.stats.input_tokens, output: event.stats.output_tokens };
+      report.isFinished = event.status === "success";
+      report.error = event.error && { text: event.error.message };
+      report.tokens = event.stats && { input: event.stats.input_tokens, output: event.stats.output_tokens };
     }
     if (event?.type !== "tool_use") return undefined;
     // What it said before a tool call isn't its last message.
-    heard.message = "";
+    report.message = "";
     return describeTool(event.tool_name, event.parameters);
   },
 };

@@ -67,31 +67,31 @@ export const opencode: Cli = {
   },
 
   // At a usage limit it prints no event, and waits for hours. Only its log tells.
-  hearStderr(lines, heard) {
-    heard.stderr = heard.stderr.replace(/ (cause|stack)=".*/g, "");
+  readStderr(lines, report) {
+    report.stderr = report.stderr.replace(/ (cause|stack)=".*/g, "");
     const [, sessionId, text] = STREAM_ERROR.exec(lines) ?? [];
     if (!text || kindOfError({ text }) !== "limited") return;
-    Object.assign(heard, { isStuck: true, error: { text }, sessionId: heard.sessionId ?? sessionId });
+    Object.assign(report, { isStuck: true, error: { text }, sessionId: report.sessionId ?? sessionId });
   },
 
-  hear(raw, heard) {
+  readEvent(raw, report) {
     const event = eventSchema.safeParse(raw).data;
     // An error that comes before any model call, such as an unknown model, starts no conversation.
-    if (event?.type !== "error" || event.error.name === "APIError") heard.sessionId ??= event?.sessionID;
+    if (event?.type !== "error" || event.error.name === "APIError") report.sessionId ??= event?.sessionID;
     switch (event?.type) {
       case "text":
-        return heard.message = event.part.text;
+        return report.message = event.part.text;
       case "tool_use":
         return describeTool(event.part.tool, event.part.state.input);
       case "step_finish": {
         const { reason, cost, tokens: { input, output, cache } } = event.part;
-        heard.isFinished = reason === "stop";
-        heard.error = undefined;
+        report.isFinished = reason === "stop";
+        report.error = undefined;
         // It prints a cost of 0 for a model whose price it doesn't know.
-        if (cost > 0) heard.costUsd = (heard.costUsd ?? 0) + cost;
-        heard.tokens = {
-          input: (heard.tokens?.input ?? 0) + input + (cache ? cache.read + cache.write : 0),
-          output: (heard.tokens?.output ?? 0) + output,
+        if (cost > 0) report.costUsd = (report.costUsd ?? 0) + cost;
+        report.tokens = {
+          input: (report.tokens?.input ?? 0) + input + (cache ? cache.read + cache.write : 0),
+          output: (report.tokens?.output ?? 0) + output,
         };
         return undefined;
       }
@@ -99,9 +99,9 @@ export const opencode: Cli = {
         const { name, data } = event.error;
         // That one only points to the log, which is on stderr.
         const isInLog = /check server logs/i.test(data?.message ?? "");
-        heard.error = { text: isInLog ? "" : `${name}: ${data?.message ?? ""}`, httpStatus: data?.statusCode };
+        report.error = { text: isInLog ? "" : `${name}: ${data?.message ?? ""}`, httpStatus: data?.statusCode };
         // It would compact and overflow again, without end.
-        heard.isStuck ||= name === "ContextOverflowError";
+        report.isStuck ||= name === "ContextOverflowError";
         return undefined;
       }
       default:

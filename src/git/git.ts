@@ -75,17 +75,17 @@ async function runDirectly(argv: readonly string[], options: GitOptions & { cwd:
   // Loaded late: most queries start no process, and `node:child_process` is slow to load.
   const { runChild } = await import("../system/child.ts");
   const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
-  const ending = await runChild(argv, {
+  const exit = await runChild(argv, {
     ...options,
     env: { ...detachedEnvironment(), ...options.env },
     sparesDescendants: true,
     onOutput: (chunk, stream) => chunks[stream].push(chunk),
   });
-  if (ending.kind === "unstartable") {
-    throw new OpsError(`cannot run git in ${options.cwd}: ${ending.cause}`, { fix: "install git 2.38 or later" });
+  if (exit.kind === "unstartable") {
+    throw new OpsError(`cannot run git in ${options.cwd}: ${exit.cause}`, { fix: "install git 2.38 or later" });
   }
-  const stderr = ending.kind === "timeout" ? Buffer.from("no answer in time") : Buffer.concat(chunks.stderr);
-  return { code: ending.kind === "exited" ? ending.code : 128, stdout: Buffer.concat(chunks.stdout), stderr };
+  const stderr = exit.kind === "timeout" ? Buffer.from("no answer in time") : Buffer.concat(chunks.stderr);
+  return { code: exit.kind === "exited" ? exit.code : 128, stdout: Buffer.concat(chunks.stdout), stderr };
 }
 
 export function gitFailure(command: string, result: GitResult): OpsError {

@@ -18,20 +18,20 @@ export interface ObjectReader {
   close(): void;
 }
 
-type Answer = Awaited<ReturnType<ObjectReader["read"]>>;
+type ObjectAnswer = Awaited<ReturnType<ObjectReader["read"]>>;
 
-interface Session {
+interface ReaderProcess {
   child: ChildProcess;
-  waiting: { wantsBytes: boolean; resolve(answer: Answer): void; reject(error: Error): void }[];
+  waiting: { wantsBytes: boolean; resolve(answer: ObjectAnswer): void; reject(error: Error): void }[];
 }
 
 export function openObjectReader(cwd: string): ObjectReader {
-  let current: Session | undefined;
+  let current: ReaderProcess | undefined;
 
-  function start(): Session {
+  function start(): ReaderProcess {
     const options = { cwd, env: detachedEnvironment(), detached: true };
     const child = spawn("git", ["cat-file", "--batch-command"], { ...options, stdio: ["pipe", "pipe", "ignore"] });
-    const session: Session = { child, waiting: [] };
+    const session: ReaderProcess = { child, waiting: [] };
     child.stdout.on("data", answerInOrder(session));
     const fail = (): void => {
       if (current === session) current = undefined;
@@ -43,7 +43,7 @@ export function openObjectReader(cwd: string): ObjectReader {
     return session;
   }
 
-  const ask = (command: "info" | "contents", revision: string): Promise<Answer> =>
+  const ask = (command: "info" | "contents", revision: string): Promise<ObjectAnswer> =>
     new Promise((resolve, reject) => {
       current ??= start();
       current.waiting.push({ wantsBytes: command === "contents", resolve, reject });
@@ -65,7 +65,7 @@ export function openObjectReader(cwd: string): ObjectReader {
 }
 
 /** An answer is `<id> <type> <size>` on a line, then the bytes and a line feed if they were asked for. */
-function answerInOrder({ waiting }: Session): (chunk: Buffer) => void {
+function answerInOrder({ waiting }: ReaderProcess): (chunk: Buffer) => void {
   let chunks: Buffer[] = [];
   let [length, needed] = [0, 0];
   return (chunk) => {

@@ -9,7 +9,7 @@ const NETWORK_MS = 120_000;
 const LOST_RACE =
   /\((fetch first|non-fast-forward|stale info|failed to update ref|atomic transaction failed|incorrect old value provided|reference already exists)\)|cannot lock ref|failed to lock/;
 
-export type PushOutcome =
+export type PushResult =
   | { kind: "pushed" }
   /** Another push moved one of the refs first. `behind` are those known to have moved. */
   | { kind: "raced"; behind: string[]; cause: string }
@@ -23,7 +23,7 @@ export async function push(
   git: Git,
   refspecs: readonly string[],
   onlyIf?: { ref: string; isAt: string | undefined },
-): Promise<PushOutcome> {
+): Promise<PushResult> {
   const flags = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
   // A plain fast-forward would also succeed on a branch that was rewound, and bring back what was taken off it.
   if (onlyIf) flags.push(`--force-with-lease=${onlyIf.ref}:${onlyIf.isAt ?? ""}`);

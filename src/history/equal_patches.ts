@@ -9,7 +9,7 @@ interface Histories {
 }
 
 /** The change from `from` to `to`, which holds the work of `to` and its first parents down to `oldest`. */
-interface Run {
+interface Stretch {
   from: string;
   to: string;
   oldest?: string;
@@ -39,8 +39,12 @@ export async function equalPatches(git: Git, histories: Histories): Promise<stri
 }
 
 /** Only runs that touch a target's files are worth a diff. */
-function runsEndingAt(last: LoggedCommit, targets: readonly LoggedCommit[], { missing, sources }: Histories): Run[] {
-  const runs: Run[] = [];
+function runsEndingAt(
+  last: LoggedCommit,
+  targets: readonly LoggedCommit[],
+  { missing, sources }: Histories,
+): Stretch[] {
+  const runs: Stretch[] = [];
   const merged: string[] = [];
   const files = new Set<string>();
   let holdsMissing = false;

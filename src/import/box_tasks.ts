@@ -11,14 +11,14 @@ export interface Family {
   tasks: IdentifiedTask[];
 }
 
-interface Node {
+interface BoxNode {
   box: Box;
   id: string | undefined;
   text: string;
   isOptional: boolean;
   /** Where its details end. */
   end: number;
-  children: Node[];
+  children: BoxNode[];
 }
 
 const OPTIONAL = /\((?:optional|opcional)\)|\[optional\]|^\W*(?:optional|opcional)\W*:/i;
@@ -32,15 +32,15 @@ export function boxFamilies(
   boxes: readonly Box[],
   options: { isKiro: boolean; isOptional: boolean },
 ): Family[] {
-  const roots: Node[] = [];
-  const open: Node[] = [];
+  const roots: BoxNode[] = [];
+  const open: BoxNode[] = [];
   for (const box of boxes) {
     const star = /^\\?\*(?=\s)/.exec(box.rest)?.[0] ?? "";
     const named = splitId(box.rest.slice(star.length));
     const isOptional = options.isOptional || star !== "" || OPTIONAL.test(named.text);
-    const node: Node = { box, ...named, isOptional, end: indentedBlockEnd(text, box), children: [] };
+    const node: BoxNode = { box, ...named, isOptional, end: indentedBlockEnd(text, box), children: [] };
     // Kiro often leaves 2.1 at the margin, below its parent 2.
-    const holds = (other: Node): boolean =>
+    const holds = (other: BoxNode): boolean =>
       box.start < other.end || Boolean(other.id && node.id && idKey(node.id).startsWith(`${idKey(other.id)}.`));
     for (let last; (last = open.at(-1)) && !holds(last);) open.pop();
     const parent = open.at(-1);
@@ -50,7 +50,7 @@ export function boxFamilies(
   }
   return roots.map((root) => ({ title: root.text, isParent: root.children.length > 0, tasks: leaves(root, []) }));
 
-  function leaves(node: Node, parents: readonly Node[]): IdentifiedTask[] {
+  function leaves(node: BoxNode, parents: readonly BoxNode[]): IdentifiedTask[] {
     if (node.children.length > 0) return node.children.flatMap((child) => leaves(child, [...parents, node]));
     const { mark } = node.box;
     const isSkipped = !isTicked(mark) && [node, ...parents].some(({ isOptional }) => isOptional);
@@ -76,7 +76,7 @@ export function boxFamilies(
     }];
   }
 
-  function detailsOf({ box, end, children }: Node): string {
+  function detailsOf({ box, end, children }: BoxNode): string {
     return dedent(text.slice(box.end, Math.min(end, children[0]?.box.start ?? end))).trimEnd();
   }
 }

@@ -1,6 +1,6 @@
 import { oneLine } from "../text/plain.ts";
 import { OPTIONAL_NOTE } from "./box_tasks.ts";
-import { isTicked, lineage, type Section } from "./markdown_sections.ts";
+import { isTicked, lineage, type SourceSection } from "./markdown_sections.ts";
 import type { IdentifiedTask } from "./stated_needs.ts";
 import { NAMED_ID, splitId } from "./task_ids.ts";
 
@@ -18,10 +18,10 @@ const DONE_STATUS = new RegExp(String.raw`${STATUS}(?:${DONE})\b`, "imu");
 const DROPPED_STATUS = new RegExp(String.raw`${STATUS}(?:${DROPPED})\b`, "imu");
 
 /** The headings that are tasks, each with all the boxes under it. One whose boxes have ids only groups them. */
-export function headingTasks(sections: readonly Section[]): Map<Section, Section["boxes"]> {
+export function headingTasks(sections: readonly SourceSection[]): Map<SourceSection, SourceSection["boxes"]> {
   const hasBoxes = sections.some(({ boxes }) => boxes.length > 0);
-  const titleOf = (section: Section): string => section.title.replace(DECORATION, "");
-  const isStep = (section: Section): boolean => /^(step|paso)/i.test(titleOf(section));
+  const titleOf = (section: SourceSection): string => section.title.replace(DECORATION, "");
+  const isStep = (section: SourceSection): boolean => /^(step|paso)/i.test(titleOf(section));
   const candidates = new Set(
     sections.filter((section) =>
       TASK_TITLE.test(titleOf(section)) || /^\[[ xX]\]/.test(section.title) ||
@@ -39,7 +39,7 @@ export function headingTasks(sections: readonly Section[]): Map<Section, Section
       (isStep(section) ? [section] : holders).forEach((other) => candidates.delete(other));
     }
   }
-  const tasks = new Map([...candidates].map((section): [Section, Section["boxes"]] => [section, []]));
+  const tasks = new Map([...candidates].map((section): [SourceSection, SourceSection["boxes"]] => [section, []]));
   for (const section of sections) {
     const own = lineage(section).map((other) => tasks.get(other)).find(Boolean);
     for (const box of own ? section.boxes : []) own?.push(box);
@@ -50,8 +50,8 @@ export function headingTasks(sections: readonly Section[]): Map<Section, Section
 /** A heading's task. It is done when it says so, or when all of its steps are ticked. */
 export function headingTask(
   text: string,
-  section: Section,
-  { steps, isOptional }: { steps: Section["boxes"]; isOptional: boolean },
+  section: SourceSection,
+  { steps, isOptional }: { steps: SourceSection["boxes"]; isOptional: boolean },
 ): IdentifiedTask {
   const body = text.slice(section.start, section.outerEnd).trim().replace(/(^|\n)\s*(-{3,}|\*{3,})$/, "");
   const isDone = DONE_TITLE.test(section.title) || DONE_STATUS.test(body) ||

@@ -3,10 +3,10 @@ import { lineFinder } from "../text/lines.ts";
 import { type Bullet, readOutline } from "../text/outline.ts";
 
 /** A heading and what is under it. The text above the first heading is a section of level 0. */
-export interface Section {
+export interface SourceSection {
   title: string;
   level: number;
-  parent?: Section;
+  parent?: SourceSection;
   /** Its own text ends at the next heading; with its subsections it ends at `outerEnd`. */
   start: number;
   end: number;
@@ -23,12 +23,12 @@ export interface Box extends Bullet {
 const MARKS = /^[xX✓✔✅~>/!?-]?\ufe0f?$/u;
 
 /** Splits Markdown with line feeds at its headings. Checkboxes in code fences and comments aren't among the boxes. */
-export function readSections(file: string, text: string): Section[] {
+export function readSections(file: string, text: string): SourceSection[] {
   const start = /^\s*---\n[\w-]+:[^]*?\n---[ \t]*$/m.exec(text);
   const from = start?.index === 0 ? start[0].length : 0;
   const { items, problems } = readOutline(text, from);
   refuseErrors(problems.map(({ offset, ...problem }) => errorIn(file, { ...problem, line: lineFinder(text)(offset) })));
-  let current: Section = { title: "", level: 0, start: from, end: text.length, outerEnd: text.length, boxes: [] };
+  let current: SourceSection = { title: "", level: 0, start: from, end: text.length, outerEnd: text.length, boxes: [] };
   const sections = [current];
   for (const item of items) {
     if (item.kind === "bullet") {
@@ -51,7 +51,7 @@ export function readSections(file: string, text: string): Section[] {
 }
 
 /** A section, then those that hold it. */
-export function lineage(section: Section | undefined): Section[] {
+export function lineage(section: SourceSection | undefined): SourceSection[] {
   return section ? [section, ...lineage(section.parent)] : [];
 }
 

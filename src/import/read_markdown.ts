@@ -1,7 +1,7 @@
 import { oneLine, plural } from "../text/plain.ts";
 import { boxFamilies, type Family } from "./box_tasks.ts";
 import { headingTask, headingTasks } from "./heading_tasks.ts";
-import { firstParagraph, lineage, readSections, type Section } from "./markdown_sections.ts";
+import { firstParagraph, lineage, readSections, type SourceSection } from "./markdown_sections.ts";
 import type { SourcePhase } from "./source_plan.ts";
 import { readNeeds } from "./stated_needs.ts";
 import { splitId } from "./task_ids.ts";
@@ -28,7 +28,7 @@ export function readMarkdown(file: string, source: string): MarkdownPlan {
   const sections = readSections(file, text);
   const { headings, lists, checklists } = classify(sections);
   const isKiro = file.includes(".kiro/") || /_Requirements:/.test(text);
-  const groups: { section: Section | undefined; families: Family[] }[] = [];
+  const groups: { section: SourceSection | undefined; families: Family[] }[] = [];
   for (const section of sections) {
     const steps = headings.get(section);
     if (!steps && !lists.has(section)) continue;
@@ -43,7 +43,7 @@ export function readMarkdown(file: string, source: string): MarkdownPlan {
     for (const family of families) groups.at(-1)?.families.push(family);
   }
 
-  const own = (section: Section): string => text.slice(section.start, section.boxes[0]?.start ?? section.end);
+  const own = (section: SourceSection): string => text.slice(section.start, section.boxes[0]?.start ?? section.end);
   const intro = sections.find(({ title }) => OBJECTIVE_TITLE.test(title)) ??
     sections.find((section) => section.level <= 1 && firstParagraph(own(section)));
   const used = new Set([intro, ...[...lists, ...headings.keys()].flatMap(lineage), ...checklists]);
@@ -86,8 +86,8 @@ export function readMarkdown(file: string, source: string): MarkdownPlan {
 
 /** Sorts sections into headings that are tasks, lists of tasks, and lists of things to confirm. */
 function classify(
-  sections: readonly Section[],
-): { headings: Map<Section, Section["boxes"]>; lists: Set<Section>; checklists: Section[] } {
+  sections: readonly SourceSection[],
+): { headings: Map<SourceSection, SourceSection["boxes"]>; lists: Set<SourceSection>; checklists: SourceSection[] } {
   const headings = headingTasks(sections);
   const captioned = splitOffCriteria(
     sections.filter((section) => !lineage(section).some((other) => headings.has(other))),
@@ -96,9 +96,9 @@ function classify(
     section.boxes.length > 0 && !lineage(section).some((other) => headings.has(other))
   );
   const steps = [...headings.values()].reduce((sum, boxes) => sum + boxes.length, 0);
-  const isNumbered = ({ boxes }: Section): boolean =>
+  const isNumbered = ({ boxes }: SourceSection): boolean =>
     boxes.some(({ rest }) => /^(T|\d)/.test(splitId(rest.replace(/^\*(?= )/, "")).id ?? ""));
-  const isChecklist = (section: Section): boolean =>
+  const isChecklist = (section: SourceSection): boolean =>
     !isNumbered(section) &&
     lineage(section).some(({ title, level }) => level > 1 && CHECKLIST_TITLE.test(title) && !PHASE_TITLE.test(title));
   let lists = outside.filter((section) => !isChecklist(section));
@@ -110,8 +110,8 @@ function classify(
 }
 
 /** Takes the boxes that a caption such as "Exit criteria:" introduces out of their sections, unless they are all there is. */
-function splitOffCriteria(sections: readonly Section[]): Section[] {
-  const isCriterion = ({ caption, rest, indent }: Section["boxes"][number]): boolean =>
+function splitOffCriteria(sections: readonly SourceSection[]): SourceSection[] {
+  const isCriterion = ({ caption, rest, indent }: SourceSection["boxes"][number]): boolean =>
     indent === 0 && CHECKLIST_TITLE.test(caption) && !/^(T|\d)/.test(splitId(rest).id ?? "");
   if (sections.every(({ boxes }) => boxes.every(isCriterion))) return [];
   return sections.filter(({ boxes }) => boxes.some(isCriterion)).map((section) => {

@@ -1,10 +1,10 @@
 import { wasFree } from "../agents/agent.ts";
 import { addCall, type Cost, NO_COST } from "../text/format.ts";
-import type { LineEnding, Phase, RunEvent } from "./events.ts";
+import type { JobStep, LineEnding, RunEvent } from "./events.ts";
 
 /** The time that a claim spent in one phase. Times are epoch milliseconds. */
 export interface PhaseSpan {
-  phase: Phase | "wait";
+  phase: JobStep | "wait";
   attempt: number;
   start: number;
   end: number;

@@ -2,7 +2,7 @@ import type { AgentPhase, AgentStatus, Tokens } from "../agents/agent.ts";
 import type { LineReport, TaskSummary } from "../line/line_report.ts";
 import type { Cost } from "../text/format.ts";
 
-export type Phase = AgentPhase | "prepare" | "queue" | "verify" | "land";
+export type JobStep = AgentPhase | "prepare" | "queue" | "verify" | "land";
 
 /** Why a line's run ended. */
 export type LineEnding =
@@ -55,7 +55,7 @@ export type EventBody =
   /** Under `--watch`, the line has nothing to do for now. */
   | { type: "watching"; line: string; report: LineReport }
   | OfTask & { type: "claimed"; title: string; worker: number }
-  | OfTask & { type: "phase"; phase: Phase; attempt: number }
+  | OfTask & { type: "phase"; phase: JobStep; attempt: number }
   | OfTask & { type: "activity"; text: string }
   | OfTask & {
     type: "agent-finished";

@@ -59,20 +59,20 @@ export function readRunner(holder = ""): { handle?: string; token?: string } {
   return { handle, token };
 }
 
-interface Reading {
+interface LineReading {
   subtask: Subtask;
   /** Where its body is in the file. */
   offset: number;
   found: Details;
 }
 
-type ReadAnnotation = (match: RegExpExecArray, reading: Reading) => AnnotationKind | undefined;
+type ReadAnnotation = (match: RegExpExecArray, reading: LineReading) => AnnotationKind | undefined;
 
 /** Notes each annotation, and puts line feeds in its place and in that of comments: a line holds none of its own. */
 function blankOut(
   text: string,
   { pattern, read }: { pattern: RegExp; read: ReadAnnotation },
-  reading: Reading,
+  reading: LineReading,
 ): string {
   let result = "";
   let copied = pattern.lastIndex = 0;
@@ -87,7 +87,7 @@ function blankOut(
   return result + text.slice(copied);
 }
 
-function readBadge(match: RegExpExecArray, { subtask, found }: Reading): AnnotationKind | undefined {
+function readBadge(match: RegExpExecArray, { subtask, found }: LineReading): AnnotationKind | undefined {
   const [, lock, pullRequest] = match;
   const pending = match[3] ?? match[4];
   if (lock !== undefined) {
@@ -112,7 +112,7 @@ function readBadge(match: RegExpExecArray, { subtask, found }: Reading): Annotat
   return "wave";
 }
 
-function readToken(match: RegExpExecArray, { subtask, offset, found }: Reading): AnnotationKind | undefined {
+function readToken(match: RegExpExecArray, { subtask, offset, found }: LineReading): AnnotationKind | undefined {
   const { 2: check, 4: key, 5: value = "", 6: closing, 7: manual, 8: complexity } = match;
   if (check) {
     found.checks.push(check.trim());

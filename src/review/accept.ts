@@ -15,11 +15,11 @@ import { shellWord } from "../text/plain.ts";
 import { requireApproval } from "../tracker/approval.ts";
 import { checkCommit } from "../workspace/check_commit.ts";
 import { lastLines } from "../workspace/verify.ts";
-import { type Approval, approveMilestone } from "./approve.ts";
-import { type Move, refuseLocalChanges, undoMove } from "./base_checkout.ts";
+import { type Acceptance, approveMilestone } from "./approve.ts";
+import { type BranchMove, refuseLocalChanges, undoMove } from "./base_checkout.ts";
 import { combineWithBase, conflictError } from "./combine.ts";
 import { commitPlan } from "./commit_plan.ts";
-import type { Work } from "./locate_work.ts";
+import type { MilestoneWork } from "./locate_work.ts";
 import { obstacleTo } from "./obstacle.ts";
 import { findWork, type Packet, packetOf } from "./packet.ts";
 
@@ -65,7 +65,7 @@ export async function accept(opened: Project, hito: string, options: AcceptOptio
   if (combined.kind === "conflict") throw conflictError(work, combined);
   const move = combined.kind === "merged" ? { from: tips.local, to: combined.commit } : undefined;
   if (!isInUpstream) await refuseLocalChanges(project, base, move);
-  const approval: Approval = { shown: milestone, settings: project.settings, by: identity.handle, base };
+  const approval: Acceptance = { shown: milestone, settings: project.settings, by: identity.handle, base };
   // A rehearsal, so that a broken checkpoint is found before the checks and not after.
   approveMilestone(new Draft(situation.files, new Date()), approval);
 
@@ -88,7 +88,7 @@ export async function accept(opened: Project, hito: string, options: AcceptOptio
 
 async function runChecks(
   project: Project,
-  { work: { milestone: { slug, line }, tips }, commit }: { work: Work; commit: string },
+  { work: { milestone: { slug, line }, tips }, commit }: { work: MilestoneWork; commit: string },
   { signal, onProgress }: AcceptOptions,
 ): Promise<CheckResult[]> {
   const checks = lineSettings(project.settings, line).verify;
@@ -111,8 +111,8 @@ async function runChecks(
 /** The base moves under the store's lock, once the plan is known to be as shown, and moves back if that can't be saved. */
 async function mergeAndRecord(
   project: Project,
-  approval: Approval,
-  move: Move | undefined,
+  approval: Acceptance,
+  move: BranchMove | undefined,
 ): Promise<ReturnType<typeof approveMilestone>> {
   const { base, shown: { slug } } = approval;
   const { files } = await project.store.read({ maxAgeMs: Infinity });

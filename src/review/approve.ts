@@ -10,7 +10,7 @@ import { OpsError } from "../text/errors.ts";
 import { clip, shellWord } from "../text/plain.ts";
 import { signCheckpoints } from "./sign_checkpoint.ts";
 
-export interface Approval {
+export interface Acceptance {
   /** The milestone as the reviewer saw it. */
   shown: Milestone;
   settings: Settings;
@@ -21,7 +21,7 @@ export interface Approval {
 }
 
 /** Marks a milestone's `[~]` subtasks `[x]` and resolves its checkpoint. Throws if they aren't those that were shown. */
-export function approveMilestone(draft: Draft, approval: Approval): { approved: string[]; checkpoints: string[] } {
+export function approveMilestone(draft: Draft, approval: Acceptance): { approved: string[]; checkpoints: string[] } {
   const { shown, settings, by, base, checks } = approval;
   const milestone = readMilestone(draft, shown.slug);
   if (!milestone || workOf(milestone) !== workOf(shown)) {

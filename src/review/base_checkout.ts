@@ -6,13 +6,13 @@ import { OpsError } from "../text/errors.ts";
 const PATHS_SHOWN = 20;
 const OPERATIONS = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
 
-export interface Move {
+export interface BranchMove {
   from: string | undefined;
   to: string;
 }
 
 /** Throws when the checkout of `base` can't follow a move. It spares a person the wait for the checks. */
-export async function refuseLocalChanges(project: Project, base: string, move: Move | undefined): Promise<void> {
+export async function refuseLocalChanges(project: Project, base: string, move: BranchMove | undefined): Promise<void> {
   const checkout = project.repository && await checkoutOf(project.repository, base);
   if (!checkout) return;
   const git = openGit(checkout);
@@ -38,7 +38,7 @@ export async function refuseLocalChanges(project: Project, base: string, move: M
 }
 
 /** Takes back a move of `base`, with the index and files of its checkout. Other local changes stay. */
-export async function undoMove(project: Project, base: string, { from, to }: Move): Promise<void> {
+export async function undoMove(project: Project, base: string, { from, to }: BranchMove): Promise<void> {
   const ref = `refs/heads/${base}`;
   const checkout = project.repository && await checkoutOf(project.repository, base);
   await project.git.run(["update-ref", "-m", "ops", ...from ? [ref, from, to] : ["-d", ref, to]]);

@@ -2,7 +2,7 @@ import { commitTree, type Git, isAncestor, mergeTrees, shortCommit } from "../gi
 import { lineBranch } from "../plan/line.ts";
 import { OpsError } from "../text/errors.ts";
 import { oneLine, shellWord } from "../text/plain.ts";
-import type { Work } from "./locate_work.ts";
+import type { MilestoneWork } from "./locate_work.ts";
 
 const CONFLICTS_SHOWN = 20;
 
@@ -13,7 +13,7 @@ export type Combined =
   | { kind: "conflict"; files: string[]; replaying?: string };
 
 /** Makes the commit that holds the base and one milestone's work. It moves no ref and needs no worktree. */
-export async function combineWithBase(git: Git, { milestone, tips, prefix }: Work): Promise<Combined> {
+export async function combineWithBase(git: Git, { milestone, tips, prefix }: MilestoneWork): Promise<Combined> {
   const { target } = tips;
   const { end, stretches, replayed } = prefix;
   if (!end && replayed.length === 0) return { kind: "in-base" };
@@ -43,7 +43,10 @@ export async function combineWithBase(git: Git, { milestone, tips, prefix }: Wor
   return before === after ? { kind: "in-base" } : { kind: "merged", commit: head };
 }
 
-export function conflictError({ milestone, tips, prefix }: Work, conflict: Combined & { kind: "conflict" }): OpsError {
+export function conflictError(
+  { milestone, tips, prefix }: MilestoneWork,
+  conflict: Combined & { kind: "conflict" },
+): OpsError {
   const [base, branch] = [shellWord(tips.base.name), lineBranch(milestone.line)];
   const { files, replaying } = conflict;
   const merged = tips.target === tips.local ? base : shortCommit(tips.target);

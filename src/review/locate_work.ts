@@ -12,7 +12,7 @@ import { type LineCommit, readLineCommits } from "./line_commits.ts";
 import { acceptanceOrder, awaitsApproval, choosePrefix, type Prefix } from "./prefix.ts";
 
 /** A built subtask, and where its work is. */
-export interface Piece {
+export interface BuiltSubtask {
   subtask: Subtask;
   evidence: Evidence;
   /** The commit that the plan names, and the one that holds the work here. A rebase makes them differ. */
@@ -22,9 +22,9 @@ export interface Piece {
   place: "line" | "base" | "existed" | "elsewhere" | "lost";
 }
 
-export interface Work {
+export interface MilestoneWork {
   milestone: Milestone;
-  pieces: Piece[];
+  pieces: BuiltSubtask[];
   tips: Tips;
   prefix: Prefix;
   /** The milestones to accept before this one. `isMerged` marks one that has no commit left to bring in. */
@@ -38,7 +38,7 @@ export async function locateWork(
   project: Project,
   { situation, milestone }: { situation: Situation; milestone: Milestone },
   { fetches }: { fetches: boolean },
-): Promise<Work> {
+): Promise<MilestoneWork> {
   if (!project.repository) {
     throw new OpsError(`${project.root} isn't in a git repository, so there is no work to show`, {
       "to approve a subtask": `ops milestone done ${milestone.slug} <X.Y>`,
@@ -52,7 +52,7 @@ export async function locateWork(
   const isLacking = pieces.some(({ place, commit, subtask }) => place === "lost" && !commit && subtask.state === "~");
   if (isLacking && !fetches) return locateWork(project, { situation, milestone }, { fetches: true });
 
-  const commitsAt = (...places: Piece["place"][]): string[] =>
+  const commitsAt = (...places: BuiltSubtask["place"][]): string[] =>
     pieces.flatMap(({ commit, place }) => commit && places.includes(place) ? [commit] : []);
   const own = commitsAt("line", "base");
   const isInUpstream = tips.upstream !== undefined &&
@@ -76,14 +76,18 @@ export async function locateWork(
   };
 }
 
-async function readPieces(git: Git, milestone: Milestone): Promise<Piece[]> {
+async function readPieces(git: Git, milestone: Milestone): Promise<BuiltSubtask[]> {
   const evidenceOf = evidenceFinder(milestone);
-  const pieces = milestone.subtasks.filter(({ state }) => state === "~" || state === "x").map((subtask): Piece => {
-    const evidence = evidenceOf(subtask);
-    // An approved subtask no longer names its commit, but its entry does.
-    const named = subtask.state === "~" ? details(subtask).commit : /^[0-9a-f]{7,64}/.exec(evidence.commit ?? "")?.[0];
-    return { subtask, evidence, named, place: evidence.satisfied ? "existed" : named ? "lost" : "elsewhere" };
-  });
+  const pieces = milestone.subtasks.filter(({ state }) => state === "~" || state === "x").map(
+    (subtask): BuiltSubtask => {
+      const evidence = evidenceOf(subtask);
+      // An approved subtask no longer names its commit, but its entry does.
+      const named = subtask.state === "~"
+        ? details(subtask).commit
+        : /^[0-9a-f]{7,64}/.exec(evidence.commit ?? "")?.[0];
+      return { subtask, evidence, named, place: evidence.satisfied ? "existed" : named ? "lost" : "elsewhere" };
+    },
+  );
   const naming = pieces.filter(({ named }) => named);
   const resolved = await resolveCommits(git, naming.map(({ named = "" }) => named));
   for (const [index, piece] of naming.entries()) piece.commit = resolved[index];
@@ -93,13 +97,13 @@ async function readPieces(git: Git, milestone: Milestone): Promise<Piece[]> {
 /** Looks for each lost piece on the line and in the base, by its commit or else by its claim. */
 async function placePieces(
   git: Git,
-  pieces: readonly Piece[],
+  pieces: readonly BuiltSubtask[],
   { commits, tips, situation }: { commits: readonly LineCommit[]; tips: Tips; situation: Situation },
 ): Promise<void> {
   const onLine = new Map<string | undefined, LineCommit>();
   for (const commit of commits) onLine.set(commit.id, commit).set(commit.claim ?? commit.id, commit);
-  const claimOf = ({ evidence }: Piece): string | undefined => readRunner(evidence.by).token;
-  const lost = (): Piece[] => pieces.filter(({ place }) => place === "lost");
+  const claimOf = ({ evidence }: BuiltSubtask): string | undefined => readRunner(evidence.by).token;
+  const lost = (): BuiltSubtask[] => pieces.filter(({ place }) => place === "lost");
 
   for (const piece of lost()) {
     const commit = onLine.get(piece.commit) ?? onLine.get(claimOf(piece));

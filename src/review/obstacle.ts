@@ -1,7 +1,7 @@
 import { lineBranch } from "../plan/line.ts";
 import { isCancelled, isOpen } from "../plan/milestone.ts";
 import { plural, shellWord } from "../text/plain.ts";
-import type { Work } from "./locate_work.ts";
+import type { MilestoneWork } from "./locate_work.ts";
 
 const IDS_SHOWN = 10;
 
@@ -11,7 +11,7 @@ export interface Obstacle {
 }
 
 /** What keeps a milestone from being accepted, as far as can be told before merging. */
-export function obstacleTo({ milestone, pieces, earlier, tips }: Work): Obstacle | undefined {
+export function obstacleTo({ milestone, pieces, earlier, tips }: MilestoneWork): Obstacle | undefined {
   const [hito, branch] = [shellWord(milestone.slug), lineBranch(milestone.line)];
   if (isCancelled(milestone)) return { why: "it is cancelled", wayOut: "ops review" };
   if (milestone.subtasks.length === 0) return { why: "it has no subtasks", wayOut: `ops milestone add ${hito} <text>` };

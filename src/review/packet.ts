@@ -10,7 +10,7 @@ import { currentSituation, refuseNoProject } from "../status/context.ts";
 import { formatCost } from "../text/format.ts";
 import { oneLine, shellWord } from "../text/plain.ts";
 import { type ChangedFile, changedFiles } from "./changed_files.ts";
-import { locateWork, type Piece, type Work } from "./locate_work.ts";
+import { type BuiltSubtask, locateWork, type MilestoneWork } from "./locate_work.ts";
 import { type Obstacle, obstacleTo } from "./obstacle.ts";
 
 /** A subtask, or with no `id` another commit that would be accepted along with them. */
@@ -18,7 +18,7 @@ export interface PacketEntry {
   id?: string;
   title: string;
   isApproved: boolean;
-  place: Piece["place"];
+  place: BuiltSubtask["place"];
   commit?: string;
   /** Where a `[~]` with no commit says that its work is. */
   note?: string;
@@ -57,7 +57,7 @@ export async function findWork(
   project: Project,
   hito: string,
   options: { fetches: boolean },
-): Promise<{ situation: Situation; work: Work }> {
+): Promise<{ situation: Situation; work: MilestoneWork }> {
   const { situation, warnings } = await currentSituation(project);
   project.warnings.push(...warnings);
   refuseNoProject(project, situation.files);
@@ -68,11 +68,11 @@ export async function findWork(
 
 export async function packetOf(
   project: Project,
-  { situation, work }: { situation: Situation; work: Work },
+  { situation, work }: { situation: Situation; work: MilestoneWork },
   options: { diff?: boolean } = {},
 ): Promise<Packet> {
   const { milestone, pieces, prefix, tips } = work;
-  const ownCommit = ({ commit, place }: Piece): string => place === "existed" ? "" : commit ?? "";
+  const ownCommit = ({ commit, place }: BuiltSubtask): string => place === "existed" ? "" : commit ?? "";
   const commits = [...pieces.map(ownCommit).filter(Boolean), ...prefix.others.map(({ id }) => id)];
   const files = await changedFiles(project.git, commits, { withPatches: options.diff });
   const subtasks = pieces.map((piece) => entryOf(piece, files.get(ownCommit(piece)) ?? []))
@@ -113,7 +113,7 @@ export async function packetOf(
   };
 }
 
-function entryOf({ subtask, evidence, place, commit, named }: Piece, files: ChangedFile[]): PacketEntry {
+function entryOf({ subtask, evidence, place, commit, named }: BuiltSubtask, files: ChangedFile[]): PacketEntry {
   const { title, pending, pullRequests } = details(subtask);
   const where = [pending, ...pullRequests.map((number) => `PR #${number}`)].filter(Boolean).join(", ");
   return {
@@ -143,7 +143,7 @@ function totalsOf(entries: readonly PacketEntry[]): Packet["totals"] {
   };
 }
 
-function commandsFor({ milestone, pieces, tips }: Work, state: Packet["state"]): Packet["commands"] {
+function commandsFor({ milestone, pieces, tips }: MilestoneWork, state: Packet["state"]): Packet["commands"] {
   const hito = shellWord(milestone.slug);
   const waiting = pieces.some(({ subtask }) => subtask.state === "~");
   const offered: [unknown, string, string][] = [

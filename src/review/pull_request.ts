@@ -10,7 +10,7 @@ import { writeByRename } from "../system/files.ts";
 import { OpsError } from "../text/errors.ts";
 import { codeSpan, plural, shellWord } from "../text/plain.ts";
 import { combineWithBase, conflictError } from "./combine.ts";
-import type { Work } from "./locate_work.ts";
+import type { MilestoneWork } from "./locate_work.ts";
 import { obstacleTo } from "./obstacle.ts";
 import { findWork, type Packet, type PacketEntry, packetOf } from "./packet.ts";
 
@@ -64,7 +64,7 @@ export async function preparePullRequest(project: Project, hito: string): Promis
   };
 }
 
-async function headOf(git: Git, work: Work): Promise<string> {
+async function headOf(git: Git, work: MilestoneWork): Promise<string> {
   const { prefix: { end, stretches, replayed }, tips, milestone } = work;
   const combined = await combineWithBase(git, work);
   if (combined.kind === "in-base") {
@@ -100,7 +100,10 @@ async function advance(project: Project, branch: string, head: string): Promise<
   throw new OpsError(`${branch} moved meanwhile`, { "to go on": "run this again" });
 }
 
-function bodyOf({ objective, alteredTests, subtasks, otherCommits, totals }: Packet, { pieces }: Work): string {
+function bodyOf(
+  { objective, alteredTests, subtasks, otherCommits, totals }: Packet,
+  { pieces }: MilestoneWork,
+): string {
   const section = (title: string, lines: string[]): string =>
     lines.length > 0 ? `## ${title}\n\n${lines.join("\n")}` : "";
   const line = ({ id, title, commit, place, checks, attempts, cost }: PacketEntry): string => {

@@ -59,13 +59,13 @@ async function describeAgent({ root }: Project, settings: LineSettings): Promise
   const program = agent.locate?.();
   if (!program) return `the command \`${agent.name}\``;
   const printed = { stdout: "", stderr: "" };
-  const ending = await runChild([program, "--version"], {
+  const exit = await runChild([program, "--version"], {
     cwd: root,
     env: detachedEnvironment(),
     timeoutMs: VERSION_MS,
     onOutput: (chunk, stream) => printed[stream] += chunk,
   });
-  if (ending.kind === "exited" && ending.code === 0) return `${oneLine(printed.stdout, 80)} at ${program}`;
+  if (exit.kind === "exited" && exit.code === 0) return `${oneLine(printed.stdout, 80)} at ${program}`;
   throw new OpsError(`${program} --version fails`, {
     output: lastLines(printed.stderr),
     fix: `install ${agent.name} again`,

@@ -19,7 +19,7 @@ export interface ChildOptions {
   onOutput(chunk: Buffer, stream: "stdout" | "stderr"): void;
 }
 
-export type Ending =
+export type ProcessExit =
   | { kind: "exited"; code: number }
   | { kind: "timeout" | "idle" | "aborted" }
   | { kind: "unstartable"; cause: string };
@@ -33,7 +33,7 @@ const SIGNAL_NUMBERS: Record<string, number> = { SIGHUP: 1, SIGINT: 2, SIGABRT: 
  * Runs a program to its end, after which none of its descendants is left. It gets a session of its own, so it has no
  * terminal to wait on and Ctrl-C reaches only ops.
  */
-export async function runChild(argv: readonly string[], options: ChildOptions): Promise<Ending> {
+export async function runChild(argv: readonly string[], options: ChildOptions): Promise<ProcessExit> {
   if (options.signal?.aborted) return { kind: "aborted" };
   const [program = "", ...args] = argv;
   const mark = newMark();
@@ -51,7 +51,7 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
     );
   }
 
-  let cut: Ending | undefined;
+  let cut: ProcessExit | undefined;
   let killTimer: NodeJS.Timeout | undefined;
   const cutShort = (kind: "timeout" | "idle" | "aborted") => (): void => {
     cut ??= { kind };

@@ -4,7 +4,7 @@ import { slugOf } from "../plan/parse_milestone.ts";
 import { readMilestoneFile } from "../plan/read_plan.ts";
 import type { Project } from "../project/project.ts";
 import { isMilestonePath, type Overlay, type SharedFile } from "../store/shared/overlay.ts";
-import type { Sighting } from "../store/shared/shared_branch.ts";
+import type { SeenTip } from "../store/shared/shared_branch.ts";
 import type { SharedStore } from "../store/shared/shared_store.ts";
 import { isOwnFile } from "../store/shared/write_back.ts";
 import { writeByRename } from "../system/files.ts";
@@ -28,7 +28,7 @@ export interface SyncResult {
 
 /** This clone's files against the branch, just after a fetch. */
 export interface Comparison {
-  seen: Sighting;
+  seen: SeenTip;
   /** Whether a path is one of those that were asked about. */
   selects(path: string): boolean;
   files: SyncResult["files"];

@@ -18,9 +18,9 @@ import { heldTasks } from "./next_step.ts";
 import { withLandings } from "./open_milestone.ts";
 import { hasTrace, proposeRecovery, type Recovery } from "./recovery.ts";
 import { repairMilestone } from "./repair.ts";
-import { readScene } from "./scene.ts";
+import { readSources } from "./scene.ts";
 import { summarise } from "./summary.ts";
-import { commitsMentioned, type Scene, traceFinder } from "./traces.ts";
+import { commitsMentioned, type EvidenceSources, traceFinder } from "./traces.ts";
 
 export interface AuditedMilestone extends Recovery {
   slug: string;
@@ -51,7 +51,7 @@ export async function audit(project: Project, name?: string): Promise<Audit> {
   const settings = { ...project.settings, roles: project.settings.roles ?? legacy?.roles };
   const situation = readSituation(files, settings);
   const chosen = name === undefined ? situation.plan.milestones : [findMilestone(files, name)];
-  const scene = await readScene(project, files);
+  const sources = await readSources(project, files);
   const now = new Date();
   const held = heldTasks(files);
   const milestones: AuditedMilestone[] = [];
@@ -67,8 +67,8 @@ export async function audit(project: Project, name?: string): Promise<Audit> {
       status,
       progress,
       missingPlans,
-      ...await proposeRecovery(scene, opened),
-      unproven: unprovenOf(scene, written),
+      ...await proposeRecovery(sources, opened),
+      unproven: unprovenOf(sources, written),
       repairs: repairMilestone(new Draft(files, now), written, { settings, closesGaps: true }).repairs,
     });
   }
@@ -76,22 +76,22 @@ export async function audit(project: Project, name?: string): Promise<Audit> {
   const faults = planFaults(situation).filter(({ file }) => name === undefined || file === chosen[0]?.file);
   return {
     milestones,
-    unplanned: unplannedCommits(scene, situation.plan.milestones, chosen),
+    unplanned: unplannedCommits(sources, situation.plan.milestones, chosen),
     faults: shownFaults(files, faults),
     legacyRoles: legacy ? files.shown(LEGACY_ROLES) : null,
   };
 }
 
-function unprovenOf(scene: Scene, milestone: Milestone): string[] {
-  const tracesOf = traceFinder(scene, milestone);
+function unprovenOf(sources: EvidenceSources, milestone: Milestone): string[] {
+  const tracesOf = traceFinder(sources, milestone);
   return milestone.subtasks.filter((subtask) => {
     const traces = subtask.state === "x" && tracesOf(subtask);
-    return traces && !hasTrace(scene, traces) && !traces.entries.some((entry) => bulletOf(entry, LABELS.checks));
+    return traces && !hasTrace(sources, traces) && !traces.entries.some((entry) => bulletOf(entry, LABELS.checks));
   }).map(({ id }) => id);
 }
 
 function unplannedCommits(
-  { copy }: Scene,
+  { copy }: EvidenceSources,
   all: readonly Milestone[],
   chosen: readonly Milestone[],
 ): Audit["unplanned"] {

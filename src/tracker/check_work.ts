@@ -8,7 +8,7 @@ import { detachedEnvironment } from "../system/environment.ts";
 import { InterruptedError } from "../text/errors.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
 import { checkCommit } from "../workspace/check_commit.ts";
-import { describeEnding } from "../workspace/execute.ts";
+import { describeExit } from "../workspace/execute.ts";
 import { lastLines } from "../workspace/verify.ts";
 import { workFolder } from "./working_copy.ts";
 
@@ -58,19 +58,19 @@ async function checkInPlace(
   const results: CheckResult[] = [];
   for (const command of checks) {
     let output = "";
-    const ending = await runChild(["sh", "-c", command], {
+    const exit = await runChild(["sh", "-c", command], {
       cwd: workFolder(project),
       env: { ...detachedEnvironment(), OPS_TASK: "", OPS_LINE: line },
       signal,
       timeoutMs: settings.taskMinutes * 60_000,
       onOutput: (chunk) => output = (output + chunk).slice(-TAIL_LENGTH),
     });
-    const code = ending.kind === "exited" ? ending.code : 1;
+    const code = exit.kind === "exited" ? exit.code : 1;
     results.push({ command, code });
     if (code === 0) continue;
     return {
       results,
-      failure: { why: `${codeSpan(oneLine(command, 200))} ${describeEnding(ending, settings)}`, output },
+      failure: { why: `${codeSpan(oneLine(command, 200))} ${describeExit(exit, settings)}`, output },
     };
   }
   return { results };

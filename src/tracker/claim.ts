@@ -15,14 +15,14 @@ import { holderOf } from "./claims.ts";
 import { openForChange } from "./open_milestone.ts";
 
 /** The answer of `claim`, `release` or `stamp`: a word for programs, and a sentence for people. */
-export interface Outcome {
+export interface ClaimReply {
   ok: boolean;
   result: string;
   detail: string;
 }
 
 /** Turns `[ ]` into `[>]` with the person's lock. Of any number that race, one gets `claimed`. */
-export async function claimSubtask(project: Project, name: string, id: string): Promise<Outcome> {
+export async function claimSubtask(project: Project, name: string, id: string): Promise<ClaimReply> {
   // An exact slug with no landing to restore needs no reading before the change itself.
   const isPlain = diskFiles(project).list(MILESTONES)?.includes(`${name}.md`) &&
     !milestonesWithLandings(project).has(name);
@@ -36,7 +36,7 @@ export async function claimSubtask(project: Project, name: string, id: string): 
     const detail = `${fullId(landed)} has landed already; to restore its record: ops milestone recover ${slug}`;
     return { ...refusalOf(landed), detail };
   }
-  const answer = await changePlan(project, (draft): Outcome | { subtask: Subtask; time: string } => {
+  const answer = await changePlan(project, (draft): ClaimReply | { subtask: Subtask; time: string } => {
     const milestone = findMilestone(draft, slug);
     const subtask = milestone.byId.get(id);
     if (!subtask) return noSuchSubtask("not-claimable:not-found", slug, id);
@@ -50,11 +50,11 @@ export async function claimSubtask(project: Project, name: string, id: string): 
   return { ok: true, result: "claimed", detail: `${slug}/${id} is claimed by ${handle}` };
 }
 
-export function noSuchSubtask(result: string, slug: string, id: string): Outcome {
+export function noSuchSubtask(result: string, slug: string, id: string): ClaimReply {
   return { ok: false, result, detail: `${slug} has no subtask ${oneLine(id, 40)}; to list them: ops milestone list` };
 }
 
-function refusalOf(subtask: Subtask, hasLostRace = false): Outcome {
+function refusalOf(subtask: Subtask, hasLostRace = false): ClaimReply {
   const { claim } = details(subtask);
   if (subtask.state !== ">") {
     const detail = `${fullId(subtask)} is [${subtask.state}], and only a [ ] can be claimed`;

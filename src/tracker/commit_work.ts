@@ -5,11 +5,15 @@ import { runChild } from "../system/child.ts";
 import { detachedEnvironment } from "../system/environment.ts";
 import { InterruptedError, OpsError } from "../text/errors.ts";
 import { lastLines } from "../workspace/verify.ts";
-import type { Scene } from "./traces.ts";
+import type { EvidenceSources } from "./traces.ts";
 import { isOnDisk } from "./working_copy.ts";
 
 /** Commits the uncommitted changes outside the plan and gates, and gives the commit. */
-export async function commitWork({ copy, identity }: Scene, message: string, signal?: AbortSignal): Promise<string> {
+export async function commitWork(
+  { copy, identity }: EvidenceSources,
+  message: string,
+  signal?: AbortSignal,
+): Promise<string> {
   const present = copy.changed.filter((path) => isOnDisk(copy, path));
   const secret = present.find(isSecretPath);
   if (secret) {
@@ -21,7 +25,7 @@ export async function commitWork({ copy, identity }: Scene, message: string, sig
   // Not through `openGit`, which turns hooks off: this commit is the person's own.
   const settings = gitConfigFor(identity).flatMap((setting) => ["-c", setting]);
   let output = "";
-  const ending = await runChild(["git", "--literal-pathspecs", ...settings, "commit", "-q", "-m", message, ...listed], {
+  const exit = await runChild(["git", "--literal-pathspecs", ...settings, "commit", "-q", "-m", message, ...listed], {
     cwd: copy.folder,
     env: detachedEnvironment(),
     input: copy.changed.join("\0"),
@@ -29,7 +33,7 @@ export async function commitWork({ copy, identity }: Scene, message: string, sig
     signal,
     onOutput: (chunk) => output = lastLines(output + chunk),
   });
-  if (ending.kind === "exited" && ending.code === 0) return git.run(["rev-parse", "HEAD"]);
+  if (exit.kind === "exited" && exit.code === 0) return git.run(["rev-parse", "HEAD"]);
   if (signal?.aborted) {
     throw new InterruptedError(
       "git commit was interrupted, so nothing was recorded; the work is in your checkout",

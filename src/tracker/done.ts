@@ -20,7 +20,7 @@ import { qaBullets, qaFor, type QaList, type QaVerdict } from "./qa.ts";
 import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
 import { workFolder } from "./working_copy.ts";
 
-export interface Approval extends Sitting {
+export interface DoneRequest extends Sitting {
   id: string;
   /** Called once the checks have passed. */
   askQa(lists: readonly QaList[]): readonly QaVerdict[] | Promise<readonly QaVerdict[]>;
@@ -39,7 +39,7 @@ export interface Approved {
 }
 
 /** Turns a `[~]` into `[x]`: on green checks, no failed QA and a person's explicit words, and on nothing less. */
-export async function approveSubtask(project: Project, name: string, approval: Approval): Promise<Approved> {
+export async function approveSubtask(project: Project, name: string, approval: DoneRequest): Promise<Approved> {
   refuseWriting(project);
   const [{ handle }, { milestone, forgotten }] = await Promise.all([
     identityOf(project.git),

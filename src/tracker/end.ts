@@ -13,9 +13,9 @@ import { gatherWork } from "./gather_work.ts";
 import type { NamedEvidence } from "./named_evidence.ts";
 import { openMilestone, sameSubtask } from "./open_milestone.ts";
 import { recordWork, type Wave, type WorkRecord } from "./record_work.ts";
-import { readScene } from "./scene.ts";
+import { readSources } from "./scene.ts";
 
-export interface Ending extends NamedEvidence, Sitting {
+export interface EndRequest extends NamedEvidence, Sitting {
   id: string;
   /** The commit that holds the work, when nothing ties it to the subtask. */
   revision?: string;
@@ -42,19 +42,19 @@ export interface Ended extends Checked {
 }
 
 /** Closes a sitting: finds the evidence, runs the checks, sets the state and the lock, and writes the entry. */
-export async function endSitting(project: Project, name: string, ending: Ending): Promise<Ended> {
+export async function endSitting(project: Project, name: string, request: EndRequest): Promise<Ended> {
   refuseWriting(project);
   const { files, milestone } = await openMilestone(project, name);
-  const subtask = findSubtask(milestone, ending.id);
-  const scene = await readScene(project, files);
-  const { handle } = scene.identity;
-  const wave = ending.wave ?? details(subtask).wave;
-  const isPartial = Boolean(ending.isPartial || ending.handsOff || (wave && wave.finished < wave.total));
+  const subtask = findSubtask(milestone, request.id);
+  const sources = await readSources(project, files);
+  const { handle } = sources.identity;
+  const wave = request.wave ?? details(subtask).wave;
+  const isPartial = Boolean(request.isPartial || request.handsOff || (wave && wave.finished < wave.total));
   refuseEnding(subtask, { handle, isPartial });
 
-  let work = await gatherWork(scene, { milestone, subtask }, ending);
+  let work = await gatherWork(sources, { milestone, subtask }, request);
   const hasEvidence = work.files.length + work.commits.length > 0;
-  const advances = !isPartial || subtask.state === " " || (ending.wave?.finished ?? 0) > 0;
+  const advances = !isPartial || subtask.state === " " || (request.wave?.finished ?? 0) > 0;
   if (!hasEvidence && advances) {
     throw new OpsError(`nothing shows new work on ${fullId(subtask)}, so it stays [${subtask.state}]`, {
       "looked for": `uncommitted changes, your commits since the claim, and commits that name ${fullId(subtask)}`,
@@ -63,12 +63,12 @@ export async function endSitting(project: Project, name: string, ending: Ending)
     });
   }
   const checked = hasEvidence
-    ? await checkWork(project, { milestone, subtask, commit: work.apart }, ending)
+    ? await checkWork(project, { milestone, subtask, commit: work.apart }, request)
     : { results: [] };
   const isWhole = !isPartial && !checked.failure;
-  if (ending.commits && work.isUncommitted && !checked.failure) {
-    const subject = ending.message ?? oneLine(details(subtask).title, 72);
-    const commit = await commitWork(scene, `${subject}\n\nTask: ${fullId(subtask)}`, ending.signal);
+  if (request.commits && work.isUncommitted && !checked.failure) {
+    const subject = request.message ?? oneLine(details(subtask).title, 72);
+    const commit = await commitWork(sources, `${subject}\n\nTask: ${fullId(subtask)}`, request.signal);
     const at = { branch: await currentBranch(project) ?? "commit", commit };
     work = { ...work, commits: [commit, ...work.commits], isUncommitted: false, at };
   }
@@ -76,19 +76,19 @@ export async function endSitting(project: Project, name: string, ending: Ending)
     project.warnings.push(`${subtask.id} names files that aren't there: ${work.missing.join(", ")}`);
   }
 
-  const state = isWhole || subtask.state === "~" ? "~" : ending.handsOff ? " " : ">";
+  const state = isWhole || subtask.state === "~" ? "~" : request.handsOff ? " " : ">";
   const record: WorkRecord = {
     state,
     handle,
     files: work.files,
     commits: work.commits,
     at: isWhole ? work.at : undefined,
-    fingerprint: work.isUncommitted ? scene.fingerprint : undefined,
+    fingerprint: work.isUncommitted ? sources.fingerprint : undefined,
     checks: hasEvidence ? checked.results : undefined,
-    wave: ending.wave,
-    note: ending.note,
-    nextStep: ending.nextStep ?? (checked.failure ? `make it pass: ${checked.failure.why}` : undefined),
-    recovery: ending.recovery,
+    wave: request.wave,
+    note: request.note,
+    nextStep: request.nextStep ?? (checked.failure ? `make it pass: ${checked.failure.why}` : undefined),
+    recovery: request.recovery,
   };
   const id = await changePlan(project, (draft) => {
     const current = findMilestone(draft, milestone.slug);

@@ -3,11 +3,11 @@ import type { Milestone, Subtask } from "../plan/milestone.ts";
 import { currentBranch } from "../project/project.ts";
 import { OpsError } from "../text/errors.ts";
 import { findNamed, type NamedEvidence } from "./named_evidence.ts";
-import { type Scene, traceFinder, type Traces } from "./traces.ts";
-import type { Commit } from "./working_copy.ts";
+import { type EvidenceSources, traceFinder, type Traces } from "./traces.ts";
+import type { RecentCommit } from "./working_copy.ts";
 
 /** The evidence of work on one subtask, all of it seen in git or on the disk. */
-export interface Work {
+export interface WorkEvidence {
   /** Newest first. */
   commits: string[];
   files: string[];
@@ -21,15 +21,15 @@ export interface Work {
 }
 
 export async function gatherWork(
-  scene: Scene,
+  sources: EvidenceSources,
   { milestone, subtask }: { milestone: Milestone; subtask: Subtask },
   given: NamedEvidence & { revision?: string },
-): Promise<Work> {
-  const { project, copy } = scene;
-  const traces = traceFinder(scene, milestone)(subtask);
-  const named = await findNamed(scene, given);
-  const chosen = given.revision === undefined ? undefined : await commitNamed(scene, given.revision);
-  const own = new Set([...traces.recorded, ...traces.naming, ...traces.sinceClaim, ...laterCommits(scene, traces)]);
+): Promise<WorkEvidence> {
+  const { project, copy } = sources;
+  const traces = traceFinder(sources, milestone)(subtask);
+  const named = await findNamed(sources, given);
+  const chosen = given.revision === undefined ? undefined : await commitNamed(sources, given.revision);
+  const own = new Set([...traces.recorded, ...traces.naming, ...traces.sinceClaim, ...laterCommits(sources, traces)]);
   const commits = chosen ? [chosen] : copy.commits.filter((commit) => commit.isInHead && own.has(commit));
   const changed = chosen ? [] : traces.changed;
   const isCommitted = changed.length === 0 && !named.some((path) => copy.changed.includes(path));
@@ -46,17 +46,17 @@ export async function gatherWork(
 }
 
 /** The commit that took in what an earlier sitting recorded as uncommitted. */
-function laterCommits({ copy }: Scene, { entries, touched, recorded }: Traces): Commit[] {
+function laterCommits({ copy }: EvidenceSources, { entries, touched, recorded }: Traces): RecentCommit[] {
   const since = Date.parse(entries.at(-1)?.time.replace(" ", "T") ?? "");
   if (recorded.length > 0 || touched.length === 0) return [];
-  const holdsAll = ({ files }: Commit): boolean => touched.every((path) => files.includes(path));
+  const holdsAll = ({ files }: RecentCommit): boolean => touched.every((path) => files.includes(path));
   return copy.commits.filter((commit) => commit.time >= since && commit.parents.length > 0 && holdsAll(commit)).slice(
     0,
     1,
   );
 }
 
-async function commitNamed({ copy }: Scene, revision: string): Promise<Commit> {
+async function commitNamed({ copy }: EvidenceSources, revision: string): Promise<RecentCommit> {
   const found = await openGit(copy.folder).attempt([
     "rev-parse",
     "-q",

@@ -4,7 +4,7 @@ import { ownKind } from "../gates/own_paths.ts";
 import { nulSeparated, openGit } from "../git/git.ts";
 import { MILESTONES } from "../plan/files.ts";
 import { OpsError } from "../text/errors.ts";
-import type { Scene } from "./traces.ts";
+import type { EvidenceSources } from "./traces.ts";
 
 /** Work that a person points at. Paths are absolute, or from the project's root. */
 export interface NamedEvidence {
@@ -14,8 +14,11 @@ export interface NamedEvidence {
 }
 
 /** Gives the files that hold the named work, from the project's root, and throws when any of it isn't there. */
-export async function findNamed(scene: Scene, { files = [], symbols = [] }: NamedEvidence): Promise<string[]> {
-  const { folder } = scene.copy;
+export async function findNamed(
+  sources: EvidenceSources,
+  { files = [], symbols = [] }: NamedEvidence,
+): Promise<string[]> {
+  const { folder } = sources.copy;
   const refusal = (what: string): OpsError => new OpsError(`${what}, so nothing was changed`);
   const paths = files.map((file) => relative(folder, resolve(folder, file)));
   for (const path of paths) {
@@ -29,14 +32,14 @@ export async function findNamed(scene: Scene, { files = [], symbols = [] }: Name
       ? []
       : paths.length > 0
       ? paths.filter((path) => readFileSync(join(folder, path)).includes(symbol))
-      : await filesHolding(scene, symbol);
+      : await filesHolding(sources, symbol);
     if (holders.length === 0) throw refusal(`${JSON.stringify(symbol)} isn't in ${paths.join(", ") || "any file"}`);
     for (const path of holders) found.add(path);
   }
   return [...found];
 }
 
-async function filesHolding({ project, copy }: Scene, symbol: string): Promise<string[]> {
+async function filesHolding({ project, copy }: EvidenceSources, symbol: string): Promise<string[]> {
   const scope = project.repository ? "--untracked" : "--no-index";
   const search = ["grep", scope, "-z", "-l", "-I", "-F", "-w", "-e", symbol, "--", ".", `:!${MILESTONES}`];
   return nulSeparated((await openGit(copy.folder).attempt(search)).stdout).filter((path) => !ownKind(path));

@@ -39,13 +39,13 @@ const proposalSchema = z.object({
 });
 
 /** Phases, and the subtasks in each, are numbered from 1 in this order. With no `after`, the usual order holds. */
-type Proposal = z.infer<typeof proposalSchema>;
+type DraftAnswer = z.infer<typeof proposalSchema>;
 
 /** The proposal in an agent's answer, or what is wrong with it. */
 export function readProposal(
   answer: string,
   known: { settings: Settings; find: FindMilestone },
-): Proposal | string {
+): DraftAnswer | string {
   const fenced = [...answer.matchAll(/^```(?:json)?\s*\n(\{[^]*?)\n```/gm)].at(-1)?.[1];
   const json = parseRecord(fenced ?? answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1));
   if (json === undefined) return `its answer holds no JSON object: ${oneLine(answer, 300)}`;
@@ -61,7 +61,7 @@ export function readProposal(
 }
 
 /** Unknown references and cycles, as the runner would find them, implied waits included. */
-function orderProblems({ phases }: Proposal, find: FindMilestone): string[] {
+function orderProblems({ phases }: DraftAnswer, find: FindMilestone): string[] {
   const lines = phases.flatMap(({ subtasks }, phase) =>
     subtasks.map(({ complexity, after }, position) =>
       `- [ ] ${phase + 1}.${position + 1} [${complexity}] Work ${after ? `(after: ${after.join(", ") || "none"})` : ""}`

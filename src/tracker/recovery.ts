@@ -8,9 +8,9 @@ import type { Project } from "../project/project.ts";
 import { heldClaim, isAnothers } from "./claims.ts";
 import { type Opened, openMilestone } from "./open_milestone.ts";
 import { IDLE_HOURS } from "./resume.ts";
-import { readScene } from "./scene.ts";
+import { readSources } from "./scene.ts";
 import { titleOf } from "./subtask_entries.ts";
-import { type Scene, traceFinder, type Traces } from "./traces.ts";
+import { type EvidenceSources, traceFinder, type Traces } from "./traces.ts";
 import { isOnDisk } from "./working_copy.ts";
 
 /** A box that git and the disk disagree with. A move to `[~]` still has to pass the checks. */
@@ -32,22 +32,22 @@ export interface Recovery {
   alerts: string[];
 }
 
-type Move = Pick<Proposal, "to" | "why" | "commit" | "kind">;
+type StateMove = Pick<Proposal, "to" | "why" | "commit" | "kind">;
 
 export async function recoveryOf(project: Project, name: string): Promise<Recovery> {
   const opened = await openMilestone(project, name);
-  return proposeRecovery(await readScene(project, opened.files), opened);
+  return proposeRecovery(await readSources(project, opened.files), opened);
 }
 
 /** Compares a milestone's boxes with git and the disk. It proposes nothing for `[x]`, `[-]` or another's claim. */
 export async function proposeRecovery(
-  scene: Scene,
+  sources: EvidenceSources,
   { milestone, forgotten }: Omit<Opened, "files">,
 ): Promise<Recovery> {
   const recovery: Recovery = { proposals: [], alerts: [] };
   if (isCancelled(milestone)) return recovery;
-  const tracesOf = traceFinder(scene, milestone);
-  const lost = await lostCommits(scene, milestone);
+  const tracesOf = traceFinder(sources, milestone);
+  const lost = await lostCommits(sources, milestone);
   const restored = new Set(forgotten.map(({ commit, text }) => `${shortCommit(commit)} ${text}`));
   const namers = new Map<string, number>();
   const traces = new Map(milestone.subtasks.filter(isOpen).map((subtask) => [subtask, tracesOf(subtask)]));
@@ -55,11 +55,11 @@ export async function proposeRecovery(
 
   for (const subtask of milestone.subtasks) {
     const { hito, id, state } = subtask;
-    const propose = (move: Move | undefined, from = state): void => {
+    const propose = (move: StateMove | undefined, from = state): void => {
       if (move) recovery.proposals.push({ hito, id, title: titleOf(subtask), from, ...move });
     };
     const own = traces.get(subtask);
-    if (isAnothers(subtask, scene.identity.handle)) {
+    if (isAnothers(subtask, sources.identity.handle)) {
       const claim = heldClaim(subtask, new Date());
       if ((claim?.hours ?? 0) < STALE_HOURS) continue;
       recovery.alerts.push(
@@ -67,7 +67,7 @@ export async function proposeRecovery(
       );
     } else if (own) {
       const ownChange = own.present.find((path) => namers.get(path) === 1 && own.changed.includes(path));
-      propose(upgrade(subtask, own, ownChange) ?? abandoned(scene, subtask, own));
+      propose(upgrade(subtask, own, ownChange) ?? abandoned(sources, subtask, own));
     } else if (state === "~") {
       const { commit = "", text } = details(subtask);
       if (restored.has(`${commit} ${text}`)) {
@@ -78,22 +78,22 @@ export async function proposeRecovery(
       const pending = tracesOf(subtask);
       const isLanding = pending.entries.some((entry) => bulletOf(entry, LABELS.by)?.includes(" via ops "));
       // In a team, the work may be in a clone that this one has never seen.
-      const mayBeElsewhere = isLanding || scene.project.store.isShared || details(subtask).pullRequests.length > 0;
+      const mayBeElsewhere = isLanding || sources.project.store.isShared || details(subtask).pullRequests.length > 0;
       if (commit && mayBeElsewhere) recovery.alerts.push(`${id} names ${commit}, which isn't in this clone: git fetch`);
-      else if (!mayBeElsewhere) propose(unproven(scene, pending, commit));
+      else if (!mayBeElsewhere) propose(unproven(sources, pending, commit));
     }
   }
   return recovery;
 }
 
 /** Whether anything at all shows work on a subtask. */
-export function hasTrace({ copy }: Scene, traces: Traces): boolean {
+export function hasTrace({ copy }: EvidenceSources, traces: Traces): boolean {
   const { recorded, naming, sinceClaim, present, touched } = traces;
   return recorded.length + naming.length + sinceClaim.length + present.length > 0 ||
     touched.some((path) => isOnDisk(copy, path));
 }
 
-function upgrade(subtask: Subtask, traces: Traces, ownChange: string | undefined): Move | undefined {
+function upgrade(subtask: Subtask, traces: Traces, ownChange: string | undefined): StateMove | undefined {
   const { wave } = details(subtask);
   const [[naming], [since]] = [traces.naming, traces.sinceClaim];
   const isWhole = traces.missing.length === 0 && (!wave || wave.finished >= wave.total);
@@ -111,16 +111,16 @@ function upgrade(subtask: Subtask, traces: Traces, ownChange: string | undefined
   return { kind: "guess", to: "~", why: `you committed ${shortCommit(since.id)} after claiming it`, commit: since.id };
 }
 
-function abandoned(scene: Scene, subtask: Subtask, traces: Traces): Move | undefined {
+function abandoned(sources: EvidenceSources, subtask: Subtask, traces: Traces): StateMove | undefined {
   const hours = heldClaim(subtask, new Date())?.hours ?? IDLE_HOURS;
-  if (subtask.state !== ">" || hours < IDLE_HOURS || traces.changed.length > 0 || hasTrace(scene, traces)) {
+  if (subtask.state !== ">" || hours < IDLE_HOURS || traces.changed.length > 0 || hasTrace(sources, traces)) {
     return undefined;
   }
   return { kind: "downgrade", to: " ", why: "no commit, change or file shows any work on it" };
 }
 
-function unproven(scene: Scene, traces: Traces, lostCommit: string): Move | undefined {
-  const { copy } = scene;
+function unproven(sources: EvidenceSources, traces: Traces, lostCommit: string): StateMove | undefined {
+  const { copy } = sources;
   const isInHistory = (path: string): boolean => copy.commits.some(({ files }) => files.includes(path));
   const gone = traces.touched.find((path) =>
     !isOnDisk(copy, path) && !copy.changed.includes(path) && !isInHistory(path)
@@ -128,12 +128,12 @@ function unproven(scene: Scene, traces: Traces, lostCommit: string): Move | unde
   const isCommitted = traces.recorded.length + traces.naming.length > 0;
   const absent = gone ?? (isCommitted || traces.touched.length > 0 ? undefined : traces.missing[0]);
   if (absent) return { kind: "downgrade", to: ">", why: `${absent} is missing` };
-  if (hasTrace(scene, traces) || traces.touched.length + traces.changed.length > 0) return undefined;
+  if (hasTrace(sources, traces) || traces.touched.length + traces.changed.length > 0) return undefined;
   const why = lostCommit ? `its commit ${lostCommit} doesn't exist` : "no commit, change or file shows its work";
   return { kind: "downgrade", to: ">", why };
 }
 
-async function lostCommits({ project, copy }: Scene, milestone: Milestone): Promise<Set<string>> {
+async function lostCommits({ project, copy }: EvidenceSources, milestone: Milestone): Promise<Set<string>> {
   const listed = new Set(copy.commits.map(({ id }) => id.slice(0, 7)));
   const unlisted = milestone.subtasks.flatMap((subtask) => subtask.state === "~" ? details(subtask).commit ?? [] : [])
     .filter((commit) => !listed.has(commit.slice(0, 7)));

@@ -6,7 +6,7 @@ import { applyProposals, type Settled } from "./apply_proposals.ts";
 import type { Sitting } from "./check_work.ts";
 import { openMilestone } from "./open_milestone.ts";
 import { type Proposal, proposeRecovery } from "./recovery.ts";
-import { readScene } from "./scene.ts";
+import { readSources } from "./scene.ts";
 import { type Started, startSubtask } from "./start.ts";
 
 export interface Refreshed {
@@ -24,7 +24,7 @@ export async function startSitting(
   const opened = await openMilestone(project, name);
   const { slug } = opened.milestone;
   if (id !== undefined) findSubtask(opened.milestone, id);
-  const { proposals: found } = await proposeRecovery(await readScene(project, opened.files), opened);
+  const { proposals: found } = await proposeRecovery(await readSources(project, opened.files), opened);
   // Changed files alone prove less here than in `update`: whoever starts again may be halfway through them.
   const isSure = (proposal: Proposal): boolean =>
     proposal.kind === "restore" || (proposal.kind === "upgrade" && Boolean(proposal.commit) && proposal.id !== id);

@@ -6,7 +6,7 @@ import { fullId } from "../plan/milestone.ts";
 import { changePlan } from "../project/change_plan.ts";
 import type { Project } from "../project/project.ts";
 import { oneLine } from "../text/plain.ts";
-import { noSuchSubtask, type Outcome } from "./claim.ts";
+import { type ClaimReply, noSuchSubtask } from "./claim.ts";
 import { holderOf, isOwnClaim } from "./claims.ts";
 import { openForChange } from "./open_milestone.ts";
 import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
@@ -16,13 +16,13 @@ export async function releaseSubtask(
   project: Project,
   name: string,
   options: { id: string; force?: boolean; reason?: string },
-): Promise<Outcome> {
+): Promise<ClaimReply> {
   const { id, force, reason } = options;
   const [{ handle }, { milestone: { slug } }] = await Promise.all([
     identityOf(project.git),
     openForChange(project, name),
   ]);
-  return changePlan(project, (draft): Outcome => {
+  return changePlan(project, (draft): ClaimReply => {
     const milestone = findMilestone(draft, slug);
     const subtask = milestone.byId.get(id);
     if (!subtask) return noSuchSubtask("noop:not-found", slug, id);

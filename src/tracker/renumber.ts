@@ -11,7 +11,7 @@ import { indentedBlockEnd } from "../text/outline.ts";
 /** New numbers, by old number. */
 export type Renumbering = ReadonlyMap<string, string>;
 
-interface Move {
+interface FileMove {
   from: string;
   to: string;
   text: string;
@@ -53,7 +53,7 @@ function referenceSplices(milestone: Milestone, slug: string, numbers: Renumberi
     });
 }
 
-function planMoves(draft: Draft, hito: string, numbers: Renumbering): Move[] {
+function planMoves(draft: Draft, hito: string, numbers: Renumbering): FileMove[] {
   return [...numbers].flatMap(([id, next]) => {
     const from = planFile({ hito, id });
     const text = draft.read(from);
@@ -62,7 +62,7 @@ function planMoves(draft: Draft, hito: string, numbers: Renumbering): Move[] {
   });
 }
 
-function actionMoves(draft: Draft, slug: string, numbers: Renumbering): Move[] {
+function actionMoves(draft: Draft, slug: string, numbers: Renumbering): FileMove[] {
   return readHumanActions(draft).flatMap(({ file, task = "", text }) => {
     const id = task.slice(slug.length + 1);
     const next = task.startsWith(`${slug}/`) && numbers.get(id);
@@ -77,7 +77,7 @@ function actionMoves(draft: Draft, slug: string, numbers: Renumbering): Move[] {
   });
 }
 
-function moveFiles(draft: Draft, moves: readonly Move[]): void {
+function moveFiles(draft: Draft, moves: readonly FileMove[]): void {
   const [sources, targets] = [new Set(moves.map(({ from }) => from)), new Set(moves.map(({ to }) => to))];
   for (const { from, to, text } of moves) {
     if (!sources.has(to) && draft.read(to) !== undefined) {

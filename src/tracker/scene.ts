@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { identityOf } from "../git/identity.ts";
 import type { Files } from "../plan/files.ts";
 import type { Project } from "../project/project.ts";
-import type { Scene } from "./traces.ts";
+import type { EvidenceSources } from "./traces.ts";
 import { readWorkingCopy, type WorkingCopy } from "./working_copy.ts";
 
-export async function readScene(project: Project, files: Files): Promise<Scene> {
+export async function readSources(project: Project, files: Files): Promise<EvidenceSources> {
   const [copy, identity] = await Promise.all([readWorkingCopy(project), identityOf(project.git)]);
   return { project, files, copy, identity, fingerprint: fingerprintOf(copy) };
 }

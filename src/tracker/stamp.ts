@@ -3,7 +3,7 @@ import { findMilestone } from "../plan/find_milestone.ts";
 import { changePlan } from "../project/change_plan.ts";
 import type { Project } from "../project/project.ts";
 import { oneLine } from "../text/plain.ts";
-import { noSuchSubtask, type Outcome } from "./claim.ts";
+import { type ClaimReply, noSuchSubtask } from "./claim.ts";
 import { openForChange } from "./open_milestone.ts";
 
 /** Notes on a `[~]` the pull request that it waits in. */
@@ -11,9 +11,9 @@ export async function stampSubtask(
   project: Project,
   name: string,
   { id, pullRequest }: { id: string; pullRequest: number },
-): Promise<Outcome> {
+): Promise<ClaimReply> {
   const { slug } = (await openForChange(project, name)).milestone;
-  return changePlan(project, (draft): Outcome => {
+  return changePlan(project, (draft): ClaimReply => {
     const milestone = findMilestone(draft, slug);
     const subtask = milestone.byId.get(id);
     if (!subtask) return noSuchSubtask("noop:not-found", slug, id);

@@ -11,16 +11,16 @@ import { isOwnClaim } from "./claims.ts";
 import { planOf } from "./next_step.ts";
 import { reuseOf } from "./number_reuse.ts";
 import { entryFinder, HAND_LABELS } from "./subtask_entries.ts";
-import { type Commit, isOnDisk, type WorkingCopy } from "./working_copy.ts";
+import { isOnDisk, type RecentCommit, type WorkingCopy } from "./working_copy.ts";
 
 /** What git, the disk and the Contexto show of one subtask. Commits are newest first. */
 export interface Traces {
   entries: Entry[];
   /** The commits that its entries record. */
-  recorded: Commit[];
+  recorded: RecentCommit[];
   /** Commits that the milestone doesn't mention yet: those that name it, and the person's since they claimed it. */
-  naming: Commit[];
-  sinceClaim: Commit[];
+  naming: RecentCommit[];
+  sinceClaim: RecentCommit[];
   /** The files that its text, notes or plan name, by whether they are on the disk. */
   present: string[];
   missing: string[];
@@ -33,7 +33,7 @@ export interface Traces {
 }
 
 /** Everything that a subtask is compared with. */
-export interface Scene {
+export interface EvidenceSources {
   project: Project;
   files: Files;
   copy: WorkingCopy;
@@ -44,19 +44,19 @@ export interface Scene {
 const PATH = /`([\w@.][^`\s*<>{}:]{0,200}\.[a-z]\w{0,5})`/gi;
 const MINUTE = 60_000;
 
-export function traceFinder(scene: Scene, milestone: Milestone): (subtask: Subtask) => Traces {
-  const { files, copy, fingerprint } = scene;
+export function traceFinder(sources: EvidenceSources, milestone: Milestone): (subtask: Subtask) => Traces {
+  const { files, copy, fingerprint } = sources;
   const entriesAbout = entryFinder(milestone);
   const mentioned = commitsMentioned(milestone.text);
   const work = copy.commits.filter((commit) => commit.files.length > 0);
   const byPrefix = new Map(work.map((commit) => [commit.id.slice(0, 7), commit]));
   // A runner's commit is the runner's to record, and its number may be another subtask's by now.
   const unrecorded = work.filter(({ id, isRunners }) => !isRunners && !mentioned.has(id.slice(0, 7)));
-  const byTask = new Map<string, Commit[]>();
+  const byTask = new Map<string, RecentCommit[]>();
   for (const commit of unrecorded) {
     for (const task of new Set(commit.tasks)) if (!byTask.get(task)?.push(commit)) byTask.set(task, [commit]);
   }
-  const reuse = reuseOf(scene.project, milestone.slug);
+  const reuse = reuseOf(sources.project, milestone.slug);
   const isSeen = fingerprint !== undefined && milestone.text.includes(fingerprint);
   return (subtask) => {
     const entries = entriesAbout(subtask);
@@ -70,7 +70,7 @@ export function traceFinder(scene: Scene, milestone: Milestone): (subtask: Subta
       entries,
       recorded: [...commitsMentioned(bullets(LABELS.commit))].flatMap((prefix) => byPrefix.get(prefix) ?? []),
       naming: byTask.get(fullId(subtask))?.filter(({ time }) => time > (reuse[subtask.id] ?? 0)) ?? [],
-      sinceClaim: isOwnClaim(subtask, scene.identity.handle) ? commitsSinceClaim(scene, subtask, unrecorded) : [],
+      sinceClaim: isOwnClaim(subtask, sources.identity.handle) ? commitsSinceClaim(sources, subtask, unrecorded) : [],
       present,
       // `user.name` may be a symbol; only a path with a folder is sure to be a file.
       missing: named.filter((path) => path.includes("/") && !present.includes(path)),
@@ -86,17 +86,21 @@ export function commitsMentioned(text: string): Set<string> {
   return new Set(Array.from(text.matchAll(/\b([0-9a-f]{7})[0-9a-f]*\b/g), ([, prefix = ""]) => prefix));
 }
 
-function commitsSinceClaim({ project, copy, identity }: Scene, subtask: Subtask, unrecorded: Commit[]): Commit[] {
+function commitsSinceClaim(
+  { project, copy, identity }: EvidenceSources,
+  subtask: Subtask,
+  unrecorded: RecentCommit[],
+): RecentCommit[] {
   const { claim } = details(subtask);
   const [start, time] = [headAtClaim(project, subtask), claim ? claimedAt(claim) : NaN];
   const before = new Set([start]);
   for (const { id, parents } of copy.commits) if (before.has(id)) parents.forEach((parent) => before.add(parent));
   const isStartKnown = copy.commits.some(({ id }) => id === start);
-  const isSince = (commit: Commit): boolean =>
+  const isSince = (commit: RecentCommit): boolean =>
     isStartKnown
       ? !before.has(commit.id) && commit.time >= time
       : commit.time >= time + MINUTE && commit.parents.length > 0;
-  const isAnothers = ({ tasks }: Commit): boolean =>
+  const isAnothers = ({ tasks }: RecentCommit): boolean =>
     tasks.some((task) => task.startsWith(`${subtask.hito}/`)) && !tasks.includes(fullId(subtask));
   return unrecorded.filter((commit) => commit.email === identity.email && isSince(commit) && !isAnothers(commit));
 }

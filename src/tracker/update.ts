@@ -2,11 +2,11 @@ import { refuseWriting } from "../project/change_plan.ts";
 import type { Project } from "../project/project.ts";
 import { annotateMilestone, type Remarks } from "./annotate_milestone.ts";
 import { applyProposals, type Settled } from "./apply_proposals.ts";
-import { type Ended, type Ending, endSitting } from "./end.ts";
+import { type Ended, type EndRequest, endSitting } from "./end.ts";
 import { openForChange } from "./open_milestone.ts";
 import { recoveryOf } from "./recovery.ts";
 
-export type Update = Remarks & Omit<Ending, "id" | "commits" | "message" | "handsOff" | "recovery">;
+export type Update = Remarks & Omit<EndRequest, "id" | "commits" | "message" | "handsOff" | "recovery">;
 
 export interface Updated {
   hito: string;

@@ -5,7 +5,7 @@ import { nulSeparated, openGit, outputLines } from "../git/git.ts";
 import type { Project } from "../project/project.ts";
 import type { Location } from "../store/locate.ts";
 
-export interface Commit {
+export interface RecentCommit {
   id: string;
   parents: string[];
   /** In epoch milliseconds. */
@@ -27,7 +27,7 @@ export interface WorkingCopy {
   /** Uncommitted changes outside the plan and gates, from the project's root. */
   changed: string[];
   /** Of every local branch, newest first. */
-  commits: Commit[];
+  commits: RecentCommit[];
 }
 
 const COMMITS_READ = 2000;
@@ -55,22 +55,25 @@ export async function readWorkingCopy(project: Project): Promise<WorkingCopy> {
       .filter(isCode);
   const head = tip.stdout.trim() || undefined;
   const reached = new Set([head]);
-  const commits = Array.from(log.stdout.matchAll(/\0(\w+) (\d+) <(.*)> (.*)\n([^\0]*)\0([^\0]*)/g), (match): Commit => {
-    const [, id = "", seconds, email = "", parentList = "", message = "", files = ""] = match;
-    const parents = parentList.split(" ").filter(Boolean);
-    if (reached.has(id)) parents.forEach((parent) => reached.add(parent));
-    return {
-      id,
-      parents,
-      time: Number(seconds) * 1000,
-      email,
-      subject: message.split("\n", 1)[0] ?? "",
-      tasks: Array.from(message.matchAll(TASK), ([, hito, number]) => `${hito}/${number}`),
-      isRunners: /^[\s*>]*Claim: \w+\s*$/m.test(message),
-      isInHead: reached.has(id),
-      files: code(outputLines(files)),
-    };
-  });
+  const commits = Array.from(
+    log.stdout.matchAll(/\0(\w+) (\d+) <(.*)> (.*)\n([^\0]*)\0([^\0]*)/g),
+    (match): RecentCommit => {
+      const [, id = "", seconds, email = "", parentList = "", message = "", files = ""] = match;
+      const parents = parentList.split(" ").filter(Boolean);
+      if (reached.has(id)) parents.forEach((parent) => reached.add(parent));
+      return {
+        id,
+        parents,
+        time: Number(seconds) * 1000,
+        email,
+        subject: message.split("\n", 1)[0] ?? "",
+        tasks: Array.from(message.matchAll(TASK), ([, hito, number]) => `${hito}/${number}`),
+        isRunners: /^[\s*>]*Claim: \w+\s*$/m.test(message),
+        isInHead: reached.has(id),
+        files: code(outputLines(files)),
+      };
+    },
+  );
   return { folder, head, changed: code(nulSeparated(status).map((row) => row.slice(3))), commits };
 }
 

@@ -2,7 +2,7 @@ import { type Failure, failure, type Host } from "../../runner/loop/run.ts";
 import type { AgentFolder } from "../agents/agent.ts";
 import type { CheckResult } from "../journal/landings.ts";
 import type { LineSettings } from "../settings/line_settings.ts";
-import { type Ending, type Environment, runChild } from "../system/child.ts";
+import { type Environment, type ProcessExit, runChild } from "../system/child.ts";
 import { formatDuration } from "../text/format.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
 import { confine } from "./sandbox/confine.ts";
@@ -38,7 +38,7 @@ export async function execute(
   site: Site,
   argv: readonly string[],
   execution: Execution,
-): Promise<{ ending: Ending; tail: string }> {
+): Promise<{ exit: ProcessExit; tail: string }> {
   const { host, settings, workspace } = site;
   const transcript = openTranscript(
     { file: site.logFile, heading: execution.heading },
@@ -47,7 +47,7 @@ export async function execute(
   );
   const plain = { argv, env: { ...host.env, PWD: workspace.cwd, ...site.env, ...execution.env } };
   const command = settings.sandbox ? await confine(plain, site, execution) : plain;
-  const ending = await runChild(command.argv, {
+  const exit = await runChild(command.argv, {
     cwd: workspace.cwd,
     env: command.env,
     input: execution.input,
@@ -56,7 +56,7 @@ export async function execute(
     idleMs: execution.agent ? settings.idleMinutes * 60_000 : undefined,
     onOutput: transcript.write,
   });
-  return { ending, tail: transcript.close() };
+  return { exit, tail: transcript.close() };
 }
 
 /** Runs shell commands in turn, up to the first that fails. Throws when the site's signal aborts. */
@@ -68,25 +68,25 @@ export async function runCommands(
   const results: CheckResult[] = [];
   for (const command of commands) {
     const started = Date.now();
-    const { ending, tail } = await execute(site, ["sh", "-c", command], { heading: `$ ${command}` });
+    const { exit, tail } = await execute(site, ["sh", "-c", command], { heading: `$ ${command}` });
     site.signal?.throwIfAborted();
-    const code = ending.kind === "exited" ? ending.code : ending.kind === "unstartable" ? NOT_FOUND : TIMED_OUT;
+    const code = exit.kind === "exited" ? exit.code : exit.kind === "unstartable" ? NOT_FOUND : TIMED_OUT;
     results.push({ command, code });
     onFinished?.({ command, code, durationMs: Date.now() - started });
     if (code === 0) continue;
     return {
       results,
-      failure: failure(`${codeSpan(oneLine(command, 200))} ${describeEnding(ending, site.settings)}`, tail),
+      failure: failure(`${codeSpan(oneLine(command, 200))} ${describeExit(exit, site.settings)}`, tail),
     };
   }
   return { results };
 }
 
 /** Completes a sentence about a process that failed. */
-export function describeEnding(ending: Ending, limits: Pick<LineSettings, "taskMinutes" | "idleMinutes">): string {
-  switch (ending.kind) {
+export function describeExit(exit: ProcessExit, limits: Pick<LineSettings, "taskMinutes" | "idleMinutes">): string {
+  switch (exit.kind) {
     case "exited":
-      return `exited ${ending.code}${ending.code === NOT_FOUND ? " (a program isn't installed)" : ""}`;
+      return `exited ${exit.code}${exit.code === NOT_FOUND ? " (a program isn't installed)" : ""}`;
     case "timeout":
       return `was ended at the time limit of ${formatDuration(limits.taskMinutes * 60_000)} (taskMinutes)`;
     case "idle":
@@ -94,6 +94,6 @@ export function describeEnding(ending: Ending, limits: Pick<LineSettings, "taskM
     case "aborted":
       return "was interrupted";
     case "unstartable":
-      return `couldn't be started: ${ending.cause}`;
+      return `couldn't be started: ${exit.cause}`;
   }
 }

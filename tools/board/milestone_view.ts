@@ -10,7 +10,7 @@ import { details } from "../../src/plan/details.ts";
 import { fullId, isOpen, type Milestone, type State, type Subtask } from "../../src/plan/milestone.ts";
 import { objectiveOf } from "../../src/project/snapshot.ts";
 import { oneLine } from "../../src/text/plain.ts";
-import { type MilestoneSummary, summariseMilestone } from "./plan_view.ts";
+import { type MilestoneCard, summariseMilestone } from "./plan_view.ts";
 
 /** A larger graph can't be read, so a long milestone is shown a page at a time. */
 const PAGE_SIZE = 100;
@@ -29,7 +29,7 @@ export interface GraphNode {
   depth: number;
 }
 
-export interface MilestoneView extends MilestoneSummary {
+export interface MilestoneView extends MilestoneCard {
   line: string;
   objective: string;
   page: number;

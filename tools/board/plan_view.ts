@@ -13,7 +13,7 @@ import { oneLine } from "../../src/text/plain.ts";
 const FAULTS_SHOWN = 5;
 const NOTES_SHOWN = 3;
 
-export interface MilestoneSummary {
+export interface MilestoneCard {
   hito: string;
   name: string;
   state: "open" | "review" | "accepted" | "cancelled";
@@ -26,7 +26,7 @@ interface LineView {
   state: "halted" | "running" | "ready" | "blocked" | "finished";
   /** What blocks it, or what is next. */
   notes: string[];
-  milestones: MilestoneSummary[];
+  milestones: MilestoneCard[];
 }
 
 /** Each line with its milestones and what blocks it, and all that waits for a person. */
@@ -54,7 +54,7 @@ export async function planView(
   return { project: basename(project.root), warnings: [...warnings, ...faults], waiting: waitingIn(situation), lines };
 }
 
-export function summariseMilestone(milestone: Milestone): MilestoneSummary {
+export function summariseMilestone(milestone: Milestone): MilestoneCard {
   const counts = { " ": 0, ">": 0, "~": 0, x: 0, "-": 0 };
   for (const { state } of milestone.subtasks) counts[state]++;
   const closed = awaitsApproval(milestone) ? "review" : "accepted";

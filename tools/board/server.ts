@@ -35,7 +35,7 @@ export interface Board {
   close(): Promise<void>;
 }
 
-interface Answer {
+interface HttpAnswer {
   status: number;
   type: string;
   body: string;
@@ -70,8 +70,8 @@ export async function openBoard(project: Project, { port = 0 }: { port?: number 
 async function answer(
   { method, url = "", headers }: IncomingMessage,
   { token, port, queries }: { token: string; port: number; queries: Queries },
-): Promise<Answer> {
-  const plain = (status: number, body: string): Answer => ({ status, type: "text/plain", body });
+): Promise<HttpAnswer> {
+  const plain = (status: number, body: string): HttpAnswer => ({ status, type: "text/plain", body });
   // The token is the first part of the path, so that every relative address in the page carries it.
   const [, given = "", name, search] = /^\/([^/?]*)\/([^?]*)\??(.*)/.exec(url) ?? [];
   // Another name would be a foreign site whose DNS points here. A browser leaves port 80 out.

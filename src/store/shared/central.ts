@@ -6,10 +6,10 @@ import { centralRoot } from "../../system/environment.ts";
 import { readIfExists } from "../../system/files.ts";
 import { diskPath } from "../disk_files.ts";
 import { originOf, originPointer } from "../locate.ts";
-import type { SharedBranch, Sighting } from "./shared_branch.ts";
+import type { SeenTip, SharedBranch } from "./shared_branch.ts";
 
 /** What teammates need to find a central store, when the branch doesn't have it yet: its settings, and its key. */
-export async function foundingFiles(branch: SharedBranch, { tip }: Sighting): Promise<[string, string][]> {
+export async function foundingFiles(branch: SharedBranch, { tip }: SeenTip): Promise<[string, string][]> {
   const { location, repository } = branch;
   if (!location.centralStore) return [];
   const origin = location.repository && originOf(location.repository);

@@ -1,5 +1,5 @@
 import { isAncestor } from "../../git/git.ts";
-import { push, type PushOutcome, REMOTE, remoteFailure } from "../../git/remote.ts";
+import { push, type PushResult, REMOTE, remoteFailure } from "../../git/remote.ts";
 import { Draft } from "../../plan/draft.ts";
 import { sleep } from "../../system/sleep.ts";
 import { errorMessage, OpsError } from "../../text/errors.ts";
@@ -10,7 +10,7 @@ import { outgoing } from "./outgoing.ts";
 import type { overlay } from "./overlay.ts";
 import { buildCommit, signatures } from "./publish.ts";
 import { isSharedPath } from "./remote_files.ts";
-import type { SharedBranch, Sighting } from "./shared_branch.ts";
+import type { SeenTip, SharedBranch } from "./shared_branch.ts";
 import type { SharedStore } from "./shared_store.ts";
 import { writeBack } from "./write_back.ts";
 
@@ -28,7 +28,7 @@ export interface PushOptions {
 /** A push that may have arrived although git didn't say so. */
 interface Sent<T> {
   commit: string;
-  finish(seen: Sighting): Promise<{ result: T; draft: Draft }>;
+  finish(seen: SeenTip): Promise<{ result: T; draft: Draft }>;
 }
 
 /** Applies a change to the branch's tip and pushes it, and on losing applies it again to the new tip. */
@@ -59,7 +59,7 @@ export async function pushChange<T>(
       continue;
     }
     const published = outgoing(view, draft, options.publishes);
-    const finish = async (now: Sighting) => {
+    const finish = async (now: SeenTip) => {
       saveFiles(branch.location, new Map([...draft.writes].filter(([path]) => !isSharedPath(path))), view.disk);
       if (published.size > 0 || options.prefer) await writeBack(branch, { view, seen: now }, { published });
       return { result, draft };
@@ -107,7 +107,7 @@ export async function pushChange<T>(
 }
 
 /** `doubt` names a change whose push had no answer. */
-async function fetchPatiently(branch: SharedBranch, doubt?: string): Promise<Sighting> {
+async function fetchPatiently(branch: SharedBranch, doubt?: string): Promise<SeenTip> {
   for (let tries = 1;; tries++) {
     try {
       return await branch.fetch();
@@ -121,6 +121,6 @@ async function fetchPatiently(branch: SharedBranch, doubt?: string): Promise<Sig
   }
 }
 
-function refusal({ branch }: Sighting, outcome: Exclude<PushOutcome, { kind: "pushed" }>): OpsError {
+function refusal({ branch }: SeenTip, outcome: Exclude<PushResult, { kind: "pushed" }>): OpsError {
   return remoteFailure(`push the plan to ${REMOTE}/${branch}, so nothing was changed`, outcome.cause);
 }

@@ -14,7 +14,7 @@ import { type Location, originOf } from "../locate.ts";
 export type SyncSettings = NonNullable<Settings["milestone_sync"]>;
 
 /** The shared branch as this clone last saw it. */
-export interface Sighting {
+export interface SeenTip {
   branch: string;
   tip: string;
   /** Epoch milliseconds; 0 when only git's own fetch or clone has seen it. */
@@ -76,7 +76,7 @@ export class SharedBranch {
   }
 
   /** What this clone knows without asking the remote. */
-  async lastSeen(): Promise<Sighting | undefined> {
+  async lastSeen(): Promise<SeenTip | undefined> {
     const noted = this.noted();
     if (noted && await this.objects.resolve(`${noted.tip}^{commit}`)) return noted;
     const branch = await this.#knownName();
@@ -84,19 +84,19 @@ export class SharedBranch {
     return branch && tip ? { branch, tip, at: 0 } : undefined;
   }
 
-  /** The last sighting that ops made itself. Reading it starts no process. */
-  noted(): Sighting | undefined {
-    return records<Sighting>(this.location, "shared").read(this.#noteName());
+  /** The last tip that ops itself saw. Reading it starts no process. */
+  noted(): SeenTip | undefined {
+    return records<SeenTip>(this.location, "shared").read(this.#noteName());
   }
 
-  note(branch: string, tip: string): Sighting {
-    const sighting = { branch, tip, at: Date.now() };
-    records<Sighting>(this.location, "shared").write(this.#noteName(), sighting);
-    return sighting;
+  note(branch: string, tip: string): SeenTip {
+    const seen = { branch, tip, at: Date.now() };
+    records<SeenTip>(this.location, "shared").write(this.#noteName(), seen);
+    return seen;
   }
 
   /** Fetches once. Call it under the store's lock, so that an older answer can't replace a newer one. */
-  async fetch(): Promise<Sighting> {
+  async fetch(): Promise<SeenTip> {
     const guess = await this.#knownName() ?? await this.#askName();
     // A pattern may match nothing, so the same fetch can look for a `develop` that has appeared.
     const patterns = this.isNamed || guess === "develop" ? [guess] : [guess, "develop*"];

@@ -10,7 +10,7 @@ import type { Change, ChangeOptions, Reading, Store } from "../store.ts";
 import { isMilestonePath, type KnownBases, type Overlay, overlay } from "./overlay.ts";
 import { pushChange, type PushOptions } from "./push_change.ts";
 import { NO_REMOTE_FILES, readRemoteFiles } from "./remote_files.ts";
-import { SharedBranch, type Sighting, type SyncSettings } from "./shared_branch.ts";
+import { type SeenTip, SharedBranch, type SyncSettings } from "./shared_branch.ts";
 
 export async function sharedStore(location: Location, settings: SyncSettings): Promise<SharedStore | undefined> {
   const branch = await SharedBranch.open(location, settings);
@@ -34,7 +34,7 @@ export class SharedStore implements Store {
     this.carriesCode = !branch.location.centralStore;
   }
 
-  read({ maxAgeMs = 0, waits = true } = {}): Promise<Reading & { files: Overlay; seen?: Sighting }> {
+  read({ maxAgeMs = 0, waits = true } = {}): Promise<Reading & { files: Overlay; seen?: SeenTip }> {
     return this.session(async () => {
       const asked = Math.max(this.branch.noted()?.at ?? 0, this.#failure?.at ?? 0);
       if (asked === 0 || Date.now() - asked >= maxAgeMs) {
@@ -57,8 +57,8 @@ export class SharedStore implements Store {
     return this.exclusive(() => pushChange(this, change, options));
   }
 
-  /** The files of a sighting, under this clone's hand edits. */
-  async view(seen: Sighting | undefined, prefer?: Parameters<typeof overlay>[2]): Promise<Overlay> {
+  /** The files of a tip, under this clone's hand edits. */
+  async view(seen: SeenTip | undefined, prefer?: Parameters<typeof overlay>[2]): Promise<Overlay> {
     const remote = seen ? await readRemoteFiles(this.branch, seen.tip, this.#remote) : NO_REMOTE_FILES;
     this.#remote = remote;
     return overlay(this.branch, { disk: diskFiles(this.branch.location), remote, bases: this.#bases }, prefer);
@@ -88,7 +88,7 @@ export class SharedStore implements Store {
   }
 }
 
-function staleness(seen: Sighting | undefined, error: unknown): string {
+function staleness(seen: SeenTip | undefined, error: unknown): string {
   const age = !seen
     ? "this shows only this clone's own files"
     : seen.at === 0

@@ -4,17 +4,17 @@ import { withLineEndsOf, withLineFeeds } from "../../text/lines.ts";
 import { saveFiles } from "../save_files.ts";
 import { readSynced, type Synced, syncedAs, writeSynced } from "./last_synced.ts";
 import type { Overlay } from "./overlay.ts";
-import type { SharedBranch, Sighting } from "./shared_branch.ts";
+import type { SeenTip, SharedBranch } from "./shared_branch.ts";
 
 /** What a local file should become, and the branch's version that this is based on. `null` is no file. */
-interface Update {
+interface FileUpdate {
   path: string;
   text: string | null;
   base: string | null;
 }
 
 /** Where the shared branch is checked out its files are git's to update, or `git pull` would refuse. */
-export async function isCheckedOut({ repository }: SharedBranch, { branch }: Sighting): Promise<boolean> {
+export async function isCheckedOut({ repository }: SharedBranch, { branch }: SeenTip): Promise<boolean> {
   return await branchAt({ gitFolder: repository.commonFolder, worktree: repository.top }) === branch;
 }
 
@@ -33,7 +33,7 @@ export function isOwnFile(view: Overlay, path: string): boolean {
  */
 export async function writeBack(
   branch: SharedBranch,
-  { view, seen }: { view: Overlay; seen: Sighting },
+  { view, seen }: { view: Overlay; seen: SeenTip },
   { published, wanted }: { published: ReadonlyMap<string, string | null>; wanted?: (path: string) => boolean },
 ): Promise<string[]> {
   const [isGits, head, settings] = await Promise.all([
@@ -43,7 +43,7 @@ export async function writeBack(
   ]);
   const synced = readSynced(branch);
   const basedOn = (base: string): Synced => ({ base: withLineFeeds(base), at: Date.now(), head });
-  const updates: Update[] = [];
+  const updates: FileUpdate[] = [];
   for (const [path, text] of published) {
     const [local, state] = [textOf(view.disk, path), view.shared.get(path)?.state];
     if (state === "diverged") continue;

@@ -14,7 +14,7 @@ import { privateTemp } from "./private_temp.ts";
 import { checkoutAccess, installationOf, worktreeAccess } from "./project_access.ts";
 import { seatbeltProfile } from "./seatbelt.ts";
 
-export interface Command {
+export interface Invocation {
   argv: readonly string[];
   env: Environment;
 }
@@ -32,7 +32,11 @@ export function requireSandbox(): Promise<string> {
 }
 
 /** Wraps a command so that it can write only where a build needs to. */
-export async function confine(command: Command, site: Site, { agent }: Pick<Execution, "agent">): Promise<Command> {
+export async function confine(
+  command: Invocation,
+  site: Site,
+  { agent }: Pick<Execution, "agent">,
+): Promise<Invocation> {
   const program = await requireSandbox();
   const { workspace, settings, host: { project } } = site;
   const writable = settings.writable.map((path) => resolve(project.root, path.replace(/^~(?=\/|$)/, homeFolder())));
@@ -75,13 +79,13 @@ async function trySandbox(): Promise<string> {
     });
   }
   let output = "";
-  const ending = await runChild([program, ...sandboxArguments([], "/"), "/bin/sh", "-c", ":"], {
+  const exit = await runChild([program, ...sandboxArguments([], "/"), "/bin/sh", "-c", ":"], {
     cwd: "/",
     env: {},
     timeoutMs: 30_000,
     onOutput: (chunk) => output += chunk,
   });
-  if (ending.kind === "exited" && ending.code === 0) return program;
+  if (exit.kind === "exited" && exit.code === 0) return program;
   throw new OpsError(`agents can't be confined here: ${program} doesn't start`, {
     cause: output.trim(),
     fix: isMac

@@ -1,7 +1,7 @@
 import { delimiter } from "node:path";
 import { homeFolder } from "../../system/environment.ts";
 import { type Access, grant, isWithin, realPath } from "./access.ts";
-import type { Command } from "./confine.ts";
+import type { Invocation } from "./confine.ts";
 
 /** These lead to programs, such as tmux, that would run a command outside the sandbox. */
 const NAMES_A_SOCKET = /SOCK|TMUX|DBUS|IPC|NVIM|^(TMPDIR|TMP|TEMP|XDG_RUNTIME_DIR)$/;
@@ -10,7 +10,7 @@ const NAMES_A_SOCKET = /SOCK|TMUX|DBUS|IPC|NVIM|^(TMPDIR|TMP|TEMP|XDG_RUNTIME_DI
  * An empty /tmp, and no desktop session's sockets. What the command or its environment names in /tmp, such as a program
  * or a home, is still there to read.
  */
-export function privateTemp({ argv, env }: Command): Access[] {
+export function privateTemp({ argv, env }: Invocation): Access[] {
   const values = Object.entries(env).flatMap(([name, value]) => value && !NAMES_A_SOCKET.test(name) ? [value] : []);
   const searched = (env.PATH ?? "").split(delimiter);
   const words = [

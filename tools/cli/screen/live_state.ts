@@ -1,10 +1,10 @@
-import type { Phase, RunEvent } from "../../../src/logs/events.ts";
+import type { JobStep, RunEvent } from "../../../src/logs/events.ts";
 import { formatDuration, localMinute } from "../../../src/text/format.ts";
 import { oneLine } from "../../../src/text/plain.ts";
 import { type Colors, progressBar } from "./terminal.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
-const PHASE_WORDS: Record<Phase, string> = {
+const PHASE_WORDS: Record<JobStep, string> = {
   prepare: "preparing",
   plan: "planning",
   build: "building",

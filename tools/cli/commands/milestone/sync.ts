@@ -8,7 +8,7 @@ import { type Command, defineCommand } from "../../usage/command.ts";
 import { settle, settledLines } from "./recovery_dialogue.ts";
 import { confirm } from "./work_flags.ts";
 
-type Synced = Omit<AuditedMilestone, "proposals"> & { proposals: Settled[]; isRepaired: boolean };
+type SyncedMilestone = Omit<AuditedMilestone, "proposals"> & { proposals: Settled[]; isRepaired: boolean };
 
 const COMMITS_SHOWN = 20;
 const ICONS: Record<string, string> = { completed: "✅", "in-progress": "🟡", "not-started": "🔴", cancelled: "⚫" };
@@ -28,7 +28,7 @@ export const command: Command = defineCommand({
     const isMigrated = legacyRoles !== null &&
       await confirm(`Move the roles of ${legacyRoles} into the settings?`, flags);
     if (isMigrated) await migrateRoles(project);
-    const milestones: Synced[] = [];
+    const milestones: SyncedMilestone[] = [];
     for (const audited of report.milestones) {
       const { slug, repairs } = audited;
       const proposals = await settle(project, audited.proposals, input);
@@ -56,7 +56,7 @@ export const command: Command = defineCommand({
   },
 });
 
-function milestoneText(synced: Synced): string {
+function milestoneText(synced: SyncedMilestone): string {
   const { slug, status, progress, proposals, alerts, unproven, missingPlans, repairs, isRepaired } = synced;
   const isOutdated = proposals.some(({ isApplied }) => !isApplied);
   const remark = isOutdated ? ", outdated" : "";

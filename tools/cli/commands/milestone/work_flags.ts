@@ -4,7 +4,7 @@ import { formatChecks } from "../../../../src/line/evidence.ts";
 import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
 import { plural } from "../../../../src/text/plain.ts";
 import type { Sitting } from "../../../../src/tracker/check_work.ts";
-import type { Ended, Ending } from "../../../../src/tracker/end.ts";
+import type { Ended, EndRequest } from "../../../../src/tracker/end.ts";
 import { printText, STDERR } from "../../screen/output.ts";
 import { ask } from "../../screen/terminal.ts";
 import type { FlagValues } from "../../usage/command.ts";
@@ -20,7 +20,7 @@ export const WORK_FLAGS = {
   next: { value: "text", help: "the next step, for whoever resumes" },
 } as const;
 
-export function workOf(flags: FlagValues<typeof WORK_FLAGS>): Omit<Ending, "id"> {
+export function workOf(flags: FlagValues<typeof WORK_FLAGS>): Omit<EndRequest, "id"> {
   const [, finished, total] = (/^W?(\d{1,3})\/(\d{1,3})$/i.exec(flags.wave ?? "") ?? []).map(Number);
   const wave = finished !== undefined && total && finished <= total ? { finished, total } : undefined;
   if (flags.wave !== undefined && !wave) throw new UsageError(`--wave is like 1/3, not ${JSON.stringify(flags.wave)}`);
