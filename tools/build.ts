@@ -27,14 +27,14 @@ async function script(entry: string): Promise<string> {
     throw new Error("import a built-in statically, from a module that is itself imported late");
   }
   const escaped = code.replace(/[^\0-\x7f]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  return `(function (require, __dirname) {"use strict";${escaped}\n})`;
+  return `(function (require, __dirname, BUILD) {"use strict";${escaped}\n})`;
 }
 
 function hotScript(name: string, module: string): Promise<string> {
   const entry = `dist/${bundleOf(name)}.entry.ts`;
   const commands = `{ "${name}": { summary: "", load: () => Promise.resolve({ command }) } }`;
   const imports =
-    `import { command } from "../tools/cli/commands/${module}.ts"; import { runCli } from "./cli/run_cli.ts";`;
+    `import { command } from "../tools/cli/commands/${module}.ts"; import { runCli } from "../tools/cli/run_cli.ts";`;
   writeFileSync(entry, `${imports} runCli(process.argv.slice(2), ${commands});`);
   return script(entry).finally(() => rmSync(entry));
 }
@@ -63,4 +63,4 @@ writeFileSync(
   `#!/usr/bin/env node\nconst { BUILD, BUNDLES } = ${JSON.stringify(constants)};\n${launcher}`,
   { mode: 0o755 },
 );
-writeFileSync("dist/mod.mjs", library);
+writeFileSync("dist/mod.mjs", `const BUILD = "${constants.BUILD}";\n${library}`);

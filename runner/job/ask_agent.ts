@@ -1,13 +1,14 @@
-import { type AgentPhase, wasFree } from "../../src/agents/agent.ts";
+import { type AgentRequest, type AgentResult, type Session, wasFree } from "../../src/agents/agent.ts";
 import { callAgent, modelFor } from "../../src/agents/call_agent.ts";
 import { details } from "../../src/plan/details.ts";
+import type { LineSettings } from "../../src/settings/line_settings.ts";
 import { sleep } from "../../src/system/sleep.ts";
 import { OpsError } from "../../src/text/errors.ts";
+import { type Failure, failure, lastLines } from "../../src/text/failure.ts";
 import { addCall } from "../../src/text/format.ts";
 import { oneLine } from "../../src/text/plain.ts";
-import { lastLines } from "../../src/workspace/verify.ts";
-import { type Failure, failure, type Job, type Line } from "../loop/run.ts";
-import { enterPhase, saveRecord, siteOf } from "./job.ts";
+import { prepare } from "../../src/workspace/prepare.ts";
+import { type Attempt, contextOf, type Job, type Usage } from "./job.ts";
 
 const FIRST_BACKOFF_MS = 2000;
 const MINUTE_MS = 60_000;
@@ -15,47 +16,55 @@ const LONGEST_BACKOFF_MS = 10 * MINUTE_MS;
 /** About an hour of backing off. */
 const OUTAGE_TRIES = 14;
 
-export type Answer = { kind: "done" | "satisfied" | "blocked"; text: string } | { kind: "over-budget" } | Failure;
+export type Answer =
+  | { kind: "finished"; text: string; isSatisfied: boolean }
+  | { kind: "blocked"; question: string }
+  | { kind: "over-budget" }
+  | Failure;
 
-export function budgetLeft({ run, settings }: Line): number | undefined {
+type Ask = Pick<AgentRequest, "phase" | "prompt">;
+
+export function budgetLeft({ budgetUsd }: LineSettings, { spent }: Usage): number | undefined {
   // Rounded, or ten calls of $0.10 would leave a sliver of $1.
-  return settings.budgetUsd === undefined ? undefined : Math.round((settings.budgetUsd - run.spent.usd) * 1e8) / 1e8;
+  return budgetUsd === undefined ? undefined : Math.round((budgetUsd - spent.usd) * 1e8) / 1e8;
 }
 
 /** Gets one answer from the agent, waiting out usage limits and outages, which are no fault of the subtask. */
-export async function askAgent(job: Job, phase: AgentPhase, prompt: string): Promise<Answer> {
-  const { run, agent } = job.line;
+export async function askAgent(job: Job, attempt: Attempt, ask: Ask): Promise<{ answer: Answer; session?: Session }> {
+  const { agent, usage } = job;
+  let session = ask.phase === "build" ? attempt.session : undefined;
   for (let setbacks = 0, outages = 0;; setbacks++) {
-    await waitUntil(job, run.limitedUntil.get(agent.name) ?? 0, "a usage limit");
-    if ((budgetLeft(job.line) ?? 1) <= 0) return { kind: "over-budget" };
-    const result = await callAndCount(job, phase, prompt);
+    await waitUntil(job, usage.limitedUntil.get(agent.name) ?? 0, "a usage limit");
+    if ((budgetLeft(job.line.settings, usage) ?? 1) <= 0) return { answer: { kind: "over-budget" } };
+    const result = await callAndCount(job, attempt.number, { ...ask, session });
     job.signal.throwIfAborted();
+    if (ask.phase === "build") session = result.session;
     // A call that got some work done starts the backing off afresh.
     if (result.tokens?.output) setbacks = outages = 0;
     const backoff = Date.now() + Math.min(FIRST_BACKOFF_MS * 2 ** setbacks, LONGEST_BACKOFF_MS);
     switch (result.status) {
       case "done":
       case "satisfied":
+        return { answer: { kind: "finished", text: result.text, isSatisfied: result.status === "satisfied" }, session };
       case "blocked":
-        return { kind: result.status, text: result.text };
+        return { answer: { kind: "blocked", question: result.text } };
       case "over-budget":
-        return { kind: "over-budget" };
+        return { answer: { kind: "over-budget" } };
       case "forgotten":
         setbacks--;
         continue;
       case "overflow":
-        job.session = undefined;
-        return failure("the agent's conversation outgrew the model's context", result.text);
+        return { answer: failure("the agent's conversation outgrew the model's context", result.text) };
       case "failed":
       case "aborted":
-        return failure(`the agent ${result.how}`, result.text);
+        return { answer: failure(`the agent ${result.how ?? "failed"}`, result.text), session };
       case "limited": {
         const { resetsAt = 0 } = result;
         // A time that large can only be in milliseconds already.
         const reset = resetsAt > 1e11 ? resetsAt : resetsAt * 1000;
         // A reset may be told only to the minute, or by a clock that is a little off.
         const retry = reset > Date.now() - MINUTE_MS ? Math.min(backoff, Date.now() + 2 * FIRST_BACKOFF_MS) : backoff;
-        run.limitedUntil.set(agent.name, reset > Date.now() ? reset : retry);
+        usage.limitedUntil.set(agent.name, reset > Date.now() ? reset : retry);
         continue;
       }
       case "outage":
@@ -73,33 +82,41 @@ export async function askAgent(job: Job, phase: AgentPhase, prompt: string): Pro
   }
 }
 
-async function callAndCount(job: Job, phase: AgentPhase, prompt: string): ReturnType<typeof callAgent> {
-  const { run, agent, settings } = job.line;
-  const request = {
-    phase,
-    prompt,
-    model: modelFor(settings, details(job.subtask).complexity),
-    budgetUsd: budgetLeft(job.line),
-    session: phase === "build" ? job.session : undefined,
-  };
-  enterPhase(job, phase);
+/** Whatever a read-only call wrote all the same is undone, which leaves the files as `tree` has them. */
+export async function askReadOnly(
+  job: Job,
+  attempt: Attempt,
+  { tree, ...ask }: Ask & { tree: string },
+): Promise<Answer> {
+  try {
+    return (await askAgent(job, attempt, ask)).answer;
+  } finally {
+    if (await job.workspace.capture() !== tree) {
+      await prepare({ ...contextOf(job, attempt.number), signal: undefined }, { tree, head: attempt.parent });
+    }
+  }
+}
 
+async function callAndCount(job: Job, attempt: number, ask: Ask & { session?: Session }): Promise<AgentResult> {
+  const { usage, record, line: { settings } } = job;
+  job.emit({ type: "phase", phase: ask.phase, attempt });
   const started = Date.now();
-  const result = await callAgent(agent, request, {
-    ...siteOf(job),
+  const result = await callAgent(job.agent, {
+    ...ask,
+    model: modelFor(settings, details(job.subtask).complexity),
+    budgetUsd: budgetLeft(settings, usage),
+    context: contextOf(job, attempt),
     onActivity: (text) => job.emit({ type: "activity", text }),
   });
   const { status, costUsd, tokens } = result;
-  if (phase === "build") job.session = result.session;
   if (!wasFree(result)) {
-    run.spent = addCall(run.spent, costUsd);
-    job.record.cost = addCall(job.record.cost, costUsd);
-    if (costUsd) saveRecord(job);
+    usage.spent = addCall(usage.spent, costUsd);
+    record.update({ cost: addCall(record.current.cost, costUsd) });
     if (costUsd === undefined && settings.budgetUsd !== undefined) {
-      run.warn("the agent reports no cost, so budgetUsd can't be enforced");
+      job.host.project.warn("the agent reports no cost, so budgetUsd can't be enforced");
     }
   }
-  job.emit({ type: "agent-finished", phase, status, durationMs: Date.now() - started, costUsd, tokens });
+  job.emit({ type: "agent-finished", phase: ask.phase, status, durationMs: Date.now() - started, costUsd, tokens });
   return result;
 }
 

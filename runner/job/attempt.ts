@@ -1,103 +1,118 @@
 import { details } from "../../src/plan/details.ts";
 import { planFile } from "../../src/plan/files.ts";
+import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
+import { type Failure, failure } from "../../src/text/failure.ts";
 import { plainText } from "../../src/text/plain.ts";
-import { prepare } from "../../src/workspace/prepare.ts";
-import { type Failure, failure, type Job, type JobResult } from "../loop/run.ts";
-import { verifyAndLand } from "../queue/candidate.ts";
-import { type Answer, askAgent } from "./ask_agent.ts";
-import { findClaimed } from "./claim.ts";
-import { guard, type Guarded } from "./guard.ts";
-import { startWorktree } from "./hand_over.ts";
-import { attemptOf, enterPhase, saveRecord, siteOf } from "./job.ts";
+import { submit } from "../queue/candidate.ts";
+import type { GuardedChange, Submission } from "../queue/land.ts";
+import { askAgent, askReadOnly } from "./ask_agent.ts";
+import { guard } from "./guard.ts";
+import { type Attempt, contextOf, type Job, type JobResult } from "./job.ts";
 import { buildPrompt, planPrompt, reviewPrompt } from "./prompt.ts";
+import { followTip, startWorktree, stillInConflict } from "./worktree.ts";
+
+const NO_CHANGE = "the agent changed nothing (plans, gates, ignored files and what `setup` made don't count)";
+
+/** An attempt failed, and this is what the next one starts from. */
+interface Retry {
+  kind: "retry";
+  next: Attempt & { failure: Failure };
+}
 
 /** Takes a claimed subtask through its attempts. It throws when interrupted, and leaves the work in the worktree. */
 export async function buildSubtask(job: Job): Promise<JobResult> {
-  const { record, line: { settings, run } } = job;
-  if (record.gaveUp && job.answers.length > 0) {
-    Object.assign(record, { failedAttempts: 0, gaveUp: undefined, failure: undefined });
+  const { record, line: { settings: { attempts } } } = job;
+  if (record.current.gaveUp && job.answers.length > 0) {
+    record.update({ failedAttempts: 0, gaveUp: undefined, failure: undefined });
   }
+  const { gaveUp, failedAttempts, failure: earlier } = record.current;
   // Its human action was deleted rather than resolved, so it is written again at no cost.
-  if (record.gaveUp?.question) return { kind: "blocked", question: record.gaveUp.question };
-  if (record.gaveUp) return { kind: "exhausted" };
+  if (gaveUp) return gaveUp.question ? { kind: "blocked", question: gaveUp.question } : { kind: "exhausted" };
 
-  enterPhase(job, "prepare");
-  const isResumed = await startWorktree(job);
-  while (record.failedAttempts < settings.attempts) {
-    const outcome = await attempt(job, isResumed);
-    if (outcome.kind !== "failed") return outcome;
-    job.emit({
-      type: "attempt-failed",
-      attempt: attemptOf(job),
-      attempts: settings.attempts,
-      why: outcome.why,
-      output: outcome.output,
-    });
-    record.failedAttempts++;
-    record.failure = outcome;
-    saveRecord(job);
-    if (!findClaimed((await run.project.store.read()).files, job.claim)) return { kind: "claim-lost" };
+  const number = failedAttempts + 1;
+  job.emit({ type: "phase", phase: "prepare", attempt: number });
+  let input: Attempt = { ...await startWorktree(job, number), number, undo: [], plan: job.plan, failure: earlier };
+  while (input.number <= attempts) {
+    const result = await attempt(job, input);
+    if (result.kind !== "retry") return result;
+    const { why, output } = result.next.failure;
+    job.emit({ type: "attempt-failed", attempt: input.number, attempts, why, output });
+    record.update({ failedAttempts: input.number, failure: failure(why, output) });
+    if (!findClaimed((await job.host.project.store.read()).files, job.claim.current)) return { kind: "claim-lost" };
+    input = result.next;
   }
   return { kind: "exhausted" };
 }
 
-async function attempt(job: Job, isResumed: boolean): Promise<JobResult | Failure> {
-  if (job.undo) await job.workspace.restore(job.undo.splice(0), job.parent);
-  job.undo = undefined;
-  const needsPlan = details(job.subtask).complexity === "complejo" && job.plan === undefined;
-  const unplanned = needsPlan ? await writePlan(job) : undefined;
-  if (unplanned) return unplanned;
+/** Plan, build, guard, review, then check and land. Each step adds what it learnt to the one before. */
+async function attempt(job: Job, input: Attempt): Promise<JobResult | Retry> {
+  if (input.undo.length > 0) await job.workspace.restore(input.undo, input.parent);
 
-  const answer = await askAgent(job, "build", buildPrompt(job, { isResumed }));
-  if (answer.kind === "blocked") return { kind: "blocked", question: answer.text };
-  if (answer.kind === "failed" || answer.kind === "over-budget") return answer;
+  const planning = await planFor(job, input);
+  if (planning.kind !== "planned") return retryOrEnd(planning, { ...input, undo: [] });
+  const planned = { ...input, undo: [], plan: planning.plan };
 
-  const work = await guard(job);
-  if (work.kind === "failed") return work;
-  if (work.changes.length === 0 && answer.kind !== "satisfied") {
-    return failure(
-      "the agent changed nothing (plans, gates, ignored files and what `setup` made don't count)",
-      answer.text,
-    );
-  }
-  const objection = job.line.settings.review ? await review(job, work) : undefined;
-  return objection ?? verifyAndLand(job, work);
+  const { answer, session } = await askAgent(job, planned, { phase: "build", prompt: buildPrompt(job, planned) });
+  const built = { ...planned, session, conflicts: await stillInConflict(job.workspace, input.conflicts) };
+  if (answer.kind !== "finished") return retryOrEnd(answer, built);
+
+  const { parent, undo, change } = await guard(job, built.parent);
+  const guarded = { ...built, parent, undo };
+  if (change.kind === "failed") return retryOrEnd(change, guarded);
+  if (change.files.length === 0 && !answer.isSatisfied) return retryOrEnd(failure(NO_CHANGE, answer.text), guarded);
+
+  const objection = job.line.settings.review ? await review(job, guarded, change) : undefined;
+  if (objection) return retryOrEnd(objection, guarded);
+
+  const verdict = await submit(job.line, submissionOf(job, guarded, change));
+  if (verdict.kind !== "failed") return verdict;
+  return retryOrEnd(verdict, await followTip(job, guarded, verdict.candidate));
 }
 
-async function writePlan(job: Job): Promise<JobResult | Failure | undefined> {
-  const answer = await askReadOnly(job, "plan", planPrompt(job), await job.workspace.capture());
-  if (answer.kind === "blocked") return { kind: "blocked", question: answer.text };
-  if (answer.kind === "failed" || answer.kind === "over-budget") return answer;
+function retryOrEnd(result: JobResult | Failure, last: Attempt): JobResult | Retry {
+  return result.kind === "failed"
+    ? { kind: "retry", next: { ...last, number: last.number + 1, failure: result } }
+    : result;
+}
+
+function submissionOf(job: Job, { number }: Attempt, change: GuardedChange): Submission {
+  const { subtask, claim, record, line, emit } = job;
+  return {
+    ...{ subtask, claim, change, emit, attempts: number, cost: record.current.cost },
+    context: contextOf(job, number, line.checker),
+    enter: (phase) => emit({ type: "phase", phase, attempt: number }),
+  };
+}
+
+/** A `[complejo]` subtask with no plan gets one written first. */
+async function planFor(job: Job, input: Attempt): Promise<{ kind: "planned"; plan?: string } | JobResult | Failure> {
+  if (details(job.subtask).complexity !== "complejo" || input.plan !== undefined) {
+    return { kind: "planned", plan: input.plan };
+  }
+  const tree = await job.workspace.capture();
+  const answer = await askReadOnly(job, input, { phase: "plan", prompt: planPrompt(job), tree });
+  if (answer.kind !== "finished") return answer;
   const plan = plainText(answer.text).trim();
   if (!plan) return failure("the agent gave an empty plan");
-  job.plan = await changePlan(job.line.run.project, (draft) => {
-    const claimed = findClaimed(draft, job.claim);
-    if (!claimed) return undefined;
+  const claim = job.claim.current;
+  return changePlan(job.host.project, (draft) => {
+    const claimed = findClaimed(draft, claim);
+    if (!claimed) return { kind: "claim-lost" };
     const written = draft.read(planFile(claimed.subtask));
-    if (typeof written === "string") return written;
-    draft.write(planFile(claimed.subtask), `${plan}\n`);
-    return plan;
-  }, { summary: `plan ${job.claim.hito} ${job.claim.id}` });
-  return job.plan === undefined ? { kind: "claim-lost" } : undefined;
+    if (typeof written !== "string") draft.write(planFile(claimed.subtask), `${plan}\n`);
+    return { kind: "planned", plan: typeof written === "string" ? written : plan };
+  }, { summary: `plan ${claim.hito} ${claim.id}` });
 }
 
-async function review(job: Job, work: Guarded): Promise<JobResult | Failure | undefined> {
-  const diff = await job.workspace.git.run(["diff-tree", "-r", "-p", "-M", job.parent, work.tree]);
-  const answer = await askReadOnly(job, "review", reviewPrompt(job, diff), work.tree);
-  if (answer.kind === "done") return undefined;
-  if (answer.kind === "over-budget") return answer;
+async function review(
+  job: Job,
+  input: Attempt,
+  { parent, tree }: GuardedChange,
+): Promise<JobResult | Failure | undefined> {
+  const diff = await job.workspace.git.run(["diff-tree", "-r", "-p", "-M", parent, tree]);
+  const answer = await askReadOnly(job, input, { phase: "review", prompt: reviewPrompt(job, input, diff), tree });
+  if (answer.kind === "blocked") return failure("the review found problems", answer.question);
   if (answer.kind === "failed") return failure(`the review gave no verdict: ${answer.why}`, answer.output);
-  return failure("the review found problems", answer.text);
-}
-
-/** Whatever a read-only call wrote all the same is undone. */
-async function askReadOnly(job: Job, phase: "plan" | "review", prompt: string, tree: string): Promise<Answer> {
-  try {
-    return await askAgent(job, phase, prompt);
-  } finally {
-    if (await job.workspace.capture() !== tree) {
-      await prepare({ ...siteOf(job), signal: undefined }, { tree, head: job.parent });
-    }
-  }
+  return answer.kind === "finished" ? undefined : answer;
 }

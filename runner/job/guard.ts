@@ -2,72 +2,80 @@ import { realpathSync } from "node:fs";
 import { join, posix, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import picomatch from "picomatch";
-import { inProject, projectPrefix } from "../../src/gates/own_paths.ts";
 import { nulSeparated } from "../../src/git/git.ts";
-import type { Landing } from "../../src/journal/landings.ts";
+import { inProject, projectPrefix } from "../../src/git/repository.ts";
 import { details } from "../../src/plan/details.ts";
-import { TEST_OR_CHECK } from "../../src/review/test_paths.ts";
+import type { Subtask } from "../../src/plan/milestone.ts";
+import type { LineSettings } from "../../src/settings/line_settings.ts";
 import { ifExists, readIfExists } from "../../src/system/files.ts";
+import { type Failure, failure } from "../../src/text/failure.ts";
 import { forgetSetup, MANIFESTS } from "../../src/workspace/prepare.ts";
-import { type Failure, failure, type Job } from "../loop/run.ts";
+import type { Workspace } from "../../src/workspace/workspace.ts";
+import type { GuardedChange } from "../queue/land.ts";
 import { entriesOf, findCheckScripts } from "./check_scripts.ts";
-import type { FileChange } from "./read_changes.ts";
-import { siftWork } from "./sift.ts";
+import { type Sifted, siftWork } from "./sift.ts";
+import { CONFLICT_MARKER } from "./worktree.ts";
 
-/** A change that may go on to the checks. */
-export interface Guarded {
-  kind: "guarded";
-  tree: string;
-  changes: FileChange[];
-  alteredTests: Landing["alteredTests"];
+const ADDED_MARKER = new RegExp(`^\\+${CONFLICT_MARKER}`, "m");
+
+/** What the guard looks at. */
+interface GuardInput {
+  workspace: Workspace;
+  line: { settings: LineSettings };
+  subtask: Subtask;
 }
 
-/** Decides whether what the agent left may be checked at all. `changes` is empty when it left nothing. */
-export async function guard(job: Job): Promise<Guarded | Failure> {
+/**
+ * Decides whether what the agent left on top of `given` may be checked at all. It also gives the commit that the work
+ * is really on, and the protected paths to put back.
+ */
+export async function guard(
+  job: GuardInput,
+  given: string,
+): Promise<{ change: GuardedChange | Failure; parent: string; undo: string[] }> {
   const { workspace, line: { settings } } = job;
-  const { parent, tree, changes, secrets } = await siftWork(workspace, job.parent, settings.copy);
-  job.parent = parent;
+  const { parent, tree, changes, secrets } = await siftWork(workspace, given, settings.copy);
+  const refuse = (why: string, output?: string, undo: string[] = []) => ({
+    change: failure(why, output),
+    parent,
+    undo,
+  });
   if (settings.setup.length > 0 && changes.some(({ path }) => picomatch.isMatch(path, MANIFESTS, { dot: true }))) {
     forgetSetup(workspace);
   }
   if (secrets.length > 0) {
-    return failure(
+    return refuse(
       `the change adds a secret in ${secrets.join(", ")}`,
       "Secrets never land. Read them from the environment instead.",
     );
   }
-  // The markers that ops hands to an agent are labelled with commits.
-  const unmerged = changes.filter((change) => /^\+(<{7}|>{7}) [0-9a-f]{40}/m.test(change.addedLines()));
+  const unmerged = changes.filter((change) => ADDED_MARKER.test(change.addedLines()));
   if (unmerged.length > 0) {
-    return failure(`conflict markers are left in ${unmerged.map(({ path }) => path).join(", ")}`);
+    return refuse(`conflict markers are left in ${unmerged.map(({ path }) => path).join(", ")}`);
   }
   if (workspace.submodules.length > 0) {
     const edited = nulSeparated(
       await workspace.git.run(["diff-files", "-z", "--name-only", "--ignore-submodules=none"]),
     );
     if (edited.length > 0) {
-      return failure(`changes inside the submodule ${edited.join(", ")} can't land in this repository`);
+      return refuse(`changes inside the submodule ${edited.join(", ")} can't land in this repository`);
     }
   }
 
-  const touched = await protectedChanges(job, changes);
+  const touched = await protectedChanges(job, { parent, changes });
   if (touched.length > 0) {
-    job.undo = touched.map(({ path }) => path);
+    const undo = touched.map(({ path }) => path);
     const what = touched.map(({ path, entry }) => entry ? `the \`${entry}\` entry of ${path}` : path).join(", ");
-    return failure(`the change touches a protected path: ${what}`, "It has been put back as it was. Leave it so.");
+    return refuse(`the change touches a protected path: ${what}`, "It has been put back as it was. Leave it so.", undo);
   }
-  const altered = changes.filter(({ path, status }) => status !== "added" && TEST_OR_CHECK.test(path));
-  return {
-    kind: "guarded",
-    tree,
-    changes,
-    alteredTests: altered.map(({ path, status }) => ({ path, isDeleted: status === "deleted" })),
-  };
+  return { change: { kind: "guarded", parent, tree, files: changes }, parent, undo: [] };
 }
 
-async function protectedChanges(job: Job, changes: readonly FileChange[]): Promise<{ path: string; entry?: string }[]> {
-  const { workspace, line: { settings, run } } = job;
-  const prefix = projectPrefix(run.project);
+async function protectedChanges(
+  { workspace, line: { settings }, subtask }: GuardInput,
+  { parent, changes }: Pick<Sifted, "parent" | "changes">,
+): Promise<{ path: string; entry?: string }[]> {
+  const prefix = projectPrefix(workspace.host.project);
   const isListed = settings.protect.length > 0
     ? picomatch(settings.protect.flatMap(asGitignoreReadsIt), { dot: true })
     : () => false;
@@ -81,13 +89,13 @@ async function protectedChanges(job: Job, changes: readonly FileChange[]): Promi
   const readOld = async (path: string): Promise<string | undefined> => {
     const inTree = posix.join(prefix, path);
     if (!changes.some((change) => change.path === inTree)) return readNew(path);
-    return (await workspace.git.attempt(["cat-file", "blob", `${job.parent}:${inTree}`])).stdout;
+    return (await workspace.git.attempt(["cat-file", "blob", `${parent}:${inTree}`])).stdout;
   };
   const packages = existing.map(({ path }) => posix.relative(prefix || ".", path)).filter((path) =>
     path.endsWith("package.json")
   );
   const scripts = await findCheckScripts(
-    { checks: settings.verify ?? [], ownChecks: details(job.subtask).checks, packages },
+    { checks: settings.verify ?? [], ownChecks: details(subtask).checks, packages },
     readOld,
   );
   // A check may reach its script through a link.

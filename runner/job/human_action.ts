@@ -1,5 +1,5 @@
 import { editGate, frontMatterText } from "../../src/gates/edit_gate.ts";
-import { PENDING } from "../../src/gates/gate.ts";
+import { PENDING, resolveCommand } from "../../src/gates/gate.ts";
 import { actionTitle, readHumanActions } from "../../src/gates/read_gates.ts";
 import type { Draft } from "../../src/plan/draft.ts";
 import { PLANNING } from "../../src/plan/files.ts";
@@ -18,7 +18,7 @@ export interface ActionRequest {
 }
 
 /** Writes the human action that holds a subtask back, or reopens its earlier one. Gives the path. */
-export function writeHumanAction(draft: Draft, subtask: Subtask, plea: ActionRequest): string {
+export function writeHumanAction(draft: Draft, subtask: Subtask, request: ActionRequest): string {
   const task = fullId(subtask);
   const earlier = readHumanActions(draft).find((action) =>
     action.task === task && action.frontMatter && !action.file.startsWith("/")
@@ -29,12 +29,12 @@ export function writeHumanAction(draft: Draft, subtask: Subtask, plea: ActionReq
   }
   const file = earlier?.file ?? `${PLANNING}/human/${name}.md`;
   const body = [
-    oneLine(plea.why, 1000),
-    plea.quote.trim() && blockQuote(plea.quote.slice(-QUOTE_LIMIT)),
+    oneLine(request.why, 1000),
+    request.quote.trim() && blockQuote(request.quote.slice(-QUOTE_LIMIT)),
     [
-      ...plea.keptRef ? [`- The work is kept at \`${plea.keptRef}\`.`] : [],
+      ...request.keptRef ? [`- The work is kept at \`${request.keptRef}\`.`] : [],
       `- The full output: \`ops logs ${shellWord(task)}\``,
-      `- To go on, answer below, then: \`ops resolve ${shellWord(name)}\``,
+      `- To go on, answer below, then: \`${resolveCommand({ name })}\``,
     ].join("\n"),
     "## Answer",
   ].filter(Boolean).join("\n\n");

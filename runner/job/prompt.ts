@@ -1,22 +1,26 @@
+import { compose, section } from "../../src/agents/prompt_text.ts";
 import { details, notesOf } from "../../src/plan/details.ts";
 import { fullId, sectionText } from "../../src/plan/milestone.ts";
+import { checksOf } from "../../src/settings/line_settings.ts";
 import { clip, oneLine } from "../../src/text/plain.ts";
-import type { Job } from "../loop/run.ts";
-import { attemptOf, checksOf } from "./job.ts";
+import type { Attempt, Briefing, Job } from "./job.ts";
 
 // The shared parts of a milestone are cut to a size, so that a prompt doesn't grow with the plan.
 const SECTION_LIMIT = 6000;
 const LANDED_SHOWN = 5;
 const DIFF_LIMIT = 200_000;
 
-export function buildPrompt(job: Job, situation: { isResumed: boolean }): string {
-  const { failure, keptRef, holdsAbandonedWork } = job.record;
+export function buildPrompt(job: Job, attempt: Attempt): string {
+  const { number, failure, isResumed, conflicts, plan } = attempt;
+  const { keptRef, holdsAbandonedWork } = job.record.current;
   const { protect, attempts } = job.line.settings;
-  const conflicts = job.conflicts.join(", ");
   return compose([
     "Build one subtask of a plan, in this folder. Nobody is watching, so don't wait for an answer.",
-    ...briefing(job),
-    section("Checks", checksOf(job).map((command) => `- ${command}`).join("\n") || "None are set."),
+    ...briefing({ ...job, plan }),
+    section(
+      "Checks",
+      checksOf(job.line.settings, job.subtask).map((command) => `- ${command}`).join("\n") || "None are set.",
+    ),
     section(
       "Rules",
       [
@@ -24,27 +28,28 @@ export function buildPrompt(job: Job, situation: { isResumed: boolean }): string
         "- Leave your changes in the working tree. They are committed for you.",
         "- Don't edit the plan, checkpoints, or the scripts that the checks run. Add no secret.",
         protect.length > 0 && `- Don't touch: ${protect.join(", ")}`,
-        `- ${job.line.agent.reporting("build")}`,
+        `- ${job.agent.reporting("build")}`,
       ].filter(Boolean).join("\n"),
     ),
-    situation.isResumed &&
-    section("Earlier work", "The working tree holds unfinished work on this subtask. Go on from it."),
-    holdsAbandonedWork && keptRef && !situation.isResumed && attemptOf(job) === 1 &&
+    isResumed && section("Earlier work", "The working tree holds unfinished work on this subtask. Go on from it."),
+    holdsAbandonedWork && keptRef && !isResumed && number === 1 &&
     section("Earlier work", "Earlier attempts failed and were set aside. You start from a clean tree."),
-    job.conflicts.length > 0 && section(
+    conflicts.length > 0 && section(
       "Conflicts",
-      `Other work landed meanwhile. These files hold both sides, between conflict markers; keep both: ${conflicts}`,
+      `Other work landed meanwhile. These files hold both sides, between conflict markers; keep both: ${
+        conflicts.join(", ")
+      }`,
     ),
     failure &&
     section(
-      `This is attempt ${attemptOf(job)} of ${attempts}`,
+      `This is attempt ${number} of ${attempts}`,
       `The last one failed: ${failure.why}\n\n${failure.output}`,
     ),
   ]);
 }
 
 export function planPrompt(job: Job): string {
-  const reporting = job.line.agent.reporting("plan");
+  const reporting = job.agent.reporting("plan");
   return compose([
     "Plan one subtask, for another agent to build. Read the code, and change nothing.",
     ...briefing(job),
@@ -55,10 +60,10 @@ export function planPrompt(job: Job): string {
   ]);
 }
 
-export function reviewPrompt(job: Job, diff: string): string {
+export function reviewPrompt(job: Job, { plan }: Attempt, diff: string): string {
   return compose([
     "Review a change that is meant to do one subtask. The working tree holds it. Change nothing.",
-    ...briefing(job),
+    ...briefing({ ...job, plan }),
     section(
       "Diff",
       diff.length > DIFF_LIMIT
@@ -67,33 +72,12 @@ export function reviewPrompt(job: Job, diff: string): string {
     ),
     section(
       "Answer",
-      `Object only to what must change: missing scope, a bug, a weakened test. ${job.line.agent.reporting("review")}`,
+      `Object only to what must change: missing scope, a bug, a weakened test. ${job.agent.reporting("review")}`,
     ),
   ]);
 }
 
-export function draftPrompt({ name, goal, roles }: { name: string; goal: string; roles: readonly string[] }): string {
-  const subtask = { text: "What to build — how to tell that it is done", complexity: "simple", roles: [], after: [] };
-  const shape = { objective: "…", phases: [{ name: "…", description: "…", subtasks: [{ ...subtask, notes: "…" }] }] };
-  return compose([
-    `Propose the milestone "${oneLine(name, 200)}" for the project in this folder. Read the code, and change nothing.`,
-    section("Goal", goal),
-    section(
-      "Rules",
-      [
-        "- A subtask is one commit that an agent builds alone, with its tests, and that leaves the checks green.",
-        "- Leave out what the code already does. Put in `notes` what the builder needs from the goal, which it won't see.",
-        '- `complexity` is "simple", or "complejo" for work that needs a plan of its own first.',
-        `- \`roles\` names who would do it${roles.length > 0 ? `, from: ${roles.join(", ")}` : ", such as Backend"}.`,
-        '- Subtasks are numbered by position: "2.1" is the first of the second phase. `after` lists, as strings, all that ' +
-        "one waits for. Those that don't wait for each other are built at the same time.",
-      ].join("\n"),
-    ),
-    section("Answer", `Only one JSON object of this shape:\n\n${JSON.stringify(shape)}`),
-  ]);
-}
-
-function briefing({ milestone, subtask, plan, answers }: Job): (string | false)[] {
+function briefing({ milestone, subtask, plan, answers }: Briefing): (string | false)[] {
   const built = milestone.subtasks.filter(({ state }) => state === "~" || state === "x").slice(-LANDED_SHOWN);
   const decisions = sectionText(milestone, "decisions");
   return [
@@ -115,12 +99,4 @@ function briefing({ milestone, subtask, plan, answers }: Job): (string | false)[
 /** People add decisions at either end. */
 function bothEnds(text: string): string {
   return `${text.slice(0, SECTION_LIMIT / 2)}\n[…]\n${text.slice(-SECTION_LIMIT / 2)}`;
-}
-
-function section(title: string, text: string): string | false {
-  return text.trim() !== "" && `## ${title}\n\n${text.trim()}`;
-}
-
-function compose(parts: readonly (string | false | undefined)[]): string {
-  return `${parts.filter(Boolean).join("\n\n")}\n`;
 }

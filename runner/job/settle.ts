@@ -1,66 +1,81 @@
+import { workIn } from "../../src/history/work_in.ts";
+import { recordLanding } from "../../src/journal/landings.ts";
 import { claimRecords } from "../../src/journal/runs.ts";
+import type { TaskRecord } from "../../src/journal/tasks.ts";
+import { landingSplices } from "../../src/line/evidence.ts";
+import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { fullId } from "../../src/plan/milestone.ts";
-import { errorMessage, OpsError } from "../../src/text/errors.ts";
+import { changePlan } from "../../src/project/change_plan.ts";
+import { restated } from "../../src/text/errors.ts";
 import { oneLine, plural } from "../../src/text/plain.ts";
-import { finishLanding } from "../loop/recover.ts";
-import type { Job, JobResult } from "../loop/run.ts";
+import { LineBranch } from "../queue/line_branch.ts";
 import { releaseClaim } from "./claim.ts";
-import { keeperOf } from "./hand_over.ts";
-import { saveClaim, saveRecord } from "./job.ts";
+import type { Job, JobResult, JournaledJob } from "./job.ts";
 import { forgetTask, keepWork } from "./keep.ts";
 
 /** Ends a job, however it went: the work is landed or kept, and the claim is gone. Throws what stops the line. */
-export async function settle(job: Job, outcome: JobResult): Promise<void> {
-  const { project } = job.line.run;
-  const task = fullId(job.subtask);
-  if (outcome.kind === "landed") {
-    await forgetTask(keeperOf(job));
-    return claimRecords(project).remove(job.claim.token);
-  }
+export async function settle(job: Job, result: JobResult): Promise<void> {
+  const { claim, record, workspace, host: { project } } = job;
+  if (result.kind === "landed") return forgetJob(job);
+
   // The error may have come after the line moved.
-  if (outcome.kind === "error" && job.claim.landing) {
-    const hasLanded = await finishLanding(keeperOf(job)).catch(() => undefined);
-    if (hasLanded) throw outcome.error;
-    if (hasLanded === undefined) {
-      throw withDetails(outcome.error, { "work is in": job.workspace.tree, "to go on": "run this again" });
-    }
-    job.claim.landing = undefined;
+  if (result.kind === "error" && claim.current.landing) {
+    const hasLanded = await finishLanding(job).catch(() => {
+      throw restated(result.error, "", { "work is in": workspace.tree, "to go on": "run this again" });
+    });
+    if (hasLanded) throw result.error;
   }
 
-  const ref = await keepWork(keeperOf(job), job.workspace, { isAbandoned: outcome.kind === "exhausted" }).catch(
-    (error) => {
-      throw new OpsError(`cannot save the work on ${task}: ${errorMessage(error)}`, {
-        "work is in": job.workspace.tree,
-        "to go on": `fix that, then run: ops autobuild ${job.line.name}`,
-      }, { cause: error });
-    },
-  );
-  job.claim.workspace = undefined;
-  saveClaim(job);
-  if (ref) job.line.result.kept.push({ task, ref });
+  const ref = await keepWork(job, workspace, { isAbandoned: result.kind === "exhausted" }).catch((error) => {
+    throw restated(error, `cannot save the work on ${fullId(job.subtask)}: `, {
+      "work is in": workspace.tree,
+      "to go on": `fix that, then run: ops autobuild ${job.line.name}`,
+    });
+  });
+  claim.update({ workspace: undefined, landing: undefined });
 
-  const { why, quote } = explain(job, outcome);
-  const needsPerson = outcome.kind === "blocked" || outcome.kind === "exhausted";
+  const { why, quote } = explain(record.current, result);
+  const needsPerson = result.kind === "blocked" || result.kind === "exhausted";
   if (needsPerson) {
-    job.record.gaveUp = outcome.kind === "blocked" ? { question: outcome.question || "(no reason given)" } : {};
-    saveRecord(job);
+    record.update({ gaveUp: result.kind === "blocked" ? { question: result.question || "(no reason given)" } : {} });
   }
-  const file = await releaseClaim(project, job.claim, needsPerson ? { why, quote, keptRef: ref } : undefined).catch(
-    (error) => {
-      throw withDetails(outcome.kind === "error" ? outcome.error : error, { "work kept at": ref });
-    },
-  );
+  const request = needsPerson ? { why, quote, keptRef: ref } : undefined;
+  const file = await releaseClaim(project, claim.current, request).catch((error) => {
+    throw restated(result.kind === "error" ? result.error : error, "", { "work kept at": ref });
+  });
   job.emit({ type: "released", why, ref, file });
-  if (outcome.kind === "error") throw withDetails(outcome.error, { "work kept at": ref });
+  if (result.kind === "error") throw restated(result.error, "", { "work kept at": ref });
 }
 
-function explain(job: Job, outcome: Exclude<JobResult, { kind: "landed" }>): { why: string; quote: string } {
-  const { failure, failedAttempts } = job.record;
-  switch (outcome.kind) {
+/** If the claim's commit did reach the line, writes what is missing of its record. Says whether it did. */
+export async function finishLanding(job: JournaledJob): Promise<boolean> {
+  const { host, claim: { current: claim } } = job;
+  const { landing } = claim;
+  const tip = landing && await new LineBranch(host, claim.line, job.isPushed).tip();
+  if (!landing || !tip || (await workIn(host.project.git, [landing.commit], [tip])).size === 0) return false;
+  recordLanding(host.project, landing);
+  await changePlan(host.project, (draft) => {
+    const { milestone, subtask } = findClaimed(draft, claim) ?? {};
+    if (milestone && subtask) draft.edit(milestone, landingSplices(milestone, { subtask, landing }, draft.now));
+  }, { summary: `land ${claim.hito} ${claim.id}` });
+  await forgetJob(job);
+  return true;
+}
+
+async function forgetJob(job: JournaledJob): Promise<void> {
+  await forgetTask(job);
+  claimRecords(job.host.project).remove(job.claim.current.token);
+}
+
+function explain(
+  { failure, failedAttempts }: TaskRecord,
+  result: Exclude<JobResult, { kind: "landed" }>,
+): { why: string; quote: string } {
+  switch (result.kind) {
     case "blocked":
       return {
-        why: `The agent needs a person: ${oneLine(outcome.question, 300)}`,
-        quote: oneLine(outcome.question, 300) === outcome.question.trim() ? "" : outcome.question,
+        why: `The agent needs a person: ${oneLine(result.question, 300)}`,
+        quote: oneLine(result.question, 300) === result.question.trim() ? "" : result.question,
       };
     case "exhausted":
       return {
@@ -76,8 +91,4 @@ function explain(job: Job, outcome: Exclude<JobResult, { kind: "landed" }>): { w
     case "error":
       return { why: "The run can't go on", quote: "" };
   }
-}
-
-function withDetails(error: unknown, details: Record<string, string | undefined>): OpsError {
-  return new OpsError(errorMessage(error), details, { cause: error });
 }

@@ -1,14 +1,14 @@
 import { posix } from "node:path";
 import { parseGate } from "../../src/gates/gate.ts";
-import { inProject, ownKind, projectPrefix } from "../../src/gates/own_paths.ts";
+import { ownKind } from "../../src/gates/own_paths.ts";
 import { countsAsCheckpoint } from "../../src/gates/read_gates.ts";
+import { type FileChange, readChanges } from "../../src/git/read_changes.ts";
+import { inProject, projectPrefix } from "../../src/git/repository.ts";
 import { CHECKPOINTS, PLANNING } from "../../src/plan/files.ts";
 import { diskFiles } from "../../src/store/disk_files.ts";
+import { isSecretPath } from "../../src/workspace/secrets.ts";
 import type { Workspace } from "../../src/workspace/workspace.ts";
-import { type FileChange, readChanges } from "./read_changes.ts";
 
-const SECRET_FILE = /(^|\/)(\.env(\.[\w.-]+)?|id_(rsa|dsa|ecdsa|ed25519)|[^/]+\.(p12|pfx))$/i;
-const TEMPLATE = /\.(example|sample|template|dist|defaults?|schema)(\.|$)|\.[jt]s$/i;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\\n|\s*\n\+\s*)\S|^\+-----BEGIN [A-Z ]*PRIVATE KEY/m;
 /** A shorter value, such as a development password, may well belong in the code. */
 const SHORTEST_LEAK = 20;
@@ -60,10 +60,6 @@ export async function siftWork(workspace: Workspace, given: string, copied: read
   if (links.length > 0) tree = await workspace.restore(links, parent, { indexOnly: true });
   const changes = all.filter((change) => !dropped.has(change) && !secrets.includes(change) && !change.isSubmodule);
   return { parent, tree, changes, secrets: secrets.map(({ path }) => path) };
-}
-
-export function isSecretPath(path: string): boolean {
-  return SECRET_FILE.test(path) && !TEMPLATE.test(path);
 }
 
 /** Whether a file in `checkpoints/` would count as a gate, before the change or after it. */

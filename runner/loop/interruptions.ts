@@ -2,10 +2,9 @@ import { stopHalts } from "../../src/gates/halts.ts";
 import { readStops } from "../../src/gates/read_gates.ts";
 import { notify } from "../../src/project/notify.ts";
 import type { Project } from "../../src/project/project.ts";
+import { REMOTE_POLL_MS } from "../../src/store/store.ts";
 
 const STOP_POLL_MS = 250;
-/** How old a shared store's last fetch may be while a run only looks for news. */
-export const REMOTE_POLL_MS = 15_000;
 
 /** Ends the work in hand when the run is aborted, the stop file appears, or its line fails. */
 export interface Interruptions {
@@ -15,7 +14,8 @@ export interface Interruptions {
   close(): void;
 }
 
-export function watchForInterruptions(project: Project, signal: AbortSignal | undefined): Interruptions {
+export function watchForInterruptions(project: Project): Interruptions {
+  const { signal } = project;
   const inHand = new Map<AbortController, string>();
   const interrupt = (only?: string): void => {
     for (const [controller, line] of inHand) if ((only ?? line) === line) controller.abort();
@@ -31,11 +31,7 @@ export function watchForInterruptions(project: Project, signal: AbortSignal | un
     if (!halt || !line) return;
     interrupt();
     // `ops stop` signs the file, and has told the notifiers itself.
-    if (
-      stops.some(({ file, text }) =>
-        file === halt.file && /^Stopped by .* on \d/m.test(text.split("## Before")[0] ?? "")
-      )
-    ) return;
+    if (stops.some(({ file, frontMatter }) => file === halt.file && frontMatter?.fields.by)) return;
     const file = files.shown(halt.file);
     notify(project, { type: "stop", file, line, text: `The run's agents were ended by ${file}: ${halt.why}` });
   }

@@ -1,71 +1,99 @@
+import { chooseAgent } from "../../src/agents/choose_agent.ts";
+import { shortCommit } from "../../src/git/git.ts";
+import { fetchBase } from "../../src/history/tips.ts";
+import { confirmDecision } from "../../src/line/current_situation.ts";
+import { decide, type Decision, refuseBroken } from "../../src/line/decide.ts";
 import type { Situation } from "../../src/line/situation.ts";
-import { isClosed, type Milestone, progressOf } from "../../src/plan/milestone.ts";
-import { verifyBaseline } from "../../src/workspace/verify.ts";
+import { details } from "../../src/plan/details.ts";
+import { isClosed, type Milestone, progressOf, type Subtask } from "../../src/plan/milestone.ts";
+import { headOfLongestChain } from "../../src/plan/pick.ts";
+import { REMOTE_POLL_MS } from "../../src/store/store.ts";
+import { OpsError } from "../../src/text/errors.ts";
+import { type Failure, lastLines } from "../../src/text/failure.ts";
+import { requireSandbox } from "../../src/workspace/sandbox/confine.ts";
 import { budgetLeft } from "../job/ask_agent.ts";
-import { type Choice, type Claimed, claimSubtask } from "../job/claim.ts";
-import { baseTip, codeDiffers, fetchBase, followBase } from "../queue/follow_base.ts";
-import { openLine } from "../queue/line.ts";
-import { isInterruption, REMOTE_POLL_MS } from "./interruptions.ts";
-import { chooseSubtask, repairedSituation, restingStep, type Step } from "./next_step.ts";
+import { type Claimed, claimReady } from "../job/claim.ts";
+import { baseTip, codeDiffers, followBase } from "../queue/follow_base.ts";
+import { checkBaseline, type Line, openLine } from "../queue/line.ts";
+import { isInterruption } from "./interruptions.ts";
+import { journalUnrecordedWork, repairedSituation } from "./lost_records.ts";
 import { recoverDeadRuns } from "./recover.ts";
-import type { Line, Run } from "./run.ts";
-import type { Crew } from "./running_jobs.ts";
+import type { Run } from "./run.ts";
+import type { RunningJobs } from "./running_jobs.ts";
 import { refuseUnreachableWork } from "./unreachable_work.ts";
-import { journalUnrecordedWork } from "./unrecorded_work.ts";
 
 /** Why no subtask was claimed just now. */
-export type Pause = Exclude<Step, { kind: "build" }> | { kind: "max" | "budget" };
-
-export type Pick = Pause | { kind: "claimed"; line: Line; claimed: Claimed };
+export type Pause = { kind: "halted" | "finished" | "stuck"; decision: Decision } | { kind: "max" | "budget" };
 
 /** Finds and claims a line's next subtask, once the line is fit to build on. */
 export class Picker {
   readonly #run: Run;
-  readonly #crew: Crew;
+  readonly #jobs: RunningJobs;
   #line: Line | undefined;
   #fetched = { hito: "", at: 0 };
   #checkedBase: string | undefined;
   #progress = "";
 
-  constructor(run: Run, crew: Crew) {
+  constructor(run: Run, jobs: RunningJobs) {
     this.#run = run;
-    this.#crew = crew;
+    this.#jobs = jobs;
   }
 
   /** `isIdle` spares the remote while the line is only waiting. */
-  async next(isIdle: boolean): Promise<Pick> {
-    const run = this.#run;
+  async next(isIdle: boolean): Promise<Pause | { kind: "claimed"; line: Line; claimed: Claimed }> {
+    const { usage, options, project } = this.#run;
     for (let maxAgeMs = isIdle ? REMOTE_POLL_MS : 0;; maxAgeMs = 0) {
-      await recoverDeadRuns(run);
-      const step = await this.#nextStep(maxAgeMs);
-      if (step.kind === "halted" || step.kind === "finished") return step;
-      const line = await this.#openLine();
-      if (run.taken >= (run.options.max ?? Infinity)) return { kind: "max" };
-      if (step.kind !== "build") return step;
-      if (this.#crew.isOverBudget || (budgetLeft(line) ?? 1) <= 0) return { kind: "budget" };
+      await recoverDeadRuns(this.#run);
+      const decision = await this.#decide(maxAgeMs);
+      const { kind, milestone, question } = decision;
+      if (!milestone || !this.#line) return { kind: kind === "halted" ? kind : "finished", decision };
+      if (usage.taken >= (options.max ?? Infinity)) return { kind: "max" };
+      const [line, subtask] = [this.#line, this.#choose(milestone, decision)];
+      if (!subtask) return { kind: "stuck", decision };
+      if (this.#jobs.isOverBudget || (budgetLeft(line.settings, usage) ?? 1) <= 0) return { kind: "budget" };
 
       // Counted before the claim, or two lines could both take the last that --max allows.
-      run.taken++;
-      const claimed = await this.#claim(line, step.choice);
+      usage.taken++;
+      // The base is followed after the choice, so that the line holds all the work that the choice counted on.
+      const canClaim = await this.#followBase(line) && !this.#jobs.isStopped;
+      const claimed = canClaim && await claimReady(line.host, { run: this.#run.id, question, milestone, subtask });
       if (claimed) return { kind: "claimed", line, claimed };
-      run.taken--;
-      run.options.signal?.throwIfAborted();
-      if (this.#crew.error) throw this.#crew.error;
+      usage.taken--;
+      project.signal?.throwIfAborted();
+      if (this.#jobs.error) throw this.#jobs.error;
     }
   }
 
-  async #nextStep(maxAgeMs: number): Promise<Step> {
-    const { name, size, skipped } = this.#crew;
+  async #decide(maxAgeMs: number): Promise<Decision> {
+    const { project, options, emit } = this.#run;
+    const name = this.#jobs.line;
     const situation = await repairedSituation(this.#run, name, maxAgeMs);
-    const milestone = restingStep(this.#run, situation, name);
-    if (milestone.kind !== "milestone") return milestone;
+    const decision = decide(situation, { line: name, milestone: options.milestone });
+    refuseBroken(decision);
+    const { milestone } = decision;
+    if (!milestone) return decision;
 
-    const line = await this.#openLine();
+    const line = this.#line ??= await this.#openLine();
     const progress = { hito: milestone.slug, ...progressOf(milestone.subtasks) };
-    if (JSON.stringify(progress) !== this.#progress) this.#run.emit({ type: "progress", line: name, ...progress });
+    if (JSON.stringify(progress) !== this.#progress) emit({ type: "progress", line: name, ...progress });
     this.#progress = JSON.stringify(progress);
-    if (await this.#catchUp(line, { situation, milestone }, maxAgeMs)) return this.#nextStep(0);
-    return chooseSubtask(line, { situation, milestone }, { isParallel: size > 1, skipped });
+    const hasLostRecords = await this.#catchUp(line, { situation, milestone }, maxAgeMs);
+    return hasLostRecords ? this.#decide(0) : confirmDecision(project, decision, line.branch.known);
+  }
+
+  /** With one job, the file's order; with more, the subtask that the longest chain waits for. */
+  #choose(milestone: Milestone, { survey, situation }: Decision): Subtask | undefined {
+    const { size, skipped } = this.#jobs;
+    const ready = survey.ready.filter((subtask) => !skipped.has(details(subtask).text));
+    return size > 1 && ready.length > 1 ? headOfLongestChain(milestone, ready, situation.plan.find) : ready[0];
+  }
+
+  async #openLine(): Promise<Line> {
+    const line = await openLine(this.#jobs.line, this.#run);
+    chooseAgent(line.settings).locate?.();
+    if (line.settings.sandbox) await requireSandbox();
+    noteKeyVariables(this.#run, line.name);
+    return line;
   }
 
   /** Looks at what others have done to the base and the line. Says whether the plan has records to get back. */
@@ -74,39 +102,60 @@ export class Picker {
     { situation, milestone }: { situation: Situation; milestone: Milestone },
     maxAgeMs: number,
   ): Promise<boolean> {
-    const { isShared } = this.#run.project.store;
+    const { project } = this.#run;
     const isNew = this.#fetched.hito !== milestone.slug;
-    const isWatchingBase = maxAgeMs > 0 && this.#crew.busy === 0 && Date.now() - this.#fetched.at > maxAgeMs;
+    const isWatchingBase = maxAgeMs > 0 && this.#jobs.busy === 0 && Date.now() - this.#fetched.at > maxAgeMs;
     if (isNew || isWatchingBase) {
-      await fetchBase(line);
+      await fetchBase(project, line.base);
       this.#fetched = { hito: milestone.slug, at: Date.now() };
     }
     const tip = await line.branch.tip(maxAgeMs);
-    if (isShared) {
+    if (project.store.isShared) {
       const earlier = isNew ? situation.milestonesOf(line.name).filter(isClosed) : [];
       await refuseUnreachableWork(line, [...earlier, milestone]);
     }
-    if (!tip || !(isNew || isShared)) return false;
-    return journalUnrecordedWork(line, milestone, { tip, base: await baseTip(line) });
+    if (!tip || !(isNew || project.store.isShared)) return false;
+    return journalUnrecordedWork(project, milestone, { tip, base: await baseTip(line) });
   }
 
-  async #openLine(): Promise<Line> {
-    return this.#line ??= await openLine(this.#run, this.#crew.name, this.#crew.result);
-  }
-
-  /** The base is followed after the choice, so that the line holds all the work that the choice counted on. */
-  async #claim(line: Line, choice: Choice): Promise<Claimed | undefined> {
+  /** Brings the base's new code into the line, and checks that. False when it was interrupted. */
+  async #followBase(line: Line): Promise<boolean> {
     const base = await baseTip(line);
-    const follow = (signal: AbortSignal): Promise<void> =>
-      line.branch.inTurn(async () => verifyBaseline(line, await followBase(line, base), signal), signal);
+    const follow = async (signal: AbortSignal): Promise<void> => {
+      const commit = await followBase(line, base);
+      const failure = await checkBaseline(line, commit, signal);
+      this.#jobs.isLineRed = failure !== undefined;
+      if (failure) refuseRedLine(line, { commit, failure, isAllowed: this.#run.options.allowRed });
+    };
     try {
       const hasMoved = !this.#checkedBase || await codeDiffers(line, this.#checkedBase, base);
-      if (hasMoved) await this.#run.interruptions.during(line.name, follow);
+      if (hasMoved) {
+        await this.#run.interruptions.during(line.name, (signal) => line.branch.inTurn(() => follow(signal), signal));
+      }
     } catch (error) {
-      if (isInterruption(error)) return undefined;
+      if (isInterruption(error)) return false;
       throw error;
     }
     this.#checkedBase = base;
-    return this.#run.options.signal?.aborted || this.#crew.error ? undefined : claimSubtask(line, choice);
+    return true;
   }
+}
+
+export function noteKeyVariables({ host: { secrets: { names } }, emit }: Run, line: string): void {
+  if (names.length > 0) {
+    emit({ type: "note", line, text: `the agent will see these key variables: ${names.join(", ")}` });
+  }
+}
+
+function refuseRedLine(
+  { name, base, branch, host }: Line,
+  { commit, failure, isAllowed }: { commit: string; failure: Failure; isAllowed?: boolean },
+): void {
+  const message = `${branch.name} is red before any change, at ${shortCommit(commit)}: ${failure.why}`;
+  if (isAllowed) return host.project.warn(`${message}; going on because of --allow-red`);
+  throw new OpsError(message, {
+    output: lastLines(failure.output),
+    "to go on": `fix it on ${base.name}, or on ${branch.name} if the base alone is green, or correct \`verify\` and ` +
+      `\`setup\` in .milestones/config.yml\nif the first subtask is to fix it: ops autobuild ${name} --allow-red`,
+  });
 }

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { clearAbandonedLocks } from "../../src/git/ref_locks.ts";
-import { workIn } from "../../src/history/work_in.ts";
-import { recordLanding } from "../../src/journal/landings.ts";
+import { track } from "../../src/journal/records.ts";
 import {
   type ClaimRecord,
   claimRecords,
@@ -11,18 +10,19 @@ import {
   lostClaimRecords,
   runRecords,
 } from "../../src/journal/runs.ts";
-import { readTaskRecord } from "../../src/journal/tasks.ts";
-import { landingSplices } from "../../src/line/evidence.ts";
-import { milestoneFile, textOf } from "../../src/plan/files.ts";
-import { changePlan } from "../../src/project/change_plan.ts";
+import { trackTask } from "../../src/journal/tasks.ts";
+import { findClaimed } from "../../src/plan/find_milestone.ts";
+import type { Project } from "../../src/project/project.ts";
 import { endLeftovers } from "../../src/system/descendants.ts";
 import { withLock } from "../../src/system/lock.ts";
 import { isAlive } from "../../src/system/process_identity.ts";
 import { errorMessage } from "../../src/text/errors.ts";
+import type { Host } from "../../src/workspace/host.ts";
 import { Workspace } from "../../src/workspace/workspace.ts";
-import { findClaimed, releaseClaim } from "../job/claim.ts";
-import { forgetTask, type Keeper, keepWork } from "../job/keep.ts";
-import { isLinePushed, LineBranch } from "../queue/line_branch.ts";
+import { releaseClaim } from "../job/claim.ts";
+import { keepWork } from "../job/keep.ts";
+import { finishLanding } from "../job/settle.ts";
+import { isLinePushed } from "../queue/line_branch.ts";
 import type { Run } from "./run.ts";
 
 const LOST_CLAIM_MS = 30 * 86_400_000;
@@ -46,65 +46,46 @@ export async function recoverDeadRuns(run: Run): Promise<void> {
     for (const claim of journaledClaims(project).dead) {
       if (!isAlive(claim.process, "")) await endLeftovers(claim.process);
       try {
-        run.emit({
-          type: "note",
-          line: claim.line,
-          text: `recovered ${claim.hito}/${claim.id}: ${await recoverClaim(run, claim)}`,
-        });
+        const text = `recovered ${claim.hito}/${claim.id}: ${await recoverClaim(run.host, claim)}`;
+        run.emit({ type: "note", line: claim.line, text });
       } catch (error) {
         const where = claim.workspace ? `; its work is in ${join(claim.workspace.folder, "tree")}` : "";
-        run.warn(`cannot recover ${claim.hito}/${claim.id} yet${where}: ${errorMessage(error)}`);
+        project.warn(`cannot recover ${claim.hito}/${claim.id} yet${where}: ${errorMessage(error)}`);
       }
     }
   });
 }
 
 /** Frees the claims that this machine gave up for lost, and that have come back with an older plan. */
-export async function releaseLostClaims({ project }: Run): Promise<void> {
+export async function releaseLostClaims(project: Project): Promise<void> {
   for (const claim of lostClaimRecords(project).all()) {
-    const { files } = await project.store.read({ maxAgeMs: Infinity });
-    const isBack = textOf(files, milestoneFile(claim.hito))?.includes(` via ops ${claim.token} `);
     // A file that is broken just now is its line's to report.
-    const isFreed = isBack && await releaseClaim(project, claim).then(() => true, () => false);
+    const isFreed = await releaseIfBack(project, claim).catch(() => false);
     if (isFreed || Date.now() - Date.parse(claim.started) > LOST_CLAIM_MS) {
       lostClaimRecords(project).remove(claim.token);
     }
   }
 }
 
-/** If the claim's commit did reach the line, writes what is missing of its record. Says whether it did. */
-export async function finishLanding(keeper: Keeper): Promise<boolean> {
-  const { host, claim } = keeper;
-  const { landing } = claim;
-  const tip = landing && await new LineBranch(host, claim.line, keeper.isPushed).tip();
-  if (!landing || !tip || (await workIn(host.project.git, [landing.commit], [tip])).size === 0) return false;
-  recordLanding(host.project, landing);
-  await changePlan(host.project, (draft) => {
-    const claimed = findClaimed(draft, claim);
-    if (claimed) {
-      draft.edit(
-        claimed.milestone,
-        landingSplices(claimed.milestone, { subtask: claimed.subtask, landing }, draft.now),
-      );
-    }
-  }, { summary: `land ${claim.hito} ${claim.id}` });
-  await forgetTask(keeper);
-  claimRecords(host.project).remove(claim.token);
+async function releaseIfBack(project: Project, claim: ClaimRecord): Promise<boolean> {
+  if (!findClaimed((await project.store.read({ maxAgeMs: Infinity })).files, claim)) return false;
+  await releaseClaim(project, claim);
   return true;
 }
 
-async function recoverClaim(run: Run, claim: ClaimRecord): Promise<string> {
-  const { project } = run;
-  const keeper = {
-    host: run,
+async function recoverClaim(host: Host, dead: ClaimRecord): Promise<string> {
+  const { project } = host;
+  const claim = track(claimRecords(project), dead.token, dead);
+  const job = {
+    host,
     claim,
-    record: readTaskRecord(project, claim.taskKey),
-    isPushed: await isLinePushed(project, claim.line),
+    record: trackTask(project, dead.taskKey),
+    isPushed: await isLinePushed(project, dead.line),
   };
-  if (await finishLanding(keeper)) return "it had landed, and its record is now complete";
-  const workspace = claim.workspace && new Workspace(run, claim.workspace.folder);
-  const ref = workspace && existsSync(workspace.tree) ? await keepWork(keeper, workspace) : keeper.record.keptRef;
-  claimRecords(project).write(claim.token, { ...claim, workspace: undefined, landing: undefined });
-  await releaseClaim(project, claim);
+  if (await finishLanding(job)) return "it had landed, and its record is now complete";
+  const workspace = dead.workspace && new Workspace(host, dead.workspace.folder);
+  const ref = workspace && existsSync(workspace.tree) ? await keepWork(job, workspace) : job.record.current.keptRef;
+  claim.update({ workspace: undefined, landing: undefined });
+  await releaseClaim(project, claim.current);
   return ref ? `it resumes from its work at ${ref}` : "it starts again";
 }

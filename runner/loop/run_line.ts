@@ -1,11 +1,13 @@
+import { lookAtLine } from "../../src/line/current_situation.ts";
+import type { Decision } from "../../src/line/decide.ts";
+import { reportLine } from "../../src/line/line_report.ts";
 import { readSituation } from "../../src/line/situation.ts";
 import type { LineEnding, LineResult } from "../../src/logs/events.ts";
-import { lineReport } from "../../src/status/context.ts";
 import { errorMessage } from "../../src/text/errors.ts";
-import { type Pause, type Pick, Picker } from "./picker.ts";
+import { PlanFaults } from "../../src/text/fault.ts";
+import { type Pause, Picker } from "./picker.ts";
 import type { Run } from "./run.ts";
-import { Crew } from "./running_jobs.ts";
-import { watcherOf } from "./watcher.ts";
+import { RunningJobs } from "./running_jobs.ts";
 
 /** How often a line with a free worker looks for a change that a person or another runner made. */
 const POLL_MS = 500;
@@ -23,59 +25,89 @@ export const EXIT_CODES: Record<LineEnding, number> = {
 };
 
 /** Works one line until it ends. An error ends this line alone, and is part of the result. */
-export async function runLine(run: Run, line: string, jobs: number): Promise<LineResult> {
-  const crew = new Crew(run, line, jobs);
-  const pause = await schedule(run, crew);
-  await crew.finish();
+export async function runLine(run: Run, line: string, size: number): Promise<LineResult> {
+  const jobs = new RunningJobs(run, line, size);
+  const pause = await schedule(run, jobs);
+  await jobs.finish();
 
-  const ending = endingOf(crew, pause);
+  const ending = endingOf(jobs, pause);
   const isAtRest = pause?.kind === "halted" || pause?.kind === "finished";
-  const report = isAtRest ? pause.report() : ending === "failed" ? undefined : await lastReport(run, line);
-  const exitCode = ending === "max" && crew.gaveUp ? EXIT_CODES.stuck : EXIT_CODES[ending];
-  const error = crew.error ? run.secrets.mask(errorMessage(crew.error)) : undefined;
-  const { landed, kept } = crew.result;
-  const hasLanded = new Set(landed.map(({ id }) => id));
-  return { line, ending, exitCode, landed, kept: kept.filter(({ task }) => !hasLanded.has(task)), report, error };
+  const decision = isAtRest ? pause.decision : ending === "failed" ? undefined : await lastLook(run, line);
+  const exitCode = ending === "max" && jobs.gaveUp ? EXIT_CODES.stuck : EXIT_CODES[ending];
+  const error = jobs.error ? run.host.secrets.mask(errorMessage(jobs.error)) : undefined;
+  const hasLanded = new Set(jobs.landed.map(({ id }) => id));
+  const kept = jobs.kept.filter(({ task }) => !hasLanded.has(task));
+  return { line, ending, exitCode, landed: jobs.landed, kept, report: decision && reportLine(decision), error };
 }
 
-/** Starts a subtask whenever a worker is free and one is ready; there are no batches. */
-async function schedule(run: Run, crew: Crew): Promise<Pause | undefined> {
-  const [picker, watcher] = [new Picker(run, crew), watcherOf(run, crew.name)];
-  const isOver = (): boolean => Boolean(run.options.signal?.aborted || crew.error);
-  const onError = (error: unknown): undefined => void (isOver() || watcher.tolerates(error) || crew.fail(error));
-  for (let isIdle = false; !isOver();) {
-    if (crew.busy >= crew.size) {
-      await crew.wait(POLL_MS);
+/** The loop: starts a subtask whenever a worker is free and one is ready. There are no batches. */
+async function schedule(run: Run, jobs: RunningJobs): Promise<Pause | undefined> {
+  const [picker, watcher] = [new Picker(run, jobs), watcherOf(run, jobs.line)];
+  const onError = (error: unknown): undefined => void (jobs.isStopped || watcher.tolerates(error) || jobs.fail(error));
+  for (let isIdle = false; !jobs.isStopped;) {
+    if (jobs.busy >= jobs.size) {
+      await jobs.wait(POLL_MS);
       continue;
     }
-    const worker = await run.pool.take();
-    const wasBusy = crew.busy;
-    const pick: Pick | undefined = isOver() ? undefined : await picker.next(isIdle).catch(onError);
+    const worker = await run.workers.take();
+    const wasBusy = jobs.busy;
+    const next = jobs.isStopped ? undefined : await picker.next(isIdle).catch(onError);
     isIdle = false;
-    if (pick?.kind === "claimed") {
-      crew.start(pick.line, pick.claimed, worker);
+    if (next?.kind === "claimed") {
+      jobs.start(next.line, next.claimed, worker);
       watcher.forget();
       continue;
     }
     worker.free();
     // A job that ended during the look may have made something ready.
-    if (isOver() || crew.busy < wasBusy) continue;
-    if (pick && wasBusy === 0 && !watcher.waitsAt(pick)) return pick;
-    isIdle = !await crew.wait(POLL_MS);
+    if (jobs.isStopped || jobs.busy < wasBusy) continue;
+    if (next && wasBusy === 0 && !watcher.waitsAt(next)) return next;
+    isIdle = !await jobs.wait(POLL_MS);
   }
   return undefined;
 }
 
-function endingOf(crew: Crew, pause: Pause | undefined): LineEnding {
-  if (crew.error) return "failed";
+function endingOf(jobs: RunningJobs, pause: Pause | undefined): LineEnding {
+  if (jobs.error) return "failed";
   if (!pause) return "interrupted";
   // Its own checkpoint is the end that was asked for. Any other gate is a halt.
   const isOwnGate = pause.kind === "halted" &&
-    pause.report().checkpoints.every((file) => crew.checkpoints.includes(file));
+    pause.decision.halts.every(({ file }) => jobs.checkpoints.includes(file));
   return isOwnGate ? "checkpoint" : pause.kind;
 }
 
-async function lastReport({ project, options: { milestone } }: Run, line: string): Promise<LineResult["report"]> {
+async function lastLook({ project, options }: Run, line: string): Promise<Decision> {
   const { files } = await project.store.read({ maxAgeMs: Infinity });
-  return lineReport(project, readSituation(files, project.settings), { line, milestone, toleratesFaults: true });
+  return lookAtLine(project, readSituation(files, project.settings), line, options.milestone);
+}
+
+/** What `--watch` adds to a line. Without it, nothing is waited at or tolerated. */
+interface Watcher {
+  /** Whether to wait at this pause rather than end. Each new reason to wait is announced once. */
+  waitsAt(pause: Pause): boolean;
+  /** A watcher outlives the edits that it waits for, and one of them may be half done. */
+  tolerates(error: unknown): boolean;
+  /** Call when work starts, so that the next wait is announced even if it is like the last. */
+  forget(): void;
+}
+
+function watcherOf(run: Run, line: string): Watcher {
+  let hasWaited = false;
+  let announced = "";
+  return {
+    waitsAt(pause) {
+      const isDone = !("decision" in pause) || (pause.kind === "finished" && run.options.milestone !== undefined);
+      if (!run.options.watch || isDone) return false;
+      const report = reportLine(pause.decision);
+      if (JSON.stringify(report) !== announced) run.emit({ type: "watching", line, report });
+      announced = JSON.stringify(report);
+      return hasWaited = true;
+    },
+    tolerates(error) {
+      if (!hasWaited || !(error instanceof PlanFaults)) return false;
+      run.project.warn(`line ${line} waits until its plan is mended: ${error.message}`);
+      return true;
+    },
+    forget: () => void (announced = ""),
+  };
 }

@@ -1,21 +1,26 @@
-import { readTaskRecord } from "../../src/journal/tasks.ts";
-import { summarise } from "../../src/line/line_report.ts";
+import { chooseAgent } from "../../src/agents/choose_agent.ts";
+import { trackTask } from "../../src/journal/tasks.ts";
+import { summariseTask } from "../../src/line/line_report.ts";
+import type { LineResult } from "../../src/logs/events.ts";
 import { fullId } from "../../src/plan/milestone.ts";
 import { sleep } from "../../src/system/sleep.ts";
 import { errorMessage, OpsError } from "../../src/text/errors.ts";
 import { buildSubtask } from "../job/attempt.ts";
 import type { Claimed } from "../job/claim.ts";
+import type { Job, JobResult } from "../job/job.ts";
 import { settle } from "../job/settle.ts";
+import type { Line } from "../queue/line.ts";
 import { isInterruption } from "./interruptions.ts";
-import type { Job, JobResult, Line, Run } from "./run.ts";
+import type { Run } from "./run.ts";
 import type { Worker } from "./workers.ts";
 
 /** The jobs of one line, and what became of them. */
-export class Crew {
-  readonly name: string;
+export class RunningJobs {
+  readonly line: string;
   /** How many jobs the line may have at once. */
   readonly size: number;
-  readonly result: Line["result"] = { landed: [], kept: [] };
+  readonly landed: LineResult["landed"] = [];
+  readonly kept: LineResult["kept"] = [];
   /** The checkpoints that its own landings wrote. */
   readonly checkpoints: string[] = [];
   /** The texts of subtasks that a person took away from this run. */
@@ -24,18 +29,23 @@ export class Crew {
   error: unknown;
   gaveUp = false;
   isOverBudget = false;
+  isLineRed = false;
   readonly #run: Run;
   readonly #jobs = new Set<Promise<void>>();
   #wake: (() => void) | undefined;
 
-  constructor(run: Run, name: string, size: number) {
+  constructor(run: Run, line: string, size: number) {
     this.#run = run;
-    this.name = name;
+    this.line = line;
     this.size = size;
   }
 
   get busy(): number {
     return this.#jobs.size;
+  }
+
+  get isStopped(): boolean {
+    return Boolean(this.#run.project.signal?.aborted || this.error);
   }
 
   /** Builds a claimed subtask in the background, and frees the worker when that is settled. */
@@ -52,9 +62,9 @@ export class Crew {
   async wait(limitMs: number): Promise<boolean> {
     const woken = new AbortController();
     const wake = this.#wake = (): void => woken.abort("woken");
-    this.#run.options.signal?.addEventListener("abort", wake);
+    this.#run.project.signal?.addEventListener("abort", wake);
     await sleep(limitMs, woken.signal);
-    this.#run.options.signal?.removeEventListener("abort", wake);
+    this.#run.project.signal?.removeEventListener("abort", wake);
     return woken.signal.aborted;
   }
 
@@ -65,54 +75,56 @@ export class Crew {
   /** Stops the line. Its other jobs keep their work and release their claims. */
   fail(error: unknown): void {
     this.error ??= error;
-    this.#run.interruptions.interrupt(this.name);
+    this.#run.interruptions.interrupt(this.line);
   }
 
   async #work(line: Line, claimed: Claimed, worker: Worker): Promise<void> {
-    const run = this.#run;
-    const about = { line: line.name, task: fullId(claimed.subtask), token: claimed.claim.token };
-    run.emit({ type: "claimed", ...about, title: summarise(claimed.subtask).title, worker: worker.number });
+    const { host, usage, interruptions, emit } = this.#run;
+    const { id: task, title } = summariseTask(claimed.subtask);
+    const about = { line: line.name, task, token: claimed.claim.current.token };
+    emit({ type: "claimed", ...about, title, worker: worker.number });
     try {
-      await run.interruptions.during(line.name, async (signal) => {
+      await interruptions.during(line.name, async (signal) => {
         const job: Job = {
-          ...claimed,
-          line,
-          signal,
-          record: readTaskRecord(run.project, claimed.claim.taskKey),
+          ...{ ...claimed, host, line, usage, signal, isPushed: line.branch.isPushed, isLineRed: this.isLineRed },
+          agent: chooseAgent(line.settings),
+          record: trackTask(host.project, claimed.claim.current.taskKey),
           workspace: await worker.workspace(),
-          parent: "",
-          conflicts: [],
-          emit: (event) => run.emit({ ...event, ...about }),
+          emit: (event) => emit({ ...event, ...about }),
         };
-        const outcome = await buildSubtask(job)
+        const result = await buildSubtask(job)
           .catch((error): JobResult => isInterruption(error) ? { kind: "interrupted" } : { kind: "error", error });
-        if (outcome.kind === "error") this.fail(outcome.error);
-        await settle(job, outcome);
-        this.#note(job, outcome);
+        if (result.kind === "error") this.fail(result.error);
+        if (result.kind === "landed") this.landed.push({ ...summariseTask(job.subtask), commit: result.commit });
+        await settle(job, result).finally(() => {
+          const ref = job.record.current.keptRef;
+          if (ref && !job.claim.current.workspace) this.kept.push({ task, ref });
+        });
+        this.#note(job, result);
       });
     } catch (error) {
-      if (claimed.claim.workspace) worker.abandonWorkspace();
+      if (claimed.claim.current.workspace) worker.abandonWorkspace();
       // `settle` adds where the work is to the job's own error.
       if (this.error === (error as Error).cause) this.error = error;
-      else if (this.error && this.error !== error) run.warn(errorMessage(error));
+      else if (this.error && this.error !== error) host.project.warn(errorMessage(error));
       this.fail(error);
     }
   }
 
-  #note({ line, claim, subtask }: Job, outcome: JobResult): void {
-    if (outcome.kind === "landed") {
-      line.isRed = false;
-      for (const file of outcome.checkpoints) this.#run.emit({ type: "checkpoint", line: this.name, file });
-      this.checkpoints.push(...outcome.checkpoints);
+  #note({ line, claim, subtask }: Job, result: JobResult): void {
+    if (result.kind === "landed") {
+      this.isLineRed = false;
+      for (const file of result.checkpoints) this.#run.emit({ type: "checkpoint", line: line.name, file });
+      this.checkpoints.push(...result.checkpoints);
     }
-    if (outcome.kind === "claim-lost") this.skipped.add(claim.text);
-    this.isOverBudget ||= outcome.kind === "over-budget";
-    this.gaveUp ||= outcome.kind === "blocked" || outcome.kind === "exhausted";
-    if (outcome.kind !== "exhausted" || !line.isRed) return;
-    const wayOut = `fix the checks on ${line.base.name}, then see: ops context --line ${this.name}`;
+    if (result.kind === "claim-lost") this.skipped.add(claim.current.text);
+    this.isOverBudget ||= result.kind === "over-budget";
+    this.gaveUp ||= result.kind === "blocked" || result.kind === "exhausted";
+    if (result.kind !== "exhausted" || !this.isLineRed) return;
+    const why = `${line.branch.name} is still red, and ${fullId(subtask)} ran out of attempts`;
     this.fail(
-      new OpsError(`${line.branch.name} is still red, and ${fullId(subtask)} ran out of attempts`, {
-        "to go on": wayOut,
+      new OpsError(why, {
+        "to go on": `fix the checks on ${line.base.name}, then see: ops context --line ${line.name}`,
       }),
     );
   }

@@ -1,110 +1,96 @@
 import { commitTree } from "../../src/git/git.ts";
-import type { CheckResult } from "../../src/journal/landings.ts";
 import { details } from "../../src/plan/details.ts";
+import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { fullId, type Subtask } from "../../src/plan/milestone.ts";
-import { RefMoved } from "../../src/store/store.ts";
+import { checksOf } from "../../src/settings/line_settings.ts";
+import { type Failure, failure } from "../../src/text/failure.ts";
 import { oneLine } from "../../src/text/plain.ts";
+import type { Checked } from "../../src/workspace/execute.ts";
 import { verifyCommit } from "../../src/workspace/verify.ts";
-import { findClaimed } from "../job/claim.ts";
-import type { Guarded } from "../job/guard.ts";
-import { moveWorktree } from "../job/hand_over.ts";
-import { attemptOf, checksOf, enterPhase, siteOf } from "../job/job.ts";
-import { type Failure, failure, type Job, type JobResult } from "../loop/run.ts";
-import { describeLanding, land } from "./land.ts";
+import { type GuardedChange, land, type LandingResult, type Submission } from "./land.ts";
+import type { Line } from "./line.ts";
 
 const SUBJECT_LIMIT = 200;
 
 /** The change on top of the line's tip. With no change, `commit` is the tip itself. */
-interface Candidate {
+export interface Candidate {
   tip: string;
   tree: string;
   conflicts: string[];
   commit: string;
 }
 
+/** A failure comes with the candidate that failed, which is where the next attempt goes on from. */
+export type Verdict = LandingResult | Failure & { candidate: Candidate };
+
 /** Waits for the line's turn, checks exactly the tree that will land, and lands it. */
-export async function verifyAndLand(job: Job, work: Guarded): Promise<JobResult | Failure> {
-  const { branch, run } = job.line;
-  enterPhase(job, "queue");
+export async function submit(line: Line, submission: Submission): Promise<Verdict> {
+  const { claim, change, context } = submission;
+  submission.enter("queue");
   // A person may have cancelled it or given it another number, which its commit must carry.
-  const claimed = findClaimed((await run.project.store.read()).files, job.claim);
+  const claimed = findClaimed((await line.host.project.store.read()).files, claim.current);
   if (!claimed) return { kind: "claim-lost" };
-  job.claim.id = claimed.subtask.id;
-  const own = work.changes.length > 0 ? await commitOn(job, work.tree, job.parent) : undefined;
-  const { outcome, candidate } = await branch.inTurn(async () => {
+  if (claimed.subtask.id !== claim.current.id) claim.update({ id: claimed.subtask.id });
+
+  const own = change.files.length > 0 ? await commitOn(line, submission, change) : undefined;
+  return line.branch.inTurn(async () => {
     for (;;) {
-      const candidate = await putOnTip(job, work, own);
-      const outcome = await tryCandidate(job, work, candidate);
-      if (outcome !== "line-moved") return { outcome, candidate };
+      const candidate = await putOnTip(line, submission, own);
+      const { results, failure } = await check(line, submission, candidate);
+      if (failure) return { ...failure, candidate };
+      context.signal?.throwIfAborted();
+      const result = await land(line, submission, { ...candidate, checks: results });
+      if (result !== "line-moved") return result;
     }
-  }, job.signal);
-  const willRetry = outcome.kind === "failed" && attemptOf(job) < job.line.settings.attempts;
-  if (willRetry && candidate.tip !== job.parent) await moveWorktree(job, candidate.tip, candidate);
-  return outcome;
-}
-
-async function putOnTip(job: Job, work: Guarded, own: string | undefined): Promise<Candidate> {
-  const tip = await job.line.branch.existingTip();
-  if (!own) return { tip, tree: tip, conflicts: [], commit: tip };
-  if (tip === job.parent) return { tip, tree: work.tree, conflicts: [], commit: own };
-  const { tree, conflicts } = await job.line.branch.replay({ commit: own, parent: job.parent }, tip);
-  const isEmpty = tree === await job.line.run.objects.resolve(`${tip}^{tree}`);
-  return { tip, tree, conflicts, commit: isEmpty ? tip : await commitOn(job, tree, tip) };
-}
-
-async function tryCandidate(
-  job: Job,
-  work: Guarded,
-  candidate: Candidate,
-): Promise<JobResult | Failure | "line-moved"> {
-  const { run, name, branch } = job.line;
-  if (candidate.conflicts.length > 0) {
-    const theirs = await run.project.git.run([
-      "diff-tree",
-      "-r",
-      "-p",
-      job.parent,
-      candidate.tip,
-      "--",
-      ...candidate.conflicts.slice(0, 50),
-    ]);
-    const files = candidate.conflicts.join(", ");
-    const why = `the change conflicts with work that landed on ${branch.name} meanwhile, in ${files}`;
-    return failure(why, run.secrets.mask(`What landed:\n${theirs}`).slice(0, 8000));
-  }
-  if (candidate.commit === candidate.tip && work.changes.length > 0) {
-    return failure(`the very same change landed on ${branch.name} meanwhile, so nothing is left of this one`);
-  }
-  const checks = checksOf(job);
-  let results: CheckResult[] = [];
-  if (checks.length > 0) {
-    enterPhase(job, "verify");
-    const site = { ...siteOf(job), workspace: run.pool.checking(name) };
-    const verdict = await verifyCommit(
-      site,
-      { commit: candidate.commit, checks },
-      (result) => job.emit({ type: "check-finished", ...result }),
-    );
-    if (verdict.failure) return verdict.failure;
-    results = verdict.results;
-  }
-  job.signal.throwIfAborted();
-  enterPhase(job, "land");
-  try {
-    return await land(job, candidate.tip, describeLanding(job, work, candidate.commit, results));
-  } catch (error) {
-    if (!(error instanceof RefMoved)) throw error;
-    job.claim.landing = undefined;
-    return "line-moved";
-  }
+  }, context.signal);
 }
 
 export function commitSubject(subtask: Subtask): string {
   return oneLine(details(subtask).title, SUBJECT_LIMIT) || `Build ${fullId(subtask)}`;
 }
 
-function commitOn(job: Job, tree: string, parent: string): Promise<string> {
-  const task = oneLine(`${job.claim.hito}/${job.claim.id}`);
-  const message = `${commitSubject(job.subtask)}\n\nTask: ${task}\nClaim: ${job.claim.token}\n`;
-  return commitTree(job.line.run.project.git, tree, { parents: [parent], message });
+async function putOnTip(line: Line, submission: Submission, own: string | undefined): Promise<Candidate> {
+  const { change } = submission;
+  const tip = await line.branch.existingTip();
+  if (!own) return { tip, tree: tip, conflicts: [], commit: tip };
+  if (tip === change.parent) return { tip, tree: change.tree, conflicts: [], commit: own };
+  const { tree, conflicts } = await line.branch.replay({ commit: own, parent: change.parent }, tip);
+  const isEmpty = tree === await line.host.objects.resolve(`${tip}^{tree}`);
+  return { tip, tree, conflicts, commit: isEmpty ? tip : await commitOn(line, submission, { tree, parent: tip }) };
+}
+
+async function check({ host, branch, settings }: Line, submission: Submission, candidate: Candidate): Promise<Checked> {
+  const { change, subtask, context, emit } = submission;
+  const { tip, commit, conflicts } = candidate;
+  if (conflicts.length > 0) {
+    const theirs = await host.project.git.run([
+      "diff-tree",
+      "-r",
+      "-p",
+      change.parent,
+      tip,
+      "--",
+      ...conflicts.slice(0, 50),
+    ]);
+    const why = `the change conflicts with work that landed on ${branch.name} meanwhile, in ${conflicts.join(", ")}`;
+    return { results: [], failure: failure(why, host.secrets.mask(`What landed:\n${theirs}`).slice(0, 8000)) };
+  }
+  if (commit === tip && change.files.length > 0) {
+    const why = `the very same change landed on ${branch.name} meanwhile, so nothing is left of this one`;
+    return { results: [], failure: failure(why) };
+  }
+  const checks = checksOf(settings, subtask);
+  if (checks.length === 0) return { results: [] };
+  submission.enter("verify");
+  return verifyCommit(context, { commit, checks }, (result) => emit({ type: "check-finished", ...result }));
+}
+
+function commitOn(
+  { host }: Line,
+  { subtask, claim }: Submission,
+  { tree, parent }: Pick<GuardedChange, "tree" | "parent">,
+): Promise<string> {
+  const { hito, id, token } = claim.current;
+  const message = `${commitSubject(subtask)}\n\nTask: ${oneLine(`${hito}/${id}`)}\nClaim: ${token}\n`;
+  return commitTree(host.project.git, tree, { parents: [parent], message });
 }

@@ -1,81 +1,116 @@
 import { stopHalts } from "../../src/gates/halts.ts";
 import { readStops } from "../../src/gates/read_gates.ts";
-import { shortCommit } from "../../src/git/git.ts";
+import type { FileChange } from "../../src/git/read_changes.ts";
 import { type CheckResult, type Landing, recordLanding } from "../../src/journal/landings.ts";
+import type { Tracked } from "../../src/journal/records.ts";
+import type { ClaimRecord } from "../../src/journal/runs.ts";
 import { writeDueCheckpoints } from "../../src/line/checkpoint.ts";
 import { landingSplices } from "../../src/line/evidence.ts";
-import { summarise } from "../../src/line/line_report.ts";
+import { summariseTask } from "../../src/line/line_report.ts";
+import type { JobStep, TaskEventBody } from "../../src/logs/events.ts";
 import { details } from "../../src/plan/details.ts";
-import { isClosed } from "../../src/plan/milestone.ts";
+import { findClaimed } from "../../src/plan/find_milestone.ts";
+import { isClosed, type Subtask } from "../../src/plan/milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
+import { TEST_OR_CHECK } from "../../src/review/test_paths.ts";
 import { RefMoved } from "../../src/store/store.ts";
-import { findClaimed } from "../job/claim.ts";
-import type { Guarded } from "../job/guard.ts";
-import { attemptOf, saveClaim } from "../job/job.ts";
-import type { Job, JobResult } from "../loop/run.ts";
+import type { Cost } from "../../src/text/format.ts";
+import type { WorkspaceContext } from "../../src/workspace/execute.ts";
+import type { Line } from "./line.ts";
 
 const FILES_NAMED = 12;
 
-/** Moves the line and writes the record, if the claim is still ours and nobody has said stop. */
-export async function land(job: Job, tip: string, landing: Landing): Promise<JobResult> {
-  const { run: { project }, branch, name } = job.line;
+/** A change that may go on to the checks. `files` is empty when the work was said to exist already. */
+export interface GuardedChange {
+  kind: "guarded";
+  parent: string;
+  tree: string;
+  files: FileChange[];
+}
+
+/** All that the queue knows of a job. It never reaches the builder's worktree. */
+export interface Submission {
+  readonly subtask: Subtask;
+  readonly claim: Tracked<ClaimRecord>;
+  readonly change: GuardedChange;
+  readonly attempts: number;
+  readonly cost: Cost;
+  /** For its checks, in the line's checker. */
+  readonly context: WorkspaceContext;
+  enter(step: JobStep): void;
+  emit(event: TaskEventBody): void;
+}
+
+export type LandingResult =
+  | { kind: "landed"; commit: string; checkpoints: string[] }
+  /** A person cancelled or released the subtask meanwhile. */
+  | { kind: "claim-lost" }
+  | { kind: "interrupted" };
+
+/** Moves the line from `tip` to a checked commit and writes the record, if the claim is still ours and nobody said stop. */
+export async function land(
+  line: Line,
+  submission: Submission,
+  { tip, commit, checks }: { tip: string; commit: string; checks: CheckResult[] },
+): Promise<LandingResult | "line-moved"> {
+  const { claim, subtask, attempts, cost, change: { files } } = submission;
+  const { token, hito, id, text } = claim.current;
+  const sum = (key: "added" | "removed"): number => files.reduce((total, file) => total + file[key], 0);
+  const altered = files.filter(({ path, status }) => status !== "added" && TEST_OR_CHECK.test(path));
+  const landing: Landing = {
+    ...{ token, line: line.name, hito, id, text, commit, checks, attempts, cost },
+    handle: line.host.identity.handle,
+    isSatisfied: files.length === 0,
+    diffstat: { files: files.length, added: sum("added"), removed: sum("removed") },
+    files: files.slice(0, FILES_NAMED).map(({ path }) => path),
+    alteredTests: altered.map(({ path, status }) => ({ path, isDeleted: status === "deleted" })),
+  };
+  submission.enter("land");
+  claim.update({ landing });
+  const result = await moveAndRecord(line, tip, landing).catch((error) =>
+    error instanceof RefMoved ? "line-moved" as const : Promise.reject(error)
+  );
+  if (result === "line-moved" || result.kind !== "landed") claim.update({ landing: undefined });
+  else {
+    const { title } = summariseTask(subtask);
+    submission.emit({ type: "landed", title, commit, isSatisfied: landing.isSatisfied, attempts, cost });
+  }
+  return result;
+}
+
+async function moveAndRecord(
+  { host: { project }, branch, name }: Line,
+  tip: string,
+  landing: Landing,
+): Promise<LandingResult> {
+  const { commit } = landing;
   const isOnePush = branch.isPushed && project.store.carriesCode;
   let hasLanded = false;
-  job.claim.landing = landing;
-  saveClaim(job);
-
-  async function moveLine(outcome: JobResult): Promise<void> {
-    if (outcome.kind !== "landed" || hasLanded) return;
+  async function moveLine(result: LandingResult): Promise<void> {
+    if (result.kind !== "landed" || hasLanded) return;
     const isUnchanged = landing.isSatisfied && !branch.isPushed;
-    if (!isUnchanged && !await branch.move(tip, landing.commit)) throw new RefMoved();
+    if (!isUnchanged && !await branch.move(tip, commit)) throw new RefMoved();
     hasLanded = true;
     recordLanding(project, landing);
   }
 
-  const outcome = await changePlan<JobResult>(project, (draft) => {
-    const claimed = findClaimed(draft, job.claim);
+  const result = await changePlan<LandingResult>(project, (draft) => {
+    const claimed = findClaimed(draft, landing);
     // Once the line has moved there is no way back; a plan that lost the claim just then is restored from the journal.
-    if (!claimed) return hasLanded ? { kind: "landed", checkpoints: [] } : { kind: "claim-lost" };
+    if (!claimed) return hasLanded ? { kind: "landed", commit, checkpoints: [] } : { kind: "claim-lost" };
     if (!hasLanded && stopHalts(readStops(draft)).length > 0) return { kind: "interrupted" };
     const { milestone, subtask } = claimed;
-    Object.assign(landing, { id: subtask.id, text: details(subtask).text });
+    landing = { ...landing, id: subtask.id, text: details(subtask).text };
     const edited = draft.edit(milestone, landingSplices(milestone, { subtask, landing }, draft.now));
-    return { kind: "landed", checkpoints: isClosed(edited) ? writeDueCheckpoints(draft, project.settings, name) : [] };
+    const checkpoints = isClosed(edited) ? writeDueCheckpoints(draft, project.settings, name) : [];
+    return { kind: "landed", commit, checkpoints };
   }, {
     summary: `land ${landing.hito} ${landing.id}`,
-    ...isOnePush ? { alsoPush: [`${landing.commit}:${branch.ref}`] } : { beforeSaving: moveLine },
+    ...isOnePush ? { alsoPush: [`${commit}:${branch.ref}`] } : { beforeSaving: moveLine },
   });
-  if (outcome.kind !== "landed") {
-    job.claim.landing = undefined;
-    return outcome;
-  }
-  if (isOnePush) {
+  if (result.kind === "landed" && isOnePush) {
     recordLanding(project, landing);
-    await branch.moved(tip, landing.commit);
+    await branch.moved(tip, commit);
   }
-  branch.remember([shortCommit(landing.commit)]);
-  const { commit, isSatisfied, attempts, cost } = landing;
-  const summary = summarise(job.subtask);
-  job.line.result.landed.push({ ...summary, commit });
-  job.emit({ type: "landed", title: summary.title, commit, isSatisfied, attempts, cost });
-  return outcome;
-}
-
-export function describeLanding(
-  job: Job,
-  { changes, alteredTests }: Guarded,
-  commit: string,
-  checks: CheckResult[],
-): Landing {
-  const { token, line, hito, id, text } = job.claim;
-  const sum = (key: "added" | "removed"): number => changes.reduce((total, change) => total + change[key], 0);
-  return {
-    ...{ token, line, hito, id, text, commit, alteredTests, checks },
-    handle: job.line.run.identity.handle,
-    isSatisfied: changes.length === 0,
-    diffstat: { files: changes.length, added: sum("added"), removed: sum("removed") },
-    files: changes.slice(0, FILES_NAMED).map(({ path }) => path),
-    attempts: attemptOf(job),
-    cost: job.record.cost,
-  };
+  return result;
 }

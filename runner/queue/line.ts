@@ -1,41 +1,47 @@
-import { chooseAgent } from "../../src/agents/choose_agent.ts";
-import { findBase } from "../../src/history/base.ts";
+import { join } from "node:path";
+import type { Base } from "../../src/history/base.ts";
+import { requireRunnable } from "../../src/line/preview.ts";
+import type { EventBody } from "../../src/logs/events.ts";
 import { type LineSettings, lineSettings } from "../../src/settings/line_settings.ts";
-import { OpsError } from "../../src/text/errors.ts";
-import { requireSandbox } from "../../src/workspace/sandbox/confine.ts";
-import type { Line, Run } from "../loop/run.ts";
+import type { Failure } from "../../src/text/failure.ts";
+import { contextIn } from "../../src/workspace/execute.ts";
+import type { Host } from "../../src/workspace/host.ts";
+import { verifyCommit } from "../../src/workspace/verify.ts";
+import { Workspace, workspacesFolder } from "../../src/workspace/workspace.ts";
 import { isLinePushed, LineBranch } from "./line_branch.ts";
 
-/** Gathers what building on a line takes, and refuses settings that it can't be run with. */
-export async function openLine(run: Run, name: string, result: Line["result"]): Promise<Line> {
-  const { project } = run;
-  const settings = lineSettings(project.settings, name);
-  requireChecks(settings, name);
-  const agent = chooseAgent(settings);
-  if (!run.options.dryRun) agent.locate?.();
-  const [base, isPushed] = await Promise.all([
-    findBase(project, name),
-    isLinePushed(project, name),
-    settings.sandbox && !run.options.dryRun && requireSandbox(),
-  ]);
-  if (await run.objects.resolve("refs/heads/line")) {
-    throw new OpsError("a branch named `line` keeps git from making any under line/", {
-      fix: "git branch -m line <another name>",
-    });
-  }
-  if (run.secrets.names.length > 0) {
-    run.emit({
-      type: "note",
-      line: name,
-      text: `the agent will see these key variables: ${run.secrets.names.join(", ")}`,
-    });
-  }
-  return { run, name, settings, agent, base, branch: new LineBranch(run, name, isPushed), isRed: false, result };
+/** A line that a run lands on. */
+export interface Line {
+  readonly name: string;
+  readonly host: Host;
+  readonly settings: LineSettings;
+  readonly base: Base;
+  readonly branch: LineBranch;
+  /** Where its candidates are checked. Use it only in the branch's turn. */
+  readonly checker: Workspace;
+  readonly logFolder: string;
+  emit(event: EventBody): void;
 }
 
-export function requireChecks({ verify }: LineSettings, name: string): string[] {
-  if (verify) return verify;
-  throw new OpsError(`no \`verify\` is set for line ${name}, so nothing could be called done`, {
-    fix: "under `runner:` in .milestones/config.yml, write `verify: [npm test]`, or `verify: []` for no checks",
-  });
+/** Gathers what landing on a line takes, and refuses settings that it can't be run with. */
+export async function openLine(
+  name: string,
+  { host, logFolder, emit }: Pick<Line, "host" | "logFolder" | "emit">,
+): Promise<Line> {
+  const { project } = host;
+  const [base, isPushed] = await Promise.all([requireRunnable(project, name), isLinePushed(project, name)]);
+  const branch = new LineBranch(host, name, isPushed);
+  const checker = new Workspace(host, join(workspacesFolder(project), `check-${name}`));
+  return { name, host, settings: lineSettings(project.settings, name), base, branch, checker, logFolder, emit };
+}
+
+/** Says why the line's untouched tip is red, if it is, so that no agent is paid to fight a failure that isn't its own. */
+export async function checkBaseline(line: Line, commit: string, signal: AbortSignal): Promise<Failure | undefined> {
+  const { name, settings: { verify: checks = [], setup, copy } } = line;
+  if (checks.length + setup.length + copy.length === 0) return undefined;
+  line.emit({ type: "baseline", line: name, commit, state: "started" });
+  const context = contextIn(line.checker, { line: name, logFile: join(line.logFolder, `line-${name}.log`), signal });
+  const { failure } = await verifyCommit(context, { commit, checks });
+  line.emit({ type: "baseline", line: name, commit, state: failure ? "red" : "green" });
+  return failure;
 }

@@ -1,14 +1,15 @@
-import { join } from "node:path";
-import { commitTree, isAncestor, mergeTrees } from "../../src/git/git.ts";
+import * as z from "zod/mini";
+import { commitTree, isAncestor, mergeTrees, shortCommit } from "../../src/git/git.ts";
 import { moveBranch } from "../../src/git/move_branch.ts";
 import { fetchRefs, hasRemote, isMissingRef, push, REMOTE, remoteFailure } from "../../src/git/remote.ts";
+import { lineBranch, lineRef, remoteLineRef } from "../../src/history/line_refs.ts";
 import { type Records, records } from "../../src/journal/records.ts";
-import { lineBranch } from "../../src/plan/line.ts";
 import type { Project } from "../../src/project/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
 import { withLock } from "../../src/system/lock.ts";
 import { OpsError } from "../../src/text/errors.ts";
-import type { Host } from "../loop/run.ts";
+import type { Host } from "../../src/workspace/host.ts";
+import { workspaceLock } from "../../src/workspace/workspace.ts";
 
 /** How many of the commits that a run saw on a line it remembers. Forgetting one only costs a git call. */
 const REMEMBERED = 10_000;
@@ -22,10 +23,10 @@ export class LineBranch {
   readonly name: string;
   readonly ref: string;
   readonly isPushed: boolean;
+  /** Commits known to be in the branch as it was last seen. They are forgotten when someone else moves it. */
+  readonly known: Set<string> = new Set();
   readonly #host: Host;
   readonly #line: string;
-  /** Commits known to be in the branch at `#seen`. They are forgotten when someone else moves it. */
-  #known = new Set<string>();
   #seen: string | undefined;
   #fetchedAt = 0;
 
@@ -33,24 +34,21 @@ export class LineBranch {
     this.#host = host;
     this.#line = line;
     this.name = lineBranch(line);
-    this.ref = `refs/heads/${this.name}`;
+    this.ref = lineRef(line);
     this.isPushed = isPushed;
   }
 
   /** Takes the line's turn in the landing queue, which is fair across processes. */
   inTurn<T>(action: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-    return withLock(
-      join(this.#host.project.stateFolder, "locks", `check-${this.#line}`),
-      action,
-      signal,
-    );
+    return withLock(workspaceLock(this.#host.project, `check-${this.#line}`), action, signal);
   }
 
   /** The line's newest commit. A remote's is fetched, unless that was done within `maxAgeMs`. */
   async tip(maxAgeMs = 0): Promise<string | undefined> {
     const local = await this.#host.objects.resolve(this.ref);
     const tip = this.isPushed ? await this.#newerOf(local, maxAgeMs) : local;
-    if (tip !== this.#seen) this.#known = new Set(tip ? [tip] : []);
+    if (tip !== this.#seen || this.known.size > REMEMBERED) this.known.clear();
+    if (tip) this.known.add(tip);
     return this.#seen = tip;
   }
 
@@ -58,15 +56,6 @@ export class LineBranch {
     const tip = await this.tip();
     if (tip) return tip;
     throw new OpsError(`${this.name} was deleted during the run`, { "to go on": "run this again" });
-  }
-
-  isKnownToHold(commit: string): boolean {
-    return this.#known.has(commit);
-  }
-
-  remember(commits: Iterable<string>): void {
-    if (this.#known.size > REMEMBERED) this.#known.clear();
-    for (const commit of commits) this.#known.add(commit);
   }
 
   /** Compare-and-swap. False means that someone else moved the line first. */
@@ -81,21 +70,21 @@ export class LineBranch {
   /** Notes a move that has happened, and lets the local branch follow the remote's. */
   async moved(from: string | undefined, to: string): Promise<void> {
     if (this.#seen === from) this.#seen = to;
-    this.remember([to]);
+    this.known.add(to).add(shortCommit(to));
     if (!this.isPushed) return;
     const { project, objects } = this.#host;
     this.#pushed().write(this.#line, to);
     const local = await objects.resolve(this.ref);
     if (local && !await isAncestor(project.git, local, to)) return;
     // The work is safe on the remote, so a checkout that can't follow now stops nothing.
-    await moveBranch(project, this.name, { from: local, to }).catch((error) => project.warnings.push(error.message));
+    await moveBranch(project, this.name, { from: local, to }).catch((error) => project.warn(error.message));
   }
 
   /** The tree that results from making the change of `commit`, whose parent is `parent`, on top of `tip`. */
   async replay(work: { commit: string; parent: string }, tip: string): Promise<{ tree: string; conflicts: string[] }> {
     const { git } = this.#host.project;
     // A line that a person rewrote no longer descends from `parent`, and git would merge from an older commit.
-    const descends = this.#seen === tip && this.isKnownToHold(work.parent);
+    const descends = this.#seen === tip && this.known.has(work.parent);
     const ours = descends
       ? tip
       : await commitTree(git, `${tip}^{tree}`, { parents: [work.parent], message: this.name });
@@ -104,7 +93,7 @@ export class LineBranch {
 
   /** The commit that this clone last moved each line to, on the remote. */
   #pushed(): Records<string> {
-    return records(this.#host.project, "pushed");
+    return records(this.#host.project, "pushed", z.string());
   }
 
   async #push(commit: string): Promise<boolean> {
@@ -120,7 +109,7 @@ export class LineBranch {
   }
 
   async #fetch(maxAgeMs: number): Promise<string | undefined> {
-    const tracking = `refs/remotes/${REMOTE}/${this.name}`;
+    const tracking = remoteLineRef(this.#line);
     if (Date.now() - this.#fetchedAt >= maxAgeMs) {
       const cause = await fetchRefs(this.#host.project.git, [`+${this.ref}:${tracking}`]);
       if (cause && !isMissingRef(cause)) throw remoteFailure(`fetch ${this.name}`, cause);

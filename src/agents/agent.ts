@@ -1,9 +1,9 @@
-import type { Environment, ProcessExit } from "../system/child.ts";
+import type { WorkspaceContext } from "../workspace/execute.ts";
 
 /** `plan` and `review` calls only read. */
 export type AgentPhase = "plan" | "build" | "review";
 
-/** What one agent process is asked to do. */
+/** What an agent is asked to do, and where. */
 export interface AgentRequest {
   phase: AgentPhase;
   prompt: string;
@@ -12,6 +12,10 @@ export interface AgentRequest {
   budgetUsd?: number;
   /** The conversation to go on with, from an earlier result. */
   session?: Session;
+  /** The worktree's `temp` is the call's own, and empty. */
+  context: WorkspaceContext;
+  /** Gets what the agent is doing, when that can be told. */
+  onActivity?(text: string): void;
 }
 
 /** A conversation that can be resumed, with its totals so far, since some CLIs report running totals. */
@@ -54,6 +58,8 @@ export interface AgentResult {
   status: AgentStatus;
   /** Its last message, its plan, or the cause of a failure. */
   text: string;
+  /** Completes "the agent …" for a failure, when there is more to say than "failed". */
+  how?: string;
   /** Epoch seconds. */
   resetsAt?: number;
   /** Of this call alone. Absent means unknown, never zero. */
@@ -67,40 +73,12 @@ export function wasFree({ status, costUsd }: Pick<AgentResult, "status" | "costU
   return costUsd === undefined && ["limited", "outage", "unusable", "forgotten"].includes(status);
 }
 
-/** Where a call runs. */
-export interface AgentPlace {
-  cwd: string;
-  /** A private folder that is emptied before each call. */
-  temp: string;
-  env: Environment;
-  isConfined: boolean;
-}
-
-/** One process of an agent: how to start it, and how to read what it prints. */
-export interface AgentProcess {
-  argv: string[];
-  env?: Environment;
-  /** Takes whole lines of output, and says what the agent is doing if they tell. `stop` ends a CLI that won't. */
-  read(lines: string, stream: "stdout" | "stderr", stop: () => void): string | undefined;
-  /** `tail` is the end of all that it printed. */
-  result(exit: ProcessExit, tail: string): AgentResult;
-}
-
-/** A folder where a CLI keeps its settings beside its conversations. In the sandbox, all else in it is read-only. */
-export interface AgentFolder {
-  path: string;
-  /** The names that the CLI writes as it works. A confined call gets its own, which no other use of the CLI reads. */
-  state: RegExp;
-  /** The files that it rewrites when it renews a login. */
-  logins: string[];
-}
-
 export interface Agent {
   name: string;
   /** Finds the CLI's program, and throws with the install command when there is none. */
   locate?(): string;
-  folders?(env: Environment): AgentFolder[];
   /** How the prompt tells this agent to report `blocked`, `satisfied` or a review's verdict. */
   reporting(phase: AgentPhase): string;
-  start(request: AgentRequest, place: AgentPlace): AgentProcess;
+  /** One turn, however it is carried. Use it through `callAgent`. */
+  call(request: AgentRequest): Promise<AgentResult>;
 }

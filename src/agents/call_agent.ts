@@ -1,8 +1,10 @@
 import { mkdirSync, rmSync } from "node:fs";
 import type { LineSettings } from "../settings/line_settings.ts";
+import type { Environment, ProcessExit } from "../system/child.ts";
 import { oneLine } from "../text/plain.ts";
-import { describeExit, execute, type Site } from "../workspace/execute.ts";
-import { forgetConversations } from "../workspace/sandbox/agent_folders.ts";
+import { describeExit, execute } from "../workspace/execute.ts";
+import { type AgentFolder, forgetConversations } from "../workspace/sandbox/agent_folders.ts";
+import type { Stream } from "../workspace/transcript.ts";
 import type { Agent, AgentRequest, AgentResult } from "./agent.ts";
 
 const ACTIVITY_EVERY_MS = 200;
@@ -12,53 +14,57 @@ export function modelFor({ model }: LineSettings, complexity: "simple" | "comple
   return typeof model === "object" ? model[complexity] : model;
 }
 
-/** Runs one agent process to its end. `how` completes "the agent …" when the process itself failed. */
-export async function callAgent(
-  agent: Agent,
-  request: AgentRequest,
-  site: Site & { onActivity?(text: string): void },
-): Promise<AgentResult & { how: string }> {
-  const { host: { secrets, env }, workspace, settings } = site;
+/** Gets one turn of an agent. What it says, and what it is seen to do, come back masked. */
+export async function callAgent(agent: Agent, request: AgentRequest): Promise<AgentResult> {
+  const { secrets, workspace, signal } = request.context;
   rmSync(workspace.temp, { recursive: true, force: true });
   mkdirSync(workspace.temp);
   // A review comes between two turns of the builder's conversation.
   if (!request.session && request.phase !== "review") forgetConversations(workspace);
-  const process = agent.start(request, { cwd: workspace.cwd, temp: workspace.temp, env, isConfined: settings.sandbox });
 
-  const ender = new AbortController();
-  const stop = (): void => ender.abort();
-  if (site.signal?.aborted) stop();
-  site.signal?.addEventListener("abort", stop);
   let latest: string | undefined;
   let pause: NodeJS.Timeout | undefined;
   const showLatest = (): void => {
-    if (latest) site.onActivity?.(oneLine(secrets.mask(latest), 200));
+    if (latest) request.onActivity?.(oneLine(secrets.mask(latest), 200));
     pause = latest ? setTimeout(showLatest, ACTIVITY_EVERY_MS) : undefined;
     latest = undefined;
   };
+  const onActivity = (text: string): void => {
+    latest = text;
+    if (!pause) showLatest();
+  };
+  const result = await agent.call({ ...request, onActivity }).finally(() => clearTimeout(pause));
+  return { ...result, status: signal?.aborted ? "aborted" : result.status, text: secrets.mask(result.text) };
+}
 
-  try {
-    const { exit, tail } = await execute({ ...site, signal: ender.signal }, process.argv, {
-      heading: `${request.phase}, attempt ${site.env.OPS_ATTEMPT ?? 1}`,
-      agent: { folders: agent.folders?.(env) ?? [], onlyReads: request.phase !== "build" },
-      input: request.prompt,
-      env: { OPS_PHASE: request.phase, ...process.env },
-      onLines(lines, stream) {
-        latest = process.read(lines, stream, stop) || latest;
-        if (!pause) showLatest();
-      },
-    });
-    const result = process.result(exit, tail);
-    const isOwnReport = exit.kind === "aborted" || (exit.kind === "exited" && exit.code === 0);
-    const how = isOwnReport ? "failed" : describeExit(exit, settings);
-    return {
-      ...result,
-      status: site.signal?.aborted ? "aborted" : result.status,
-      text: secrets.mask(result.text),
-      how,
-    };
-  } finally {
-    clearTimeout(pause);
-    site.signal?.removeEventListener("abort", stop);
-  }
+/** A program that gets the prompt on its stdin, and is read until it ends. */
+interface AgentProgram {
+  argv: string[];
+  env?: Environment;
+  folders?: AgentFolder[];
+  /** Takes whole lines of output, and says what the agent is doing if they tell. `stop` ends a program that won't. */
+  read(lines: string, stream: Stream, stop: () => void): string | undefined;
+}
+
+/** Runs an agent that is one program a turn. `tail` is the end of all that it printed. */
+export async function runProgram(
+  { phase, prompt, context, onActivity }: AgentRequest,
+  { argv, env, folders = [], read }: AgentProgram,
+): Promise<{ exit: ProcessExit; tail: string; how?: string }> {
+  const ender = new AbortController();
+  const stop = (): void => ender.abort();
+  if (context.signal?.aborted) stop();
+  context.signal?.addEventListener("abort", stop);
+  const { exit, tail } = await execute({ ...context, signal: ender.signal }, argv, {
+    heading: `${phase}, attempt ${context.env.OPS_ATTEMPT}`,
+    agent: { folders, onlyReads: phase !== "build" },
+    input: prompt,
+    env: { OPS_PHASE: phase, ...env },
+    onLines(lines, stream) {
+      const activity = read(lines, stream, stop);
+      if (activity) onActivity?.(activity);
+    },
+  }).finally(() => context.signal?.removeEventListener("abort", stop));
+  const isOwnReport = exit.kind === "aborted" || (exit.kind === "exited" && exit.code === 0);
+  return { exit, tail, how: isOwnReport ? undefined : describeExit(exit, context.settings) };
 }

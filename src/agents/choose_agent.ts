@@ -8,7 +8,7 @@ import { commandAgent } from "./command.ts";
 import { gemini } from "./gemini.ts";
 import { opencode } from "./opencode.ts";
 
-const CLIS: Record<AgentName, Cli> = { claude, codex, gemini, opencode };
+export const CLIS: Record<AgentName, Cli> = { claude, codex, gemini, opencode };
 
 export function chooseAgent({ agent }: Pick<LineSettings, "agent">): Agent {
   return typeof agent === "object" ? commandAgent(agent.command) : cliAgent(agent, CLIS[agent]);

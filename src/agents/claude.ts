@@ -49,7 +49,7 @@ export const claude: Cli = {
     logins: [".credentials.json"],
   }],
 
-  command: ({ phase, model, session, budgetUsd }, { env }) => ({
+  command: ({ phase, model, session, budgetUsd, context: { env } }) => ({
     args: [
       ...["-p", "--output-format", "stream-json", "--verbose", "--permission-prompts", "none"],
       ...phase === "build" ? BUILDING : READING,

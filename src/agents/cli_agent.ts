@@ -1,9 +1,12 @@
-import { parseRecord } from "../journal/records.ts";
 import type { Environment } from "../system/child.ts";
 import { findProgram } from "../system/find_program.ts";
 import { OpsError } from "../text/errors.ts";
+import { parseJson } from "../text/json.ts";
 import { plainText } from "../text/plain.ts";
-import type { Agent, AgentFolder, AgentPlace, AgentRequest } from "./agent.ts";
+import type { AgentFolder } from "../workspace/sandbox/agent_folders.ts";
+import type { Stream } from "../workspace/transcript.ts";
+import type { Agent, AgentRequest } from "./agent.ts";
+import { runProgram } from "./call_agent.ts";
 import { type CliReport, conclude } from "./conclude.ts";
 import { REPORTING } from "./last_message.ts";
 
@@ -15,7 +18,7 @@ export interface Cli {
   /** Whether its cost and tokens cover a resumed conversation from its start. */
   hasRunningTotals: boolean;
   folders(env: Environment): AgentFolder[];
-  command(request: AgentRequest, place: AgentPlace): { args: string[]; env?: Environment; tidyUp?(): void };
+  command(request: AgentRequest): { args: string[]; env?: Environment; tidyUp?(): void };
   /** Notes what an event tells, and says what the agent is doing if it tells that. */
   readEvent(event: unknown, report: CliReport): string | undefined;
   /** The HTTP status that an exit code stands for. */
@@ -26,7 +29,6 @@ export interface Cli {
 export function cliAgent(name: string, cli: Cli): Agent {
   return {
     name,
-    folders: cli.folders,
     reporting: (phase) => REPORTING[phase],
     locate() {
       const program = findProgram(name);
@@ -35,34 +37,40 @@ export function cliAgent(name: string, cli: Cli): Agent {
         fix: `npm install --global ${cli.npmPackage}\nor set another \`agent\` in .milestones/config.yml`,
       });
     },
-    start(request, place) {
-      const { args, env, tidyUp } = cli.command(request, place);
+    async call(request) {
+      const { args, env, tidyUp } = cli.command(request);
       const report: CliReport = { message: "", stderr: "" };
-      return {
+      const { exit, how } = await runProgram(request, {
         // By its path, since a build's PATH leaves out what is installed in the checkout.
         argv: [findProgram(name) ?? name, ...args],
         env,
+        folders: cli.folders(request.context.env),
         read(lines, stream, stop) {
-          let activity: string | undefined;
-          if (stream === "stderr") {
-            report.stderr = (report.stderr + plainText(lines)).slice(-STDERR_KEPT);
-            cli.readStderr?.(lines, report);
-          } else {
-            for (const line of lines.split("\n")) {
-              if (line.startsWith("{")) activity = cli.readEvent(parseRecord(line), report) || activity;
-            }
-          }
+          const activity = readOutput(cli, { lines, stream }, report);
           if (report.isStuck) stop();
           return activity;
         },
-        result(exit) {
-          tidyUp?.();
-          if (report.error && exit.kind === "exited") report.error.httpStatus ??= cli.httpStatusOf?.(exit.code);
-          return conclude(report, { request, exit, hasRunningTotals: cli.hasRunningTotals });
-        },
-      };
+      });
+      tidyUp?.();
+      if (report.error && exit.kind === "exited") report.error.httpStatus ??= cli.httpStatusOf?.(exit.code);
+      return { ...conclude(report, { request, exit, hasRunningTotals: cli.hasRunningTotals }), how };
     },
   };
+}
+
+/** Notes in `report` what some lines of a CLI tell, and says what the agent is doing if they tell that. */
+export function readOutput(
+  cli: Cli,
+  { lines, stream }: { lines: string; stream: Stream },
+  report: CliReport,
+): string | undefined {
+  if (stream === "stdout") {
+    const events = lines.split("\n").filter((line) => line.startsWith("{")).map(parseJson);
+    return events.map((event) => cli.readEvent(event, report)).findLast(Boolean);
+  }
+  report.stderr = (report.stderr + plainText(lines)).slice(-STDERR_KEPT);
+  cli.readStderr?.(lines, report);
+  return undefined;
 }
 
 /** A tool call as a few words: its name, and the command or file that it is about. */

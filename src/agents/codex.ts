@@ -35,9 +35,9 @@ export const codex: Cli = {
     logins: ["auth.json"],
   }],
 
-  command({ phase, model, session }, { isConfined }) {
+  command({ phase, model, session, context: { settings } }) {
     // Its own sandbox can't start inside another, and then it fails every command and still exits 0.
-    const sandbox = isConfined ? "danger-full-access" : phase === "build" ? "workspace-write" : "read-only";
+    const sandbox = settings.sandbox ? "danger-full-access" : phase === "build" ? "workspace-write" : "read-only";
     return {
       args: [
         ...["exec", "--json", "--skip-git-repo-check", "--sandbox", sandbox],

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { readIfExists } from "../system/files.ts";
 import { errorMessage } from "../text/errors.ts";
-import type { Agent, AgentPhase, AgentResult } from "./agent.ts";
+import type { Agent, AgentPhase } from "./agent.ts";
+import { runProgram } from "./call_agent.ts";
 
 const RESULT_LIMIT = 2 ** 20;
 const PLAN_LIMIT = 2 ** 20;
@@ -29,34 +30,30 @@ export function commandAgent(command: string): Agent {
   return {
     name: command,
     reporting: (phase) => REPORTING[phase],
-    start(request, place) {
-      const resultFile = join(place.temp, "result.json");
+    async call(request) {
+      const resultFile = join(request.context.workspace.temp, "result.json");
       let plan = "";
-      return {
+      const { exit, tail, how } = await runProgram(request, {
         argv: ["sh", "-c", command],
         env: { OPS_RESULT: resultFile, OPS_MODEL: request.model, OPS_BUDGET_USD: request.budgetUsd?.toFixed(4) },
         read(lines, stream) {
           if (request.phase === "plan" && stream === "stdout" && plan.length < PLAN_LIMIT) plan += lines;
           return lines.slice(-2000).trimEnd().split("\n").at(-1);
         },
-        result(exit, tail): AgentResult {
-          const report = readReport(resultFile);
-          const { status, reason, resetsAt, costUsd } = typeof report === "object" ? report : {};
-          const known = { text: reason || tail, costUsd: costUsd ?? undefined };
-          if (status === "blocked" || status === "limited") {
-            return { ...known, status, resetsAt: resetsAt ?? undefined };
-          }
-          if (exit.kind !== "exited" || exit.code !== 0) {
-            return { ...known, status: isMissing(command, exit, tail) ? "unusable" : "failed" };
-          }
-          if (typeof report === "string") return { status: "failed", text: `$OPS_RESULT can't be read: ${report}` };
-          if (request.phase === "plan") return { ...known, status: "done", text: plan };
-          if (request.phase === "review" && status !== "done") {
-            return { ...known, status: "failed", text: `no verdict in $OPS_RESULT\n${tail}` };
-          }
-          return { ...known, status: status ?? "done" };
-        },
-      };
+      });
+      const report = readReport(resultFile);
+      const { status, reason, resetsAt, costUsd } = typeof report === "object" ? report : {};
+      const known = { text: reason || tail, costUsd: costUsd ?? undefined, how };
+      if (status === "blocked" || status === "limited") return { ...known, status, resetsAt: resetsAt ?? undefined };
+      if (exit.kind !== "exited" || exit.code !== 0) {
+        return { ...known, status: isMissing(command, exit, tail) ? "unusable" : "failed" };
+      }
+      if (typeof report === "string") return { status: "failed", text: `$OPS_RESULT can't be read: ${report}` };
+      if (request.phase === "plan") return { ...known, status: "done", text: plan };
+      if (request.phase === "review" && status !== "done") {
+        return { ...known, status: "failed", text: `no verdict in $OPS_RESULT\n${tail}` };
+      }
+      return { ...known, status: status ?? "done" };
     },
   };
 }

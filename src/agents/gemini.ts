@@ -31,8 +31,8 @@ export const gemini: Cli = {
     logins: ["oauth_creds.json", "google_accounts.json"],
   }],
 
-  command({ phase, model, session }, { temp }) {
-    const policy = join(temp, "policy.toml");
+  command({ phase, model, session, context: { workspace } }) {
+    const policy = join(workspace.temp, "policy.toml");
     const denied = phase === "build" ? NEVER : [...NEVER, ...WRITING];
     writeFileSync(policy, `[[rule]]\ntoolName = ${JSON.stringify(denied)}\ndecision = "deny"\npriority = 900\n`);
     return {

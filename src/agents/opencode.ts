@@ -48,7 +48,7 @@ export const opencode: Cli = {
     ];
   },
 
-  command({ phase, model, session }, { cwd }) {
+  command({ phase, model, session, context: { cwd } }) {
     addIgnoreFiles(cwd);
     return {
       tidyUp: rememberSettings(cwd),

@@ -2,7 +2,7 @@ import type { Unreadable } from "../plan/files.ts";
 import type { Problem } from "../text/fault.ts";
 import { type FrontMatter, readFrontMatter, textField } from "../text/front_matter.ts";
 import { lineFinder } from "../text/lines.ts";
-import { oneLine } from "../text/plain.ts";
+import { oneLine, shellWord } from "../text/plain.ts";
 
 export const PENDING = "pendiente";
 export const RESOLVED = "resuelta";
@@ -64,4 +64,8 @@ export function bodyOf(gate: Gate): string {
 export function gistOf(gate: Gate): string {
   const prose = bodyOf(gate).split("\n").find((line) => !/^\s*(#|$|status:)/i.test(line));
   return oneLine(prose ?? "", 200);
+}
+
+export function resolveCommand({ name }: Pick<Gate, "name">): string {
+  return `ops resolve ${shellWord(name)}`;
 }

@@ -1,7 +1,7 @@
 import { isLineName, MAIN_LINE } from "../plan/line.ts";
 import { textField } from "../text/front_matter.ts";
-import { oneLine, shellWord } from "../text/plain.ts";
-import { type Gate, gistOf, RESOLVED, statusProblem } from "./gate.ts";
+import { oneLine } from "../text/plain.ts";
+import { type Gate, gistOf, resolveCommand, RESOLVED, statusProblem } from "./gate.ts";
 import type { Gates } from "./read_gates.ts";
 
 /** A gate that keeps a line from running. */
@@ -9,6 +9,8 @@ export interface Halt {
   file: string;
   why: string;
   wayOut: string;
+  /** The command that opens it, unless the file has to be mended or written first. */
+  command?: string;
 }
 
 /** The line that a checkpoint halts, or `undefined` for every line. `lines` are those that the project names. */
@@ -46,8 +48,9 @@ function haltAt(gate: Gate, why: string): Halt {
   const { file, problem } = gate;
   if (problem) return { file, why: `line ${problem.line}: ${problem.message}`, wayOut: problem.fix };
   const status = statusProblem(gate);
-  const wayOut = `write \`status: ${RESOLVED}\` in it, or run: ops resolve ${shellWord(gate.name)}`;
-  return { file, why: status ? `${why}; ${status}` : why, wayOut };
+  const command = resolveCommand(gate);
+  const wayOut = `write \`status: ${RESOLVED}\` in it, or run: ${command}`;
+  return { file, why: status ? `${why}; ${status}` : why, wayOut, command };
 }
 
 function strayLine(checkpoint: Gate, lines: readonly string[]): string {

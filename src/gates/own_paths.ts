@@ -22,14 +22,3 @@ export function ownKind(path: string): "plan" | "gate" | "maybe-gate" | undefine
 export function isCode(path: string): boolean {
   return !ownKind(path) && !INSTALLED.test(path);
 }
-
-/** The path from the project's root, for a path from the repository's top. `prefix` is empty or ends in a slash. */
-export function inProject(prefix: string, path: string): string {
-  return path.startsWith(prefix) ? path.slice(prefix.length) : `../${path}`;
-}
-
-/** Where the project is in its repository, which is the top unless it is one of several there. */
-export function projectPrefix(location: { root: string; repository: { top: string } | undefined }): string {
-  const top = location.repository?.top ?? location.root;
-  return location.root === top ? "" : `${location.root.slice(top.length + 1)}/`;
-}

@@ -20,6 +20,8 @@ export interface HumanAction extends Gate {
   task: string | undefined;
 }
 
+export type FindHold = (subtask: Subtask) => HumanAction | undefined;
+
 export interface Gates {
   stops: Gate[];
   checkpoints: Gate[];
@@ -111,4 +113,11 @@ function readCheckpoints(files: Files, folders: GateFolders): Gate[] {
 function readFolder(files: Files, folder: string, accepts = isDataFile): Gate[] {
   const paths = (files.list(folder) ?? []).filter(accepts).map((name) => `${folder}/${name}`);
   return paths.map((path) => readGate(path, files.read(path)));
+}
+
+/** Finds the open action that holds a subtask back. */
+export function holdFinder(actions: readonly HumanAction[]): FindHold {
+  const open = new Map(actions.filter(({ isResolved }) => !isResolved).map((action) => [action.task, action]));
+  // A number with no milestone might mean any.
+  return (subtask) => open.size > 0 ? open.get(fullId(subtask)) ?? open.get(subtask.id) : undefined;
 }

@@ -1,9 +1,11 @@
 import { Buffer } from "node:buffer";
+import { join } from "node:path";
 import type { Environment } from "../system/child.ts";
 import { detachedEnvironment } from "../system/environment.ts";
+import { readIfExists } from "../system/files.ts";
 import type { Finished, ShellPool } from "../system/shell_pool.ts";
 import { OpsError } from "../text/errors.ts";
-import { findRepository } from "./repository.ts";
+import { findRepository, type Repository } from "./repository.ts";
 
 export interface GitOptions {
   input?: string;
@@ -102,9 +104,12 @@ export function outputLines(output: string): string[] {
 }
 
 /** The commit that each name stands for, or `undefined`, from one process. */
-export async function resolveCommits(git: Git, names: readonly string[]): Promise<(string | undefined)[]> {
+export async function resolveCommits(
+  git: Git,
+  names: readonly (string | undefined)[],
+): Promise<(string | undefined)[]> {
   if (names.length === 0) return [];
-  const input = names.map((name) => `${name}^{commit}\n`).join("");
+  const input = names.map((name = "") => `${name}^{commit}\n`).join("");
   const answers = await git.run(["cat-file", "--batch-check=%(objectname)"], { input });
   return answers.split("\n").map((answer) => /^[0-9a-f]+$/.test(answer) ? answer : undefined);
 }
@@ -142,4 +147,17 @@ export function shortCommit(commit: string): string {
 /** The paths that differ between two commits or trees, from the repository's top. */
 export async function changedPaths(git: Git, from: string, to: string): Promise<string[]> {
   return nulSeparated(await git.run(["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to, "--"]));
+}
+
+export async function branchAt(repository: Pick<Repository, "gitFolder" | "worktree">): Promise<string | undefined> {
+  const branch = /^ref: refs\/heads\/(.+)/.exec(readIfExists(join(repository.gitFolder, "HEAD")) ?? "")?.[1];
+  // A repository that keeps its refs in a reftable leaves this placeholder in the file.
+  if (branch !== ".invalid") return branch;
+  return await openGit(repository.worktree).run(["branch", "--show-current"]) || undefined;
+}
+
+/** The changed and new paths of a checkout, from its top. */
+export async function uncommittedPaths(git: Git, flags: readonly string[] = []): Promise<string[]> {
+  const status = await git.run(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", ...flags]);
+  return nulSeparated(status).map((entry) => entry.slice(3));
 }

@@ -1,8 +1,9 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { parseRecord } from "../journal/records.ts";
+import * as z from "zod/mini";
 import { homeFolder } from "../system/environment.ts";
 import { readIfExists, writeByRename } from "../system/files.ts";
+import { parseJson } from "../text/json.ts";
 import type { Git } from "./git.ts";
 import { findRepository } from "./repository.ts";
 
@@ -10,6 +11,9 @@ export interface GitUser {
   name?: string;
   email?: string;
 }
+
+const text = z.optional(z.string());
+const memoSchema = z.object({ signature: z.string(), user: z.object({ name: text, email: text }) });
 
 /**
  * Git's `user.name` and `user.email`. Asking git takes longer than the rest of a claim, so its answer is kept for as
@@ -28,7 +32,7 @@ export async function gitUser(git: Git): Promise<GitUser> {
   ];
   const signature = files.map(signatureOf).join();
   const memo = join(repository.commonFolder, "ops", "user.json");
-  const known = parseRecord<{ signature: string; user: GitUser }>(readIfExists(memo) ?? "");
+  const known = memoSchema.safeParse(parseJson(readIfExists(memo))).data;
   if (known?.signature === signature) return known.user;
 
   const { user, isPersonal } = await askGit(git);

@@ -1,10 +1,8 @@
 import { oneLine } from "../text/plain.ts";
 import type { Git } from "./git.ts";
-import { gitUser } from "./git_user.ts";
+import { type GitUser, gitUser } from "./git_user.ts";
 
-export interface Identity {
-  name?: string;
-  email?: string;
+export interface Identity extends GitUser {
   /** How claims name this person: `Mia Roy (mia)`. */
   handle: string;
 }
@@ -16,10 +14,11 @@ export async function identityOf(git: Git): Promise<Identity> {
   return { name, email, handle: oneLine(handle).replaceAll("`", "'") };
 }
 
-/** Git settings that let ops commit on a machine where nobody has set a name. */
+/** Who ops commits as, even on a machine where nobody has set a name. */
+export function committerOf({ name, email }: Identity): { name: string; email: string } {
+  return { name: name ?? "autobuild", email: email ?? process.env.EMAIL ?? "autobuild@localhost" };
+}
+
 export function gitConfigFor(identity: Identity): string[] {
-  return [
-    `user.name=${identity.name ?? "autobuild"}`,
-    `user.email=${identity.email ?? process.env.EMAIL ?? "autobuild@localhost"}`,
-  ];
+  return Object.entries(committerOf(identity)).map(([key, value]) => `user.${key}=${value}`);
 }

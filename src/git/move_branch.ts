@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { branchAt, type Project } from "../project/project.ts";
 import { readIfExists } from "../system/files.ts";
 import { OpsError } from "../text/errors.ts";
-import { gitFailure, openGit, resolveCommits } from "./git.ts";
+import { branchAt, type Git, gitFailure, openGit, resolveCommits } from "./git.ts";
 import { linkedWorktrees, type Repository } from "./repository.ts";
 
 /**
@@ -11,15 +10,15 @@ import { linkedWorktrees, type Repository } from "./repository.ts";
  * their checkout is fast-forwarded, or it would show the new commits as changes of theirs, in reverse.
  */
 export async function moveBranch(
-  project: Project,
+  { git, repository }: { git: Git; repository: Repository | undefined },
   branch: string,
   { from, to }: { from: string | undefined; to: string },
 ): Promise<boolean> {
   const ref = `refs/heads/${branch}`;
-  const hasMoved = async (): Promise<boolean> => (await resolveCommits(project.git, [ref]))[0] !== from;
-  const checkout = project.repository && await checkoutOf(project.repository, branch);
+  const hasMoved = async (): Promise<boolean> => (await resolveCommits(git, [ref]))[0] !== from;
+  const checkout = repository && await checkoutOf(repository, branch);
   if (!checkout) {
-    const result = await project.git.attempt(["update-ref", "-m", "ops", ref, to, from ?? ""], { updates: [ref] });
+    const result = await git.attempt(["update-ref", "-m", "ops", ref, to, from ?? ""], { updates: [ref] });
     if (result.code === 0) return true;
     if (await hasMoved()) return false;
     throw gitFailure("update-ref", result);

@@ -2,20 +2,24 @@ import { outputLines } from "../git/git.ts";
 import { currentBranch, type Project } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import { OpsError } from "../text/errors.ts";
+import { lineOfBranch } from "./line_refs.ts";
 
 /** The branch that a line starts from, and that its accepted work goes into. */
 export interface Base {
   name: string;
   /** The local branch, or the remote's when this clone has none. */
   ref: string;
-  upstream?: { ref: string; remote: string; remoteRef: string };
+  upstream?: Upstream;
 }
+
+/** `remoteRef` of `remote`, which this clone notes as `ref`. */
+export type Upstream = { ref: string; remote: string; remoteRef: string };
 
 /** The `base` setting, else main, else master, else the current branch. */
 export async function findBase(project: Project, line: string): Promise<Base> {
   const chosen = lineSettings(project.settings, line).base;
   const current = await currentBranch(project);
-  const names = chosen ? [chosen] : ["main", "master", ...current && !current.startsWith("line/") ? [current] : []];
+  const names = chosen ? [chosen] : ["main", "master", ...current && !lineOfBranch(current) ? [current] : []];
   const candidates = names.map((name) => ({ name, ref: `refs/heads/${name}` }));
   if (chosen) candidates.push({ name: chosen, ref: `refs/remotes/origin/${chosen}` });
   const format = "--format=%(refname) %(upstream) %(upstream:remotename) %(upstream:remoteref)";

@@ -1,7 +1,6 @@
 import { details } from "../plan/details.ts";
 import type { Milestone } from "../plan/milestone.ts";
-import type { Project } from "../project/project.ts";
-import { sharedStoreOf } from "../team/shared_store_of.ts";
+import { type Project, sharedStoreOf } from "../project/project.ts";
 
 /** Gives each shared claim the time of its commit. A lock's own text is on a clock whose zone nobody knows. */
 export async function dateClaims(project: Project, milestones: readonly Milestone[]): Promise<void> {

@@ -1,11 +1,13 @@
 import { type Git, gitFailure } from "../git/git.ts";
-import type { LoggedCommit } from "./log.ts";
+import type { Commit } from "./log.ts";
+
+export type CommitWithFiles = Commit & { files: string[] };
 
 interface Histories {
   missing: ReadonlySet<string>;
   /** The commits that aren't in the branch, and those that are. */
-  sources: ReadonlyMap<string, LoggedCommit>;
-  targets: ReadonlyMap<string, LoggedCommit>;
+  sources: ReadonlyMap<string, CommitWithFiles>;
+  targets: ReadonlyMap<string, CommitWithFiles>;
 }
 
 /** The change from `from` to `to`, which holds the work of `to` and its first parents down to `oldest`. */
@@ -40,15 +42,15 @@ export async function equalPatches(git: Git, histories: Histories): Promise<stri
 
 /** Only runs that touch a target's files are worth a diff. */
 function runsEndingAt(
-  last: LoggedCommit,
-  targets: readonly LoggedCommit[],
+  last: CommitWithFiles,
+  targets: readonly CommitWithFiles[],
   { missing, sources }: Histories,
 ): Stretch[] {
   const runs: Stretch[] = [];
   const merged: string[] = [];
   const files = new Set<string>();
   let holdsMissing = false;
-  const covered = (): LoggedCommit[] => targets.filter((target) => target.files.every((file) => files.has(file)));
+  const covered = (): CommitWithFiles[] => targets.filter((target) => target.files.every((file) => files.has(file)));
   for (const commit of firstParents(last.id, sources)) {
     const [parent, base] = commit.parents;
     for (const file of commit.files) files.add(file);
@@ -66,7 +68,7 @@ function runsEndingAt(
   return runs;
 }
 
-function* firstParents(id: string, log: ReadonlyMap<string, LoggedCommit>): Generator<LoggedCommit> {
+function* firstParents(id: string, log: ReadonlyMap<string, CommitWithFiles>): Generator<CommitWithFiles> {
   for (let commit = log.get(id); commit; commit = log.get(commit.parents[0] ?? "")) yield commit;
 }
 

@@ -10,6 +10,7 @@ import { NONCE } from "../store/shared/publish.ts";
 import type { SharedStore } from "../store/shared/shared_store.ts";
 import { readIfExists } from "../system/files.ts";
 import { errorIn, type Fault } from "../text/fault.ts";
+import { type Commit, readLog, trailersOf } from "./log.ts";
 
 /** How far back `ops check` looks for what a push of the shell helper erased. */
 const ERASURE_COMMITS = 1000;
@@ -20,15 +21,6 @@ export interface Published {
   createdBy: string;
   createdAt: number;
   updatedAt: number;
-}
-
-interface Logged {
-  id: string;
-  author: string;
-  time: number;
-  message: string;
-  /** What the flags asked for: names, or a patch. */
-  changes: string;
 }
 
 /** Who published each milestone and when, as of the last fetch. */
@@ -72,8 +64,7 @@ export async function erasures(store: SharedStore, plan: Plan): Promise<Fault[]>
   const faults: Fault[] = [];
   const touched = new Set<string>();
   for (const commit of await readHistory(store, ["-p", "-U0", `--max-count=${ERASURE_COMMITS}`])) {
-    const isHelpersPush = commit.message.startsWith("chore(milestone): sync") &&
-      !commit.message.includes(`\n${NONCE}: `);
+    const isHelpersPush = commit.subject.startsWith("chore(milestone): sync") && trailersOf(commit, NONCE).length === 0;
     for (const { slug, added, removed } of patchesOf(commit)) {
       for (const line of removed) {
         const [, state, id = ""] = /^- \[(.)\] (\d+\.\d+) /.exec(line) ?? [];
@@ -118,37 +109,17 @@ function lostFrom(line: string, now: Subtask): string | undefined {
   return holder && !now.body.includes(holder) ? `the claim of ${holder}` : undefined;
 }
 
-async function readHistory({ branch }: SharedStore, flags: string[], only?: readonly Milestone[]): Promise<Logged[]> {
+async function readHistory({ branch }: SharedStore, flags: string[], only?: readonly Milestone[]): Promise<Commit[]> {
   const tip = branch.noted()?.tip;
   if (!tip) return [];
   const paths = only?.slice(0, 1000).map(({ file }) => `:(literal)${branch.pathOf(file)}`) ??
     [`:(glob)${branch.pathOf(MILESTONES).replace(/[*?[\\]/g, "\\$&")}/*.md`];
-  const plain = ["--no-renames", "--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-prefix"];
-  const args = [
-    "-c",
-    "core.quotePath=false",
-    "log",
-    "--format=%x00%H %ct %an%n%B%x00",
-    ...plain,
-    ...flags,
-    tip,
-    "--",
-    ...paths,
-  ];
   // A shallow clone's oldest commit seems to have made everything, which says nothing of who did or when.
   const cutOff = outputLines(readIfExists(`${branch.repository.commonFolder}/shallow`) ?? "");
-  const { stdout } = await branch.git.attempt(
-    args.toSpliced(args.indexOf("--"), 0, ...cutOff.map((commit) => `^${commit}`)),
-  );
-  return Array.from(
-    stdout.matchAll(/\0(\w+) (\d+) (.*)\n([^\0]*)\0([^\0]*)/g),
-    ([, id = "", time, author = "", message = "", changes = ""]) => (
-      { id, author, message, changes, time: Number(time) * 1000 }
-    ),
-  );
+  return await readLog(branch.git, [tip, ...cutOff.map((commit) => `^${commit}`)], { flags, paths }).catch(() => []);
 }
 
-function patchesOf({ changes }: Logged): { slug: string; added: string[]; removed: string[] }[] {
+function patchesOf({ changes }: Commit): { slug: string; added: string[]; removed: string[] }[] {
   return changes.split(/^diff --git /m).slice(1).map((patch) => {
     const lines = patch.slice(patch.indexOf("\n@@") + 1).split("\n");
     const marked = (sign: string): string[] =>

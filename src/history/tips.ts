@@ -1,10 +1,10 @@
-import { isAncestor, resolveCommits } from "../git/git.ts";
+import { type Git, isAncestor, resolveCommits } from "../git/git.ts";
 import { fetchRefs, hasRemote, isMissingRef, REMOTE } from "../git/remote.ts";
-import { lineBranch } from "../plan/line.ts";
 import type { Project } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import { OpsError } from "../text/errors.ts";
-import { type Base, findBase } from "./base.ts";
+import { type Base, findBase, type Upstream } from "./base.ts";
+import { lineRef, remoteLineRef } from "./line_refs.ts";
 
 const FETCH_MS = 30_000;
 
@@ -21,31 +21,38 @@ export interface Tips {
 
 export async function readTips(project: Project, line: string): Promise<Tips> {
   const base = await findBase(project, line);
-  const [local, ownLine, remoteLine, upstream] = await resolveCommits(project.git, [
-    `refs/heads/${base.name}`,
-    `refs/heads/${lineBranch(line)}`,
-    `refs/remotes/${REMOTE}/${lineBranch(line)}`,
-    ...base.upstream ? [base.upstream.ref] : [],
+  const refs = [`refs/heads/${base.name}`, lineRef(line), remoteLineRef(line), base.upstream?.ref];
+  const [local, ownLine, remoteLine, upstream] = await resolveCommits(project.git, refs);
+  const [target, tip] = await Promise.all([
+    newerOf(project.git, local, upstream),
+    newerOf(project.git, ownLine, remoteLine),
   ]);
-  const newer = async (own?: string, remote?: string): Promise<string | undefined> =>
-    own && !(remote && await isAncestor(project.git, own, remote)) ? own : remote;
-  const [target, lineTip] = await Promise.all([newer(local, upstream), newer(ownLine, remoteLine)]);
   if (!target) throw new OpsError(`the base branch \`${base.name}\` has no commit`);
-  return { base, local, upstream, target, line: lineTip };
+  return { base, local, upstream, target, line: tip };
 }
 
-/** Fetches the base's upstream, and the line if other machines may land on it. Failing to is a warning. */
+/** A branch's own commit, unless the remote's copy holds all of it. */
+export async function newerOf(git: Git, own?: string, remote?: string): Promise<string | undefined> {
+  return own && !(remote && await isAncestor(git, own, remote)) ? own : remote;
+}
+
+/** The line's tip while it holds all of the base, else the base's. */
+export async function latestCommit(project: Project, line: string): Promise<string> {
+  const { ref } = await findBase(project, line);
+  const [base = ref, tip] = await resolveCommits(project.git, [ref, lineRef(line)]);
+  return tip && await isAncestor(project.git, base, tip) ? tip : base;
+}
+
+export async function fetchBase(project: Project, { upstream }: Base): Promise<void> {
+  if (upstream) await fetchOrWarn(project, upstream);
+}
+
+/** Fetches the base's upstream, and the line if other machines may land on it. */
 export async function fetchTips(project: Project, line: string): Promise<void> {
-  const { upstream } = await findBase(project, line);
-  const fetch = async (remote: string, from: string, to: string): Promise<void> => {
-    const cause = await fetchRefs(project.git, [`+${from}:${to}`], { remote, timeoutMs: FETCH_MS });
-    if (!cause || isMissingRef(cause)) return;
-    project.warnings.push(`cannot fetch ${to.replace("refs/remotes/", "")}, so its last known state is used: ${cause}`);
-  };
-  if (upstream) await fetch(upstream.remote, upstream.remoteRef, upstream.ref);
+  await fetchBase(project, await findBase(project, line));
   const mayBeElsewhere = project.store.isShared || lineSettings(project.settings, line).allowPush;
   if (mayBeElsewhere && await hasRemote(project.git)) {
-    await fetch(REMOTE, `refs/heads/${lineBranch(line)}`, `refs/remotes/${REMOTE}/${lineBranch(line)}`);
+    await fetchOrWarn(project, { remote: REMOTE, remoteRef: lineRef(line), ref: remoteLineRef(line) });
   }
 }
 
@@ -54,4 +61,10 @@ export async function howToPublish(project: Project, line: string): Promise<"pus
   const { local, upstream } = await readTips(project, line);
   if (!local || !upstream) return null;
   return await isAncestor(project.git, upstream, local) ? "push" : "pull-and-push";
+}
+
+async function fetchOrWarn({ git, signal, warn }: Project, { remote, remoteRef, ref }: Upstream): Promise<void> {
+  const cause = await fetchRefs(git, [`+${remoteRef}:${ref}`], { remote, timeoutMs: FETCH_MS, signal });
+  if (!cause || isMissingRef(cause) || signal?.aborted) return;
+  warn(`cannot fetch ${ref.replace("refs/remotes/", "")}, so its last known state is used: ${cause}`);
 }

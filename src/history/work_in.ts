@@ -1,6 +1,7 @@
-import { type Git, resolveCommits } from "../git/git.ts";
-import { equalPatches } from "./equal_patches.ts";
-import { readLog } from "./log.ts";
+import { type Git, outputLines, resolveCommits } from "../git/git.ts";
+import { type CommitWithFiles, equalPatches } from "./equal_patches.ts";
+import { LINE_GLOBS } from "./line_refs.ts";
+import { claimTokens, type Commit, readLog } from "./log.ts";
 
 /**
  * Those of `commits` whose work is in one of `tips`: by ancestry, by their `Claim:` trailer in a message there, or by
@@ -18,15 +19,12 @@ export async function workIn(git: Git, commits: readonly string[], tips: readonl
 
   if (missing.size > 0) {
     // The lines' later commits are read too, since a squash may hold a missing commit together with them.
-    const sources = await readLog(git, [...missing, ...notTips], [
-      "--glob=refs/heads/line/*",
-      "--glob=refs/remotes/*/line/*",
-    ]);
+    const sources = await readTouched(git, [...missing, ...notTips], LINE_GLOBS.map((glob) => `--glob=${glob}`));
     const fork = await git.attempt(["merge-base", "--octopus", ...oldest(missing, sources)]);
-    const targets = await readLog(git, [...tips, ...fork.code === 0 ? [`^${fork.stdout.trim()}`] : []]);
-    const claims = new Set([...targets.values()].flatMap((target) => target.claims));
+    const targets = await readTouched(git, [...tips, ...fork.code === 0 ? [`^${fork.stdout.trim()}`] : []]);
+    const claims = new Set([...targets.values()].flatMap(claimTokens));
     for (const commit of missing) {
-      const own = sources.get(commit)?.claims.at(-1);
+      const own = claimTokens(sources.get(commit) ?? { message: "" }).at(-1);
       if (own && claims.has(own)) missing.delete(commit);
     }
     if (missing.size > 0) {
@@ -37,6 +35,11 @@ export async function workIn(git: Git, commits: readonly string[], tips: readonl
 }
 
 /** Leaves out commits whose parent is there too, which keeps the command line short. */
-function oldest(commits: ReadonlySet<string>, log: Awaited<ReturnType<typeof readLog>>): string[] {
+function oldest(commits: ReadonlySet<string>, log: ReadonlyMap<string, Commit>): string[] {
   return [...commits].filter((commit) => !commits.has(log.get(commit)?.parents[0] ?? ""));
+}
+
+async function readTouched(git: Git, revisions: string[], flags: string[] = []): Promise<Map<string, CommitWithFiles>> {
+  const log = await readLog(git, revisions, { flags: ["--name-only", ...flags] });
+  return new Map(log.map((commit) => [commit.id, { ...commit, files: outputLines(commit.changes) }]));
 }

@@ -1,14 +1,13 @@
 import { resolveCommits } from "../git/git.ts";
-import { lineBranch } from "../plan/line.ts";
 import type { Project } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import { OpsError } from "../text/errors.ts";
+import { lineRef, remoteLineRef } from "./line_refs.ts";
 
 /** Those of `commits` whose work is in a line's branch or its base. The usual answer costs one git process. */
 export async function workOnLine(project: Project, line: string, commits: readonly string[]): Promise<Set<string>> {
   if (commits.length === 0 || !project.repository) return new Set();
-  const lineRef = `refs/heads/${lineBranch(line)}`;
-  const input = `${commits.join("\n")}\n^${lineRef}\n`;
+  const input = `${commits.join("\n")}\n^${lineRef(line)}\n`;
   const outside = await project.git.attempt(["rev-list", "--max-count=1", "--stdin"], { input });
   if (outside.code === 0 && outside.stdout === "") return new Set(commits);
 
@@ -17,12 +16,7 @@ export async function workOnLine(project: Project, line: string, commits: readon
     error instanceof OpsError ? undefined : Promise.reject(error)
   );
   const isFleet = project.store.isShared && lineSettings(project.settings, line).allowPush;
-  const refs = [
-    lineRef,
-    base?.ref,
-    base?.upstream?.ref,
-    isFleet ? `refs/remotes/origin/${lineBranch(line)}` : undefined,
-  ];
-  const tips = await resolveCommits(project.git, refs.filter((ref) => ref !== undefined));
+  const refs = [lineRef(line), base?.ref, base?.upstream?.ref, isFleet ? remoteLineRef(line) : undefined];
+  const tips = await resolveCommits(project.git, refs);
   return workIn(project.git, commits, tips.filter((tip) => tip !== undefined));
 }

@@ -5,14 +5,14 @@ import { Draft } from "../plan/draft.ts";
 import { PLANNING } from "../plan/files.ts";
 import type { Milestone, State } from "../plan/milestone.ts";
 import { refuseFaults } from "../plan/read_plan.ts";
-import { changePlan, refuseWriting } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import { type Caller, refuseWriting } from "../project/caller.ts";
+import { changePlan } from "../project/change_plan.ts";
+import { type Project, projectOf, workFolder } from "../project/project.ts";
 import { addSettings } from "../store/add_settings.ts";
 import { ifExists } from "../system/files.ts";
 import { OpsError } from "../text/errors.ts";
 import { createMilestone, slugFrom } from "../tracker/new_milestone.ts";
 import { chosenRoles } from "../tracker/roles.ts";
-import { workFolder } from "../tracker/working_copy.ts";
 import { cauceFolder } from "./cauce_folder.ts";
 import { readCauce } from "./cauce_source.ts";
 import { linkTasks } from "./link_tasks.ts";
@@ -48,7 +48,8 @@ export interface Imported {
 }
 
 /** Makes milestones from another tool's plan: all of them or none. It never changes its source. */
-export async function importPlan(project: Project, source: string, options: ImportOptions = {}): Promise<Imported> {
+export async function importPlan(caller: Caller, source: string, options: ImportOptions = {}): Promise<Imported> {
+  const project = await projectOf(caller);
   const { name, line, dryRun = false } = options;
   if (!dryRun) refuseWriting(project);
   const roles = chosenRoles(project.settings, options.roles ?? []);

@@ -1,3 +1,4 @@
+import { withPlainSpaces } from "../text/lines.ts";
 import { oneLine, plural } from "../text/plain.ts";
 import { boxFamilies, type Family } from "./box_tasks.ts";
 import { headingTask, headingTasks } from "./heading_tasks.ts";
@@ -24,7 +25,7 @@ const SECTIONS_NAMED = 8;
 
 /** Reads a task list of spec-kit, Kiro or OpenSpec, a plain checklist, or a plan with a heading for each task. */
 export function readMarkdown(file: string, source: string): MarkdownPlan {
-  const text = usualSpelling(source.replace(/[\u00a0\u202f]/g, " ").normalize("NFC"));
+  const text = usualSpelling(withPlainSpaces(source).replaceAll("\u202f", " ").normalize("NFC"));
   const sections = readSections(file, text);
   const { headings, lists, checklists } = classify(sections);
   const isKiro = file.includes(".kiro/") || /_Requirements:/.test(text);

@@ -1,3 +1,4 @@
+import { groupBy } from "../text/group_by.ts";
 import type { SourceTask } from "./source_plan.ts";
 import { idKey, NAMED_ID } from "./task_ids.ts";
 
@@ -23,19 +24,17 @@ const PART = new RegExp(`(${RANGE})?[*_\\x60]*(${ID})`, "gmu");
 
 /** Sets `needs` from what each task says, and from sentences such as "T004 depends on T002" in `prose`. Gives what it couldn't use. */
 export function readNeeds(tasks: readonly IdentifiedTask[], prose: string): string[] {
-  const indexes = new Map<string, number[]>();
-  tasks.forEach(({ id }, index) => {
+  const places = tasks.flatMap(({ id }, index) => {
     const parts = id ? idKey(id).split(".") : [];
     // A parent's id stands for all of its children.
-    for (const key of parts.map((_, depth) => parts.slice(0, depth + 1).join("."))) {
-      if (!indexes.get(key)?.push(index)) indexes.set(key, [index]);
-    }
+    return parts.map((_, depth) => ({ key: parts.slice(0, depth + 1).join("."), index }));
   });
+  const byKey = groupBy(places, ({ key }) => key);
   const unknown = new Set<string>();
   const named = (list: string): IdentifiedTask[] => {
     let previous: number | undefined;
     return [...list.replace(/ \([^()]*\)/g, "").matchAll(PART)].flatMap(([, range, id = ""]) => {
-      const found = indexes.get(idKey(id)) ?? [];
+      const found = byKey.get(idKey(id))?.map(({ index }) => index) ?? [];
       if (found.length === 0) unknown.add(id);
       const [from, to] = [previous, previous = found.at(-1)];
       return range && from !== undefined && to !== undefined

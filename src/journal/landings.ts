@@ -1,63 +1,68 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Location } from "../store/locate.ts";
+import * as z from "zod/mini";
 import { inFolder, listIfExists, readIfExists } from "../system/files.ts";
-import type { Cost } from "../text/format.ts";
-import { journalFolder, parseRecord } from "./records.ts";
+import { journalFolder, parseRecord, type StateHome } from "./records.ts";
 
 export interface CheckResult {
   command: string;
   code: number;
 }
 
-/** All that the plan says of a landed subtask, kept so that it can be said again. */
-export interface Landing {
-  token: string;
-  handle: string;
-  line: string;
-  hito: string;
-  id: string;
-  text: string;
-  commit: string;
-  /** The work already existed, so `commit` is the tip that was checked and not its own. */
-  isSatisfied: boolean;
-  diffstat: { files: number; added: number; removed: number };
-  /** The first few changed files. */
-  files: string[];
-  /** Existing tests and check scripts that it changed or deleted. */
-  alteredTests: { path: string; isDeleted: boolean }[];
-  checks: CheckResult[];
-  /** 0 when only the commit is known, and nothing of how it was made. */
-  attempts: number;
-  cost: Cost;
-}
+export const costSchema = z.lazy(() => z.object({ usd: z.number(), unknownCalls: z.number() }));
 
-export function recordLanding(location: Location, landing: Landing): void {
-  const path = landingsFile(location, landing.hito);
+export const landingSchema = z.lazy(() =>
+  z.object({
+    token: z.string(),
+    handle: z.string(),
+    line: z.string(),
+    hito: z.string(),
+    id: z.string(),
+    text: z.string(),
+    commit: z.string(),
+    /** The work already existed, so `commit` is the tip that was checked and not its own. */
+    isSatisfied: z.boolean(),
+    diffstat: z.object({ files: z.number(), added: z.number(), removed: z.number() }),
+    /** The first few changed files. */
+    files: z.array(z.string()),
+    /** Existing tests and check scripts that it changed or deleted. */
+    alteredTests: z.array(z.object({ path: z.string(), isDeleted: z.boolean() })),
+    checks: z.array(z.object({ command: z.string(), code: z.number() })),
+    /** 0 when only the commit is known, and nothing of how it was made. */
+    attempts: z.number(),
+    cost: costSchema,
+  })
+);
+
+/** All that the plan says of a landed subtask, kept so that it can be said again. */
+export type Landing = z.infer<typeof landingSchema>;
+
+export function recordLanding(home: StateHome, landing: Landing): void {
+  const path = landingsFile(home, landing.hito);
   // The line feed comes first, to end a line that a crash cut short.
   inFolder(path, () => appendFileSync(path, `\n${JSON.stringify(landing)}`));
 }
 
-export function milestonesWithLandings(location: Location): Set<string> {
-  return new Set(listIfExists(journalFolder(location, "landed")).map((name) => name.slice(0, -".jsonl".length)));
+export function milestonesWithLandings(home: StateHome): Set<string> {
+  return new Set(listIfExists(journalFolder(home, "landed")).map((name) => name.slice(0, -".jsonl".length)));
 }
 
 /** The file that was read last. A run asks again after each landing, which only added a line to it. */
 let last = { text: "", byToken: new Map<string, Landing>() };
 
 /** A milestone's landings on this machine, oldest first. */
-export function landingsOf(location: Location, hito: string): Landing[] {
-  const text = readIfExists(landingsFile(location, hito)) ?? "";
+export function landingsOf(home: StateHome, hito: string): Landing[] {
+  const text = readIfExists(landingsFile(home, hito)) ?? "";
   if (text.slice(0, last.text.length) !== last.text) last = { text: "", byToken: new Map() };
   // Its last line may have been half written then.
   for (const line of text.slice(last.text.lastIndexOf("\n") + 1).split("\n")) {
-    const landing = parseRecord<Landing>(line);
+    const landing = parseRecord(line, landingSchema);
     if (landing) last.byToken.set(landing.token, landing);
   }
   last.text = text;
   return [...last.byToken.values()];
 }
 
-function landingsFile(location: Location, hito: string): string {
-  return join(journalFolder(location, "landed"), `${hito}.jsonl`);
+function landingsFile(home: StateHome, hito: string): string {
+  return join(journalFolder(home, "landed"), `${hito}.jsonl`);
 }

@@ -1,8 +1,14 @@
 import { join } from "node:path";
-import type { Location } from "../store/locate.ts";
+import type * as z from "zod/mini";
 import { listIfExists, readIfExists, removeIfExists, writeByRename } from "../system/files.ts";
+import { parseJson } from "../text/json.ts";
 
-/** The journal is folders of JSON files, one a record, under git's common directory. */
+/** Whatever knows where a project's locks, journal and logs are. */
+export interface StateHome {
+  stateFolder: string;
+}
+
+/** The journal is folders of JSON files, one a record. One that doesn't fit its schema says nothing. */
 export interface Records<T> {
   path(name: string): string;
   read(name: string): T | undefined;
@@ -11,14 +17,21 @@ export interface Records<T> {
   remove(name: string): void;
 }
 
-export function journalFolder(location: Location, kind: string): string {
-  return join(location.stateFolder, "journal", kind);
+/** One record in its owner's hands. Every change reaches the journal. */
+export interface Tracked<T> {
+  readonly current: Readonly<T>;
+  update(changes: Partial<T>): void;
 }
 
-export function records<T>(location: Location, kind: string): Records<T> {
-  const folder = journalFolder(location, kind);
+export function journalFolder({ stateFolder }: StateHome, kind: string): string {
+  return join(stateFolder, "journal", kind);
+}
+
+/** Give a schema as `z.lazy`: most commands read no record, and shouldn't pay for building it. */
+export function records<T>(home: StateHome, kind: string, schema: z.ZodMiniType<T>): Records<T> {
+  const folder = journalFolder(home, kind);
   const path = (name: string): string => join(folder, `${name}.json`);
-  const read = (name: string): T | undefined => parseRecord<T>(readIfExists(path(name)) ?? "");
+  const read = (name: string): T | undefined => parseRecord(readIfExists(path(name)), schema);
   return {
     path,
     read,
@@ -28,11 +41,16 @@ export function records<T>(location: Location, kind: string): Records<T> {
   };
 }
 
-/** A power cut can leave a record empty or cut short, and then it says nothing. */
-export function parseRecord<T>(text: string): T | undefined {
-  try {
-    return text ? JSON.parse(text) : undefined;
-  } catch {
-    return undefined;
-  }
+export function track<T>(kind: Records<T>, name: string, current: T): Tracked<T> {
+  return {
+    get current() {
+      return current;
+    },
+    update: (changes) => kind.write(name, current = { ...current, ...changes }),
+  };
+}
+
+export function parseRecord<T>(text: string | undefined, schema: z.ZodMiniType<T>): T | undefined {
+  const value = parseJson(text);
+  return value === undefined ? undefined : schema.safeParse(value).data;
 }

@@ -1,56 +1,59 @@
-import type { Location } from "../store/locate.ts";
-import { isAlive, type ProcessId } from "../system/process_identity.ts";
-import type { Landing } from "./landings.ts";
-import { type Records, records } from "./records.ts";
+import * as z from "zod/mini";
+import { isAlive } from "../system/process_identity.ts";
+import { landingSchema } from "./landings.ts";
+import { type Records, records, type StateHome } from "./records.ts";
+
+const runSchema = z.lazy(() =>
+  z.object({ id: z.string(), process: z.string(), lines: z.array(z.string()), started: z.string() })
+);
 
 /** A run, from its start until it ends or is recovered. */
-export interface RunRecord {
-  id: string;
-  process: ProcessId;
-  lines: string[];
-  started: string;
-}
+export type RunRecord = z.infer<typeof runSchema>;
+
+const claimSchema = z.lazy(() =>
+  z.object({
+    token: z.string(),
+    run: z.string(),
+    process: z.string(),
+    line: z.string(),
+    hito: z.string(),
+    id: z.string(),
+    text: z.string(),
+    /** Names the subtask's attempts and kept work. */
+    taskKey: z.string(),
+    started: z.string(),
+    /** Where an agent may have written, and the commit that it started from. */
+    workspace: z.optional(z.object({ folder: z.string(), parent: z.string() })),
+    /** Set just before the line is moved. */
+    landing: z.optional(landingSchema),
+  })
+);
 
 /** A runner's claim. It is written before the plan says `[>]`, and removed after the plan says what became of it. */
-export interface ClaimRecord {
-  token: string;
-  run: string;
-  process: ProcessId;
-  line: string;
-  hito: string;
-  id: string;
-  text: string;
-  /** Names the subtask's attempts and kept work. */
-  taskKey: string;
-  started: string;
-  /** Where an agent may have written, and the commit that it started from. */
-  workspace?: { folder: string; parent: string };
-  /** Set just before the line is moved. */
-  landing?: Landing;
+export type ClaimRecord = z.infer<typeof claimSchema>;
+
+export function runRecords(home: StateHome): Records<RunRecord> {
+  return records(home, "runs", runSchema);
 }
 
-export function runRecords(location: Location): Records<RunRecord> {
-  return records(location, "runs");
-}
-
-export function claimRecords(location: Location): Records<ClaimRecord> {
-  return records(location, "claims");
+export function claimRecords(home: StateHome): Records<ClaimRecord> {
+  return records(home, "claims", claimSchema);
 }
 
 /** Claims that the plan no longer showed when they ended. `git stash pop` may yet bring one back. */
-export function lostClaimRecords(location: Location): Records<ClaimRecord> {
-  return records(location, "lost-claims");
+export function lostClaimRecords(home: StateHome): Records<ClaimRecord> {
+  return records(home, "lost-claims", claimSchema);
 }
 
-export function liveRuns(location: Location): RunRecord[] {
-  const runs = runRecords(location);
+export function liveRuns(home: StateHome): RunRecord[] {
+  const runs = runRecords(home);
   return runs.all().filter((run) => isAlive(run.process, runs.path(run.id)));
 }
 
 /** The claims on this machine, by whether their run still goes on. */
-export function journaledClaims(location: Location): { live: ClaimRecord[]; dead: ClaimRecord[] } {
+export function journaledClaims(home: StateHome): { live: ClaimRecord[]; dead: ClaimRecord[] } {
   // Claims are read first: a run is recorded before any of its claims.
-  const claims = claimRecords(location).all();
-  const running = new Set(claims.length > 0 ? liveRuns(location).map((run) => run.id) : []);
+  const claims = claimRecords(home).all();
+  const running = new Set(claims.length > 0 ? liveRuns(home).map((run) => run.id) : []);
   return { live: claims.filter(({ run }) => running.has(run)), dead: claims.filter(({ run }) => !running.has(run)) };
 }

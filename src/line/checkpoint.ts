@@ -1,9 +1,10 @@
 import { coversOf, uncoveredWork, workToCover } from "../gates/covers.ts";
 import { editGate, frontMatterText } from "../gates/edit_gate.ts";
 import { PENDING, RESOLVED } from "../gates/gate.ts";
+import { lineBranch } from "../history/line_refs.ts";
 import { details } from "../plan/details.ts";
 import type { Draft } from "../plan/draft.ts";
-import { lineBranch, MAIN_LINE } from "../plan/line.ts";
+import { MAIN_LINE } from "../plan/line.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
 import type { Settings } from "../settings/schema.ts";
 import { localMinute } from "../text/format.ts";

@@ -1,12 +1,17 @@
-import type { AutobuildOptions } from "../../runner/loop/run.ts";
+import { lineOfBranch } from "../history/line_refs.ts";
+import { isLineName, LINE_NAME_FIX, MAIN_LINE } from "../plan/line.ts";
 import { readMilestone, refuseFaults } from "../plan/read_plan.ts";
-import { chooseLine, type Project } from "../project/project.ts";
-import { refuseNoProject } from "../status/context.ts";
+import { currentBranch, type Project, refuseNoProject } from "../project/project.ts";
+import type { Location } from "../store/locate.ts";
 import { OpsError, UsageError } from "../text/errors.ts";
-import { lineHalts, readSituation } from "./situation.ts";
+import { lineHalts } from "./decide.ts";
+import { readSituation } from "./situation.ts";
 
 /** The lines that a run is to work. A name that the project doesn't know is refused, never "all done". */
-export async function chooseLines(project: Project, options: AutobuildOptions): Promise<string[]> {
+export async function chooseLines(
+  project: Project,
+  options: { line?: string; all?: boolean; milestone?: string; watch?: boolean },
+): Promise<string[]> {
   if (options.all && (options.line !== undefined || options.milestone !== undefined)) {
     throw new UsageError("--all takes every line, so it can't go with a line or --milestone");
   }
@@ -39,4 +44,14 @@ export async function chooseLines(project: Project, options: AutobuildOptions): 
     ),
     "to go on": "ops milestone init <name>, or ops import <file>",
   });
+}
+
+/** A command's line: the one given, else `x` on the branch `line/x`, else main. */
+export async function chooseLine(project: Location, given: string | undefined): Promise<string> {
+  if (given === undefined) {
+    const line = lineOfBranch(await currentBranch(project));
+    return line && isLineName(line) ? line : MAIN_LINE;
+  }
+  if (given === "" || isLineName(given)) return given || MAIN_LINE;
+  throw new OpsError(`${JSON.stringify(given)} isn't a line name`, { fix: LINE_NAME_FIX });
 }

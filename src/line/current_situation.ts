@@ -1,36 +1,84 @@
-import { type Records, records } from "../journal/records.ts";
+import * as z from "zod/mini";
+import { dateClaims } from "../history/date_claims.ts";
+import { workOnLine } from "../history/work_on_line.ts";
+import { records } from "../journal/records.ts";
+import { Draft } from "../plan/draft.ts";
 import type { Files } from "../plan/files.ts";
-import type { Project } from "../project/project.ts";
-import { VERSION } from "../system/version.ts";
+import { type Project, readFiles } from "../project/project.ts";
+import { buildDigest } from "../system/version.ts";
 import { KNOWN_FRONT_MATTER } from "../text/front_matter.ts";
-import type { YamlMapping } from "../text/yaml.ts";
+import { isMapping, type YamlMapping } from "../text/yaml.ts";
+import { decide, type Decision } from "./decide.ts";
+import { forgottenLandings, restoreLandings } from "./restore.ts";
 import { readSituation, type Situation } from "./situation.ts";
 
 /** With fewer new front matters than this, saving would cost more than it gains. */
 const WORTH_SAVING = 16;
 
+type MemoEntry = [yaml: string, fields: YamlMapping];
+
+// The entries are checked by hand, since a schema for each would cost about what the memo saves.
+const isEntry = (entry: unknown): boolean =>
+  Array.isArray(entry) && typeof entry[0] === "string" && isMapping(entry[1]);
+const memoSchema = z.object({
+  build: z.string(),
+  entries: z.custom<MemoEntry[]>((entries) => Array.isArray(entries) && entries.every(isEntry)),
+});
+
+/** The plan and gates as a run would see them, with any forgotten landing restored in memory. */
+export async function currentSituation(project: Project): Promise<Situation> {
+  const files = await readFiles(project);
+  const situation = quickSituation(project, files);
+  const forgotten = await forgottenLandings(project, situation.plan);
+  if (forgotten.length === 0) return situation;
+  const draft = new Draft(files, new Date());
+  const names = restoreLandings(draft, forgotten).map(({ file }) => files.shown(file)).join(", ");
+  project.warn(`${names} is older than the work that landed; the next run restores its records`);
+  return readSituation(draft, project.settings);
+}
+
+/** All that a person may want to know of a line, gates or not. */
+export async function lookAtLine(
+  project: Project,
+  situation: Situation,
+  line: string,
+  milestone?: string,
+): Promise<Decision> {
+  const assumed = decide(situation, { line, milestone, looksPastGates: true });
+  const dating = assumed.milestone && dateClaims(project, [assumed.milestone]);
+  return (await Promise.all([confirmDecision(project, assumed), dating]))[0];
+}
+
+/** Asks git about the commits that a decision assumed, but for the `known` ones, and decides again if one is missing. */
+export async function confirmDecision(
+  project: Project,
+  decision: Decision,
+  known: Set<string> = new Set(),
+): Promise<Decision> {
+  const unknown = decision.reliesOn.filter((commit) => !known.has(commit));
+  const present = await workOnLine(project, decision.question.line, unknown);
+  for (const commit of present) known.add(commit);
+  const question = { ...decision.question, hasWork: (commit: string) => present.has(commit) || known.has(commit) };
+  return present.size === unknown.length ? { ...decision, question } : decide(decision.situation, question);
+}
+
 /**
  * Reads the situation for a query. Parsing YAML is the largest part of that, so what each front matter parsed to is
- * kept between commands. Every file is still read, and an entry is used only for the very same text.
+ * kept between commands. Every file is still read, and an entry is used only for the same text and the same build.
  */
 export function quickSituation(project: Project, files: Files): Situation {
-  const saved: Records<[string, { fields: YamlMapping }][]> = records(project, "front-matter");
-  if (KNOWN_FRONT_MATTER.size === 0) {
-    for (const entry of saved.read(VERSION) ?? []) KNOWN_FRONT_MATTER.set(entry[0], entry[1]);
-  }
+  const [saved, build] = [records(project, "front-matter", memoSchema), buildDigest()];
+  const memo = KNOWN_FRONT_MATTER.size === 0 ? saved.read("parsed") : undefined;
+  if (memo && memo.build === build) { for (const entry of memo.entries) KNOWN_FRONT_MATTER.set(entry[0], entry[1]); }
   const knownBefore = KNOWN_FRONT_MATTER.size;
   const situation = readSituation(files, project.settings);
-  if (KNOWN_FRONT_MATTER.size - knownBefore < WORTH_SAVING) return situation;
-
-  const entries = [...situation.plan.heads, ...situation.gates.checkpoints].flatMap(({ text, frontMatter }) => {
-    const yaml = frontMatter && text.slice(frontMatter.start, frontMatter.end);
+  if (!build || KNOWN_FRONT_MATTER.size - knownBefore < WORTH_SAVING) return situation;
+  const entries = [...situation.plan.heads, ...situation.gates.checkpoints].flatMap(({ frontMatter }): MemoEntry[] =>
     // An alias can make a few lines expand without bound.
-    return yaml && !/[\s[,]\*/.test(yaml)
-      ? [[yaml, { fields: frontMatter.fields }] as [string, { fields: YamlMapping }]]
-      : [];
-  });
+    frontMatter && !/[\s[,]\*/.test(frontMatter.yaml) ? [[frontMatter.yaml, frontMatter.fields]] : []
+  );
   try {
-    saved.write(VERSION, entries);
+    saved.write("parsed", { build, entries });
   } catch {
     // A project that can't be written to is only read more slowly.
   }

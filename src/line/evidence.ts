@@ -1,9 +1,9 @@
 import { shortCommit } from "../git/git.ts";
+import { lineBranch } from "../history/line_refs.ts";
 import type { CheckResult, Landing } from "../journal/landings.ts";
 import { details } from "../plan/details.ts";
 import { addEntry, markSubtask } from "../plan/edit_milestone.ts";
 import { bulletOf, entriesOf, type Entry } from "../plan/entries.ts";
-import { lineBranch } from "../plan/line.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
 import { formatCost } from "../text/format.ts";
 import type { Splice } from "../text/lines.ts";
@@ -60,6 +60,12 @@ export function landingEntry(milestone: Milestone, landing: Landing, now: Date):
 
 export function formatChecks(checks: readonly CheckResult[]): string {
   return checks.map(({ command, code }) => `${codeSpan(clip(command, 200))} exit ${code}`).join(" | ") || "no checks";
+}
+
+/** The commit and the branch that `landingEntry` wrote. An entry by hand may name no branch. */
+export function landedAt({ commit: written = "" }: Evidence): { commit?: string; branch?: string } {
+  const [, commit, branch] = /^([0-9a-f]{7,64})(?: \((.*)\)$)?/.exec(written) ?? [];
+  return { commit, branch };
 }
 
 /** Finds each subtask's evidence by its commit and title, which outlast renumbering. */

@@ -1,11 +1,11 @@
-import { gistOf } from "../gates/gate.ts";
+import { type Gate, gistOf, resolveCommand } from "../gates/gate.ts";
 import type { Halt } from "../gates/halts.ts";
 import { hoursHeld, STALE_HOURS } from "../plan/claim_age.ts";
 import { details } from "../plan/details.ts";
-import { fullId, isOpen, type Milestone, type Subtask } from "../plan/milestone.ts";
-import type { Survey } from "../plan/pick.ts";
-import { oneLine, shellWord } from "../text/plain.ts";
-import { openActions, type Situation } from "./situation.ts";
+import { fullId, isOpen, type Subtask } from "../plan/milestone.ts";
+import { oneLine } from "../text/plain.ts";
+import type { Decision } from "./decide.ts";
+import { openActions } from "./situation.ts";
 
 export interface TaskSummary {
   /** `<hito>/<X.Y>` */
@@ -26,35 +26,21 @@ export interface LineReport {
   task: TaskSummary | null;
   /** `recoverable` marks the claim of a runner that died on this machine. */
   taken: (TaskSummary & { by: string; since: string; recoverable: boolean; isStale: boolean })[];
-  waiting: (TaskSummary & { on: string; why: string })[];
+  /** `isOpen` says that what it waits for isn't built yet. */
+  waiting: (TaskSummary & { on: string; why: string; isOpen: boolean })[];
   manual: TaskSummary[];
   humanActions: { task: string; file: string; why: string; wayOut: string }[];
 }
 
-export interface LineFacts {
-  line: string;
-  halts: Halt[];
-  milestone?: Milestone;
-  survey?: Survey;
-  /** The tokens of dead runners' claims. */
-  deadClaims?: ReadonlySet<string>;
-}
-
-export function reportLine(
-  situation: Situation,
-  { line, halts, milestone, survey, deadClaims }: LineFacts,
-): LineReport {
+/** A decision as people and programs read it. `deadClaims` are the tokens of dead runners' claims. */
+export function reportLine(decision: Decision, deadClaims?: ReadonlySet<string>): LineReport {
+  const { situation, question: { line }, halts, milestone, survey } = decision;
   const humanActions = openActions(situation, line).map((action) => {
     const file = situation.files.shown(action.file);
-    const why = action.problem?.message ?? (gistOf(action) || "waits for a person");
-    return {
-      task: action.task ?? "",
-      file,
-      why,
-      wayOut: `answer in ${file}, then: ops resolve ${shellWord(action.name)}`,
-    };
+    const wayOut = `answer in ${file}, then: ${resolveCommand(action)}`;
+    return { task: action.task ?? "", file, why: askedBy(action), wayOut };
   });
-  const next = survey?.ready[0];
+  const [next] = survey.ready;
   const blocked = halts.length > 0 ? "awaiting-review" : !next && humanActions.length > 0 ? "blocked-on-human" : "";
   return {
     line,
@@ -62,25 +48,36 @@ export function reportLine(
     checkpoints: halts.map(({ file }) => file),
     halts,
     milestone: milestone?.slug ?? null,
-    task: next && !blocked ? summarise(next) : null,
-    taken: (survey?.taken ?? []).map((subtask) => {
+    task: next && !blocked ? summariseTask(next) : null,
+    taken: survey.taken.map((subtask) => {
       const { claim } = details(subtask);
       const { handle = "unknown", token, time = "" } = claim ?? {};
       const isStale = claim !== undefined && (hoursHeld(claim, new Date()) ?? 0) >= STALE_HOURS;
       const by = token ? `${handle} via ops` : handle;
-      return { ...summarise(subtask), by, since: time, isStale, recoverable: deadClaims?.has(token ?? "") ?? false };
+      return {
+        ...summariseTask(subtask),
+        by,
+        since: time,
+        isStale,
+        recoverable: deadClaims?.has(token ?? "") ?? false,
+      };
     }),
-    waiting: (survey?.waiting ?? []).map(({ subtask, on }) => ({
-      ...summarise(subtask),
+    waiting: survey.waiting.map(({ subtask, on }) => ({
+      ...summariseTask(subtask),
       on: fullId(on),
       why: whyUnmet(on),
+      isOpen: isOpen(on),
     })),
-    manual: (survey?.manual ?? []).map(summarise),
+    manual: survey.manual.map(summariseTask),
     humanActions,
   };
 }
 
-export function summarise(subtask: Subtask): TaskSummary {
+export function askedBy(action: Gate): string {
+  return action.problem?.message ?? (gistOf(action) || "waits for a person");
+}
+
+export function summariseTask(subtask: Subtask): TaskSummary {
   return { id: fullId(subtask), hito: subtask.hito, title: oneLine(details(subtask).title, 1000) };
 }
 

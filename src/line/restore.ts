@@ -5,6 +5,7 @@ import type { Draft } from "../plan/draft.ts";
 import { isOpen, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { type Plan, readMilestone } from "../plan/read_plan.ts";
 import type { Project } from "../project/project.ts";
+import { groupBy } from "../text/group_by.ts";
 import { type Landed, landingSplices } from "./evidence.ts";
 
 /** Landings that the plan has forgotten, as after `git stash`, and whose work is still in their line or the base. */
@@ -51,14 +52,11 @@ function matchLandings(milestone: Milestone, landings: readonly Landing[]): Land
 }
 
 function unnamed(milestone: Milestone, landings: readonly Landing[]): Landing[] {
-  const naming = new Map<string, string[]>();
-  for (const subtask of milestone.subtasks.filter((subtask) => !isOpen(subtask))) {
-    const { commit = "", text } = details(subtask);
-    if (!naming.get(commit.slice(0, 7))?.push(text)) naming.set(commit.slice(0, 7), [text]);
-  }
+  const closed = milestone.subtasks.filter((subtask) => !isOpen(subtask)).map(details);
+  const naming = groupBy(closed, ({ commit = "" }) => commit.slice(0, 7));
   return landings.filter(({ commit, isSatisfied, text }) => {
-    const texts = naming.get(commit.slice(0, 7));
-    return isSatisfied ? !texts?.includes(text) : !texts;
+    const namers = naming.get(commit.slice(0, 7));
+    return isSatisfied ? !namers?.some((namer) => namer.text === text) : !namers;
   });
 }
 
@@ -75,10 +73,5 @@ function matchOpen(milestone: Milestone, landings: readonly Landing[]): Landed[]
 }
 
 function byText(subtasks: readonly Subtask[]): Map<string, Subtask[]> {
-  const groups = new Map<string, Subtask[]>();
-  for (const subtask of subtasks) {
-    const { text } = details(subtask);
-    if (!groups.get(text)?.push(subtask)) groups.set(text, [subtask]);
-  }
-  return groups;
+  return groupBy(subtasks, (subtask) => details(subtask).text);
 }

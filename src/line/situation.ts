@@ -1,17 +1,16 @@
 import { needsCheckpoint } from "../gates/covers.ts";
 import type { Gate } from "../gates/gate.ts";
-import { type Halt, haltsOf } from "../gates/halts.ts";
+import { scopeOf } from "../gates/halts.ts";
 import { checkpointFolder, type Gates, type HumanAction, readGates } from "../gates/read_gates.ts";
-import { dependencyFaults } from "../plan/dependency_faults.ts";
 import { CHECKPOINTS, type Files, PLANNING } from "../plan/files.ts";
-import { fullId, isCancelled, isClosed, isOpen, type Milestone, type Subtask } from "../plan/milestone.ts";
+import { MAIN_LINE } from "../plan/line.ts";
+import { isOpen, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { currentMilestone } from "../plan/order.ts";
 import type { UnreadMilestone } from "../plan/parse_milestone.ts";
-import { type Survey, surveyMilestone } from "../plan/pick.ts";
-import { brokenAmong, namedLines, type Plan, readEach, readPlan, refuseFaults } from "../plan/read_plan.ts";
+import { type Plan, readEach, readPlan } from "../plan/read_plan.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import type { Settings } from "../settings/schema.ts";
-import { OpsError } from "../text/errors.ts";
+import { groupBy } from "../text/group_by.ts";
 
 /** Everything that decides what a line may do, as plain data. */
 export interface Situation {
@@ -30,16 +29,17 @@ export interface Situation {
 export function readSituation(files: Files, settings: Settings): Situation {
   const plan = readPlan(files);
   const gates = readGates(files);
-  const headsOf = groupBy(plan.heads, ({ line }) => line);
+  const heads = groupBy(plan.heads, ({ line }) => line);
+  const checkpoints = groupBy(gates.checkpoints, ({ name }) => name);
   return {
     files,
     settings,
     plan,
     gates,
     lines: namedLines(plan, settings),
-    headsOf,
-    milestonesOf: (line) => [...readEach(headsOf(line))],
-    checkpointsOf: groupBy(gates.checkpoints, ({ name }) => name),
+    headsOf: (line) => heads.get(line) ?? [],
+    milestonesOf: (line) => [...readEach(heads.get(line) ?? [])],
+    checkpointsOf: (hito) => checkpoints.get(hito) ?? [],
   };
 }
 
@@ -58,42 +58,6 @@ export function checkpointFile(situation: Situation, hito: string): string {
   const existing = situation.checkpointsOf(hito).findLast(({ file }) => !file.startsWith("/"));
   return existing?.file ??
     `${checkpointFolder(situation.files, { checkpoints: CHECKPOINTS, planning: PLANNING })}/${hito}.md`;
-}
-
-/** All that halts a line, written or due, with paths as a person finds them. */
-export function lineHalts(situation: Situation, line: string): Halt[] {
-  const halts = haltsOf(situation.gates, line, situation.lines);
-  const written = new Set(halts.map(({ file }) => file));
-  for (const { slug } of dueCheckpoints(situation, line)) {
-    const file = checkpointFile(situation, slug);
-    const why = `${slug} is closed, and no checkpoint covers its work yet`;
-    if (!written.has(file)) {
-      halts.push({ file, why, wayOut: `ops autobuild ${line} writes it; then: ops review ${slug}` });
-    }
-  }
-  return halts.map((halt) => ({ ...halt, file: situation.files.shown(halt.file) }));
-}
-
-/** The milestone that a line works on, or none when it is finished. Throws the faults that keep it from being run. */
-export function milestoneInHand(situation: Situation, line: string, chosen?: string): Milestone | undefined {
-  const { plan, files } = situation;
-  const broken = [
-    ...plan.brokenHeads.filter((head) => (head.line ?? line) === line),
-    ...brokenAmong(situation.headsOf(line)),
-  ];
-  refuseFaults(files, broken.flatMap(({ faults }) => faults));
-  const milestone = chosen === undefined ? currentMilestone(readEach(situation.headsOf(line))) : plan.find(chosen);
-  if (chosen !== undefined && milestone?.line !== line) throw new OpsError(`line ${line} has no milestone ${chosen}`);
-  if (!milestone || isClosed(milestone) || isCancelled(milestone)) return undefined;
-  refuseFaults(files, dependencyFaults([milestone], plan.find));
-  return milestone;
-}
-
-export function surveyOf(situation: Situation, milestone: Milestone, hasWork: (commit: string) => boolean): Survey {
-  const held = new Set(situation.gates.humanActions.filter((action) => !action.isResolved).map(({ task }) => task));
-  // A number with no milestone might mean any.
-  const isHeld = (subtask: Subtask): boolean => held.size > 0 && (held.has(fullId(subtask)) || held.has(subtask.id));
-  return surveyMilestone(milestone, { find: situation.plan.find, hasWork, isHeld });
 }
 
 /** The unresolved actions on a line's open subtasks. A project with no milestones has only its gates to report. */
@@ -123,8 +87,16 @@ export function subtaskNamed(plan: Pick<Plan, "find">, task: string): Subtask | 
   return plan.find(task.slice(0, slash))?.byId.get(task.slice(slash + 1));
 }
 
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): (key: string) => readonly T[] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
-  return (key) => groups.get(key) ?? [];
+/** The lines that a milestone or a setting names, the main line first. */
+function namedLines(plan: Plan, settings: Settings): string[] {
+  const named = new Set(Object.keys(settings.lines ?? {}));
+  for (const { line } of [...plan.heads, ...plan.brokenHeads]) if (line) named.add(line);
+  return [...named].sort((a, b) => a === MAIN_LINE ? -1 : b === MAIN_LINE ? 1 : a < b ? -1 : 1);
+}
+
+/** The lines that the plan, the settings or a pending checkpoint name. */
+export function knownLines(situation: Situation): string[] {
+  const pending = situation.gates.checkpoints.filter((checkpoint) => !checkpoint.isResolved);
+  const scopes = pending.map((checkpoint) => scopeOf(checkpoint, situation.lines) ?? situation.lines[0] ?? MAIN_LINE);
+  return [...new Set([...situation.lines, ...scopes])];
 }

@@ -1,5 +1,5 @@
 import { wasFree } from "../agents/agent.ts";
-import { addCall, type Cost, NO_COST } from "../text/format.ts";
+import { addCall, type Cost, NO_COST, sumCosts } from "../text/format.ts";
 import type { JobStep, LineEnding, RunEvent } from "./events.ts";
 
 /** The time that a claim spent in one phase. Times are epoch milliseconds. */
@@ -116,12 +116,4 @@ export function phaseTotals(claims: readonly ClaimAccount[]): { phase: string; d
     });
   }
   return [...totals.values()];
-}
-
-export function sumCosts(parts: readonly { cost?: Cost }[]): Cost | undefined {
-  return parts.reduce<Cost | undefined>(
-    (sum, { cost }) =>
-      sum && cost ? { usd: sum.usd + cost.usd, unknownCalls: sum.unknownCalls + cost.unknownCalls } : sum ?? cost,
-    undefined,
-  );
 }

@@ -2,9 +2,9 @@ import { liveRuns } from "../journal/runs.ts";
 import type { Location } from "../store/locate.ts";
 import { readIfExists } from "../system/files.ts";
 import { OpsError } from "../text/errors.ts";
-import type { Cost } from "../text/format.ts";
+import { type Cost, sumCosts } from "../text/format.ts";
 import { oneLine } from "../text/plain.ts";
-import { addEvent, type ClaimAccount, emptyAccount, phaseTotals, type RunAccount, sumCosts } from "./account.ts";
+import { addEvent, type ClaimAccount, emptyAccount, phaseTotals, type RunAccount } from "./account.ts";
 import { claimFile, eventsFile, loggedRuns, readEvents } from "./run_log.ts";
 
 const RUNS_NAMED = 10;

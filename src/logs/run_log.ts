@@ -1,5 +1,6 @@
 import { appendFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import * as z from "zod/mini";
 import { parseRecord } from "../journal/records.ts";
 import { liveRuns } from "../journal/runs.ts";
 import type { Location } from "../store/locate.ts";
@@ -11,6 +12,7 @@ import type { RunEvent } from "./events.ts";
 const EVENTS = "events.jsonl";
 const RUNS_KEPT = 30;
 const BYTES_KEPT = 200 * 2 ** 20;
+const eventSchema = z.looseObject({ type: z.string(), time: z.string() });
 
 export function logFolder(location: Location, run: string): string {
   return join(location.stateFolder, "logs", run);
@@ -34,7 +36,7 @@ export function readEvents(location: Location, run: string): RunEvent[] {
 }
 
 export function parseEvents(lines: string): RunEvent[] {
-  return lines.split("\n").flatMap((line) => parseRecord<RunEvent>(line) ?? []);
+  return lines.split("\n").flatMap((line) => parseRecord(line, eventSchema) as RunEvent | undefined ?? []);
 }
 
 export function appendEvent(location: Location, run: string, event: RunEvent): void {

@@ -1,3 +1,4 @@
+import { groupBy } from "../text/group_by.ts";
 import { details, type Reference } from "./details.ts";
 import type { Milestone, Subtask } from "./milestone.ts";
 
@@ -70,19 +71,15 @@ function implicitGroups(
   subtasks: readonly Subtask[],
 ): { above: Map<Subtask, Group>; earlierPhases: Map<number, Group> } {
   const above = new Map<Subtask, Group>();
-  const phases = new Map<number, Subtask[]>();
   let soFar: Node[] = [];
   for (const subtask of subtasks) {
     const group = { members: soFar };
     above.set(subtask, group);
     soFar = [group, subtask];
-    const phase = phases.get(subtask.phase);
-    if (phase) phase.push(subtask);
-    else phases.set(subtask.phase, [subtask]);
   }
   const earlierPhases = new Map<number, Group>();
   soFar = [];
-  for (const [number, members] of [...phases].sort(([a], [b]) => a - b)) {
+  for (const [number, members] of [...groupBy(subtasks, ({ phase }) => phase)].sort(([a], [b]) => a - b)) {
     const group = { members: soFar };
     earlierPhases.set(number, group);
     soFar = [group, ...members];

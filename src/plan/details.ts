@@ -57,5 +57,5 @@ export function details(subtask: Subtask): Details {
 
 /** The indented lines below a subtask. */
 export function notesOf(milestone: Milestone, subtask: Subtask): string {
-  return dedent(milestone.text.slice(subtask.end, indentedBlockEnd(milestone.text, subtask)));
+  return dedent(milestone.text.slice(subtask.end, indentedBlockEnd(milestone.plain, subtask)));
 }

@@ -23,7 +23,7 @@ const HEADINGS: Record<SectionName, string> = {
 
 /** Applies splices, then does what every write does: numbers the subtasks, and refreshes `status` and `updated`. */
 export function editMilestone(milestone: Milestone, splices: readonly Splice[], now: Date): Milestone {
-  const updated = setFields(milestone.text, milestone.frontMatter, { updated: localMinute(now).replace(" ", "T") });
+  const updated = setFields(milestone.frontMatter, { updated: localMinute(now).replace(" ", "T") });
   const edited = reread(milestone, [...splices, ...updated]);
   const numbers = edited.subtasks.filter((subtask) => !subtask.isNumbered).map((subtask) => ({
     start: subtask.idStart,
@@ -33,7 +33,7 @@ export function editMilestone(milestone: Milestone, splices: readonly Splice[], 
   // A milestone that a person cancelled in its front matter alone stays so.
   const wasCancelledByHand = isCancelled(milestone) && statusOf(milestone) !== "cancelled";
   const status = wasCancelledByHand ? edited.status : statusOf(edited);
-  const fields = status === edited.status ? [] : setFields(edited.text, edited.frontMatter, { status });
+  const fields = status === edited.status ? [] : setFields(edited.frontMatter, { status });
   return reread(edited, [...numbers, ...fields]);
 }
 

@@ -1,5 +1,6 @@
 import { OpsError } from "../text/errors.ts";
 import { oneLine } from "../text/plain.ts";
+import { details } from "./details.ts";
 import type { Files } from "./files.ts";
 import type { Milestone, Subtask } from "./milestone.ts";
 import { readMilestone, readPlan, refuseFaults } from "./read_plan.ts";
@@ -49,4 +50,16 @@ export function findSubtask(milestone: Milestone, id: string): Subtask {
   throw new OpsError(`${milestone.slug} has no subtask ${oneLine(id, 40)}`, {
     "to list them": `ops milestone show ${milestone.slug}`,
   });
+}
+
+/** The subtask that still carries a claim's token, whatever its number is now. */
+export function findClaimed(
+  files: Files,
+  claim: { hito: string; token: string },
+): { milestone: Milestone; subtask: Subtask } | undefined {
+  const milestone = readMilestone(files, claim.hito);
+  const subtask = milestone?.subtasks.find((subtask) =>
+    subtask.state === ">" && details(subtask).claim?.token === claim.token
+  );
+  return milestone && subtask && { milestone, subtask };
 }

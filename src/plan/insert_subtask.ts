@@ -25,7 +25,7 @@ export function subtaskText({ id, state = " ", body, notes = "" }: NewSubtask, l
 
 /** Puts a subtask below `above` and its notes, with the same indent and bullet. */
 export function insertBelow(milestone: Milestone, above: Subtask, subtask: NewSubtask): Splice {
-  const at = indentedBlockEnd(milestone.text, above);
+  const at = indentedBlockEnd(milestone.plain, above);
   return { start: at, end: at, text: `\n${subtaskText(subtask, leadOf(milestone, above))}` };
 }
 

@@ -6,8 +6,3 @@ export const LINE_NAME_FIX = "use lower-case letters, digits and single hyphens,
 export function isLineName(name: string): boolean {
   return /^[a-z0-9]+(-[a-z0-9]+)*$/.test(name);
 }
-
-/** The branch where a line's subtasks land. */
-export function lineBranch(line: string): string {
-  return `line/${line}`;
-}

@@ -66,7 +66,7 @@ export function mergeMilestone(
   if (merged?.kind !== "milestone") {
     return { conflicts: [...conflicts, merged?.faults[0]?.message ?? "the front matter"] };
   }
-  const status = setFields(merged.text, merged.frontMatter, { status: statusOf(merged) });
+  const status = setFields(merged.frontMatter, { status: statusOf(merged) });
   return { text: applySplices(merged.text, isCancelled(merged) ? [] : status), conflicts };
 }
 
@@ -111,7 +111,8 @@ function piecesOf(milestone: Milestone, reference?: Milestone, isBase = true): P
     const [subtask, entry] = [subtasks.get(start), entries.get(start)];
     const lineEnd = text.indexOf("\n", start) < 0 ? text.length : text.indexOf("\n", start);
     const line = text.slice(start, lineEnd).trimEnd();
-    const own = text.slice(start, subtask ? indentedBlockEnd(text, subtask) : entry?.end ?? lineEnd).trimEnd();
+    const own = text.slice(start, subtask ? indentedBlockEnd(milestone.plain, subtask) : entry?.end ?? lineEnd)
+      .trimEnd();
     gap.lastIndex = start + own.length;
     const piece = { text: own, gap: gap.exec(text)?.[0] ?? "" };
     const field = start >= frontMatter.start && start < frontMatter.end ? /^(\w+) *:/.exec(line)?.[1] : undefined;

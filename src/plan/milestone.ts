@@ -65,6 +65,8 @@ export interface MilestoneHead {
 /** A milestone file, read without losing a byte: every part points into `text`. */
 export interface Milestone extends MilestoneHead {
   kind: "milestone";
+  /** `text` with plain spaces, which is what was parsed. */
+  plain: string;
   sections: Partial<Record<SectionName, Section>>;
   phases: Phase[];
   subtasks: Subtask[];

@@ -1,6 +1,6 @@
 import { errorIn, type Problem } from "../text/fault.ts";
 import { type FrontMatter, lineOfField, readFrontMatter, salvageField, textField } from "../text/front_matter.ts";
-import { lineFinder } from "../text/lines.ts";
+import { lineFinder, withPlainSpaces } from "../text/lines.ts";
 import { type OutlineItem, readOutline } from "../text/outline.ts";
 import { isLineName, LINE_NAME_FIX, MAIN_LINE } from "./line.ts";
 import type { BrokenMilestone, Milestone, MilestoneHead, Section, SectionName } from "./milestone.ts";
@@ -45,8 +45,7 @@ export function parseHead(file: string, text: string): UnreadMilestone | BrokenM
   const { line, order } = readPlacement(text, frontMatter, problems);
   const slug = slugOf(file);
   let whole: Milestone | BrokenMilestone | undefined;
-  const head: UnreadMilestone = {
-    kind: "unread",
+  const head: MilestoneHead = {
     slug,
     file,
     text,
@@ -57,37 +56,20 @@ export function parseHead(file: string, text: string): UnreadMilestone | BrokenM
     updated: textField(frontMatter, "updated") ?? "",
     line,
     order,
-    read: () => whole ??= parseBody(head, problems),
   };
-  return problems.length > 0 ? head.read() as BrokenMilestone : head;
+  const read = (): Milestone | BrokenMilestone => whole ??= parseBody(head, problems);
+  return problems.length > 0 ? read() as BrokenMilestone : { ...head, kind: "unread", read };
 }
 
 function parseBody(head: MilestoneHead, headProblems: readonly Problem[]): Milestone | BrokenMilestone {
-  const { slug, file, text, frontMatter, name, status, created, updated, line, order } = head;
-  const lineAt = lineFinder(text);
-  const outline = readOutline(text, frontMatter.bodyStart);
+  const { slug, file, text, frontMatter, line } = head;
+  const [plain, lineAt] = [withPlainSpaces(text), lineFinder(text)];
+  const outline = readOutline(plain, frontMatter.bodyStart);
   const { sections, subtaskItems } = splitSections(outline.items, text.length);
-  const { subtasks, phases, byId, problems } = parseSubtasks(subtaskItems, { slug, text, lineAt });
+  const { subtasks, phases, byId, problems } = parseSubtasks(subtaskItems, { slug, plain, lineAt });
   for (const { offset, ...problem } of outline.problems) problems.push({ ...problem, line: lineAt(offset) });
   if (problems.length + headProblems.length > 0) return broken(file, line, [...headProblems, ...problems]);
-  return {
-    kind: "milestone",
-    slug,
-    file,
-    text,
-    frontMatter,
-    name,
-    status,
-    created,
-    updated,
-    line,
-    order,
-    sections,
-    phases,
-    subtasks,
-    byId,
-    lineAt,
-  };
+  return { ...head, kind: "milestone", plain, sections, phases, subtasks, byId, lineAt };
 }
 
 export function broken(file: string, line: string | undefined, problems: readonly Problem[]): BrokenMilestone {

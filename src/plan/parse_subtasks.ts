@@ -8,7 +8,7 @@ const STATES: Record<string, State> = { "": " ", ">": ">", "~": "~", x: "x", X: 
 const NUMBER = /^(\s*(?:\*\*|__)?)(\d{1,6})\.(\d{1,6})[.:)]?(?:\*\*|__)?[.:]?(?:\s+|$)/;
 const FLAT_NUMBER = /^((?:\*\*)?)(\d{1,6})([.)]?(?:\*\*)?)\s+/;
 
-type Source = Pick<Milestone, "slug" | "text" | "lineAt">;
+type Source = Pick<Milestone, "slug" | "plain" | "lineAt">;
 
 /** Turns the lines of a `Subtareas` section into phases and subtasks. */
 export function parseSubtasks(
@@ -25,7 +25,7 @@ export function parseSubtasks(
 
   for (const item of items) {
     if (item.kind === "bullet" && last && item.indent > last.indent) {
-      lastNotesEnd ??= indentedBlockEnd(source.text, last);
+      lastNotesEnd ??= indentedBlockEnd(source.plain, last);
       if (item.start < lastNotesEnd) continue;
     }
     if (item.kind === "heading" || item.box === undefined) {

@@ -15,8 +15,8 @@ export interface Surroundings {
   find: FindMilestone;
   /** Whether a commit's work is in this line's branch or the base. */
   hasWork(commit: string): boolean;
-  /** Whether an open human action names the subtask. */
-  isHeld(subtask: Subtask): boolean;
+  /** The open human action that names the subtask, if there is one. */
+  holdOf(subtask: Subtask): unknown;
 }
 
 export function surveyMilestone(milestone: Milestone, surroundings: Surroundings): Survey {
@@ -25,20 +25,12 @@ export function surveyMilestone(milestone: Milestone, surroundings: Surroundings
   for (const subtask of milestone.subtasks.filter(isOpen)) {
     const on = firstUnmet(subtask);
     if (subtask.state === ">") survey.taken.push(subtask);
-    else if (surroundings.isHeld(subtask)) survey.held.push(subtask);
+    else if (surroundings.holdOf(subtask)) survey.held.push(subtask);
     else if (details(subtask).isManual) survey.manual.push(subtask);
     else if (on) survey.waiting.push({ subtask, on });
     else survey.ready.push(subtask);
   }
   return survey;
-}
-
-/** The commits whose presence decides what is ready in `milestone`. */
-export function commitsThatMatter(milestone: Milestone, find: FindMilestone): string[] {
-  if (!milestone.subtasks.some(({ state, body }) => state === "~" || /after.*\//i.test(body))) return [];
-  const commits = new Set<string>();
-  unmetFinder(milestone, { find, hasWork: (commit) => Boolean(commits.add(commit)) });
-  return [...commits];
 }
 
 /** Of the ready subtasks, the one that the longest chain of others waits for; the earlier one on a tie. */
@@ -63,7 +55,7 @@ export function headOfLongestChain(
 }
 
 /** The subtasks that a run could build if each one landed, every one after those that it waits for. */
-export function buildOrder(survey: Survey, { find, hasWork }: Omit<Surroundings, "isHeld">): Subtask[] {
+export function buildOrder(survey: Survey, { find, hasWork }: Omit<Surroundings, "holdOf">): Subtask[] {
   const free = [...survey.ready, ...survey.waiting.map(({ subtask }) => subtask)].sort((a, b) => a.start - b.start);
   const isFree = new Set<Node>(free);
   const waitsFor = dependencyGraph(find);
@@ -85,7 +77,7 @@ function isMet(subtask: Subtask, hasWork: Surroundings["hasWork"]): boolean {
 
 function unmetFinder(
   milestone: Milestone,
-  { find, hasWork }: Omit<Surroundings, "isHeld">,
+  { find, hasWork }: Omit<Surroundings, "holdOf">,
 ): (subtask: Subtask) => Subtask | undefined {
   const waitsFor = dependencyGraph(find);
   const unmet = new Map<Node, Subtask | undefined>();

@@ -12,8 +12,7 @@ const WORD = /[^\s,;]+/g;
 const REFERENCE = /^(?:(.+)\/)?(\d+)\.(\d+)$/;
 
 export function readDetails(subtask: Subtask): Details {
-  // Word processors and chat windows put no-break spaces where spaces were typed.
-  const body = subtask.body.replaceAll("\u00a0", " ");
+  const { body } = subtask;
 
   const offset = subtask.end - body.length;
   const found: Details = {

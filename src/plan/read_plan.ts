@@ -1,9 +1,6 @@
-import { parseSettings } from "../settings/parse_settings.ts";
-import type { Settings } from "../settings/schema.ts";
 import { OpsError } from "../text/errors.ts";
-import { errorIn, type Fault, refuseErrors } from "../text/fault.ts";
-import { type Files, isDataFile, milestoneFile, MILESTONES, SETTINGS_FILE } from "./files.ts";
-import { MAIN_LINE } from "./line.ts";
+import { type Fault, refuseErrors } from "../text/fault.ts";
+import { type Files, isDataFile, milestoneFile, MILESTONES } from "./files.ts";
 import type { BrokenMilestone, Milestone } from "./milestone.ts";
 import { compareMilestones } from "./order.ts";
 import { broken, parseHead, type parseMilestone, slugOf, type UnreadMilestone } from "./parse_milestone.ts";
@@ -97,19 +94,6 @@ export function readPlan(files: Files): Plan {
       return milestone?.kind === "milestone" ? milestone : undefined;
     },
   };
-}
-
-export function readSettings(files: Files): { settings: Settings; faults: Fault[] } {
-  const text = files.read(SETTINGS_FILE) ?? "";
-  if (typeof text === "string") return parseSettings(SETTINGS_FILE, text);
-  return { settings: {}, faults: [errorIn(SETTINGS_FILE, { line: 1, ...text })] };
-}
-
-/** The lines that a milestone or a setting names, the main line first. */
-export function namedLines(plan: Plan, settings: Settings): string[] {
-  const named = new Set(Object.keys(settings.lines ?? {}));
-  for (const { line } of [...plan.heads, ...plan.brokenHeads]) if (line) named.add(line);
-  return [...named].sort((a, b) => a === MAIN_LINE ? -1 : b === MAIN_LINE ? 1 : a < b ? -1 : 1);
 }
 
 /** Faults with their files named as a person finds them. */

@@ -1,4 +1,5 @@
 import { type Fault, warningIn } from "../text/fault.ts";
+import { groupBy } from "../text/group_by.ts";
 import { readOutline } from "../text/outline.ts";
 import { oneLine } from "../text/plain.ts";
 import { details } from "./details.ts";
@@ -49,10 +50,7 @@ export function styleFaults(milestones: readonly Milestone[], roles: readonly st
 
 /** Each phase's subtasks, by position. */
 export function byPhase(milestone: Milestone): Subtask[][] {
-  const phases = new Map<number, Subtask[]>();
-  for (const subtask of milestone.subtasks) {
-    if (!phases.get(subtask.phase)?.push(subtask)) phases.set(subtask.phase, [subtask]);
-  }
+  const phases = groupBy(milestone.subtasks, ({ phase }) => phase);
   return [...phases.values()].map((subtasks) => subtasks.sort((a, b) => a.position - b.position));
 }
 
@@ -68,7 +66,7 @@ function numberingGaps(milestone: Milestone): { subtask: Subtask; expected: stri
   return gaps;
 }
 
-function nestedNumbers({ text, subtasks, sections }: Milestone): number[] {
+function nestedNumbers({ plain: text, subtasks, sections }: Milestone): number[] {
   const [first] = subtasks;
   if (!first) return [];
   const list = text.slice(0, Math.max(sections.subtasks?.end ?? 0, subtasks.at(-1)?.end ?? 0));

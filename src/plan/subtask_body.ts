@@ -1,3 +1,4 @@
+import { withPlainSpaces } from "../text/lines.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
 import { type Details, details } from "./details.ts";
 
@@ -28,7 +29,8 @@ export function subtaskBody(text: string, annotations: Annotations): string {
 }
 
 /** What a line with this body would say. */
-export function readBody(body: string): Details {
+export function readBody(typed: string): Details {
+  const body = withPlainSpaces(typed);
   const spans = { start: 0, end: body.length, boxStart: 0, boxEnd: 0, idStart: 0, idEnd: 0 };
   return details({ ...spans, hito: "", id: "", phase: 0, position: 0, state: " ", indent: 0, isNumbered: true, body });
 }

@@ -8,6 +8,7 @@ import { fullId, type Milestone, type State, type Subtask } from "../plan/milest
 import { parseMilestone } from "../plan/parse_milestone.ts";
 import { writtenMilestones } from "../plan/read_plan.ts";
 import { textField } from "../text/front_matter.ts";
+import { groupBy } from "../text/group_by.ts";
 import { oneLine } from "../text/plain.ts";
 import { type Notification, notify } from "./notify.ts";
 import type { Project } from "./project.ts";
@@ -62,13 +63,9 @@ function describeGate(
 /** Subtasks are matched by text, since the same change may have renumbered them. */
 function* movedSubtasks(draft: Draft, milestone: Milestone): Generator<[Subtask, State]> {
   const before = parseMilestone(milestone.file, textOf(draft.before, milestone.file) ?? "");
-  const oldStates = new Map<string, State[]>();
-  for (const subtask of before?.kind === "milestone" ? before.subtasks.toReversed() : []) {
-    const { text } = details(subtask);
-    if (!oldStates.get(text)?.push(subtask.state)) oldStates.set(text, [subtask.state]);
-  }
+  const old = groupBy(before?.kind === "milestone" ? before.subtasks.toReversed() : [], (one) => details(one).text);
   for (const subtask of milestone.subtasks) {
-    const from = oldStates.get(details(subtask).text)?.pop();
+    const from = old.get(details(subtask).text)?.pop()?.state;
     if (from !== undefined && from !== subtask.state) yield [subtask, from];
   }
 }

@@ -1,54 +1,77 @@
-import { join } from "node:path";
-import { type Git, openGit } from "../git/git.ts";
-import type { Repository } from "../git/repository.ts";
-import { isLineName, LINE_NAME_FIX, MAIN_LINE } from "../plan/line.ts";
-import { readSettings, refuseFaults } from "../plan/read_plan.ts";
+import { branchAt, type Git, openGit } from "../git/git.ts";
+import { type Files, MILESTONES, PLANNING, SETTINGS_FILE, textOf } from "../plan/files.ts";
+import { refuseFaults } from "../plan/read_plan.ts";
+import { readSettings } from "../settings/parse_settings.ts";
 import type { Settings } from "../settings/schema.ts";
 import { diskFiles } from "../store/disk_files.ts";
 import { localStore } from "../store/local_store.ts";
 import { locate, type Location } from "../store/locate.ts";
+import type { SharedStore } from "../store/shared/shared_store.ts";
 import type { Store } from "../store/store.ts";
-import { readIfExists } from "../system/files.ts";
 import { OpsError } from "../text/errors.ts";
 import type { Fault } from "../text/fault.ts";
+import { type Caller, callerOf, type Progress, type ProjectOptions, refuseWriting } from "./caller.ts";
 
-/** A person's project: where it is, its settings, and the store of its plans and gates. */
-export interface Project extends Location {
+/** A person's project as it was when it was opened: where it is, its settings, and the store of its plans and gates. */
+export interface Project extends Location, Caller {
   /** @internal */
-  settings: Settings;
-  settingsFaults: Fault[];
+  readonly settings: Settings;
   /** @internal */
-  store: Store;
+  readonly settingsText: string | undefined;
+  readonly settingsFaults: Fault[];
+  /** @internal */
+  readonly store: Store;
   /** @internal Git in the main worktree. */
-  git: Git;
+  readonly git: Git;
 }
 
-export interface ProjectOptions {
-  /** Any folder of the project. The default is the current one. */
-  cwd?: string;
-  /** The path of the planning folder. */
-  planning?: string;
-  /** Goes on with empty settings when they are invalid, instead of throwing their faults. */
-  toleratesFaults?: boolean;
+export function openProject(options: ProjectOptions = {}): Promise<Project> {
+  return projectOf(callerOf(options));
 }
 
-export async function openProject(options: ProjectOptions = {}): Promise<Project> {
-  const location = locate(options.cwd ?? process.cwd(), options.planning);
+/** Opens the project as it is now. Every operation starts here, and a request's own signal outranks its caller's. */
+export async function projectOf(caller: Caller & Partial<Project>, request: Progress = {}): Promise<Project> {
+  const { signal = caller.signal, onProgress = caller.onProgress } = request;
+  const location = locate(caller.cwd, caller.planning);
+  if (location.ignoredStore) {
+    caller.warn(`using ${MILESTONES}/ and ignoring the central store at ${location.ignoredStore}`);
+  }
   const files = diskFiles(location);
-  const { settings, faults } = readSettings(files);
-  if (!options.toleratesFaults) refuseFaults(files, faults);
-  const sync = settings.milestone_sync;
-  const shared = sync?.enabled
-    ? await (await import("../store/shared/shared_store.ts")).sharedStore(location, sync)
-    : undefined;
-  const store = shared ?? localStore(location);
-  return {
-    ...location,
-    settings,
-    settingsFaults: faults,
-    store,
-    git: openGit(location.repository?.top ?? location.root),
-  };
+  const settingsText = textOf(files, SETTINGS_FILE);
+  // While all this is the same, so is what was made from it, and a shared store keeps what it has read.
+  const isSame = settingsText !== undefined && settingsText === caller.settingsText &&
+    location.stateFolder === caller.stateFolder && location.centralStore === caller.centralStore;
+  const known = isSame ? caller as Project : undefined;
+  const { settings, faults } = known ? { ...known, faults: known.settingsFaults } : readSettings(files);
+  if (!caller.toleratesFaults) refuseFaults(files, faults);
+  const store = known?.store ?? await openStore(location, settings);
+  const git = openGit(location.repository?.top ?? location.root);
+  return { ...caller, ...location, signal, onProgress, settings, settingsText, settingsFaults: faults, store, git };
+}
+
+/** As `projectOf`, for an operation that changes something. */
+export async function writableProjectOf(caller: Caller, request?: Progress): Promise<Project> {
+  const project = await projectOf(caller, request);
+  refuseWriting(project);
+  return project;
+}
+
+/** The plan and gates. Whatever makes them less than current is a warning. */
+export async function readFiles({ store, warn }: Project, options?: { maxAgeMs?: number }): Promise<Files> {
+  const { files, warnings } = await store.read(options);
+  for (const warning of warnings) warn(warning);
+  return files;
+}
+
+/** A mistyped path must never read as an empty plan. */
+export function refuseNoProject(project: Project, files: Files): void {
+  const folders = [
+    MILESTONES,
+    PLANNING,
+    ...files.gateFolders.flatMap(({ checkpoints, planning }) => [checkpoints, planning]),
+  ];
+  if (folders.some((folder) => files.list(folder))) return;
+  throw new OpsError(`no ${MILESTONES}/ or ${PLANNING}/ folder in ${project.root}`, { "to set it up": "ops init" });
 }
 
 /** The branch that is checked out where the command runs. */
@@ -56,19 +79,17 @@ export async function currentBranch({ repository }: Location): Promise<string | 
   return repository && await branchAt(repository);
 }
 
-export async function branchAt(repository: Pick<Repository, "gitFolder" | "worktree">): Promise<string | undefined> {
-  const branch = /^ref: refs\/heads\/(.+)/.exec(readIfExists(join(repository.gitFolder, "HEAD")) ?? "")?.[1];
-  // A repository that keeps its refs in a reftable leaves this placeholder in the file.
-  if (branch !== ".invalid") return branch;
-  return await openGit(repository.worktree).run(["branch", "--show-current"]) || undefined;
+/** The project's store, when it is shared. Asking loads none of the team's code. */
+export function sharedStoreOf(project: Project): SharedStore | undefined {
+  return project.store.isShared ? project.store as SharedStore : undefined;
 }
 
-/** A command's line: the one given, else `x` on the branch `line/x`, else main. */
-export async function chooseLine(project: Location, given: string | undefined): Promise<string> {
-  if (given === undefined) {
-    const line = /^line\/(.+)/.exec(await currentBranch(project) ?? "")?.[1];
-    return line && isLineName(line) ? line : MAIN_LINE;
-  }
-  if (given === "" || isLineName(given)) return given || MAIN_LINE;
-  throw new OpsError(`${JSON.stringify(given)} isn't a line name`, { fix: LINE_NAME_FIX });
+/** The project's root in the worktree that the command runs in. */
+export function workFolder({ root, repository }: Location): string {
+  return repository ? repository.worktree + root.slice(repository.top.length) : root;
+}
+
+async function openStore(location: Location, { milestone_sync: sync }: Settings): Promise<Store> {
+  const shared = sync?.enabled && await (await import("../store/shared/shared_store.ts")).sharedStore(location, sync);
+  return shared || localStore(location);
 }

@@ -10,6 +10,7 @@ import { centralRoot } from "../system/environment.ts";
 import { readIfExists, writeByRename } from "../system/files.ts";
 import { errorMessage } from "../text/errors.ts";
 import { oneLine } from "../text/plain.ts";
+import type { Project } from "./project.ts";
 
 const IDLE_DAYS = 30;
 const KEY_FILES = 6;
@@ -19,14 +20,14 @@ export function snapshotPath(location: Location, slug: string): string {
 }
 
 /** Rewrites the snapshot of each milestone that a change wrote. Failing to is only a warning. */
-export function refreshSnapshots(location: Location, draft: Draft): void {
+export function refreshSnapshots(project: Project, draft: Draft): void {
   for (const milestone of writtenMilestones(draft)) {
     try {
-      const path = snapshotPath(location, milestone.slug);
+      const path = snapshotPath(project, milestone.slug);
       writeByRename(path, snapshotOf(milestone, draft.now));
       addPointer(path, milestone);
     } catch (error) {
-      location.warnings.push(`the snapshot of ${milestone.slug} wasn't saved: ${errorMessage(error)}`);
+      project.warn(`the snapshot of ${milestone.slug} wasn't saved: ${errorMessage(error)}`);
     }
   }
 }

@@ -7,14 +7,15 @@ import { formatChecks } from "../line/evidence.ts";
 import { forgottenLandings, restoreLandings } from "../line/restore.ts";
 import { Draft } from "../plan/draft.ts";
 import { readPlan } from "../plan/read_plan.ts";
-import { changePlan, refuseWriting } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
-import { lineSettings } from "../settings/line_settings.ts";
-import { errorMessage, OpsError } from "../text/errors.ts";
+import type { Caller, Progress } from "../project/caller.ts";
+import { changePlan } from "../project/change_plan.ts";
+import { type Project, writableProjectOf } from "../project/project.ts";
+import { lineSettings, requireChecks } from "../settings/line_settings.ts";
+import { OpsError, restated } from "../text/errors.ts";
+import { lastLines } from "../text/failure.ts";
 import { shellWord } from "../text/plain.ts";
 import { requireApproval } from "../tracker/approval.ts";
-import { checkCommit } from "../workspace/check_commit.ts";
-import { lastLines } from "../workspace/verify.ts";
+import { checkCommit } from "../workspace/verify.ts";
 import { type Acceptance, approveMilestone } from "./approve.ts";
 import { type BranchMove, refuseLocalChanges, undoMove } from "./base_checkout.ts";
 import { combineWithBase, conflictError } from "./combine.ts";
@@ -23,11 +24,9 @@ import type { MilestoneWork } from "./locate_work.ts";
 import { obstacleTo } from "./obstacle.ts";
 import { findWork, type Packet, packetOf } from "./packet.ts";
 
-export interface AcceptOptions {
+export interface AcceptOptions extends Progress {
   /** A person's words, such as `apruebo orders`, or the function that shows them the packet and asks. */
   approve?: string | ((packet: Packet) => Promise<string | undefined>);
-  signal?: AbortSignal;
-  onProgress?(text: string): void;
 }
 
 export interface Accepted {
@@ -49,8 +48,8 @@ export interface Accepted {
  * Checks a milestone's work merged with the base, brings it in, and records the approval. When it throws, nothing has
  * changed. Each step finds out whether it is done already, so after a crash it can simply be run again.
  */
-export async function accept(opened: Project, hito: string, options: AcceptOptions = {}): Promise<Accepted> {
-  refuseWriting(opened);
+export async function accept(caller: Caller, hito: string, options: AcceptOptions = {}): Promise<Accepted> {
+  const opened = await writableProjectOf(caller, options);
   const identity = await identityOf(opened.git);
   const git = openGit(opened.repository?.top ?? opened.root, { config: gitConfigFor(identity) });
   const project = { ...opened, git };
@@ -72,14 +71,14 @@ export async function accept(opened: Project, hito: string, options: AcceptOptio
   const { approve } = options;
   const words = typeof approve === "function" ? await approve(await packetOf(project, { situation, work })) : approve;
   requireApproval(words, [slug, milestone.name]);
-  const checks = move ? await runChecks(project, { work, commit: move.to }, options) : [];
-  options.signal?.throwIfAborted();
+  const checks = move ? await runChecks(project, { work, commit: move.to }) : [];
+  project.signal?.throwIfAborted();
   const recorded = await mergeAndRecord(project, { ...approval, checks: move && formatChecks(checks) }, move);
 
   // A commit on a base that only takes pull requests could never be pushed, and would part it from its upstream.
   const committed = isInUpstream ? [] : await commitPlan(project, milestone, base).catch((error) => {
     if (!(error instanceof OpsError)) throw error;
-    project.warnings.push(`${slug} is accepted, but its plan files aren't committed: ${error.message}`);
+    project.warn(`${slug} is accepted, but its plan files aren't committed: ${error.message}`);
     return [];
   });
   const toPublish = move || committed.length > 0 ? await howToPublish(project, line) : null;
@@ -89,17 +88,11 @@ export async function accept(opened: Project, hito: string, options: AcceptOptio
 async function runChecks(
   project: Project,
   { work: { milestone: { slug, line }, tips }, commit }: { work: MilestoneWork; commit: string },
-  { signal, onProgress }: AcceptOptions,
 ): Promise<CheckResult[]> {
-  const checks = lineSettings(project.settings, line).verify;
-  if (!checks) {
-    throw new OpsError(`cannot accept ${slug}: no \`verify\` is set for line ${line}`, {
-      fix: "under `runner:` in .milestones/config.yml, write `verify: [npm test]`, or `verify: []` for no checks",
-    });
-  }
+  const checks = requireChecks(lineSettings(project.settings, line), line);
   if (checks.length === 0) return [];
-  onProgress?.(`checking ${slug} merged with ${tips.base.name}: ${checks.join("; ")}`);
-  const { results, failure, logFile } = await checkCommit(project, { line, commit, checks, signal });
+  project.onProgress?.(`checking ${slug} merged with ${tips.base.name}: ${checks.join("; ")}`);
+  const { results, failure, logFile } = await checkCommit(project, { line, commit, checks });
   if (!failure) return results;
   throw new OpsError(`${slug} merged with ${tips.base.name} is red: ${failure.why}; nothing was changed`, {
     output: lastLines(failure.output),
@@ -134,10 +127,7 @@ async function mergeAndRecord(
   } catch (error) {
     if (!move || !hasMoved) throw error;
     await undoMove(project, base, move).catch(() => {
-      throw new OpsError(
-        `${base} has the work of ${slug}, but the approval isn't recorded: ${errorMessage(error)}`,
-        again,
-      );
+      throw restated(error, `${base} has the work of ${slug}, but the approval isn't recorded: `, again);
     });
     throw error;
   }

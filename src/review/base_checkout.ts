@@ -1,4 +1,4 @@
-import { changedPaths, nulSeparated, openGit, resolveCommits } from "../git/git.ts";
+import { changedPaths, openGit, resolveCommits, uncommittedPaths } from "../git/git.ts";
 import { checkoutOf } from "../git/move_branch.ts";
 import type { Project } from "../project/project.ts";
 import { OpsError } from "../text/errors.ts";
@@ -24,12 +24,12 @@ export async function refuseLocalChanges(project: Project, base: string, move: B
     });
   }
   if (!move?.from) return;
-  const [status, changed] = await Promise.all([
-    git.run(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all"]),
+  const [uncommitted, changed] = await Promise.all([
+    uncommittedPaths(git, ["--ignore-submodules=all"]),
     changedPaths(git, move.from, move.to),
   ]);
   const coming = new Set(changed);
-  const inTheWay = nulSeparated(status).map((entry) => entry.slice(3)).filter((path) => coming.has(path));
+  const inTheWay = uncommitted.filter((path) => coming.has(path));
   if (inTheWay.length === 0) return;
   throw new OpsError(`local changes in ${checkout} are in the way; nothing was changed`, {
     in: [...new Set(inTheWay)].slice(0, PATHS_SHOWN).join("\n"),

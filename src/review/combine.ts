@@ -1,5 +1,5 @@
 import { commitTree, type Git, isAncestor, mergeTrees, shortCommit } from "../git/git.ts";
-import { lineBranch } from "../plan/line.ts";
+import { lineBranch } from "../history/line_refs.ts";
 import { OpsError } from "../text/errors.ts";
 import { oneLine, shellWord } from "../text/plain.ts";
 import type { MilestoneWork } from "./locate_work.ts";
@@ -33,10 +33,9 @@ export async function combineWithBase(git: Git, { milestone, tips, prefix }: Mil
     const message = `Merge ${oneLine(milestone.slug)} from ${lineBranch(milestone.line)}\n`;
     head = await commitTree(git, tree, { parents: [target, end], message });
   }
-  for (const { id, parents: [from = id] } of replayed) {
+  for (const { id, message, parents: [from = id] } of replayed) {
     const { tree, conflicts } = await apply(`${head}^{tree}`, { from, to: id });
     if (conflicts.length > 0) return { kind: "conflict", files: conflicts, replaying: id };
-    const message = await git.run(["log", "-1", "--no-show-signature", "--format=%B", id, "--"]);
     head = await commitTree(git, tree, { parents: [head], message });
   }
   const [before, after] = (await git.run(["rev-parse", `${target}^{tree}`, `${head}^{tree}`])).split("\n");

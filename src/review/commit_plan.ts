@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { projectPrefix } from "../gates/own_paths.ts";
 import { readGates } from "../gates/read_gates.ts";
 import { changedPaths, commitTree, nulSeparated, openGit, resolveCommits } from "../git/git.ts";
 import { checkoutOf, moveBranch } from "../git/move_branch.ts";
+import { projectPrefix } from "../git/repository.ts";
 import { type Files, planFile, PLANS } from "../plan/files.ts";
 import type { Milestone } from "../plan/milestone.ts";
 import type { Project } from "../project/project.ts";
@@ -63,7 +63,7 @@ async function moveOtherBranch(
   if (overtaken) throw new OpsError(`${base} and this checkout's branch hold different versions of ${overtaken}`);
   if (!await moveBranch(project, base, move)) throw new OpsError(`${base} moved meanwhile`);
   const target = shellWord(base);
-  project.warnings.push(
+  project.warn(
     `the plan is committed on ${base}, so this checkout's branch still shows it as changed; to go there: git switch --merge ${target}`,
   );
 }

@@ -1,12 +1,10 @@
 import { type Git, outputLines } from "../git/git.ts";
+import { claimTokens, type Commit, readLog, trailersOf } from "../history/log.ts";
 import type { Tips } from "../history/tips.ts";
 import { workIn } from "../history/work_in.ts";
 
 /** A commit of a line that the base doesn't descend from. */
-export interface LineCommit {
-  id: string;
-  parents: string[];
-  subject: string;
+export interface LineCommit extends Commit {
   /** The milestone in its `Task:` trailer, and the token in its `Claim:`. A person's commit has neither. */
   hito?: string;
   claim?: string;
@@ -17,14 +15,7 @@ export interface LineCommit {
 /** Oldest first. The commits that a merge brings in come right before it. */
 export async function readLineCommits(git: Git, { line, target }: Tips): Promise<LineCommit[]> {
   if (!line) return [];
-  const flags = ["-z", "--topo-order", "--reverse", "--no-show-signature", "--format=%H %T %P%n%B"];
-  const records = (await git.run(["log", ...flags, line, `^${target}`, "--"])).split("\0").filter(Boolean);
-  const logged = records.map((record) => {
-    const [header = "", subject = ""] = record.split("\n", 2);
-    const [id = "", tree = "", ...parents] = header.trim().split(" ");
-    const hito = /^Task: (.+)\/\d+\.\d+$/m.exec(record)?.[1];
-    return { id, tree, parents, subject, hito, claim: /^Claim: (\w+)$/m.exec(record)?.[1] };
-  });
+  const logged = await readLog(git, [line, `^${target}`], { flags: ["--topo-order", "--reverse"] });
 
   const ids = new Set(logged.map(({ id }) => id));
   const baseMerges = logged.filter(({ parents: [, merged] }) => merged && !ids.has(merged));
@@ -35,5 +26,8 @@ export async function readLineCommits(git: Git, { line, target }: Tips): Promise
   ]);
   // A merge that took the base's tree as it was adds nothing to the base.
   for (const [index, { id, tree }] of baseMerges.entries()) if (tree === baseTrees[index]) inBase.add(id);
-  return logged.map(({ tree: _, ...commit }) => ({ ...commit, isInBase: inBase.has(commit.id) }));
+  return logged.map((commit) => {
+    const hito = /^(.+)\/\d+\.\d+$/.exec(trailersOf(commit, "Task").at(-1) ?? "")?.[1];
+    return { ...commit, hito, claim: claimTokens(commit).at(-1), isInBase: inBase.has(commit.id) };
+  });
 }

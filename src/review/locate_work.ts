@@ -1,7 +1,8 @@
 import { type Git, resolveCommits } from "../git/git.ts";
+import { claimsIn } from "../history/log.ts";
 import { fetchTips, readTips, type Tips } from "../history/tips.ts";
 import { workIn } from "../history/work_in.ts";
-import { type Evidence, evidenceFinder } from "../line/evidence.ts";
+import { type Evidence, evidenceFinder, landedAt } from "../line/evidence.ts";
 import type { Situation } from "../line/situation.ts";
 import { details } from "../plan/details.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
@@ -82,9 +83,7 @@ async function readPieces(git: Git, milestone: Milestone): Promise<BuiltSubtask[
     (subtask): BuiltSubtask => {
       const evidence = evidenceOf(subtask);
       // An approved subtask no longer names its commit, but its entry does.
-      const named = subtask.state === "~"
-        ? details(subtask).commit
-        : /^[0-9a-f]{7,64}/.exec(evidence.commit ?? "")?.[0];
+      const named = subtask.state === "~" ? details(subtask).commit : landedAt(evidence).commit;
       return { subtask, evidence, named, place: evidence.satisfied ? "existed" : named ? "lost" : "elsewhere" };
     },
   );
@@ -120,7 +119,6 @@ async function placePieces(
   // A commit that this clone never had may have come by a squash that kept its trailer.
   const unseen = lost().filter((piece) => !piece.commit && claimOf(piece));
   if (unseen.length === 0) return;
-  const messages = await git.run(["log", "--no-show-signature", "--format=%B", "--grep=Claim: ", ...bases, "--"]);
-  const claims = new Set(messages.match(/(?<=Claim: )\w+/g));
+  const claims = await claimsIn(git, bases);
   for (const piece of unseen) if (claims.has(claimOf(piece) ?? "")) piece.place = "base";
 }

@@ -1,4 +1,4 @@
-import { lineBranch } from "../plan/line.ts";
+import { lineBranch } from "../history/line_refs.ts";
 import { isCancelled, isOpen } from "../plan/milestone.ts";
 import { plural, shellWord } from "../text/plain.ts";
 import type { MilestoneWork } from "./locate_work.ts";

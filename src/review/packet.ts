@@ -1,13 +1,14 @@
 import { shortCommit } from "../git/git.ts";
+import { lineBranch } from "../history/line_refs.ts";
+import { currentSituation } from "../line/current_situation.ts";
 import type { Situation } from "../line/situation.ts";
 import { details } from "../plan/details.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
-import { lineBranch } from "../plan/line.ts";
 import { isOpen } from "../plan/milestone.ts";
-import type { Project } from "../project/project.ts";
+import type { Caller } from "../project/caller.ts";
+import { type Project, projectOf, refuseNoProject } from "../project/project.ts";
 import { objectiveOf } from "../project/snapshot.ts";
-import { currentSituation, refuseNoProject } from "../status/context.ts";
-import { formatCost } from "../text/format.ts";
+import { formatCost, readCost, sumCosts } from "../text/format.ts";
 import { oneLine, shellWord } from "../text/plain.ts";
 import { type ChangedFile, changedFiles } from "./changed_files.ts";
 import { type BuiltSubtask, locateWork, type MilestoneWork } from "./locate_work.ts";
@@ -49,7 +50,8 @@ export interface Packet {
 }
 
 /** Gathers the review packet of a milestone. With `diff`, each file has its patch. */
-export async function reviewPacket(project: Project, hito: string, options: { diff?: boolean } = {}): Promise<Packet> {
+export async function reviewPacket(caller: Caller, hito: string, options: { diff?: boolean } = {}): Promise<Packet> {
+  const project = await projectOf(caller);
   return packetOf(project, await findWork(project, hito, { fetches: false }), options);
 }
 
@@ -58,8 +60,7 @@ export async function findWork(
   hito: string,
   options: { fetches: boolean },
 ): Promise<{ situation: Situation; work: MilestoneWork }> {
-  const { situation, warnings } = await currentSituation(project);
-  project.warnings.push(...warnings);
+  const situation = await currentSituation(project);
   refuseNoProject(project, situation.files);
   const { slug } = findMilestone(situation.files, hito);
   const milestone = situation.plan.find(slug) ?? findMilestone(situation.files, slug);
@@ -132,14 +133,12 @@ function entryOf({ subtask, evidence, place, commit, named }: BuiltSubtask, file
 
 function totalsOf(entries: readonly PacketEntry[]): Packet["totals"] {
   const files = entries.flatMap(({ files }) => files);
-  const costs = entries.flatMap(({ cost }) => cost ?? []);
-  const usd = costs.reduce((sum, cost) => sum + Number(/\$([\d.]+)/.exec(cost)?.[1] ?? 0), 0);
-  const unknownCalls = costs.filter((cost) => cost.includes("unknown")).length;
+  const cost = sumCosts(entries.map(({ cost }) => ({ cost: cost ? readCost(cost) : undefined })));
   return {
     files: new Set(files.map(({ path }) => path)).size,
     added: files.reduce((sum, { added }) => sum + added, 0),
     removed: files.reduce((sum, { removed }) => sum + removed, 0),
-    cost: costs.length > 0 ? formatCost({ usd, unknownCalls }) : undefined,
+    cost: cost && formatCost(cost),
   };
 }
 

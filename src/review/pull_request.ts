@@ -4,8 +4,8 @@ import { gitConfigFor, identityOf } from "../git/identity.ts";
 import { moveBranch } from "../git/move_branch.ts";
 import { REMOTE } from "../git/remote.ts";
 import { readRunner } from "../plan/read_details.ts";
-import { refuseWriting } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import type { Caller } from "../project/caller.ts";
+import { type Project, writableProjectOf } from "../project/project.ts";
 import { writeByRename } from "../system/files.ts";
 import { OpsError } from "../text/errors.ts";
 import { codeSpan, plural, shellWord } from "../text/plain.ts";
@@ -26,8 +26,8 @@ export interface PullRequest {
 }
 
 /** Puts one milestone's work on a local branch, and words its pull request. Nothing is pushed. */
-export async function preparePullRequest(project: Project, hito: string): Promise<PullRequest> {
-  refuseWriting(project);
+export async function preparePullRequest(caller: Caller, hito: string): Promise<PullRequest> {
+  const project = await writableProjectOf(caller);
   const found = await findWork(project, hito, { fetches: true });
   const { work } = found;
   const { milestone: { slug }, tips: { base } } = work;

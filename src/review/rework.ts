@@ -7,11 +7,12 @@ import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
 import { insertBelow, type NewSubtask } from "../plan/insert_subtask.ts";
 import { fullId, isCancelled, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { readPlan } from "../plan/read_plan.ts";
-import { literalText } from "../plan/subtask_body.ts";
+import { literalText, subtaskBody } from "../plan/subtask_body.ts";
+import type { Caller } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import { writableProjectOf } from "../project/project.ts";
 import { OpsError, UsageError } from "../text/errors.ts";
-import { codeSpan, oneLine, plainText, shellWord } from "../text/plain.ts";
+import { oneLine, plainText, shellWord } from "../text/plain.ts";
 import { signCheckpoints } from "./sign_checkpoint.ts";
 
 export interface Reworked {
@@ -24,9 +25,10 @@ export interface Reworked {
 
 /** Sends a `[~]` back: a follow-up carries the feedback, and the checkpoint lets the line run until that lands. */
 export async function rework(
-  project: Project,
+  caller: Caller,
   { hito, id, feedback }: { hito: string; id: string; feedback: string },
 ): Promise<Reworked> {
+  const project = await writableProjectOf(caller);
   if (plainText(feedback).trim() === "") throw new UsageError("<text> is empty: say what to change");
   const [{ handle: by }, { files }] = await Promise.all([identityOf(project.git), project.store.read()]);
   const forgotten = await forgottenLandings(project, readPlan(files));
@@ -73,20 +75,17 @@ function followUpOf(
     /(`+)(?!`).*?[^`]\1(?!`)|`+/g,
     (span, isPaired) => isPaired ? span : "",
   );
-  const body = [
-    complexity === "simple" && "[simple]",
-    `${lead}${round > 1 ? `, round ${round}` : ""}: ${name}`,
+  const body = subtaskBody(`${lead}${round > 1 ? `, round ${round}` : ""}: ${name}`, {
+    ...{ checks, isManual, roles },
+    complexity: complexity === "simple" ? complexity : undefined,
     // A `[~]` with no commit is waited for until it is approved, which would be never.
-    `(after: ${commit ? subtask.id : "none"})`,
-    ...checks.map((check) => `(verify: ${codeSpan(check)})`),
-    isManual && "(manual)",
-    roles.length > 0 && `[${roles.join(", ")}]`,
-  ];
+    after: commit ? [subtask.id] : [],
+  });
   const position = phase.reduce((last, { position }) => Math.max(last, position), 0) + 1;
   const where = commit ? ` (commit ${commit})` : "";
   return {
     id: `${subtask.phase}.${position}`,
-    body: body.filter(Boolean).join(" "),
+    body,
     // The feedback is a note, so that nothing in it is read as an annotation.
     notes: `A reviewer sent back ${subtask.id}${where}: ${text}\nWhat to change:\n${feedback}`,
   };

@@ -1,11 +1,11 @@
 import { coversOf, needsCheckpoint, workToCover } from "../gates/covers.ts";
+import { resolveGate } from "../gates/edit_gate.ts";
 import { coversField, writeCheckpoint } from "../line/checkpoint.ts";
 import { readSituation } from "../line/situation.ts";
 import type { Draft } from "../plan/draft.ts";
 import type { Milestone } from "../plan/milestone.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import type { Settings } from "../settings/schema.ts";
-import { resolveGate } from "../status/open_and_close.ts";
 
 /**
  * Records a reviewer's decision in a milestone's checkpoints and opens them, for the work that is `[~]` now and no

@@ -1,15 +1,18 @@
+import { resolveCommand } from "../gates/gate.ts";
 import type { Halt } from "../gates/halts.ts";
-import { reportLine } from "../line/line_report.ts";
-import { checkpointFile, lineHalts, type Situation, surveyOf } from "../line/situation.ts";
+import { currentSituation } from "../line/current_situation.ts";
+import { byHand, decide, lineHalts } from "../line/decide.ts";
+import { askedBy } from "../line/line_report.ts";
+import { checkpointFile, knownLines, openActions, type Situation } from "../line/situation.ts";
 import { details } from "../plan/details.ts";
 import { MAIN_LINE } from "../plan/line.ts";
 import { fullId, isClosed, type Milestone } from "../plan/milestone.ts";
 import { currentMilestone } from "../plan/order.ts";
 import { slugOf } from "../plan/parse_milestone.ts";
 import { briefFaults } from "../plan/read_plan.ts";
-import type { Project } from "../project/project.ts";
+import type { Caller } from "../project/caller.ts";
+import { projectOf, refuseNoProject } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
-import { currentSituation, knownLines, refuseNoProject } from "../status/context.ts";
 import { oneLine, plural, shellWord } from "../text/plain.ts";
 import { awaitsApproval } from "./prefix.ts";
 
@@ -28,11 +31,12 @@ export interface Waiting {
 }
 
 /** All that waits for a person, on every line. */
-export async function waitingForPerson(project: Project): Promise<{ waiting: Waiting[] }> {
-  const { situation, warnings } = await currentSituation(project);
+export async function waitingForPerson(caller: Caller): Promise<{ waiting: Waiting[] }> {
+  const project = await projectOf(caller);
+  const situation = await currentSituation(project);
   refuseNoProject(project, situation.files);
   const faults = situation.plan.broken.flatMap(({ faults }) => faults.slice(0, 1));
-  project.warnings.push(...warnings, ...briefFaults(situation.files, faults));
+  for (const fault of briefFaults(situation.files, faults)) project.warn(fault);
   return { waiting: waitingIn(situation) };
 }
 
@@ -50,30 +54,25 @@ export function waitingIn(situation: Situation): Waiting[] {
   return [...halts.values(), ...own];
 }
 
-function waitingAtGate({ gates, files }: Situation, { file, why, wayOut }: Halt, line: string | undefined): Waiting {
+function waitingAtGate(
+  { gates, files }: Situation,
+  { file, why, wayOut, command }: Halt,
+  line: string | undefined,
+): Waiting {
   const isStop = gates.stops.some((stop) => files.shown(stop.file) === file);
   const name = slugOf(file);
-  const next = /ops resolve .*/.exec(wayOut)?.[0] ?? wayOut;
-  return { kind: isStop ? "stop" : "gate", line: isStop ? undefined : line, name, why, file, next };
+  return { kind: isStop ? "stop" : "gate", line: isStop ? undefined : line, name, why, file, next: command ?? wayOut };
 }
 
 function waitingOnLine(situation: Situation, line: string): Waiting[] {
   const milestones = situation.milestonesOf(line);
   const reviews = milestones.filter((milestone) => isClosed(milestone) && awaitsApproval(milestone));
-  const actions = reportLine(situation, { line, halts: [] }).humanActions.map(
-    ({ task, file, why, wayOut }): Waiting => {
-      const hito = task.slice(0, task.lastIndexOf("/"));
-      return {
-        kind: "human-action",
-        line,
-        name: task,
-        hito,
-        why,
-        file,
-        next: `${/ops resolve .*/.exec(wayOut)} --note "your answer"`,
-      };
-    },
-  );
+  const actions = openActions(situation, line).map(({ task = "", ...action }): Waiting => ({
+    ...{ kind: "human-action", line, name: task, hito: task.slice(0, task.lastIndexOf("/")) },
+    why: askedBy(action),
+    file: situation.files.shown(action.file),
+    next: `${resolveCommand(action)} --note "your answer"`,
+  }));
   const current = currentMilestone(milestones);
   return [
     ...reviews.map((milestone) => waitingForReview(situation, milestone)),
@@ -109,7 +108,7 @@ function waitingInside(situation: Situation, milestone: Milestone): Waiting[] {
   const file = situation.files.shown(milestone.file);
   const approvals = milestone.subtasks.filter((subtask) => subtask.state === "~" && !details(subtask).commit);
   const hasManual = /\(manual\)/i.test(milestone.text);
-  const manual = hasManual ? surveyOf(situation, milestone, () => true).manual : [];
+  const manual = hasManual ? decide(situation, byHand(milestone)).survey.manual : [];
   return [...approvals, ...manual].map((subtask) => ({
     ...{ kind: subtask.state === "~" ? "approval" : "manual", line, name: fullId(subtask), hito, file },
     why: oneLine(details(subtask).title, 200),

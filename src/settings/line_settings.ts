@@ -1,3 +1,6 @@
+import { details } from "../plan/details.ts";
+import type { Subtask } from "../plan/milestone.ts";
+import { OpsError } from "../text/errors.ts";
 import type { Settings } from "./schema.ts";
 
 type Written = NonNullable<Settings["runner"]>;
@@ -26,4 +29,16 @@ export function lineSettings(settings: Settings, line: string): LineSettings {
     allowPush: false,
     ...written,
   };
+}
+
+export function requireChecks({ verify }: LineSettings, name: string): string[] {
+  if (verify) return verify;
+  throw new OpsError(`no \`verify\` is set for line ${name}, so nothing could be called done`, {
+    fix: "under `runner:` in .milestones/config.yml, write `verify: [npm test]`, or `verify: []` for no checks",
+  });
+}
+
+/** The line's checks, then the subtask's own. */
+export function checksOf({ verify = [] }: LineSettings, subtask: Subtask): string[] {
+  return [...verify, ...details(subtask).checks];
 }

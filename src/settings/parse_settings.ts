@@ -1,8 +1,9 @@
+import { type Files, SETTINGS_FILE } from "../plan/files.ts";
 import { isLineName, LINE_NAME_FIX } from "../plan/line.ts";
 import { errorIn, type Fault, type Problem, warningIn } from "../text/fault.ts";
 import { nearest } from "../text/nearest.ts";
 import { oneLine } from "../text/plain.ts";
-import { lineOfKey, parseYaml, type YamlMapping } from "../text/yaml.ts";
+import { isMapping, lineOfKey, parseYaml, type YamlMapping } from "../text/yaml.ts";
 import { runnerSchema, type Settings, settingsSchema, syncSchema } from "./schema.ts";
 
 const SKILL_KEYS = ["custom_notes"];
@@ -59,10 +60,6 @@ function keysUnder(path: readonly PropertyKey[]): string[] {
   return path.at(-1) === "agent" ? ["command"] : ["simple", "complejo"];
 }
 
-function isMapping(value: unknown): value is YamlMapping {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 /** A key with no value is an absent key, except that it still declares a line. */
 function withoutBlanks(mapping: YamlMapping, path: readonly string[] = []): YamlMapping {
   const entries = Object.entries(mapping).flatMap(([key, value]) => {
@@ -72,4 +69,10 @@ function withoutBlanks(mapping: YamlMapping, path: readonly string[] = []): Yaml
     return [[key, isMapping(value) && path.length < 3 ? withoutBlanks(value, [...path, key]) : value]];
   });
   return Object.fromEntries(entries);
+}
+
+export function readSettings(files: Files): { settings: Settings; faults: Fault[] } {
+  const text = files.read(SETTINGS_FILE) ?? "";
+  if (typeof text === "string") return parseSettings(SETTINGS_FILE, text);
+  return { settings: {}, faults: [errorIn(SETTINGS_FILE, { line: 1, ...text })] };
 }

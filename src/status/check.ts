@@ -7,12 +7,11 @@ import { textOf } from "../plan/files.ts";
 import { type Milestone, sectionText } from "../plan/milestone.ts";
 import { shownFaults } from "../plan/read_plan.ts";
 import { styleFaults } from "../plan/style_faults.ts";
-import type { Project } from "../project/project.ts";
-import { sharedStoreOf } from "../team/shared_store_of.ts";
+import type { Caller } from "../project/caller.ts";
+import { projectOf, readFiles, refuseNoProject, sharedStoreOf } from "../project/project.ts";
 import { errorIn, type Fault, warningIn } from "../text/fault.ts";
 import { lineOfField, textField } from "../text/front_matter.ts";
 import { oneLine } from "../text/plain.ts";
-import { refuseNoProject } from "./context.ts";
 
 export interface CheckReport {
   ok: boolean;
@@ -23,10 +22,10 @@ export interface CheckReport {
   gates: number;
 }
 
-/** Finds every fault in plans, gates and settings. Open the project with `toleratesFaults` to include the settings'. */
-export async function check(project: Project): Promise<CheckReport> {
-  const { files, warnings } = await project.store.read();
-  project.warnings.push(...warnings);
+/** Finds every fault in plans, gates and settings.   */
+export async function check(caller: Caller): Promise<CheckReport> {
+  const project = await projectOf({ ...caller, toleratesFaults: true });
+  const files = await readFiles(project);
   refuseNoProject(project, files);
   const situation = quickSituation(project, files);
   const { plan, gates } = situation;

@@ -1,29 +1,16 @@
-import { scopeOf } from "../gates/halts.ts";
-import { dateClaims } from "../history/date_claims.ts";
-import { workOnLine } from "../history/work_on_line.ts";
 import { journaledClaims, liveRuns } from "../journal/runs.ts";
-import { quickSituation } from "../line/current_situation.ts";
+import { chooseLine } from "../line/choose_lines.ts";
+import { currentSituation, lookAtLine } from "../line/current_situation.ts";
+import { lineHalts, refuseBroken } from "../line/decide.ts";
 import { type LineReport, reportLine } from "../line/line_report.ts";
-import { forgottenLandings, restoreLandings } from "../line/restore.ts";
-import {
-  lineHalts,
-  milestoneInHand,
-  openActions,
-  readSituation,
-  type Situation,
-  strayActions,
-  surveyOf,
-} from "../line/situation.ts";
-import { Draft } from "../plan/draft.ts";
-import { type Files, MILESTONES, PLANNING, textOf } from "../plan/files.ts";
-import { MAIN_LINE } from "../plan/line.ts";
+import { knownLines, openActions, type Situation, strayActions } from "../line/situation.ts";
+import { PLANNING, textOf } from "../plan/files.ts";
 import { type BrokenMilestone, progressOf } from "../plan/milestone.ts";
 import { currentMilestone } from "../plan/order.ts";
-import { commitsThatMatter } from "../plan/pick.ts";
 import { briefFaults, brokenAmong, readEach } from "../plan/read_plan.ts";
-import { chooseLine, type Project } from "../project/project.ts";
+import type { Caller } from "../project/caller.ts";
+import { projectOf, refuseNoProject } from "../project/project.ts";
 import { pidOf } from "../system/process_identity.ts";
-import { OpsError } from "../text/errors.ts";
 
 /** The answer of `ops context`. */
 export interface Context extends LineReport {
@@ -37,13 +24,16 @@ export interface Context extends LineReport {
 }
 
 /** Says what blocks a line, else what is next. It changes nothing. */
-export async function context(project: Project, options: { line?: string } = {}): Promise<Context> {
+export async function context(caller: Caller, options: { line?: string } = {}): Promise<Context> {
+  const warnings: string[] = [];
+  const project = { ...await projectOf(caller), warn: (text: string) => void warnings.push(text) };
   const line = await chooseLine(project, options.line);
-  const { situation, warnings } = await currentSituation(project);
+  const situation = await currentSituation(project);
   refuseNoProject(project, situation.files);
   const claims = journaledClaims(project);
-  const deadClaims = new Set(claims.dead.map(({ token }) => token));
-  const report = await lineReport(project, situation, { line, deadClaims });
+  const decision = await lookAtLine(project, situation, line);
+  refuseBroken(decision);
+  const report = reportLine(decision, new Set(claims.dead.map(({ token }) => token)));
 
   const otherLines: Context["otherLines"] = [];
   const progress: Context["progress"] = {};
@@ -58,9 +48,7 @@ export async function context(project: Project, options: { line?: string } = {})
     if (other === line) continue;
     const checkpoints = lineHalts(situation, other).map(({ file }) => file);
     const mayWaitForPerson = checkpoints.length === 0 && openActions(situation, other).length > 0;
-    const full = mayWaitForPerson
-      ? await lineReport(project, situation, { line: other, toleratesFaults: true })
-      : undefined;
+    const full = mayWaitForPerson ? reportLine(await lookAtLine(project, situation, other)) : undefined;
     otherLines.push({
       line: other,
       blocked: checkpoints.length > 0 ? "awaiting-review" : full?.blocked ?? "",
@@ -80,59 +68,6 @@ export async function context(project: Project, options: { line?: string } = {})
     milestones,
     warnings: [...warnings, ...planWarnings(situation, broken), ...strayActions(situation)],
   };
-}
-
-/** The plan and gates as a run would see them, with any forgotten landing restored in memory. */
-export async function currentSituation(project: Project): Promise<{ situation: Situation; warnings: string[] }> {
-  const { files, warnings } = await project.store.read();
-  const situation = quickSituation(project, files);
-  const forgotten = await forgottenLandings(project, situation.plan);
-  if (forgotten.length === 0) return { situation, warnings };
-  const draft = new Draft(files, new Date());
-  const names = restoreLandings(draft, forgotten).map(({ file }) => files.shown(file)).join(", ");
-  const warning = `${names} is older than the work that landed; the next run restores its records`;
-  return { situation: readSituation(draft, project.settings), warnings: [...warnings, warning] };
-}
-
-export async function lineReport(
-  project: Project,
-  situation: Situation,
-  options: { line: string; milestone?: string; deadClaims?: ReadonlySet<string>; toleratesFaults?: boolean },
-): Promise<LineReport> {
-  const { line } = options;
-  const halts = lineHalts(situation, line);
-  let milestone;
-  try {
-    milestone = milestoneInHand(situation, line, options.milestone);
-  } catch (error) {
-    // A gate is the answer even when a plan behind it has faults.
-    if (!(error instanceof OpsError) || (halts.length === 0 && !options.toleratesFaults)) throw error;
-  }
-  if (!milestone) return reportLine(situation, { line, halts });
-  const [present] = await Promise.all([
-    workOnLine(project, line, commitsThatMatter(milestone, situation.plan.find)),
-    dateClaims(project, [milestone]),
-  ]);
-  const survey = surveyOf(situation, milestone, (commit) => present.has(commit));
-  return reportLine(situation, { line, halts, milestone, survey, deadClaims: options.deadClaims });
-}
-
-/** The lines that the plan, the settings or a pending checkpoint name. */
-export function knownLines(situation: Situation): string[] {
-  const pending = situation.gates.checkpoints.filter((checkpoint) => !checkpoint.isResolved);
-  const scopes = pending.map((checkpoint) => scopeOf(checkpoint, situation.lines) ?? situation.lines[0] ?? MAIN_LINE);
-  return [...new Set([...situation.lines, ...scopes])];
-}
-
-/** A mistyped path must never read as an empty plan. */
-export function refuseNoProject(project: Project, files: Files): void {
-  const folders = [
-    MILESTONES,
-    PLANNING,
-    ...files.gateFolders.flatMap(({ checkpoints, planning }) => [checkpoints, planning]),
-  ];
-  if (folders.some((folder) => files.list(folder))) return;
-  throw new OpsError(`no ${MILESTONES}/ or ${PLANNING}/ folder in ${project.root}`, { "to set it up": "ops init" });
 }
 
 function planWarnings({ plan, files }: Situation, broken: readonly BrokenMilestone[]): string[] {

@@ -1,11 +1,14 @@
-import { autobuild } from "../../runner/autobuild.ts";
 import { identityOf } from "../git/identity.ts";
 import { hasRemote, REMOTE, remoteFailure } from "../git/remote.ts";
-import type { LineResult } from "../logs/events.ts";
+import { chooseLine, chooseLines } from "../line/choose_lines.ts";
+import type { Decision } from "../line/decide.ts";
+import { previewLine } from "../line/preview.ts";
 import { MAIN_LINE } from "../plan/line.ts";
-import { chooseLine, type Project } from "../project/project.ts";
+import { fullId } from "../plan/milestone.ts";
+import type { Caller } from "../project/caller.ts";
+import { type Project, projectOf } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
-import { formatDetails, OpsError } from "../text/errors.ts";
+import { errorMessage, formatDetails } from "../text/errors.ts";
 import { refuseErrors } from "../text/fault.ts";
 import { openHost, requireGitVersion } from "../workspace/host.ts";
 import { examineLines } from "./examine_lines.ts";
@@ -21,11 +24,12 @@ export interface DoctorOptions {
   signal?: AbortSignal;
 }
 
-/** Says whether a run would start, and what to fix. Open the project with `toleratesFaults` to include the settings'. */
+/** Says whether a run would start, and what to fix.   */
 export async function doctor(
-  project: Project,
+  caller: Caller,
   options: DoctorOptions = {},
 ): Promise<{ ok: boolean; findings: Finding[] }> {
+  const project = await projectOf({ ...caller, toleratesFaults: true }, options);
   const findings = await gather(project, options);
   return { ok: findings.every(({ status }) => status !== "fail"), findings };
 }
@@ -43,28 +47,36 @@ async function gather(project: Project, options: DoctorOptions): Promise<Finding
   });
   const first = [git, await examine("identity", () => describeIdentity(project)), settings];
   // The rest would be judged by defaults that nobody chose.
-  if (settings.status === "fail") return [...first, await examineRemote(project, [], options)];
+  if (settings.status === "fail") return [...first, await examineRemote(project, [])];
 
   let lines = [line ?? MAIN_LINE];
   const plan = await examine("plan", async () => {
-    const results = (await autobuild(project, { dryRun: true, line, all: line === undefined })).lines;
-    lines = results.map((result) => result.line);
-    const canStart = results.some(({ ending }) => ending === "dry-run");
-    const isHeld = results.some(({ exitCode }) => exitCode !== 0);
-    return { status: !isHeld ? "ok" : canStart ? "warn" : "fail", text: results.map(describeLine).join("\n") };
+    lines = await chooseLines(project, { line, all: line === undefined });
+    const looks = await Promise.all(lines.map((name) => lookAhead(project, name)));
+    const text = looks.map(({ text }) => text).join("\n");
+    const canStart = looks.some(({ kind }) => kind === "ready");
+    return looks.every(({ kind }) => kind === "ready" || kind === "finished")
+      ? text
+      : { status: canStart ? "warn" : "fail", text };
   });
   const rest = await examineLines(project, lines, options);
   // A dry run stops at some of the same faults.
   const isToldBelow = rest.some(({ status, text }) => status === "fail" && text === plan.text);
-  return [...first, ...isToldBelow ? [] : [plan], ...rest, await examineRemote(project, lines, options)];
+  return [...first, ...isToldBelow ? [] : [plan], ...rest, await examineRemote(project, lines)];
 }
 
-function describeLine({ line, ending, error, report }: LineResult): string {
-  if (error) return error;
-  if (ending === "dry-run") return `line ${line} would start with ${report?.task?.id}`;
-  if (ending === "finished") return `line ${line} is finished`;
-  const why = ending === "halted" ? `is halted by ${report?.checkpoints.join(", ")}` : "has no subtask that is ready";
-  return `line ${line} ${why}${formatDetails({ "to see why": `ops context --line ${line}` })}`;
+async function lookAhead(project: Project, line: string): Promise<{ kind: Decision["kind"]; text: string }> {
+  try {
+    const { kind, halts, survey: { ready: [next] } } = (await previewLine(project, { line })).decision;
+    if (next) return { kind, text: `line ${line} would start with ${fullId(next)}` };
+    if (kind === "finished") return { kind, text: `line ${line} is finished` };
+    const why = kind === "halted"
+      ? `is halted by ${halts.map(({ file }) => file).join(", ")}`
+      : "has no subtask that is ready";
+    return { kind, text: `line ${line} ${why}${formatDetails({ "to see why": `ops context --line ${line}` })}` };
+  } catch (error) {
+    return { kind: "broken", text: errorMessage(error) };
+  }
 }
 
 async function describeIdentity({ git }: Project): Promise<string | Omit<Finding, "topic">> {
@@ -77,16 +89,16 @@ async function describeIdentity({ git }: Project): Promise<string | Omit<Finding
   };
 }
 
-function examineRemote(project: Project, lines: readonly string[], { signal }: DoctorOptions): Promise<Finding> {
-  const { git, store, settings } = project;
+function examineRemote(project: Project, lines: readonly string[]): Promise<Finding> {
+  const { git, store, settings, signal } = project;
   const isNeeded = store.carriesCode || lines.some((line) => lineSettings(settings, line).allowPush);
   return examine("remote", async () => {
     if (!await hasRemote(git)) {
       if (!isNeeded) return "none, and none is needed";
-      const { message } = new OpsError(`there is no remote \`${REMOTE}\` to push to`, {
-        fix: `git remote add ${REMOTE} <url>`,
-      });
-      return { status: store.carriesCode ? "fail" : "warn", text: message };
+      const text = `there is no remote \`${REMOTE}\` to push to${
+        formatDetails({ fix: `git remote add ${REMOTE} <url>` })
+      }`;
+      return { status: store.carriesCode ? "fail" : "warn", text };
     }
     const { code, stderr } = await git.attempt(["ls-remote", REMOTE, "HEAD"], { timeoutMs: REMOTE_MS, signal });
     if (code === 0) return `${REMOTE} answers`;

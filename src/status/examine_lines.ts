@@ -1,17 +1,15 @@
-import { requireChecks } from "../../runner/queue/line.ts";
 import { chooseAgent } from "../agents/choose_agent.ts";
 import { shortCommit } from "../git/git.ts";
+import { latestCommit } from "../history/tips.ts";
 import type { Project } from "../project/project.ts";
-import { type LineSettings, lineSettings } from "../settings/line_settings.ts";
+import { type LineSettings, lineSettings, requireChecks } from "../settings/line_settings.ts";
 import { runChild } from "../system/child.ts";
 import { detachedEnvironment } from "../system/environment.ts";
 import { OpsError } from "../text/errors.ts";
+import { lastLines } from "../text/failure.ts";
 import { oneLine } from "../text/plain.ts";
-import { latestCommit } from "../workspace/by_hand.ts";
-import { checkCommit } from "../workspace/check_commit.ts";
 import { requireSandbox } from "../workspace/sandbox/confine.ts";
-import { lastLines } from "../workspace/verify.ts";
-import type { DoctorOptions } from "./doctor.ts";
+import { checkCommit } from "../workspace/verify.ts";
 import { examine, type Finding } from "./finding.ts";
 
 const VERSION_MS = 30_000;
@@ -20,7 +18,7 @@ const VERSION_MS = 30_000;
 export async function examineLines(
   project: Project,
   lines: readonly string[],
-  options: DoctorOptions,
+  options: { quick?: boolean },
 ): Promise<Finding[]> {
   const findings = new Map<string, Finding>();
   const once = async (key: unknown[], look: () => Promise<Finding>): Promise<Finding> => {
@@ -43,7 +41,7 @@ export async function examineLines(
         const checks = requireChecks(settings, line);
         if (checks.length + settings.setup.length + settings.copy.length === 0) return "none, on purpose";
         if (!canRun) return `${checks.join("; ")} (not run)`;
-        const { failure } = await checkCommit(project, { line, commit, checks, signal: options.signal });
+        const { failure } = await checkCommit(project, { line, commit, checks });
         if (!failure) return `${checks.join("; ")} (green at ${shortCommit(commit)})`;
         throw new OpsError(`line ${line} is red at ${shortCommit(commit)}: ${failure.why}`, {
           output: lastLines(failure.output),

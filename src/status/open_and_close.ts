@@ -1,23 +1,29 @@
 import { coversOf } from "../gates/covers.ts";
-import { editGate, frontMatterText } from "../gates/edit_gate.ts";
-import { type Gate, PENDING, RESOLVED } from "../gates/gate.ts";
+import { editGate, frontMatterText, resolveGate } from "../gates/edit_gate.ts";
+import { type Gate, PENDING } from "../gates/gate.ts";
 import { readStops } from "../gates/read_gates.ts";
 import { identityOf } from "../git/identity.ts";
 import { dueCheckpoints, readSituation, type Situation } from "../line/situation.ts";
 import type { Draft } from "../plan/draft.ts";
 import { PLANNING, STOP_NAME } from "../plan/files.ts";
 import { refusePath } from "../plan/read_plan.ts";
-import { changePlan, refuseWriting } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import type { Caller } from "../project/caller.ts";
+import { changePlan } from "../project/change_plan.ts";
+import { refuseNoProject, writableProjectOf } from "../project/project.ts";
 import { localStore } from "../store/local_store.ts";
-import { errorMessage, OpsError } from "../text/errors.ts";
+import { OpsError, restated } from "../text/errors.ts";
+import { formatFault } from "../text/fault.ts";
 import { localMinute } from "../text/format.ts";
-import { blockQuote, oneLine } from "../text/plain.ts";
-import { refuseNoProject } from "./context.ts";
+import { oneLine } from "../text/plain.ts";
+import { yamlString } from "../text/yaml.ts";
 
 /** Writes the stop file, which halts every line. */
-export async function stop(project: Project, options: { reason?: string } = {}): Promise<{ file: string }> {
-  refuseWriting(project);
+export async function stop(caller: Caller, options: { reason?: string } = {}): Promise<{ file: string }> {
+  // A typo in the settings must not stand between a person and the brake.
+  const project = await writableProjectOf({ ...caller, toleratesFaults: true });
+  for (const fault of project.settingsFaults.filter(({ severity }) => severity === "error")) {
+    project.warn(`only this machine is stopped, because of ${formatFault(fault)}`);
+  }
   const { handle } = await identityOf(project.git);
   const write = (draft: Draft): { file: string } => {
     refuseNoProject(project, draft);
@@ -27,7 +33,7 @@ export async function stop(project: Project, options: { reason?: string } = {}):
     if (!project.store.isShared) throw error;
     // The brake must hold here even when the others can't be told.
     const { result } = await localStore(project).change(write, { summary: "stop" });
-    throw new OpsError(`only this machine is stopped, by ${result.file}: ${errorMessage(error)}`, {
+    throw restated(error, `only this machine is stopped, by ${result.file}: `, {
       "to tell the others": "ops team push",
     });
   });
@@ -35,10 +41,11 @@ export async function stop(project: Project, options: { reason?: string } = {}):
 
 /** Sets a checkpoint, a human action or the stop file to `resuelta`. `files` is empty when it already was. */
 export async function resolve(
-  project: Project,
+  caller: Caller,
   name: string,
   options: { note?: string } = {},
 ): Promise<{ files: string[] }> {
+  const project = await writableProjectOf(caller);
   const { handle } = await identityOf(project.git);
   let reviewed: string | undefined;
   return changePlan(project, (draft) => {
@@ -54,17 +61,6 @@ export async function resolve(
     for (const gate of gates) resolveGate(draft, gate, { by: handle, note: options.note });
     return { files: gates.map(({ file }) => draft.shown(file)) };
   }, { summary: `resolve ${oneLine(name, 80)}` });
-}
-
-/** Opens a gate, and records who did and when. */
-export function resolveGate(
-  draft: Draft,
-  gate: Gate,
-  record: { by: string; verb?: string; note?: string; fields?: Record<string, string> },
-): void {
-  const signature = `${record.verb ?? "Resolved"} by ${record.by} on ${localMinute(draft.now)}`;
-  const paragraph = record.note?.trim() ? `${signature}:\n\n${blockQuote(record.note)}` : `${signature}.`;
-  draft.write(gate.file, editGate(gate, { status: RESOLVED, ...record.fields }, paragraph));
 }
 
 /** Every copy of the gate with that name or path, or the actions on that subtask. */
@@ -106,11 +102,12 @@ function writeStop(draft: Draft, { by, reason }: { by: string; reason: string })
   const said = [oneLine(reason).replace(/^[#<>]/, "\\$&"), `Stopped by ${by} on ${localMinute(draft.now)}.`].filter(
     Boolean,
   ).join("\n\n");
-  const fresh = `${frontMatterText({ status: PENDING })}${said}\n`;
+  const fields = { status: PENDING, by: yamlString(by) };
+  const fresh = `${frontMatterText(fields)}${said}\n`;
   if (!existing) draft.write(file, fresh);
   // The new reason goes on top, where `context` finds it.
   else if (existing.isResolved) draft.write(file, `${fresh}\n${earlierStops(existing)}`);
-  else if (!existing.problem || existing.isBare) draft.write(file, editGate(existing, { status: PENDING }, said));
+  else if (!existing.problem || existing.isBare) draft.write(file, editGate(existing, fields, said));
   return draft.shown(file);
 }
 

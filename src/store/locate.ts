@@ -18,7 +18,8 @@ export interface Location {
   stateFolder: string;
   /** The project's folder name under the central root, where its snapshots go. */
   key: string;
-  warnings: string[];
+  /** A central store that the project's own settings win over. */
+  ignoredStore: string | undefined;
 }
 
 /** Finds the project that holds `cwd`, or the one that holds the planning folder at the path `planning`. */
@@ -87,7 +88,7 @@ function locateFrom(start: string): Location {
       )
       : join(stateHome(), centralKey(root).slice(-200)),
     key,
-    warnings: isClassic && central ? [`using ${MILESTONES}/ and ignoring the central store at ${central}`] : [],
+    ignoredStore: isClassic ? central : undefined,
   };
 }
 

@@ -31,3 +31,6 @@ export interface Store {
 
 /** Thrown by a change whose `alsoPush` or `beforeSaving` found that another writer had moved its ref. */
 export class RefMoved extends Error {}
+
+/** How old a shared store's last fetch may be while a run only looks for news. */
+export const REMOTE_POLL_MS = 15_000;

@@ -2,14 +2,14 @@ import { basename, join } from "node:path";
 import { findMilestone } from "../plan/find_milestone.ts";
 import { slugOf } from "../plan/parse_milestone.ts";
 import { readMilestoneFile } from "../plan/read_plan.ts";
-import type { Project } from "../project/project.ts";
+import type { Caller } from "../project/caller.ts";
+import { type Project, projectOf, sharedStoreOf } from "../project/project.ts";
 import { isMilestonePath, type Overlay, type SharedFile } from "../store/shared/overlay.ts";
 import type { SeenTip } from "../store/shared/shared_branch.ts";
 import type { SharedStore } from "../store/shared/shared_store.ts";
 import { isOwnFile } from "../store/shared/write_back.ts";
 import { writeByRename } from "../system/files.ts";
 import type { Side } from "../text/merge_keyed.ts";
-import { sharedStoreOf, soloReason } from "./shared_store_of.ts";
 
 export interface SyncOptions {
   /** One milestone, with its plans and gates. The default is every shared file. */
@@ -43,7 +43,8 @@ const WORDS = {
 };
 
 /** Says how this clone's files stand to the shared branch. */
-export async function teamCheck(project: Project, { name }: SyncOptions = {}): Promise<SyncResult> {
+export async function teamCheck(caller: Caller, { name }: SyncOptions = {}): Promise<SyncResult> {
+  const project = await projectOf(caller);
   const store = sharedStoreOf(project);
   if (!store) return { result: soloReason(project), files: [] };
   const { files } = await store.exclusive(() => compare(store, name));
@@ -88,4 +89,10 @@ function saveCopies({ branch }: SharedStore, path: string, file: SharedFile): Re
     return target;
   };
   return { mine: copy("mine", file.local), theirs: copy("theirs", file.remote) };
+}
+
+/** Why a project works solo, in the shell helper's words. */
+export function soloReason(project: Project): "noop:disabled" | "noop:not-git" | "noop:no-remote" {
+  if (!project.settings.milestone_sync?.enabled) return "noop:disabled";
+  return project.repository || project.centralStore ? "noop:no-remote" : "noop:not-git";
 }

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { openGit } from "../git/git.ts";
 import { identityOf } from "../git/identity.ts";
 import { fetchRefs, REMOTE, remoteFailure } from "../git/remote.ts";
-import { refuseWriting } from "../project/change_plan.ts";
+import { type Caller, callerOf, refuseWriting } from "../project/caller.ts";
 import { fastForwardCentral } from "../store/shared/central.ts";
 import { centralRoot } from "../system/environment.ts";
 import { inFolder, readIfExists } from "../system/files.ts";
@@ -20,8 +20,8 @@ export interface Joined {
 }
 
 /** Makes the central root a clone of the team's repository, around whatever it holds, or brings that clone up to date. */
-export async function joinCentral(url: string): Promise<Joined> {
-  refuseWriting({ settings: {} });
+export async function joinCentral(url: string, caller: Caller = callerOf()): Promise<Joined> {
+  refuseWriting(caller);
   if (url.startsWith("-")) throw new OpsError(`${JSON.stringify(url)} isn't a repository's address`);
   const address = existsSync(url) ? resolve(url) : url;
   const root = centralRoot();

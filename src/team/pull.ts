@@ -1,18 +1,18 @@
 import { Draft } from "../plan/draft.ts";
 import { textOf } from "../plan/files.ts";
-import { refuseWriting } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import { type Caller, requireOneOf } from "../project/caller.ts";
+import { sharedStoreOf, writableProjectOf } from "../project/project.ts";
 import { refreshSnapshots } from "../project/snapshot.ts";
 import { fastForwardCentral } from "../store/shared/central.ts";
 import type { Overlay } from "../store/shared/overlay.ts";
 import type { SharedBranch } from "../store/shared/shared_branch.ts";
 import { isCheckedOut, writeBack } from "../store/shared/write_back.ts";
-import { compare, type SyncOptions, type SyncResult } from "./compare.ts";
-import { sharedStoreOf, soloReason } from "./shared_store_of.ts";
+import { compare, soloReason, type SyncOptions, type SyncResult } from "./compare.ts";
 
 /** Brings the branch's changes into this clone's files. No local edit is ever discarded. */
-export async function teamPull(project: Project, { name, keep }: SyncOptions = {}): Promise<SyncResult> {
-  refuseWriting(project);
+export async function teamPull(caller: Caller, { name, keep }: SyncOptions = {}): Promise<SyncResult> {
+  requireOneOf("keep", keep, ["mine", "theirs"]);
+  const project = await writableProjectOf(caller);
   const store = sharedStoreOf(project);
   if (!store) return { result: soloReason(project), files: [] };
   return await store.exclusive(async () => {

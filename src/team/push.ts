@@ -1,15 +1,15 @@
 import { refuseFaults } from "../plan/read_plan.ts";
-import { refuseWriting } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import { type Caller, requireOneOf } from "../project/caller.ts";
+import { sharedStoreOf, writableProjectOf } from "../project/project.ts";
 import { publishingFaults } from "../store/shared/outgoing.ts";
 import type { Overlay } from "../store/shared/overlay.ts";
 import { isCheckedOut, isOwnFile } from "../store/shared/write_back.ts";
-import { compare, type SyncOptions, type SyncResult } from "./compare.ts";
-import { sharedStoreOf, soloReason } from "./shared_store_of.ts";
+import { compare, soloReason, type SyncOptions, type SyncResult } from "./compare.ts";
 
 /** Publishes this clone's hand edits, merged with what others have published. It pushes no code. */
-export async function teamPush(project: Project, { name, keep }: SyncOptions = {}): Promise<SyncResult> {
-  refuseWriting(project);
+export async function teamPush(caller: Caller, { name, keep }: SyncOptions = {}): Promise<SyncResult> {
+  requireOneOf("keep", keep, ["mine", "theirs"]);
+  const project = await writableProjectOf(caller);
   const store = sharedStoreOf(project);
   if (!store) return { result: soloReason(project), files: [] };
   const { seen, selects, files: differing } = await store.exclusive(() => compare(store, name));

@@ -1,10 +1,10 @@
 import { appendFileSync, existsSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Git, nulSeparated, openGit } from "../git/git.ts";
+import { branchAt, type Git, nulSeparated, openGit } from "../git/git.ts";
 import { hasRemote, push, REMOTE, remoteFailure } from "../git/remote.ts";
 import { findRepository } from "../git/repository.ts";
 import { MILESTONES, PLANNING, SETTINGS_FILE } from "../plan/files.ts";
-import { branchAt, openProject, type Project } from "../project/project.ts";
+import { type Project, projectOf } from "../project/project.ts";
 import { addSettings } from "../store/add_settings.ts";
 import { diskFiles } from "../store/disk_files.ts";
 import { originOf, originPointer } from "../store/locate.ts";
@@ -33,7 +33,7 @@ export function setUpCentral(project: Project): Promise<Project> {
   create(join(centralRoot(), project.key, "milestones", "config.yml"), "");
   const origin = project.repository && originOf(project.repository);
   if (origin) create(originPointer(origin), `${project.key}\n`);
-  return openProject({ cwd: project.root });
+  return projectOf(project);
 }
 
 /** Git in the repository that would hold the shared plan. Throws when there is nobody to share it with. */
@@ -62,10 +62,9 @@ export async function setUpTeam(project: Project): Promise<string[]> {
   if (await addSettings(project, { milestone_sync: block })) changed.push(diskFiles(project).shown(SETTINGS_FILE));
   if (branch === OWN_BRANCH && !project.centralStore && await ignoreSharedFiles(project)) changed.push(".gitignore");
 
-  const shared = await openProject({ cwd: project.root });
-  await teamPush(shared);
-  if ((await teamPull(shared)).result === "diverged") {
-    project.warnings.push("some files differ from the shared branch; see: ops team check");
+  await teamPush(project);
+  if ((await teamPull(project)).result === "diverged") {
+    project.warn("some files differ from the shared branch; see: ops team check");
   }
   return changed;
 }
@@ -105,7 +104,7 @@ async function ignoreSharedFiles(project: Project): Promise<boolean> {
   );
   if (stillTracked.length > 0) {
     const paths = stillTracked.map(shellWord).join(" ");
-    project.warnings.push(
+    project.warn(
       `the plan is still tracked on this branch too; to end that: git rm --cached -q ${paths}`,
     );
   }

@@ -1,14 +1,14 @@
 import { type Published, publishedMilestones } from "../history/plan_history.ts";
 import { readPlan } from "../plan/read_plan.ts";
-import type { Project } from "../project/project.ts";
-import { sharedStoreOf } from "./shared_store_of.ts";
+import type { Caller } from "../project/caller.ts";
+import { projectOf, readFiles, sharedStoreOf } from "../project/project.ts";
 
 /** The milestones on the shared branch, with who published each and when; `undefined` when the project is solo. */
-export async function teamIndex(project: Project): Promise<Published[] | undefined> {
+export async function teamIndex(caller: Caller): Promise<Published[] | undefined> {
+  const project = await projectOf(caller);
   const store = sharedStoreOf(project);
   if (!store) return undefined;
-  const { files, warnings } = await store.read();
-  project.warnings.push(...warnings);
+  const files = await readFiles(project);
   const published = await publishedMilestones(store);
   const { milestones, broken } = readPlan(files);
   return [...milestones, ...broken].flatMap(({ slug }) => published.get(slug) ?? []).sort((a, b) =>

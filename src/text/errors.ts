@@ -1,11 +1,24 @@
-/** Bad input or a broken environment. The message is complete, so the command prints it with no stack trace. */
+/** Labelled lines under a message, such as where the work is and what to type next. */
+export type ErrorDetails = Record<string, string | undefined>;
+
+/** Bad input or a broken environment. `message` is `summary` with `details` under it, and is complete as it is. */
 export class OpsError extends Error {
   override name = "OpsError";
+  readonly summary: string;
+  readonly details: ErrorDetails;
 
-  /** `details` are labelled lines under the message, such as where the work is and what to type next. */
-  constructor(message: string, details: Record<string, string | undefined> = {}, options?: ErrorOptions) {
-    super(message + formatDetails(details), options);
+  constructor(summary: string, details: ErrorDetails = {}, options?: ErrorOptions) {
+    super(summary + formatDetails(details), options);
+    this.summary = summary;
+    this.details = details;
   }
+}
+
+/** Any error as an `OpsError` with more to say: `lead` goes before its summary, and `more` after its details. */
+export function restated(error: unknown, lead: string, more: ErrorDetails = {}): OpsError {
+  const { summary, details } = error instanceof OpsError ? error : new OpsError(errorMessage(error));
+  const both = Object.entries(more).map(([label, text]) => [label, [details[label], text].filter(Boolean).join("\n")]);
+  return new OpsError(lead + summary, { ...details, ...Object.fromEntries(both) }, { cause: error });
 }
 
 /** A command line that can't be understood. */
@@ -25,7 +38,7 @@ export class InterruptedError extends OpsError {
 }
 
 /** Lays labelled lines out in two indented columns, each starting on a new line. */
-export function formatDetails(details: Record<string, string | undefined>): string {
+export function formatDetails(details: ErrorDetails): string {
   const rows = Object.entries(details).filter((row): row is [string, string] => Boolean(row[1]));
   const width = Math.max(0, ...rows.map(([label]) => label.length)) + 2;
   const indent = `\n  ${" ".repeat(width)}`;

@@ -31,3 +31,16 @@ export function formatCost(cost: Cost): string {
   if (cost.unknownCalls === 0) return dollars;
   return cost.usd === 0 ? "unknown" : `${dollars} + unknown`;
 }
+
+/** Reads what `formatCost` wrote into a plan. */
+export function readCost(written: string): Cost {
+  return { usd: Number(/\$([\d.]+)/.exec(written)?.[1] ?? 0), unknownCalls: Number(written.endsWith("unknown")) };
+}
+
+export function sumCosts(parts: readonly { cost?: Cost }[]): Cost | undefined {
+  return parts.reduce<Cost | undefined>(
+    (sum, { cost }) =>
+      sum && cost ? { usd: sum.usd + cost.usd, unknownCalls: sum.unknownCalls + cost.unknownCalls } : sum ?? cost,
+    undefined,
+  );
+}

@@ -1,11 +1,13 @@
 import type { Problem } from "./fault.ts";
-import { lineFinder, type Splice } from "./lines.ts";
+import { lineFinder, type Splice, withPlainSpaces } from "./lines.ts";
 import { parseYaml, type YamlMapping } from "./yaml.ts";
 
 /** The YAML between two `---` lines at the top of a file. Its keys are in lower case. */
 export interface FrontMatter {
   kind: "present";
   fields: YamlMapping;
+  /** Its text, with plain spaces. */
+  yaml: string;
   start: number;
   end: number;
   bodyStart: number;
@@ -14,7 +16,7 @@ export interface FrontMatter {
 export type FrontMatterReading = FrontMatter | { kind: "absent" } | { kind: "broken"; problem: Problem; yaml: string };
 
 /** The fields of each front matter read so far, by its very text, so that no entry can be stale. */
-export const KNOWN_FRONT_MATTER: Map<string, { fields: YamlMapping }> = new Map();
+export const KNOWN_FRONT_MATTER: Map<string, YamlMapping> = new Map();
 
 const KNOWN_LIMIT = 50_000;
 const OPENING = /^\s*---[ \t]*(?:\r\n|\r|\n)/;
@@ -25,7 +27,7 @@ export function readFrontMatter(text: string): FrontMatterReading {
   if (start === undefined) return { kind: "absent" };
   CLOSING.lastIndex = start;
   const closing = CLOSING.exec(text);
-  const yaml = text.slice(start, closing?.index);
+  const yaml = withPlainSpaces(text.slice(start, closing?.index));
   const broken = (problem: Problem): FrontMatterReading => ({
     kind: "broken",
     yaml,
@@ -35,10 +37,11 @@ export function readFrontMatter(text: string): FrontMatterReading {
     return broken({ line: 0, message: "the front matter is never closed", fix: "end it with a `---` line" });
   }
 
-  const parsed = KNOWN_FRONT_MATTER.get(yaml) ?? readFields(yaml);
+  const known = KNOWN_FRONT_MATTER.get(yaml);
+  const parsed = known ? { fields: known } : readFields(yaml);
   if ("problem" in parsed) return broken(parsed.problem);
   const { fields } = parsed;
-  return { kind: "present", fields, start, end: closing.index, bodyStart: closing.index + closing[0].length };
+  return { kind: "present", fields, yaml, start, end: closing.index, bodyStart: closing.index + closing[0].length };
 }
 
 function readFields(yaml: string): { fields: YamlMapping } | { problem: Problem } {
@@ -53,7 +56,7 @@ function readFields(yaml: string): { fields: YamlMapping } | { problem: Problem 
     fields[key] = parsed.data[written] ?? "";
   }
   if (KNOWN_FRONT_MATTER.size >= KNOWN_LIMIT) KNOWN_FRONT_MATTER.clear();
-  KNOWN_FRONT_MATTER.set(yaml, { fields });
+  KNOWN_FRONT_MATTER.set(yaml, fields);
   return { fields };
 }
 
@@ -72,9 +75,9 @@ export function salvageField(yaml: string, key: string): string | undefined {
 }
 
 /** Sets fields to values that are already YAML. A comment after a plain value stays. */
-export function setFields(text: string, frontMatter: FrontMatter, values: Record<string, string>): Splice[] {
+export function setFields(frontMatter: FrontMatter, values: Record<string, string>): Splice[] {
   return Object.entries(values).map(([key, value]) => {
-    const field = findField(text, frontMatter, key);
+    const field = findField(frontMatter, key);
     if (!field) return { start: frontMatter.end, end: frontMatter.end, text: `${key}: ${value}\n` };
     const [whole, name = "", written = ""] = field;
     const start = frontMatter.start + field.index + name.length;
@@ -86,13 +89,12 @@ export function setFields(text: string, frontMatter: FrontMatter, values: Record
 }
 
 export function lineOfField(text: string, frontMatter: FrontMatter, key: string): number {
-  return lineFinder(text)(frontMatter.start + (findField(text, frontMatter, key)?.index ?? 0));
+  return lineFinder(text)(frontMatter.start + (findField(frontMatter, key)?.index ?? 0));
 }
 
 /** Matches a key, its value, and the deeper lines or list items that continue it. */
-function findField(text: string, frontMatter: FrontMatter, key: string): RegExpExecArray | null {
-  const yaml = text.slice(frontMatter.start, frontMatter.end);
-  const indent = /^[ \u00a0]*(?=[^\s#])/m.exec(yaml)?.[0] ?? "";
-  const continuation = `(?:[\\r\\n]+${indent}(?:[ \\t\\u00a0]+[^\\s#]|-[ \\u00a0]).*)*`;
+function findField({ yaml }: FrontMatter, key: string): RegExpExecArray | null {
+  const indent = /^ *(?=[^\s#])/m.exec(yaml)?.[0] ?? "";
+  const continuation = `(?:[\\r\\n]+${indent}(?:[ \\t]+[^\\s#]|- ).*)*`;
   return new RegExp(`^(${indent}["']?${key}["']?[^\\S\\r\\n]*:)(.*)${continuation}`, "im").exec(yaml);
 }

@@ -45,3 +45,8 @@ export function withLineEndsOf(model: string | undefined, text: string): string 
   const [wanted, own] = [model, text].map((sample) => /\r\n|\r|\n/.exec(sample ?? "")?.[0]);
   return !wanted || wanted === own ? text : text.replace(/\r\n|\r|\n/g, wanted);
 }
+
+/** Web pages and word processors put no-break spaces where spaces were typed. Every offset stays the same. */
+export function withPlainSpaces(text: string): string {
+  return text.replaceAll("\u00a0", " ");
+}

@@ -30,7 +30,7 @@ export interface Outline {
 }
 
 const STRUCTURE =
-  /^([ \t\u00a0]*)(?:((?:[-*+•]|\d{1,9}[.)])[ \t\u00a0]*)?\[([^\]\r\n]{0,3})\](?!\()|[-*+][ \t]+(?=[*_]*(?:[Ff]ase|[Pp]hase) \d)|(#{1,6})(?:[ \t\u00a0]+|(?=[A-Za-z]))|(`{3,}(?![^\r\n`]*`)|~{3,}|<!--|<{7}(?= |$)|>{7}(?= |$)))(.*)/gm;
+  /^([ \t]*)(?:((?:[-*+•]|\d{1,9}[.)])[ \t]*)?\[([^\]\r\n]{0,3})\](?!\()|[-*+][ \t]+(?=[*_]*(?:[Ff]ase|[Pp]hase) \d)|(#{1,6})(?:[ \t]+|(?=[A-Za-z]))|(`{3,}(?![^\r\n`]*`)|~{3,}|<!--|<{7}(?= |$)|>{7}(?= |$)))(.*)/gm;
 
 /** Finds the headings and checkboxes from `from` on, leaving out code fences and HTML comments. */
 export function readOutline(
@@ -88,7 +88,7 @@ function inlineComments(text: string, items: readonly OutlineItem[]): Outline["p
 
 /** The end of the last line after `item` that is indented under it, or the item's own end. */
 export function indentedBlockEnd(text: string, item: { end: number; indent: number }): number {
-  const nextLine = /[\r\n]([ \t\u00a0]*)\S.*/g;
+  const nextLine = /[\r\n]([ \t]*)\S.*/g;
   let end = nextLine.lastIndex = item.end;
   for (let match; (match = nextLine.exec(text));) {
     const depth = indentWidth(match[1] ?? "") - item.indent;

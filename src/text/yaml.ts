@@ -2,6 +2,7 @@
 // @ts-types="@types/js-yaml"
 import { FAILSAFE_SCHEMA, loadAll, YAMLException } from "js-yaml";
 import type { Problem } from "./fault.ts";
+import { withPlainSpaces } from "./lines.ts";
 
 export type YamlMapping = Record<string, unknown>;
 
@@ -26,12 +27,6 @@ export function parseYaml(text: string): { data: YamlMapping } | { problem: Prob
   return {
     problem: { line: 1, message: "broken YAML: not one set of keys", fix: "write a `key: value` on each line" },
   };
-}
-
-/** Text pasted from a web page has no-break spaces in its indents and after its keys, where YAML needs plain ones. */
-function withPlainSpaces(text: string): string {
-  if (!text.includes("\u00a0")) return text;
-  return text.replace(/^[ \u00a0-]*(?:\w+:[ \u00a0]*)?/gm, (lead) => lead.replaceAll("\u00a0", " "));
 }
 
 /** The line of the deepest key along `path` in a valid document. */
@@ -63,4 +58,8 @@ export function yamlString(text: string): string {
   if (/^[a-z][\w./-]*( [\w./-]+)*$/i.test(text) && !/^(y|n|yes|no|on|off|true|false|null)$/i.test(text)) return text;
   const escape = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return JSON.stringify(text).replace(/[\u007f-\u009f\u2028\u2029\ufffe\uffff]/g, escape);
+}
+
+export function isMapping(value: unknown): value is YamlMapping {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

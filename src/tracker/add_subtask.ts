@@ -6,10 +6,11 @@ import { insertBelow, leadOf, type NewSubtask, subtaskText } from "../plan/inser
 import type { Milestone } from "../plan/milestone.ts";
 import { refuseFaults } from "../plan/read_plan.ts";
 import { type Annotations, readBody, subtaskBody } from "../plan/subtask_body.ts";
+import { type Caller, requireCount, requireOneOf } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import { writableProjectOf } from "../project/project.ts";
 import type { Settings } from "../settings/schema.ts";
-import { OpsError } from "../text/errors.ts";
+import { OpsError, UsageError } from "../text/errors.ts";
 import type { Splice } from "../text/lines.ts";
 import { indentedBlockEnd } from "../text/outline.ts";
 import { oneLine } from "../text/plain.ts";
@@ -40,7 +41,9 @@ export interface Added {
 /** A number that no subtask has, which the new one holds until its siblings have made room. */
 const SPARE_POSITION = 999_999;
 
-export async function addSubtask(project: Project, name: string, addition: Addition): Promise<Added> {
+export async function addSubtask(caller: Caller, name: string, addition: Addition): Promise<Added> {
+  validate(addition);
+  const project = await writableProjectOf(caller);
   const body = bodyOf(addition, project.settings);
   const { slug } = (await openForChange(project, name)).milestone;
   const result = await changePlan(project, (draft) => {
@@ -54,6 +57,15 @@ export async function addSubtask(project: Project, name: string, addition: Addit
   }, { summary: `add to ${slug}: ${oneLine(addition.text, 60)}` });
   rememberReuse(project, slug, Object.keys(result.renumbered));
   return result;
+}
+
+function validate({ position, complexity, after = [] }: Addition): void {
+  requireCount("position", position);
+  requireOneOf("complexity", complexity, ["simple", "complejo"]);
+  const unreadable = after.find((word) => !/^([^\s,()`]+\/)?\d+\.\d+$/.test(word));
+  if (unreadable !== undefined) {
+    throw new UsageError(`after takes X.Y or <hito>/X.Y, not ${JSON.stringify(unreadable)}`);
+  }
 }
 
 function bodyOf(addition: Addition, settings: Settings): string {
@@ -113,7 +125,7 @@ function firstOfPhase(milestone: Milestone, phase: { number: number; name?: stri
   const { phases, subtasks, text } = milestone;
   const own = phases.find(({ number }) => number === phase.number);
   if (own && !text.startsWith("#", own.start)) {
-    const at = indentedBlockEnd(text, { end: own.end, indent: 0 });
+    const at = indentedBlockEnd(milestone.plain, { end: own.end, indent: 0 });
     return { start: at, end: at, text: `\n${subtaskText(subtask, "  - ")}` };
   }
   const needsHeading = !own && (phase.name !== undefined || phase.number !== 1 || phases.length > 0);

@@ -1,8 +1,9 @@
 import { addEntry, appendToSection } from "../plan/edit_milestone.ts";
 import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
 import type { Milestone } from "../plan/milestone.ts";
+import type { Caller } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import { writableProjectOf } from "../project/project.ts";
 import { localMinute } from "../text/format.ts";
 import type { Splice } from "../text/lines.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
@@ -23,10 +24,11 @@ export interface Remarks {
 
 /** Repairs a milestone's form and records the remarks, in one change. Gives the repairs. */
 export async function annotateMilestone(
-  project: Project,
+  caller: Caller,
   slug: string,
   remarks: Remarks & { keepsNumbers?: boolean },
 ): Promise<string[]> {
+  const project = await writableProjectOf(caller);
   const { decisions = [], references = [], note, id, keepsNumbers } = remarks;
   const { repairs, reused } = await changePlan(project, (draft) => {
     const options = { settings: project.settings, closesGaps: id === undefined && !keepsNumbers };

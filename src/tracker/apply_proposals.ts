@@ -1,10 +1,9 @@
 import { identityOf } from "../git/identity.ts";
 import { restoreLandings } from "../line/restore.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
+import { type Caller, type Progress, refuseInterrupted } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
-import { InterruptedError } from "../text/errors.ts";
-import type { Sitting } from "./check_work.ts";
+import { type Project, projectOf } from "../project/project.ts";
 import { isAnothers } from "./claims.ts";
 import { endSitting } from "./end.ts";
 import { openMilestone, sameSubtask } from "./open_milestone.ts";
@@ -21,20 +20,21 @@ export interface Settled extends Proposal {
 
 /** Carries out the proposals that `confirm` agrees to. One to `[~]` has to pass the checks. */
 export async function applyProposals(
-  project: Project,
+  caller: Caller,
   proposals: readonly Proposal[],
-  sitting: Sitting & { confirm(proposal: Proposal): boolean | Promise<boolean> },
+  request: Progress & { confirm(proposal: Proposal): boolean | Promise<boolean> },
 ): Promise<Settled[]> {
+  const project = await projectOf(caller, request);
   const settled: Settled[] = [];
   for (const proposal of proposals) {
-    const isConfirmed = await sitting.confirm(proposal);
-    const failure = isConfirmed ? await apply(project, proposal, sitting) : undefined;
+    const isConfirmed = await request.confirm(proposal);
+    const failure = isConfirmed ? await apply(project, proposal) : undefined;
     settled.push({ ...proposal, isApplied: isConfirmed && !failure, failure });
   }
   return settled;
 }
 
-async function apply(project: Project, proposal: Proposal, sitting: Sitting): Promise<string | undefined> {
+async function apply(project: Project, proposal: Proposal): Promise<string | undefined> {
   const { hito, id, from, to, why } = proposal;
   const [{ handle }, { milestone, forgotten }] = await Promise.all([
     identityOf(project.git),
@@ -48,12 +48,10 @@ async function apply(project: Project, proposal: Proposal, sitting: Sitting): Pr
   }
   if (subtask.state !== from || isAnothers(subtask, handle)) return "it was changed meanwhile";
   if (to === "~") {
-    const ended = await endSitting(project, hito, { ...sitting, id, revision: proposal.commit, recovery: why });
+    const ended = await endSitting(project, hito, { id, revision: proposal.commit, recovery: why });
     return ended.failure && `${ended.failure.why}, so it is [${ended.state}]`;
   }
-  if (sitting.signal?.aborted) {
-    throw new InterruptedError("interrupted, so nothing more was done", sitting.signal.reason);
-  }
+  refuseInterrupted(project, "interrupted, so nothing more was done");
   await changePlan(project, (draft) => {
     const current = findMilestone(draft, hito);
     const record = { state: to, handle, files: [], commits: [], recovery: `[${from}] → [${to}]: ${why}` };

@@ -1,3 +1,4 @@
+import { holdFinder } from "../gates/read_gates.ts";
 import { shortCommit } from "../git/git.ts";
 import { LABELS } from "../line/evidence.ts";
 import { readSituation } from "../line/situation.ts";
@@ -6,15 +7,14 @@ import { bulletOf } from "../plan/entries.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
 import { fullId, type Milestone } from "../plan/milestone.ts";
 import { shownFaults } from "../plan/read_plan.ts";
-import type { Project } from "../project/project.ts";
+import type { Caller } from "../project/caller.ts";
+import { projectOf, readFiles, refuseNoProject } from "../project/project.ts";
 import { planFaults } from "../status/check.ts";
-import { refuseNoProject } from "../status/context.ts";
 import { writeByRename } from "../system/files.ts";
 import type { Fault } from "../text/fault.ts";
 import { oneLine } from "../text/plain.ts";
 import { LEGACY_ROLES, legacyProfile } from "./legacy_roles.ts";
 import { auditStamp } from "./listing.ts";
-import { heldTasks } from "./next_step.ts";
 import { withLandings } from "./open_milestone.ts";
 import { hasTrace, proposeRecovery, type Recovery } from "./recovery.ts";
 import { repairMilestone } from "./repair.ts";
@@ -43,9 +43,9 @@ export interface Audit {
 }
 
 /** Compares every milestone, or the named one, with the repository. It changes no plan. */
-export async function audit(project: Project, name?: string): Promise<Audit> {
-  const { files, warnings } = await project.store.read();
-  project.warnings.push(...warnings);
+export async function audit(caller: Caller, name?: string): Promise<Audit> {
+  const project = await projectOf(caller);
+  const files = await readFiles(project);
   refuseNoProject(project, files);
   const legacy = project.settings.roles ? undefined : legacyProfile(files);
   const settings = { ...project.settings, roles: project.settings.roles ?? legacy?.roles };
@@ -53,15 +53,11 @@ export async function audit(project: Project, name?: string): Promise<Audit> {
   const chosen = name === undefined ? situation.plan.milestones : [findMilestone(files, name)];
   const sources = await readSources(project, files);
   const now = new Date();
-  const held = heldTasks(files);
+  const viewer = { handle: undefined, now, holdOf: holdFinder(situation.gates.humanActions) };
   const milestones: AuditedMilestone[] = [];
   for (const written of chosen) {
     const opened = await withLandings(project, files, written);
-    const { slug, status, progress, missingPlans } = summarise(files, opened.milestone, {
-      handle: undefined,
-      now,
-      held,
-    });
+    const { slug, status, progress, missingPlans } = summarise(files, opened.milestone, viewer);
     milestones.push({
       slug,
       status,

@@ -4,8 +4,9 @@ import { addEntry, markSubtask, reread } from "../plan/edit_milestone.ts";
 import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
 import { requireMove } from "../plan/transitions.ts";
+import type { Caller } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import { writableProjectOf } from "../project/project.ts";
 import { OpsError } from "../text/errors.ts";
 import { setFields } from "../text/front_matter.ts";
 import { holderOf } from "./claims.ts";
@@ -21,10 +22,11 @@ export interface Cancelled {
 
 /** Sets one subtask to `[-]`, or with no `id` the whole milestone and all of it that isn't `[x]`. */
 export async function cancel(
-  project: Project,
+  caller: Caller,
   name: string,
   options: { id?: string; reason?: string },
 ): Promise<Cancelled> {
+  const project = await writableProjectOf(caller);
   const [{ handle }, { milestone: { slug } }] = await Promise.all([
     identityOf(project.git),
     openForChange(project, name),
@@ -51,7 +53,7 @@ export async function cancel(
     if (!subtask) {
       draft.write(
         edited.file,
-        reread(edited, setFields(edited.text, edited.frontMatter, { status: "cancelled" })).text,
+        reread(edited, setFields(edited.frontMatter, { status: "cancelled" })).text,
       );
     }
     return { hito: slug, cancelled: subtasks.map(({ id }) => id), leftovers };

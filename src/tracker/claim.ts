@@ -5,8 +5,9 @@ import { markSubtask } from "../plan/edit_milestone.ts";
 import { MILESTONES } from "../plan/files.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
 import { fullId, type Subtask } from "../plan/milestone.ts";
+import type { Caller } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import { writableProjectOf } from "../project/project.ts";
 import { diskFiles } from "../store/disk_files.ts";
 import { localMinute } from "../text/format.ts";
 import { oneLine } from "../text/plain.ts";
@@ -22,7 +23,8 @@ export interface ClaimReply {
 }
 
 /** Turns `[ ]` into `[>]` with the person's lock. Of any number that race, one gets `claimed`. */
-export async function claimSubtask(project: Project, name: string, id: string): Promise<ClaimReply> {
+export async function claimSubtask(caller: Caller, name: string, id: string): Promise<ClaimReply> {
+  const project = await writableProjectOf(caller);
   // An exact slug with no landing to restore needs no reading before the change itself.
   const isPlain = diskFiles(project).list(MILESTONES)?.includes(`${name}.md`) &&
     !milestonesWithLandings(project).has(name);

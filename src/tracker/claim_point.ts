@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import * as z from "zod/mini";
 import { type Records, records } from "../journal/records.ts";
 import { details } from "../plan/details.ts";
 import type { Subtask } from "../plan/milestone.ts";
@@ -6,12 +7,7 @@ import { currentBranch, type Project } from "../project/project.ts";
 import { readIfExists } from "../system/files.ts";
 
 /** Where HEAD was when a person claimed a subtask. A lock's minute can't tell which commits came after it. */
-interface ClaimPoint {
-  hito: string;
-  text: string;
-  time: string;
-  head: string;
-}
+const pointSchema = z.object({ hito: z.string(), text: z.string(), time: z.string(), head: z.string() });
 
 /** Starts no process: when the branch has no file of its own, nothing is kept and the lock's time has to do. */
 export async function rememberClaimPoint(project: Project, subtask: Subtask, time: string): Promise<void> {
@@ -28,6 +24,6 @@ export function headAtClaim(project: Project, subtask: Subtask): string | undefi
     .find((point) => point.hito === subtask.hito && point.text === text && point.time === claim?.time)?.head;
 }
 
-function claimPoints(project: Project): Records<ClaimPoint> {
-  return records(project, "claim-points");
+function claimPoints(project: Project): Records<z.infer<typeof pointSchema>> {
+  return records(project, "claim-points", pointSchema);
 }

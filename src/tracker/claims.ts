@@ -1,7 +1,8 @@
 import { hoursHeld, STALE_HOURS } from "../plan/claim_age.ts";
 import { type Claim, details } from "../plan/details.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
-import type { Project } from "../project/project.ts";
+import type { Caller } from "../project/caller.ts";
+import { projectOf } from "../project/project.ts";
 import { openMilestone } from "./open_milestone.ts";
 
 export interface HeldClaim {
@@ -14,12 +15,13 @@ export interface HeldClaim {
   isRunner: boolean;
 }
 
-export async function listClaims(project: Project, name: string): Promise<HeldClaim[]> {
+export async function listClaims(caller: Caller, name: string): Promise<HeldClaim[]> {
+  const project = await projectOf(caller);
   return claimsOf((await openMilestone(project, name)).milestone, new Date());
 }
 
-export async function staleClaims(project: Project, name: string, hours = STALE_HOURS): Promise<HeldClaim[]> {
-  return (await listClaims(project, name)).filter((claim) => claim.hours !== null && claim.hours >= hours);
+export async function staleClaims(caller: Caller, name: string, hours = STALE_HOURS): Promise<HeldClaim[]> {
+  return (await listClaims(caller, name)).filter((claim) => claim.hours !== null && claim.hours >= hours);
 }
 
 export function claimsOf(milestone: Milestone, now: Date): HeldClaim[] {

@@ -1,5 +1,6 @@
 import { openGit, resolveCommits, shortCommit } from "../git/git.ts";
 import { identityOf } from "../git/identity.ts";
+import { lineRef } from "../history/line_refs.ts";
 import { workIn } from "../history/work_in.ts";
 import type { CheckResult } from "../journal/landings.ts";
 import { formatChecks, LABELS } from "../line/evidence.ts";
@@ -7,20 +8,19 @@ import { restoreLandings } from "../line/restore.ts";
 import { details } from "../plan/details.ts";
 import { markSubtask } from "../plan/edit_milestone.ts";
 import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
-import { lineBranch } from "../plan/line.ts";
 import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { requireMove } from "../plan/transitions.ts";
-import { changePlan, refuseWriting } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import type { Caller, Progress } from "../project/caller.ts";
+import { changePlan } from "../project/change_plan.ts";
+import { type Project, workFolder, writableProjectOf } from "../project/project.ts";
 import { OpsError } from "../text/errors.ts";
 import { requireApproval } from "./approval.ts";
-import { checkWork, type Sitting } from "./check_work.ts";
+import { checkWork } from "./check_work.ts";
 import { openMilestone, sameSubtask } from "./open_milestone.ts";
 import { qaBullets, qaFor, type QaList, type QaVerdict } from "./qa.ts";
 import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
-import { workFolder } from "./working_copy.ts";
 
-export interface DoneRequest extends Sitting {
+export interface DoneRequest extends Progress {
   id: string;
   /** Called once the checks have passed. */
   askQa(lists: readonly QaList[]): readonly QaVerdict[] | Promise<readonly QaVerdict[]>;
@@ -39,8 +39,8 @@ export interface Approved {
 }
 
 /** Turns a `[~]` into `[x]`: on green checks, no failed QA and a person's explicit words, and on nothing less. */
-export async function approveSubtask(project: Project, name: string, approval: DoneRequest): Promise<Approved> {
-  refuseWriting(project);
+export async function approveSubtask(caller: Caller, name: string, approval: DoneRequest): Promise<Approved> {
+  const project = await writableProjectOf(caller, approval);
   const [{ handle }, { milestone, forgotten }] = await Promise.all([
     identityOf(project.git),
     openMilestone(project, name),
@@ -55,7 +55,7 @@ export async function approveSubtask(project: Project, name: string, approval: D
   if (typeof approval.words === "string") requireApproval(approval.words, names);
 
   const commit = await treeHolding(project, milestone, subtask);
-  const { results: checks, failure } = await checkWork(project, { milestone, subtask, commit }, approval);
+  const { results: checks, failure } = await checkWork(project, { milestone, subtask, commit });
   if (failure) {
     throw new OpsError(
       `${fullId(subtask)} stays [~]: ${failure.why} on ${commit ? shortCommit(commit) : "your checkout"}`,
@@ -96,13 +96,13 @@ export async function approveSubtask(project: Project, name: string, approval: D
 async function treeHolding(project: Project, { line }: Milestone, subtask: Subtask): Promise<string | undefined> {
   const { commit, pullRequests: [pullRequest] } = details(subtask);
   if (!commit && pullRequest) {
-    project.warnings.push(
+    project.warn(
       `${subtask.id} names no commit; the checks ran on your checkout, which must have PR #${pullRequest}`,
     );
   }
   if (!commit) return undefined;
   const git = openGit(workFolder(project));
-  const [own, head, tip] = await resolveCommits(git, [commit, "HEAD", `refs/heads/${lineBranch(line)}`]);
+  const [own, head, tip] = await resolveCommits(git, [commit, "HEAD", lineRef(line)]);
   if (!own) {
     throw new OpsError(`${fullId(subtask)} names the commit ${commit}, which isn't in this clone`, {
       "to go on": `git fetch, or if it is lost: ops milestone recover ${subtask.hito}`,
@@ -110,6 +110,6 @@ async function treeHolding(project: Project, { line }: Milestone, subtask: Subta
   }
   const holds = async (other: string | undefined) => other && (await workIn(git, [own], [other])).size > 0;
   if (await holds(head)) return head;
-  project.warnings.push(`the work of ${subtask.id} isn't in your checkout yet, and approving it merges nothing`);
+  project.warn(`the work of ${subtask.id} isn't in your checkout yet, and approving it merges nothing`);
   return await holds(tip) ? tip : own;
 }

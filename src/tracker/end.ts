@@ -2,11 +2,12 @@ import { details } from "../plan/details.ts";
 import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
 import { fullId, type Subtask } from "../plan/milestone.ts";
 import { requireMove } from "../plan/transitions.ts";
-import { changePlan, refuseWriting } from "../project/change_plan.ts";
-import { currentBranch, type Project } from "../project/project.ts";
-import { OpsError } from "../text/errors.ts";
+import { type Caller, type Progress, requireCount } from "../project/caller.ts";
+import { changePlan } from "../project/change_plan.ts";
+import { currentBranch, writableProjectOf } from "../project/project.ts";
+import { OpsError, UsageError } from "../text/errors.ts";
 import { oneLine } from "../text/plain.ts";
-import { type Checked, checkWork, type Sitting } from "./check_work.ts";
+import { type CheckedWork, checkWork } from "./check_work.ts";
 import { heldClaim, isAnothers } from "./claims.ts";
 import { commitWork } from "./commit_work.ts";
 import { gatherWork } from "./gather_work.ts";
@@ -15,7 +16,7 @@ import { openMilestone, sameSubtask } from "./open_milestone.ts";
 import { recordWork, type Wave, type WorkRecord } from "./record_work.ts";
 import { readSources } from "./scene.ts";
 
-export interface EndRequest extends NamedEvidence, Sitting {
+export interface EndRequest extends NamedEvidence, Progress {
   id: string;
   /** The commit that holds the work, when nothing ties it to the subtask. */
   revision?: string;
@@ -32,7 +33,7 @@ export interface EndRequest extends NamedEvidence, Sitting {
   recovery?: string;
 }
 
-export interface Ended extends Checked {
+export interface Ended extends CheckedWork {
   hito: string;
   id: string;
   state: " " | ">" | "~";
@@ -42,8 +43,9 @@ export interface Ended extends Checked {
 }
 
 /** Closes a sitting: finds the evidence, runs the checks, sets the state and the lock, and writes the entry. */
-export async function endSitting(project: Project, name: string, request: EndRequest): Promise<Ended> {
-  refuseWriting(project);
+export async function endSitting(caller: Caller, name: string, request: EndRequest): Promise<Ended> {
+  if (request.wave) requireWave(request.wave);
+  const project = await writableProjectOf(caller, request);
   const { files, milestone } = await openMilestone(project, name);
   const subtask = findSubtask(milestone, request.id);
   const sources = await readSources(project, files);
@@ -62,18 +64,16 @@ export async function endSitting(project: Project, name: string, request: EndReq
       "to give it up": subtask.state === ">" ? `ops milestone release ${subtask.hito} ${subtask.id}` : undefined,
     });
   }
-  const checked = hasEvidence
-    ? await checkWork(project, { milestone, subtask, commit: work.apart }, request)
-    : { results: [] };
+  const checked = hasEvidence ? await checkWork(project, { milestone, subtask, commit: work.apart }) : { results: [] };
   const isWhole = !isPartial && !checked.failure;
   if (request.commits && work.isUncommitted && !checked.failure) {
     const subject = request.message ?? oneLine(details(subtask).title, 72);
-    const commit = await commitWork(sources, `${subject}\n\nTask: ${fullId(subtask)}`, request.signal);
+    const commit = await commitWork(sources, `${subject}\n\nTask: ${fullId(subtask)}`);
     const at = { branch: await currentBranch(project) ?? "commit", commit };
     work = { ...work, commits: [commit, ...work.commits], isUncommitted: false, at };
   }
   if (isWhole && work.missing.length > 0) {
-    project.warnings.push(`${subtask.id} names files that aren't there: ${work.missing.join(", ")}`);
+    project.warn(`${subtask.id} names files that aren't there: ${work.missing.join(", ")}`);
   }
 
   const state = isWhole || subtask.state === "~" ? "~" : request.handsOff ? " " : ">";
@@ -106,6 +106,12 @@ export async function endSitting(project: Project, name: string, request: EndReq
     isUncommitted,
     ...checked,
   };
+}
+
+function requireWave({ finished, total }: Wave): void {
+  requireCount("a wave's total", total);
+  requireCount("a wave", finished, 0);
+  if (finished > total) throw new UsageError(`a wave is like 1/3, not ${finished}/${total}`);
 }
 
 function refuseEnding(subtask: Subtask, { handle, isPartial }: { handle: string; isPartial: boolean }): void {

@@ -1,9 +1,11 @@
 import { identityOf } from "../git/identity.ts";
 import { Draft } from "../plan/draft.ts";
 import { SETTINGS_FILE } from "../plan/files.ts";
-import { changePlan, refuseWriting } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import type { Caller } from "../project/caller.ts";
+import { changePlan } from "../project/change_plan.ts";
+import { type Project, writableProjectOf } from "../project/project.ts";
 import { addSettings } from "../store/add_settings.ts";
+import { UsageError } from "../text/errors.ts";
 import { legacyProfile } from "./legacy_roles.ts";
 import { createMilestone, findDuplicate, type MilestoneOutline, slugFrom } from "./new_milestone.ts";
 import { refusePublished } from "./publishers.ts";
@@ -23,18 +25,19 @@ export interface Initialised {
  * the outline once its name is known to be free, before anything is written.
  */
 export async function initMilestone(
-  project: Project,
+  caller: Caller,
   outline: MilestoneOutline,
   choice: ProfileChoice = {},
   fillIn?: (withRoles: Project) => Promise<Partial<MilestoneOutline>>,
 ): Promise<Initialised> {
-  refuseWriting(project);
+  if (!Number.isFinite(outline.order ?? 0)) throw new UsageError(`order must be a number, not ${outline.order}`);
+  const project = await writableProjectOf(caller);
   const [{ files }, { handle }] = await Promise.all([project.store.read(), identityOf(project.git)]);
   const { project_type: projectType, industry, roles } = project.settings;
   const isChosen = Boolean(choice.projectType || choice.industry || choice.roles?.length);
   const profile = roles ? undefined : (!isChosen && legacyProfile(files)) ||
     chooseProfile({ ...choice, projectType: choice.projectType ?? projectType, industry: choice.industry ?? industry });
-  if (roles && isChosen) project.warnings.push(`${files.shown(SETTINGS_FILE)} already has roles, and they are kept`);
+  if (roles && isChosen) project.warn(`${files.shown(SETTINGS_FILE)} already has roles, and they are kept`);
   const settings = { ...project.settings, roles: roles ?? profile?.roles };
   await refusePublished(project, findDuplicate(files, outline.slug ?? slugFrom(outline.name)));
   // Tried in memory first, so that a name that is refused leaves no settings behind.

@@ -1,7 +1,8 @@
 import { type Files, MILESTONES, textOf } from "../plan/files.ts";
 import { refuseFaults } from "../plan/read_plan.ts";
-import { changePlan, refuseWriting } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import type { Caller } from "../project/caller.ts";
+import { changePlan } from "../project/change_plan.ts";
+import { writableProjectOf } from "../project/project.ts";
 import { parseSettings } from "../settings/parse_settings.ts";
 import { addSettings } from "../store/add_settings.ts";
 import { chooseProfile, type Profile, profileBlocks } from "./role_presets.ts";
@@ -19,11 +20,10 @@ export function legacyProfile(files: Files): Profile | undefined {
 }
 
 /** Moves the roles of an old `roles.yml` into the settings. */
-export async function migrateRoles(project: Project): Promise<void> {
-  refuseWriting(project);
+export async function migrateRoles(caller: Caller): Promise<void> {
+  const project = await writableProjectOf(caller);
   const profile = legacyProfile((await project.store.read()).files);
   if (!profile || project.settings.roles) return;
   await addSettings(project, profileBlocks(profile));
-  project.settings = { ...project.settings, roles: profile.roles };
   await changePlan(project, (draft) => draft.remove(LEGACY_ROLES), { summary: "migrate roles.yml" });
 }

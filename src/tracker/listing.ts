@@ -1,19 +1,22 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { holdFinder } from "../gates/read_gates.ts";
 import { dateClaims } from "../history/date_claims.ts";
+import { chooseLine } from "../line/choose_lines.ts";
+import { currentSituation } from "../line/current_situation.ts";
 import { STALE_HOURS } from "../plan/claim_age.ts";
 import { details } from "../plan/details.ts";
 import { bulletOf } from "../plan/entries.ts";
 import type { Files } from "../plan/files.ts";
 import { isOpen, type Milestone, type Phase, type State } from "../plan/milestone.ts";
 import { shownFaults } from "../plan/read_plan.ts";
-import { chooseLine, type Project } from "../project/project.ts";
-import { currentSituation } from "../status/context.ts";
+import type { Caller } from "../project/caller.ts";
+import { projectOf } from "../project/project.ts";
 import type { Location } from "../store/locate.ts";
 import type { Fault } from "../text/fault.ts";
 import { oneLine } from "../text/plain.ts";
 import { type HeldClaim, heldClaim, isAnothers } from "./claims.ts";
-import { heldTasks, planOf } from "./next_step.ts";
+import { planOf } from "./next_step.ts";
 import { onlyOnRemote } from "./publishers.ts";
 import { entryFinder, HAND_LABELS } from "./subtask_entries.ts";
 import { handleIfNeeded, isActive, type MilestoneSummary, summarise, type Viewer } from "./summary.ts";
@@ -49,12 +52,16 @@ export interface Listing {
 const LIMITS = { inProgress: 3, active: 10, daysSinceAudit: 14 };
 
 /** Every milestone with its breakdown, in the order that the lines take them. */
-export async function listMilestones(project: Project, options: { line?: string } = {}): Promise<Listing> {
+export async function listMilestones(caller: Caller, options: { line?: string } = {}): Promise<Listing> {
+  const project = await projectOf(caller);
   const only = options.line === undefined ? undefined : await chooseLine(project, options.line);
-  const { situation: { plan, files }, warnings } = await currentSituation(project);
-  project.warnings.push(...warnings);
+  const { plan, files, gates } = await currentSituation(project);
   const chosen = plan.milestones.filter(({ line }) => line === (only ?? line));
-  const viewer = { handle: await handleIfNeeded(project, chosen), now: new Date(), held: heldTasks(files) };
+  const viewer = {
+    handle: await handleIfNeeded(project, chosen),
+    now: new Date(),
+    holdOf: holdFinder(gates.humanActions),
+  };
   const [remoteOnly] = await Promise.all([onlyOnRemote(project, chosen), dateClaims(project, chosen)]);
   const milestones = chosen.map((milestone) => ({
     ...listed(files, milestone, viewer),
@@ -92,7 +99,7 @@ function listed(files: Files, milestone: Milestone, viewer: Viewer): ListedMiles
     const flags = [
       isAnothers(subtask, viewer.handle) && "not yours to claim",
       (claim?.hours ?? 0) >= STALE_HOURS && `stale >${STALE_HOURS}h`,
-      isOpen(subtask) && viewer.held?.has(`${milestone.slug}/${subtask.id}`) && "waits for a person",
+      isOpen(subtask) && viewer.holdOf(subtask) && "waits for a person",
       newest && bulletOf(newest, HAND_LABELS.recovery) && "restored by recovery",
     ];
     return {

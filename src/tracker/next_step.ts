@@ -1,4 +1,5 @@
-import { readHumanActions } from "../gates/read_gates.ts";
+import { resolveCommand } from "../gates/gate.ts";
+import type { FindHold } from "../gates/read_gates.ts";
 import type { FindMilestone } from "../plan/dependencies.ts";
 import { details, notesOf } from "../plan/details.ts";
 import { type Files, milestoneFile, planFile, PLANS } from "../plan/files.ts";
@@ -26,17 +27,9 @@ export function milestoneFinder(files: Files, own: Milestone): FindMilestone {
   };
 }
 
-/** What a person could take. It asks git nothing: a `[~]` that names a commit counts as built. */
-export function surveyByHand(files: Files, milestone: Milestone, held = heldTasks(files)): Survey {
-  const isHeld = (subtask: Subtask): boolean => held.has(fullId(subtask));
-  return surveyMilestone(milestone, { find: milestoneFinder(files, milestone), hasWork: () => true, isHeld });
-}
-
-/** The name of the open human action on each subtask that has one. */
-export function heldTasks(files: Files): Map<string, string> {
-  return new Map(
-    readHumanActions(files).filter((action) => !action.isResolved).map(({ task = "", name }) => [task, name]),
-  );
+/** The survey that `decide` makes for a person, without reading the rest of the plan. */
+export function surveyByHand(files: Files, milestone: Milestone, holdOf: FindHold): Survey {
+  return surveyMilestone(milestone, { find: milestoneFinder(files, milestone), hasWork: () => true, holdOf });
 }
 
 /** One's own claim, else the first subtask that is ready. A manual one is ready for a person. */
@@ -60,7 +53,7 @@ export function planOf(files: Files, milestone: Milestone, subtask: Subtask): { 
 export function nextStep(
   files: Files,
   milestone: Milestone,
-  { handle, held = heldTasks(files) }: { handle: string | undefined; held?: Map<string, string> },
+  { handle, holdOf }: { handle: string | undefined; holdOf: FindHold },
 ): NextStep {
   const slug = shellWord(milestone.slug);
   const about = (action: NextStep["action"], subtask: Subtask, verb: string, command: string): NextStep => ({
@@ -76,7 +69,7 @@ export function nextStep(
   const pending = milestone.subtasks.find(({ state }) => state === "~");
   if (pending) return about("approve", pending, "approve", "done");
 
-  const survey = surveyByHand(files, milestone, held);
+  const survey = surveyByHand(files, milestone, holdOf);
   const work = workToTake(survey, handle);
   if (work?.state === ">") return about("continue", work, "continue", "start");
   const plan = work && planOf(files, milestone, work);
@@ -87,12 +80,8 @@ export function nextStep(
 
   const wait = (text: string, command: string | null = null): NextStep => ({ action: "wait", id: null, text, command });
   const [[blocked], [taken], [waiting]] = [survey.held, survey.taken, survey.waiting];
-  if (blocked) {
-    return wait(
-      `answer the human action on ${blocked.id}`,
-      `ops resolve ${shellWord(held.get(fullId(blocked)) ?? "")}`,
-    );
-  }
+  const action = blocked && holdOf(blocked);
+  if (action) return wait(`answer the human action on ${blocked.id}`, resolveCommand(action));
   if (taken) return wait(`wait for ${taken.id}, held by ${oneLine(details(taken).claim?.handle ?? "")}`);
   if (waiting) return wait(`wait for ${fullId(waiting.on)}, which ${waiting.subtask.id} needs`);
   return { action: "none", id: null, text: "nothing: it is complete", command: null };

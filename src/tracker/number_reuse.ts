@@ -1,3 +1,4 @@
+import * as z from "zod/mini";
 import { type Records, records } from "../journal/records.ts";
 import type { Location } from "../store/locate.ts";
 
@@ -15,5 +16,5 @@ export function reuseOf(location: Location, hito: string): Reuse {
 }
 
 function reuses(location: Location): Records<Reuse> {
-  return records(location, "renumbered");
+  return records(location, "renumbered", z.record(z.string(), z.number()));
 }

@@ -5,7 +5,7 @@ import { Draft } from "../plan/draft.ts";
 import { type Files, milestoneFile } from "../plan/files.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
 import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
-import type { Project } from "../project/project.ts";
+import { type Project, readFiles } from "../project/project.ts";
 import { OpsError } from "../text/errors.ts";
 
 export interface Opened {
@@ -18,8 +18,7 @@ export interface Opened {
 
 /** Reads one milestone. An exact slug reads only that file. */
 export async function openMilestone(project: Project, name: string): Promise<Opened> {
-  const { files, warnings } = await project.store.read();
-  project.warnings.push(...warnings);
+  const files = await readFiles(project);
   const opened = await withLandings(project, files, findMilestone(files, name));
   await dateClaims(project, [opened.milestone]);
   return opened;

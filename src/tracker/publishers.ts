@@ -1,8 +1,7 @@
 import { MILESTONES } from "../plan/files.ts";
 import type { Milestone } from "../plan/milestone.ts";
-import type { Project } from "../project/project.ts";
+import { type Project, sharedStoreOf } from "../project/project.ts";
 import { diskFiles } from "../store/disk_files.ts";
-import { sharedStoreOf } from "../team/shared_store_of.ts";
 import { OpsError } from "../text/errors.ts";
 import { localMinute } from "../text/format.ts";
 import { oneLine } from "../text/plain.ts";

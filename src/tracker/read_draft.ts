@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
-import { parseRecord } from "../journal/records.ts";
 import type { FindMilestone } from "../plan/dependencies.ts";
 import { dependencyFaults } from "../plan/dependency_faults.ts";
 import { milestoneFile } from "../plan/files.ts";
 import { parseMilestone } from "../plan/parse_milestone.ts";
 import type { Settings } from "../settings/schema.ts";
+import { parseJson } from "../text/json.ts";
 import { oneLine, plainText } from "../text/plain.ts";
 import { knownRole } from "./roles.ts";
 
@@ -47,7 +47,7 @@ export function readProposal(
   known: { settings: Settings; find: FindMilestone },
 ): DraftAnswer | string {
   const fenced = [...answer.matchAll(/^```(?:json)?\s*\n(\{[^]*?)\n```/gm)].at(-1)?.[1];
-  const json = parseRecord(fenced ?? answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1));
+  const json = parseJson(fenced ?? answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1));
   if (json === undefined) return `its answer holds no JSON object: ${oneLine(answer, 300)}`;
   const { data: proposal, error } = proposalSchema.safeParse(json);
   if (!proposal) return error.issues.slice(0, 5).map(({ path, message }) => `${path.join(".")} ${message}`).join("\n");

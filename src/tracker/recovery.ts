@@ -4,7 +4,10 @@ import { STALE_HOURS } from "../plan/claim_age.ts";
 import { details } from "../plan/details.ts";
 import { bulletOf } from "../plan/entries.ts";
 import { isCancelled, isOpen, type Milestone, type State, type Subtask } from "../plan/milestone.ts";
-import type { Project } from "../project/project.ts";
+import { readRunner } from "../plan/read_details.ts";
+import type { Caller } from "../project/caller.ts";
+import { projectOf } from "../project/project.ts";
+import { groupBy } from "../text/group_by.ts";
 import { heldClaim, isAnothers } from "./claims.ts";
 import { type Opened, openMilestone } from "./open_milestone.ts";
 import { IDLE_HOURS } from "./resume.ts";
@@ -34,7 +37,8 @@ export interface Recovery {
 
 type StateMove = Pick<Proposal, "to" | "why" | "commit" | "kind">;
 
-export async function recoveryOf(project: Project, name: string): Promise<Recovery> {
+export async function recoveryOf(caller: Caller, name: string): Promise<Recovery> {
+  const project = await projectOf(caller);
   const opened = await openMilestone(project, name);
   return proposeRecovery(await readSources(project, opened.files), opened);
 }
@@ -49,9 +53,8 @@ export async function proposeRecovery(
   const tracesOf = traceFinder(sources, milestone);
   const lost = await lostCommits(sources, milestone);
   const restored = new Set(forgotten.map(({ commit, text }) => `${shortCommit(commit)} ${text}`));
-  const namers = new Map<string, number>();
   const traces = new Map(milestone.subtasks.filter(isOpen).map((subtask) => [subtask, tracesOf(subtask)]));
-  for (const { present } of traces.values()) for (const path of present) namers.set(path, (namers.get(path) ?? 0) + 1);
+  const namers = groupBy([...traces.values()].flatMap(({ present }) => present), (path) => path);
 
   for (const subtask of milestone.subtasks) {
     const { hito, id, state } = subtask;
@@ -66,7 +69,7 @@ export async function proposeRecovery(
         `${id} is stale: ${claim?.handle} has held it for ${claim?.hours} h; ops milestone release ${hito} ${id} --force`,
       );
     } else if (own) {
-      const ownChange = own.present.find((path) => namers.get(path) === 1 && own.changed.includes(path));
+      const ownChange = own.present.find((path) => namers.get(path)?.length === 1 && own.changed.includes(path));
       propose(upgrade(subtask, own, ownChange) ?? abandoned(sources, subtask, own));
     } else if (state === "~") {
       const { commit = "", text } = details(subtask);
@@ -76,7 +79,7 @@ export async function proposeRecovery(
       }
       if (commit && !lost.has(commit)) continue;
       const pending = tracesOf(subtask);
-      const isLanding = pending.entries.some((entry) => bulletOf(entry, LABELS.by)?.includes(" via ops "));
+      const isLanding = pending.entries.some((entry) => readRunner(bulletOf(entry, LABELS.by)).token);
       // In a team, the work may be in a clone that this one has never seen.
       const mayBeElsewhere = isLanding || sources.project.store.isShared || details(subtask).pullRequests.length > 0;
       if (commit && mayBeElsewhere) recovery.alerts.push(`${id} names ${commit}, which isn't in this clone: git fetch`);

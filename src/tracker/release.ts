@@ -3,8 +3,9 @@ import { details } from "../plan/details.ts";
 import { markSubtask } from "../plan/edit_milestone.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
 import { fullId } from "../plan/milestone.ts";
+import type { Caller } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import { writableProjectOf } from "../project/project.ts";
 import { oneLine } from "../text/plain.ts";
 import { type ClaimReply, noSuchSubtask } from "./claim.ts";
 import { holderOf, isOwnClaim } from "./claims.ts";
@@ -13,10 +14,11 @@ import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
 
 /** Turns one's own `[>]` back into `[ ]`. `force` frees anyone's, and writes an entry that says whose and why. */
 export async function releaseSubtask(
-  project: Project,
+  caller: Caller,
   name: string,
   options: { id: string; force?: boolean; reason?: string },
 ): Promise<ClaimReply> {
+  const project = await writableProjectOf(caller);
   const { id, force, reason } = options;
   const [{ handle }, { milestone: { slug } }] = await Promise.all([
     identityOf(project.git),

@@ -36,7 +36,7 @@ export function renumber(draft: Draft, milestone: Milestone, numbers: Renumberin
     const id = numbers.get(subtask.id);
     if (!id) return [];
     const name = `${slug}-${subtask.id}.md`;
-    const at = milestone.text.slice(subtask.end, indentedBlockEnd(milestone.text, subtask)).indexOf(name);
+    const at = milestone.text.slice(subtask.end, indentedBlockEnd(milestone.plain, subtask)).indexOf(name);
     const inNote = { start: subtask.end + at, end: subtask.end + at + name.length, text: `${slug}-${id}.md` };
     return [{ start: subtask.idStart, end: subtask.idEnd, text: id }, ...at < 0 ? [] : [inNote]];
   });

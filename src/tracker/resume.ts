@@ -1,12 +1,14 @@
 import { statSync } from "node:fs";
+import { holdFinder, readHumanActions } from "../gates/read_gates.ts";
 import { details, notesOf } from "../plan/details.ts";
 import { bulletOf, entriesOf } from "../plan/entries.ts";
 import { isCancelled, isOpen, type Milestone, sectionText } from "../plan/milestone.ts";
-import type { Project } from "../project/project.ts";
+import type { Caller } from "../project/caller.ts";
+import { type Project, projectOf } from "../project/project.ts";
 import { keyFiles, snapshotPath } from "../project/snapshot.ts";
 import { clip, oneLine, plainText } from "../text/plain.ts";
 import { heldClaim } from "./claims.ts";
-import { heldTasks, planOf, surveyByHand, workToTake } from "./next_step.ts";
+import { planOf, surveyByHand, workToTake } from "./next_step.ts";
 import { openMilestone } from "./open_milestone.ts";
 import { entryFinder, HAND_LABELS, titleOf } from "./subtask_entries.ts";
 import { handleIfNeeded, type MilestoneSummary, summarise } from "./summary.ts";
@@ -29,16 +31,17 @@ export const IDLE_HOURS = 2;
 const DECISIONS_SHOWN = 3;
 
 /** Reads only that milestone, and starts git only for the handle when a person holds a claim in it. */
-export async function resumeMilestone(project: Project, name: string): Promise<Resumption> {
+export async function resumeMilestone(caller: Caller, name: string): Promise<Resumption> {
+  const project = await projectOf(caller);
   const { files, milestone, forgotten } = await openMilestone(project, name);
   const [handle, now] = [await handleIfNeeded(project, [milestone]), new Date()];
-  const held = heldTasks(files);
-  const work = isCancelled(milestone) ? undefined : workToTake(surveyByHand(files, milestone, held), handle);
+  const holdOf = holdFinder(readHumanActions(files));
+  const work = isCancelled(milestone) ? undefined : workToTake(surveyByHand(files, milestone, holdOf), handle);
   const plan = work && planOf(files, milestone, work);
   const [newest] = entriesOf(milestone);
   const decisions = sectionText(milestone, "decisions").match(/^[-*+] .*/gm) ?? [];
   return {
-    ...summarise(files, milestone, { handle, now, held }),
+    ...summarise(files, milestone, { handle, now, holdOf }),
     inProgress: milestone.subtasks.filter(({ state }) => state === ">").map((subtask) => {
       const { wave } = details(subtask);
       const holder = heldClaim(subtask, now)?.handle ?? null;

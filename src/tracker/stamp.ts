@@ -1,17 +1,20 @@
 import { details } from "../plan/details.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
+import { type Caller, requireCount } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import { writableProjectOf } from "../project/project.ts";
 import { oneLine } from "../text/plain.ts";
 import { type ClaimReply, noSuchSubtask } from "./claim.ts";
 import { openForChange } from "./open_milestone.ts";
 
 /** Notes on a `[~]` the pull request that it waits in. */
 export async function stampSubtask(
-  project: Project,
+  caller: Caller,
   name: string,
   { id, pullRequest }: { id: string; pullRequest: number },
 ): Promise<ClaimReply> {
+  requireCount("a pull request's number", pullRequest);
+  const project = await writableProjectOf(caller);
   const { slug } = (await openForChange(project, name)).milestone;
   return changePlan(project, (draft): ClaimReply => {
     const milestone = findMilestone(draft, slug);

@@ -1,22 +1,29 @@
+import { holdFinder } from "../gates/read_gates.ts";
 import { identityOf } from "../git/identity.ts";
-import { lineHalts, readSituation } from "../line/situation.ts";
+import { quickSituation } from "../line/current_situation.ts";
+import { byHand, decide } from "../line/decide.ts";
+import { restoreLandings } from "../line/restore.ts";
+import { Draft } from "../plan/draft.ts";
 import { findSubtask } from "../plan/find_milestone.ts";
 import { fullId, isCancelled, type Milestone, type Subtask } from "../plan/milestone.ts";
 import type { Survey } from "../plan/pick.ts";
 import { requireMove } from "../plan/transitions.ts";
-import { refuseWriting } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import type { Caller, Progress } from "../project/caller.ts";
+import { type Project, workFolder, writableProjectOf } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import { AGENT_NAMES, type AgentName } from "../settings/schema.ts";
 import { findProgram } from "../system/find_program.ts";
 import { OpsError } from "../text/errors.ts";
 import { shellWord } from "../text/plain.ts";
+import { annotateMilestone } from "./annotate_milestone.ts";
+import { applyProposals, type Settled } from "./apply_proposals.ts";
 import { claimSubtask } from "./claim.ts";
 import { isAnothers } from "./claims.ts";
-import { nextStep, planOf, surveyByHand, workToTake } from "./next_step.ts";
+import { nextStep, planOf, workToTake } from "./next_step.ts";
 import { openMilestone } from "./open_milestone.ts";
+import { type Proposal, proposeRecovery } from "./recovery.ts";
+import { readSources } from "./scene.ts";
 import { titleOf } from "./subtask_entries.ts";
-import { workFolder } from "./working_copy.ts";
 
 export interface Started {
   hito: string;
@@ -38,13 +45,18 @@ const SESSIONS: Record<AgentName, string> = {
 };
 
 /** Claims a subtask, by default the next one, for a fresh agent session. Naming one waives what it waits for. */
-export async function startSubtask(project: Project, name: string, id?: string): Promise<Started> {
-  refuseWriting(project);
-  const [{ handle }, { files, milestone }] = await Promise.all([identityOf(project.git), openMilestone(project, name)]);
-  const survey = surveyByHand(files, milestone);
-  const subtask = id === undefined ? workToTake(survey, handle) : findSubtask(milestone, id);
+async function startSubtask(project: Project, name: string, id?: string): Promise<Started> {
+  const [{ handle }, { files, milestone, forgotten }] = await Promise.all([
+    identityOf(project.git),
+    openMilestone(project, name),
+  ]);
+  const restored = new Draft(files, new Date());
+  restoreLandings(restored, forgotten);
+  const { survey, halts, situation: { gates } } = decide(quickSituation(project, restored), byHand(milestone));
+  const chosen = id ?? workToTake(survey, handle)?.id;
+  const subtask = chosen === undefined ? undefined : findSubtask(milestone, chosen);
   if (!subtask || isCancelled(milestone)) {
-    const { text, command } = nextStep(files, milestone, { handle });
+    const { text, command } = nextStep(files, milestone, { handle, holdOf: holdFinder(gates.humanActions) });
     throw new OpsError(`${milestone.slug} has nothing to start`, { next: text, command: command ?? undefined });
   }
   if (subtask.state !== ">") requireMove(subtask, ">");
@@ -64,20 +76,17 @@ export async function startSubtask(project: Project, name: string, id?: string):
   const claim = isResumed ? undefined : await claimSubtask(project, milestone.slug, subtask.id);
   if (claim && !claim.ok) throw new OpsError(`${claim.result}: ${claim.detail}`);
 
-  const halts = lineHalts(readSituation(files, project.settings), milestone.line);
-  project.warnings.push(
-    ...cautions(survey, subtask),
-    ...halts.map(({ file, why }) => `${file} halts this line: ${why}`),
-  );
+  for (const caution of cautions(survey, subtask)) project.warn(caution);
+  for (const { file, why } of halts) project.warn(`${file} halts this line: ${why}`);
   const agent = sessionAgent(project, milestone);
   const command = sessionCommand(project, milestone, { agent, subtask, plan: plan && files.shown(plan.file) });
   return { hito: milestone.slug, id: subtask.id, title: titleOf(subtask), isResumed, agent, command };
 }
 
 function cautions(survey: Survey, subtask: Subtask): string[] {
-  const on = survey.waiting.find((waiting) => waiting.subtask === subtask)?.on;
+  const on = survey.waiting.find((waiting) => waiting.subtask.id === subtask.id)?.on;
   if (on) return [`${subtask.id} waits for ${fullId(on)}, which is [${on.state}]`];
-  return survey.held.includes(subtask) ? [`${subtask.id} has an open human action: ops context`] : [];
+  return survey.held.some(({ id }) => id === subtask.id) ? [`${subtask.id} has an open human action: ops context`] : [];
 }
 
 /** Nobody can talk to a `command`, so an installed CLI stands in for it. */
@@ -97,4 +106,31 @@ function sessionCommand(
     `Build subtask ${id} of the milestone ${slug}, and no other. For its context, run: ops milestone show ${slug}` +
     `${work.plan ? ` and read ${work.plan}` : ""} ; when you stop, run: ops milestone end ${slug} ${id}`;
   return `cd ${shellWord(workFolder(project))} && ${SESSIONS[work.agent]} ${shellWord(message)}`;
+}
+
+export interface Refreshed {
+  repairs: string[];
+  proposals: Settled[];
+}
+
+/** Refreshes a milestone, so that work which is already done isn't handed out again, and then starts a subtask. */
+export async function startSitting(
+  caller: Caller,
+  name: string,
+  { id, ...progress }: Progress & { id?: string } = {},
+): Promise<Started & Refreshed> {
+  const project = await writableProjectOf(caller, progress);
+  const opened = await openMilestone(project, name);
+  const { slug } = opened.milestone;
+  if (id !== undefined) findSubtask(opened.milestone, id);
+  const { proposals: found } = await proposeRecovery(await readSources(project, opened.files), opened);
+  // Changed files alone prove less here than in `update`: whoever starts again may be halfway through them.
+  const isSure = (proposal: Proposal): boolean =>
+    proposal.kind === "restore" || (proposal.kind === "upgrade" && Boolean(proposal.commit) && proposal.id !== id);
+  const settled = await applyProposals(project, found, { confirm: isSure });
+  const repairs = await annotateMilestone(project, slug, { keepsNumbers: true });
+  project.signal?.throwIfAborted();
+  const started = await startSubtask(project, slug, id);
+  const proposals = settled.filter(({ id, to }) => id !== started.id || to === "~");
+  return { ...started, repairs, proposals };
 }

@@ -2,6 +2,7 @@ import { details } from "../plan/details.ts";
 import { addEntry } from "../plan/edit_milestone.ts";
 import { entriesOf, type Entry } from "../plan/entries.ts";
 import type { Milestone, State, Subtask } from "../plan/milestone.ts";
+import { groupBy } from "../text/group_by.ts";
 import type { Splice } from "../text/lines.ts";
 import { oneLine } from "../text/plain.ts";
 
@@ -36,15 +37,12 @@ export function subtaskEntry(
 
 /** Finds a subtask's entries, newest first: by its title, which outlasts renumbering, or else by its number. */
 export function entryFinder(milestone: Milestone): (subtask: Subtask) => Entry[] {
-  const counts = new Map<string, number>();
-  for (const title of milestone.subtasks.map(titleOf)) counts.set(title, (counts.get(title) ?? 0) + 1);
-  const groups = new Map<string, Entry[]>();
-  for (const entry of entriesOf(milestone)) {
-    const title = entry.summary.replace(/^\S+ ?/, "");
+  const namesakes = groupBy(milestone.subtasks, titleOf);
+  const groups = groupBy(entriesOf(milestone), ({ summary }) => {
+    const title = summary.replace(/^\S+ ?/, "");
     // Twins can be told apart only by their numbers.
-    const key = counts.get(title) === 1 ? ` ${title}` : /\b\d+\.\d+\b/.exec(entry.summary)?.[0] ?? "";
-    if (!groups.get(key)?.push(entry)) groups.set(key, [entry]);
-  }
+    return namesakes.get(title)?.length === 1 ? ` ${title}` : /\b\d+\.\d+\b/.exec(summary)?.[0] ?? "";
+  });
   return (subtask) => groups.get(` ${titleOf(subtask)}`) ?? groups.get(subtask.id) ?? [];
 }
 

@@ -1,3 +1,4 @@
+import type { FindHold } from "../gates/read_gates.ts";
 import { identityOf } from "../git/identity.ts";
 import { STALE_HOURS } from "../plan/claim_age.ts";
 import { details } from "../plan/details.ts";
@@ -32,8 +33,7 @@ export interface MilestoneSummary {
 export interface Viewer {
   handle: string | undefined;
   now: Date;
-  /** From `heldTasks`, when the caller has them already. */
-  held?: Map<string, string>;
+  holdOf: FindHold;
 }
 
 const MANY_SUBTASKS = 20;

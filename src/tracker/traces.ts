@@ -6,6 +6,7 @@ import { bulletOf, type Entry } from "../plan/entries.ts";
 import { type Files, textOf } from "../plan/files.ts";
 import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
 import type { Project } from "../project/project.ts";
+import { groupBy } from "../text/group_by.ts";
 import { headAtClaim } from "./claim_point.ts";
 import { isOwnClaim } from "./claims.ts";
 import { planOf } from "./next_step.ts";
@@ -52,10 +53,8 @@ export function traceFinder(sources: EvidenceSources, milestone: Milestone): (su
   const byPrefix = new Map(work.map((commit) => [commit.id.slice(0, 7), commit]));
   // A runner's commit is the runner's to record, and its number may be another subtask's by now.
   const unrecorded = work.filter(({ id, isRunners }) => !isRunners && !mentioned.has(id.slice(0, 7)));
-  const byTask = new Map<string, RecentCommit[]>();
-  for (const commit of unrecorded) {
-    for (const task of new Set(commit.tasks)) if (!byTask.get(task)?.push(commit)) byTask.set(task, [commit]);
-  }
+  const mentions = unrecorded.flatMap((commit) => commit.tasks.map((task) => ({ task, commit })));
+  const byTask = groupBy(mentions, ({ task }) => task);
   const reuse = reuseOf(sources.project, milestone.slug);
   const isSeen = fingerprint !== undefined && milestone.text.includes(fingerprint);
   return (subtask) => {
@@ -69,7 +68,8 @@ export function traceFinder(sources: EvidenceSources, milestone: Milestone): (su
     return {
       entries,
       recorded: [...commitsMentioned(bullets(LABELS.commit))].flatMap((prefix) => byPrefix.get(prefix) ?? []),
-      naming: byTask.get(fullId(subtask))?.filter(({ time }) => time > (reuse[subtask.id] ?? 0)) ?? [],
+      naming: byTask.get(fullId(subtask))?.map(({ commit }) => commit)
+        .filter(({ time }) => time > (reuse[subtask.id] ?? 0)) ?? [],
       sinceClaim: isOwnClaim(subtask, sources.identity.handle) ? commitsSinceClaim(sources, subtask, unrecorded) : [],
       present,
       // `user.name` may be a symbol; only a path with a folder is sure to be a file.

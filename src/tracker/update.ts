@@ -1,5 +1,5 @@
-import { refuseWriting } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import type { Caller } from "../project/caller.ts";
+import { writableProjectOf } from "../project/project.ts";
 import { annotateMilestone, type Remarks } from "./annotate_milestone.ts";
 import { applyProposals, type Settled } from "./apply_proposals.ts";
 import { type Ended, type EndRequest, endSitting } from "./end.ts";
@@ -18,8 +18,8 @@ export interface Updated {
 }
 
 /** Repairs a milestone, records remarks, and advances states on evidence. Remarks alone advance nothing. */
-export async function updateMilestone(project: Project, name: string, update: Update = {}): Promise<Updated> {
-  refuseWriting(project);
+export async function updateMilestone(caller: Caller, name: string, update: Update = {}): Promise<Updated> {
+  const project = await writableProjectOf(caller, update);
   const { slug: hito } = (await openForChange(project, name)).milestone;
   const { id, note, decisions = [], references = [], files = [], symbols = [] } = update;
   const hasRemarks = Boolean(note) || decisions.length + references.length > 0;
@@ -31,8 +31,6 @@ export async function updateMilestone(project: Project, name: string, update: Up
   const found = id === undefined && !hasRemarks ? (await recoveryOf(project, hito)).proposals : [];
   // Before the numbers change: a commit names its subtask by the old one.
   const proposals = await applyProposals(project, found, {
-    signal: update.signal,
-    onProgress: update.onProgress,
     confirm: ({ kind }) => kind === "upgrade" || kind === "restore",
   });
   const repairs = await annotateMilestone(project, hito, {

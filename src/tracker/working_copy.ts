@@ -1,17 +1,12 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { inProject, isCode, projectPrefix } from "../gates/own_paths.ts";
-import { nulSeparated, openGit, outputLines } from "../git/git.ts";
-import type { Project } from "../project/project.ts";
-import type { Location } from "../store/locate.ts";
+import { isCode } from "../gates/own_paths.ts";
+import { openGit, outputLines, resolveCommits, uncommittedPaths } from "../git/git.ts";
+import { inProject, projectPrefix } from "../git/repository.ts";
+import { claimTokens, type Commit, readLog } from "../history/log.ts";
+import { type Project, workFolder } from "../project/project.ts";
 
-export interface RecentCommit {
-  id: string;
-  parents: string[];
-  /** In epoch milliseconds. */
-  time: number;
-  email: string;
-  subject: string;
+export interface RecentCommit extends Commit {
   /** The subtasks that its message names, as `<hito>/<X.Y>`. */
   tasks: string[];
   isRunners: boolean;
@@ -33,48 +28,33 @@ export interface WorkingCopy {
 const COMMITS_READ = 2000;
 const TASK = /(?<![\p{L}\p{N}_-])([\p{L}\p{N}_-]{1,100})[/ ](\d+\.\d+)(?!\.?\d)/gu;
 
-/** The project's root in the worktree that the command runs in. */
-export function workFolder({ root, repository }: Location): string {
-  return repository ? repository.worktree + root.slice(repository.top.length) : root;
-}
-
 export async function readWorkingCopy(project: Project): Promise<WorkingCopy> {
   const folder = workFolder(project);
   if (!project.repository) return { folder, head: undefined, changed: [], commits: [] };
-  const git = openGit(project.repository.worktree, { config: ["core.quotePath=false"] });
-  const format = ["--format=%x00%H %ct <%ae> %P%n%B%x00", "--name-only", "--no-renames", "--no-show-signature"];
-  const [status, tip, log] = await Promise.all([
-    git.run(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]),
-    git.attempt(["rev-parse", "--quiet", "--verify", "HEAD"]),
+  const git = openGit(project.repository.worktree);
+  const flags = ["--name-only", "--date-order", `--max-count=${COMMITS_READ}`, "--branches"];
+  const [uncommitted, [head], log] = await Promise.all([
+    uncommittedPaths(git),
+    resolveCommits(git, ["HEAD"]),
     // It fails before the first commit, when there is nothing to list.
-    git.attempt(["log", ...format, "--date-order", `--max-count=${COMMITS_READ}`, "--branches", "HEAD", "--"]),
+    readLog(git, ["HEAD"], { flags }).catch(() => []),
   ]);
   const prefix = projectPrefix(project);
   const code = (paths: readonly string[]): string[] =>
     paths.filter((path) => path.startsWith(prefix)).map((path) => inProject(prefix, path))
       .filter(isCode);
-  const head = tip.stdout.trim() || undefined;
   const reached = new Set([head]);
-  const commits = Array.from(
-    log.stdout.matchAll(/\0(\w+) (\d+) <(.*)> (.*)\n([^\0]*)\0([^\0]*)/g),
-    (match): RecentCommit => {
-      const [, id = "", seconds, email = "", parentList = "", message = "", files = ""] = match;
-      const parents = parentList.split(" ").filter(Boolean);
-      if (reached.has(id)) parents.forEach((parent) => reached.add(parent));
-      return {
-        id,
-        parents,
-        time: Number(seconds) * 1000,
-        email,
-        subject: message.split("\n", 1)[0] ?? "",
-        tasks: Array.from(message.matchAll(TASK), ([, hito, number]) => `${hito}/${number}`),
-        isRunners: /^[\s*>]*Claim: \w+\s*$/m.test(message),
-        isInHead: reached.has(id),
-        files: code(outputLines(files)),
-      };
-    },
-  );
-  return { folder, head, changed: code(nulSeparated(status).map((row) => row.slice(3))), commits };
+  const commits = log.map((commit): RecentCommit => {
+    if (reached.has(commit.id)) commit.parents.forEach((parent) => reached.add(parent));
+    const tasks = Array.from(commit.message.matchAll(TASK), ([, hito, number]) => `${hito}/${number}`);
+    return Object.assign(commit, {
+      tasks: [...new Set(tasks)],
+      isRunners: claimTokens(commit).length > 0,
+      isInHead: reached.has(commit.id),
+      files: code(outputLines(commit.changes)),
+    });
+  });
+  return { folder, head, changed: code(uncommitted), commits };
 }
 
 export function isOnDisk({ folder }: WorkingCopy, path: string): boolean {

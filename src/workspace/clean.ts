@@ -1,14 +1,13 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { KEPT_REFS } from "../../runner/job/keep.ts";
-import { workspaceLock } from "../../runner/loop/workers.ts";
 import { outputLines } from "../git/git.ts";
 import { claimRecords } from "../journal/runs.ts";
-import { refuseWriting } from "../project/change_plan.ts";
-import type { Project } from "../project/project.ts";
+import { KEPT_REFS } from "../journal/tasks.ts";
+import type { Caller } from "../project/caller.ts";
+import { writableProjectOf } from "../project/project.ts";
 import { listIfExists } from "../system/files.ts";
 import { tryLock } from "../system/lock.ts";
-import { workspacesFolder } from "./workspace.ts";
+import { workspaceLock, workspacesFolder } from "./workspace.ts";
 
 export interface Cleaned {
   /** The worktrees and the refs that were removed. */
@@ -19,12 +18,12 @@ export interface Cleaned {
 }
 
 /** Removes the worktrees that no run is using, and with `kept` the refs of unlanded work that no claim is using. */
-export async function clean(project: Project, options: { kept?: boolean } = {}): Promise<Cleaned> {
-  refuseWriting(project);
+export async function clean(caller: Caller, options: { kept?: boolean } = {}): Promise<Cleaned> {
+  const project = await writableProjectOf(caller);
   const cleaned: Cleaned = { worktrees: [], deleted: [], kept: [] };
   for (const name of listIfExists(workspacesFolder(project))) {
     const folder = join(workspacesFolder(project), name);
-    const release = await tryLock(workspaceLock({ project }, name));
+    const release = await tryLock(workspaceLock(project, name));
     if (release && !claimRecords(project).all().some(({ workspace }) => workspace?.folder === folder)) {
       rmSync(folder, { recursive: true, force: true });
       cleaned.worktrees.push(folder);

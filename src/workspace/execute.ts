@@ -1,57 +1,94 @@
-import { type Failure, failure, type Host } from "../../runner/loop/run.ts";
-import type { AgentFolder } from "../agents/agent.ts";
+import { join } from "node:path";
 import type { CheckResult } from "../journal/landings.ts";
-import type { LineSettings } from "../settings/line_settings.ts";
+import { type Project, workFolder } from "../project/project.ts";
+import { type LineSettings, lineSettings } from "../settings/line_settings.ts";
 import { type Environment, type ProcessExit, runChild } from "../system/child.ts";
+import { detachedEnvironment } from "../system/environment.ts";
+import { type Failure, failure } from "../text/failure.ts";
 import { formatDuration } from "../text/format.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
-import { confine } from "./sandbox/confine.ts";
+import { confine, type Confinement } from "./sandbox/confine.ts";
+import { findSecrets, type Secrets } from "./secrets.ts";
 import { openTranscript, type Stream } from "./transcript.ts";
-import type { Workspace } from "./workspace.ts";
+import { type Workspace, workspacesFolder } from "./workspace.ts";
 
 /** Where, and under which settings, code that ops didn't write is run. */
-export interface Site {
-  host: Host;
-  settings: LineSettings;
-  workspace: Workspace;
-  logFile: string;
-  /** `OPS_TASK` and its kin. */
+export interface ExecutionContext {
+  cwd: string;
   env: Environment;
+  secrets: Secrets;
+  settings: LineSettings;
   signal?: AbortSignal;
+  /** Both are absent in the person's own folder, where nothing is confined or logged. */
+  workspace?: Workspace;
+  logFile?: string;
+}
+
+export type WorkspaceContext = ExecutionContext & { workspace: Workspace; logFile: string };
+
+/** What a command is told of the work that it is part of. */
+export interface Purpose {
+  line: string;
+  task?: string;
+  attempt?: number;
 }
 
 export interface Execution {
   /** Names the call in the log. */
   heading: string;
   /** An agent is held to the idle limit, and may write its own conversation files. */
-  agent?: { folders: AgentFolder[]; onlyReads: boolean };
+  agent?: Confinement["agent"];
   input?: string;
   env?: Environment;
   onLines?(lines: string, stream: Stream): void;
 }
 
+export interface Checked {
+  results: CheckResult[];
+  failure?: Failure;
+}
+
 const TIMED_OUT = 124;
 const NOT_FOUND = 127;
 
-/** Runs an agent, `setup` or a check: confined when the settings say so, within the time limits, and logged. */
+export function contextIn(
+  workspace: Workspace,
+  { logFile, signal, ...purpose }: Purpose & { logFile: string; signal?: AbortSignal },
+): WorkspaceContext {
+  const { cwd, host: { project, env, secrets } } = workspace;
+  const settings = lineSettings(project.settings, purpose.line);
+  return { cwd, env: { ...env, PWD: cwd, ...variablesOf(purpose) }, secrets, settings, workspace, logFile, signal };
+}
+
+/** The person's own folder and environment, as if they had typed the command. */
+export function contextInPlace(project: Project, line: string): ExecutionContext {
+  const env = { ...detachedEnvironment(), ...variablesOf({ line }) };
+  const settings = lineSettings(project.settings, line);
+  return { cwd: workFolder(project), env, secrets: findSecrets(env), settings, signal: project.signal };
+}
+
+/** Runs an agent, `setup` or a check: confined when the settings say so, within the time limits, masked and logged. */
 export async function execute(
-  site: Site,
+  { cwd, env, secrets, settings, signal, workspace, logFile }: ExecutionContext,
   argv: readonly string[],
   execution: Execution,
 ): Promise<{ exit: ProcessExit; tail: string }> {
-  const { host, settings, workspace } = site;
-  const transcript = openTranscript(
-    { file: site.logFile, heading: execution.heading },
-    host.secrets,
-    execution.onLines,
-  );
-  const plain = { argv, env: { ...host.env, PWD: workspace.cwd, ...site.env, ...execution.env } };
-  const command = settings.sandbox ? await confine(plain, site, execution) : plain;
+  const transcript = openTranscript({ file: logFile, heading: execution.heading }, secrets, execution.onLines);
+  const plain = { argv, env: { ...env, ...execution.env } };
+  const command = workspace && settings.sandbox
+    ? await confine(plain, {
+      project: workspace.host.project,
+      worktree: workspace,
+      writable: settings.writable,
+      caches: join(workspacesFolder(workspace.host.project), "cache"),
+      agent: execution.agent,
+    })
+    : plain;
   const exit = await runChild(command.argv, {
-    cwd: workspace.cwd,
+    cwd,
     env: command.env,
     input: execution.input,
-    signal: site.signal,
+    signal,
     timeoutMs: settings.taskMinutes * 60_000,
     idleMs: execution.agent ? settings.idleMinutes * 60_000 : undefined,
     onOutput: transcript.write,
@@ -59,24 +96,24 @@ export async function execute(
   return { exit, tail: transcript.close() };
 }
 
-/** Runs shell commands in turn, up to the first that fails. Throws when the site's signal aborts. */
+/** Runs shell commands in turn, up to the first that fails. Throws when the context's signal aborts. */
 export async function runCommands(
-  site: Site,
+  context: ExecutionContext,
   commands: readonly string[],
   onFinished?: (result: CheckResult & { durationMs: number }) => void,
-): Promise<{ results: CheckResult[]; failure?: Failure }> {
+): Promise<Checked> {
   const results: CheckResult[] = [];
   for (const command of commands) {
     const started = Date.now();
-    const { exit, tail } = await execute(site, ["sh", "-c", command], { heading: `$ ${command}` });
-    site.signal?.throwIfAborted();
+    const { exit, tail } = await execute(context, ["sh", "-c", command], { heading: `$ ${command}` });
+    context.signal?.throwIfAborted();
     const code = exit.kind === "exited" ? exit.code : exit.kind === "unstartable" ? NOT_FOUND : TIMED_OUT;
     results.push({ command, code });
     onFinished?.({ command, code, durationMs: Date.now() - started });
     if (code === 0) continue;
     return {
       results,
-      failure: failure(`${codeSpan(oneLine(command, 200))} ${describeExit(exit, site.settings)}`, tail),
+      failure: failure(`${codeSpan(oneLine(command, 200))} ${describeExit(exit, context.settings)}`, tail),
     };
   }
   return { results };
@@ -96,4 +133,8 @@ export function describeExit(exit: ProcessExit, limits: Pick<LineSettings, "task
     case "unstartable":
       return `couldn't be started: ${exit.cause}`;
   }
+}
+
+function variablesOf({ line, task = "", attempt }: Purpose): Environment {
+  return { OPS_TASK: task, OPS_LINE: line, ...attempt && { OPS_ATTEMPT: String(attempt) } };
 }

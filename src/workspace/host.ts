@@ -1,16 +1,30 @@
-import type { Host } from "../../runner/loop/run.ts";
 import { type Git, openGit } from "../git/git.ts";
-import { gitConfigFor, identityOf } from "../git/identity.ts";
-import { openObjectReader } from "../git/object_reader.ts";
+import { gitConfigFor, type Identity, identityOf } from "../git/identity.ts";
+import { type ObjectReader, openObjectReader } from "../git/object_reader.ts";
+import type { Repository } from "../git/repository.ts";
 import type { Project } from "../project/project.ts";
-import { openShellPool } from "../system/shell_pool.ts";
+import type { Environment } from "../system/child.ts";
+import { openShellPool, type ShellPool } from "../system/shell_pool.ts";
 import { isOlder } from "../system/version.ts";
 import { OpsError } from "../text/errors.ts";
 import { buildEnvironment } from "./build_environment.ts";
 import { type Borrowed, borrowFrom } from "./own_repository.ts";
-import { findSecrets } from "./secrets.ts";
+import { findSecrets, type Secrets } from "./secrets.ts";
 
 const OLDEST_GIT = "2.38";
+
+/** What it takes to run commands in worktrees. A run has one, and so does a command that checks a tree once. */
+export interface Host {
+  project: Project & { repository: Repository };
+  identity: Identity;
+  objects: ObjectReader;
+  shells: ShellPool;
+  /** What agents and checks inherit. */
+  env: Environment;
+  secrets: Secrets;
+  borrowed(): Promise<Borrowed>;
+  close(): void;
+}
 
 /** Checks that git will do, and gathers what running commands in worktrees takes. Close it when done. */
 export async function openHost(project: Project): Promise<Host> {

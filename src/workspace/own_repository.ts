@@ -1,7 +1,7 @@
 import { copyFileSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Git, nulSeparated } from "../git/git.ts";
-import { gitConfigFor } from "../git/identity.ts";
+import { committerOf } from "../git/identity.ts";
 import { listIfExists, readIfExists, removeIfExists } from "../system/files.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -66,13 +66,12 @@ export function resetOwnRepository(
 
 function configText(workspace: Workspace, head: string): string {
   const isSha256 = head.length === 64;
-  const user = gitConfigFor(workspace.host.identity).map((setting) => /^user\.(\w+)=(.*)/.exec(setting) ?? []);
   return [
     "[core]",
     `repositoryformatversion = ${isSha256 ? 1 : 0}`,
     ...isSha256 ? ["[extensions]", "objectformat = sha256"] : [],
     "[user]",
-    ...user.map(([, key, value]) => `${key} = ${JSON.stringify(value)}`),
+    ...Object.entries(committerOf(workspace.host.identity)).map(([key, value]) => `${key} = ${JSON.stringify(value)}`),
     "[include]",
     "path = conversions",
     "[gc]",

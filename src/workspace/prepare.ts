@@ -1,13 +1,14 @@
 import { cpSync, existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, normalize, relative } from "node:path";
-import type { Failure } from "../../runner/loop/run.ts";
-import { projectPrefix } from "../gates/own_paths.ts";
+import * as z from "zod/mini";
+import { projectPrefix } from "../git/repository.ts";
 import { parseRecord } from "../journal/records.ts";
-import { digest } from "../journal/tasks.ts";
+import { digest } from "../system/digest.ts";
 import { homeFolder } from "../system/environment.ts";
 import { readIfExists, removeIfExists } from "../system/files.ts";
 import { OpsError } from "../text/errors.ts";
-import { runCommands, type Site } from "./execute.ts";
+import type { Failure } from "../text/failure.ts";
+import { runCommands, type WorkspaceContext } from "./execute.ts";
 import { ignoreRule, type Workspace } from "./workspace.ts";
 
 /** The manifests and lock files whose change makes `setup` run again. */
@@ -22,22 +23,19 @@ export const MANIFESTS = [
 const FEW_FILES = 100;
 
 /** What the last successful `setup` ran on, and the paths that it made. */
-interface SetUp {
-  manifests: string;
-  made: string[];
-}
+const stampSchema = z.object({ manifests: z.string(), made: z.array(z.string()) });
 
 /** Fills a worktree with `tree`, then `copy` and `setup`. Gives the failure of `setup`, if it fails. */
 export async function prepare(
-  site: Site,
+  context: WorkspaceContext,
   { tree, head }: { tree: string; head: string },
 ): Promise<Failure | undefined> {
-  const { workspace, settings } = site;
+  const { workspace, settings } = context;
   const recipeFile = join(workspace.folder, "recipe");
   const recipe = JSON.stringify([settings.setup, settings.copy]);
   // What another line's `copy` or `setup` left here isn't this line's to see.
   if ((readIfExists(recipeFile) ?? recipe) !== recipe) workspace.discard();
-  const done = parseRecord<SetUp>(readIfExists(setupStamp(workspace)) ?? "");
+  const done = parseRecord(readIfExists(setupStamp(workspace)), stampSchema);
   await workspace.checkOut(tree, head, done?.made);
   if (!existsSync(recipeFile)) writeFileSync(recipeFile, recipe);
 
@@ -52,14 +50,14 @@ export async function prepare(
     // Installing over the old packages would keep one that the manifest no longer names.
     await workspace.removeUntracked([]);
   }
-  await copyFiles(site);
+  await copyFiles(context);
   if (isSetUp) return undefined;
 
-  const { failure } = await runCommands(site, settings.setup);
+  const { failure } = await runCommands(context, settings.setup);
   const listed = await setAside(workspace);
   await workspace.checkOut(tree, head, listed);
   const made = listed.filter((path) => existsSync(join(workspace.tree, path)));
-  if (!failure) writeFileSync(setupStamp(workspace), JSON.stringify({ manifests, made } satisfies SetUp));
+  if (!failure) writeFileSync(setupStamp(workspace), JSON.stringify({ manifests, made }));
   return failure;
 }
 
@@ -87,7 +85,8 @@ function setupStamp(workspace: Workspace): string {
   return join(workspace.folder, "setup-done");
 }
 
-async function copyFiles({ workspace, settings, host: { project } }: Site): Promise<void> {
+async function copyFiles({ workspace, settings }: WorkspaceContext): Promise<void> {
+  const { project } = workspace.host;
   for (const path of settings.copy.map((path) => normalize(path).replace(/\/$/, ""))) {
     const [source, target] = [join(project.root, path), join(workspace.cwd, path)];
     const refuse = (why: string): OpsError =>

@@ -8,6 +8,9 @@ const SHORTEST = 8;
 const KNOWN_SHAPES = String
   .raw`\b(?:sk-(?:ant|proj)-[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abprs]-[\w-]{20,})`;
 
+const SECRET_FILE = /(^|\/)(\.env(\.[\w.-]+)?|id_(rsa|dsa|ecdsa|ed25519)|[^/]+\.(p12|pfx))$/i;
+const TEMPLATE = /\.(example|sample|template|dist|defaults?|schema)(\.|$)|\.[jt]s$/i;
+
 /** The secrets in the environment that agents inherit. */
 export interface Secrets {
   /** The variables that hold one. */
@@ -33,4 +36,8 @@ function secretParts(name: string, value: string): string[] {
     ? value.split("\n")
     : [/:\/\/[^/:@\s]*:([^/@\s]+)@/.exec(value)?.[1] ?? ""];
   return parts.map((part) => part.trim()).filter((part) => part.length >= SHORTEST && !part.startsWith("-----"));
+}
+
+export function isSecretPath(path: string): boolean {
+  return SECRET_FILE.test(path) && !TEMPLATE.test(path);
 }

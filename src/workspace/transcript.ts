@@ -21,7 +21,7 @@ export interface Transcript {
 }
 
 export function openTranscript(
-  log: { file: string; heading: string },
+  { file, heading: title }: { file: string | undefined; heading: string },
   secrets: Secrets,
   onLines?: (lines: string, stream: Stream) => void,
 ): Transcript {
@@ -29,13 +29,13 @@ export function openTranscript(
     stdout: { decoder: new StringDecoder(), partial: "" },
     stderr: { decoder: new StringDecoder(), partial: "" },
   };
-  let heading = `\n--- ${log.heading}\n`;
+  let heading = `\n--- ${title}\n`;
   let length = 0;
   let tail = "";
 
   function append(text: string): void {
     try {
-      inFolder(log.file, () => appendFileSync(log.file, secrets.mask(heading + text), { mode: 0o600 }));
+      if (file) inFolder(file, () => appendFileSync(file, secrets.mask(heading + text), { mode: 0o600 }));
       heading = "";
     } catch {
       // A log that can't be written must not cost the work that it describes.

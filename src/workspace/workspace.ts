@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Host } from "../../runner/loop/run.ts";
-import { projectPrefix } from "../gates/own_paths.ts";
 import { type Git, gitFailure, nulSeparated, openGit } from "../git/git.ts";
-import { digest } from "../journal/tasks.ts";
+import { projectPrefix } from "../git/repository.ts";
 import type { Location } from "../store/locate.ts";
+import { digest } from "../system/digest.ts";
 import { stateHome } from "../system/environment.ts";
 import { readIfExists, removeIfExists } from "../system/files.ts";
+import type { Host } from "./host.ts";
 import { resetOwnRepository } from "./own_repository.ts";
 import { updateSubmodules } from "./submodules.ts";
 
@@ -170,4 +170,8 @@ export class Workspace {
 /** The line of an ignore file that matches one path. */
 export function ignoreRule(path: string): string {
   return `/${path.replace(/[\\*?[ ]/g, "\\$&")}`;
+}
+
+export function workspaceLock({ stateFolder }: Location, name: string): string {
+  return join(stateFolder, "locks", name);
 }

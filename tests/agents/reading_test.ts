@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { chooseAgent } from "../../src/agents/choose_agent.ts";
+import { CLIS } from "../../src/agents/choose_agent.ts";
+import { readOutput } from "../../src/agents/cli_agent.ts";
 import { resetTime } from "../../src/agents/codex.ts";
-import { kindOfError } from "../../src/agents/conclude.ts";
+import { conclude, kindOfError } from "../../src/agents/conclude.ts";
 import { readLastMessage } from "../../src/agents/last_message.ts";
 import { AGENT_NAMES } from "../../src/settings/schema.ts";
-import { scenario } from "../support/scratch.ts";
 
 Deno.test("only a last line reports, however it is dressed", () => {
   for (
@@ -47,16 +47,18 @@ Deno.test("Codex's reset time is read on the local clock, past midnight too", ()
   assert.equal(resetTime("try again later", now), undefined);
 });
 
-scenario("no output but a CLI's own closing event counts as finished, and none is a crash", (scratch) => {
+Deno.test("no output but a CLI's own closing event counts as finished, and none is a crash", () => {
   const type = fc.constantFrom("assistant", "item.completed", "error", "text", "tool_use", "message", "step_finish");
   const event = fc.record({ type, message: fc.jsonValue(), part: fc.jsonValue(), item: fc.jsonValue() });
   const line = fc.oneof(fc.string(), fc.json(), event.map((value) => JSON.stringify(value)));
   fc.assert(
     fc.property(fc.constantFrom(...AGENT_NAMES), fc.array(line), (agent, lines) => {
-      const place = { cwd: scratch.folder, temp: scratch.folder, env: {}, isConfined: true };
-      const process = chooseAgent({ agent }).start({ phase: "build", prompt: "" }, place);
-      process.read(`${lines.join("\n")}\n`, "stdout", () => {});
-      assert.notEqual(process.result({ kind: "exited", code: 0 }, "").status, "done");
+      const report = { message: "", stderr: "" };
+      readOutput(CLIS[agent], { lines: `${lines.join("\n")}\n`, stream: "stdout" }, report);
+      assert.notEqual(
+        conclude(report, { request: { phase: "build" }, exit: { kind: "exited", code: 0 } }).status,
+        "done",
+      );
     }),
     { seed: 6, numRuns: 200 },
   );

@@ -73,7 +73,7 @@ for (const [name, call] of Object.entries(calls)) {
 }
 console.log(JSON.stringify(times));`;
 
-export function benchCommands(scratch, { ops, installed, only, shapes }) {
+export function benchCommands(scratch, { ops, installed, only, shapes, against }) {
   const chosen = Object.entries(SHAPES).filter(([name]) => !shapes || shapes.split(";").includes(name));
   const commands = COMMANDS.filter(({ args }) => !only || new RegExp(only).test(args));
   const tables = { time: new Map(), memory: new Map(), library: new Map() };
@@ -84,7 +84,7 @@ export function benchCommands(scratch, { ops, installed, only, shapes }) {
   for (const [index, [, shape]] of chosen.entries()) {
     const project = plannedProject(scratch, `project-${index}`, shape);
     const values = { "<name>": project.current, "<X.Y>": project.open, "<file>": scratch.path("source.md") };
-    const argv = (args) => [NODE, ops, ...args.split(" ").map((word) => values[word] ?? word)];
+    const argv = (args, build = ops) => [NODE, build, ...args.split(" ").map((word) => values[word] ?? word)];
     const start = project.git("rev-parse", "HEAD");
     const setStage = (before) => {
       project.git("reset", "-q", "--hard", start);
@@ -102,9 +102,12 @@ export function benchCommands(scratch, { ops, installed, only, shapes }) {
         continue;
       }
       if (!writes) setStage(before);
-      const job = () => (writes && setStage(before), timeOnce(project, argv(args)));
-      const [bare, time] = timeInTurns(project, [bareNode(project), job], { rounds: 21, budgetMs: 1200 });
-      add(tables.time, name, times(time / bare));
+      const job = (build) => () => (writes && setStage(before), timeOnce(project, argv(args, build)));
+      // A difference of a few percent takes more rounds to show.
+      const [unit, time] = against
+        ? timeInTurns(project, [job(against), job(ops)], { rounds: 201, budgetMs: 8000 })
+        : timeInTurns(project, [bareNode(project), job(ops)], { rounds: 21, budgetMs: 1200 });
+      add(tables.time, name, against ? `${(time / unit).toFixed(2)}x` : times(time / unit));
       if (memory) add(tables.memory, name, peakMemory(project, argv(args)).toFixed(0));
     }
     setStage();
@@ -120,7 +123,7 @@ export function benchCommands(scratch, { ops, installed, only, shapes }) {
       ["", ...chosen.map(([name]) => name)],
       [...table].map(([name, cells]) => [`\`${name}\``, ...cells]),
     );
-  show("Time as a ratio to a bare Node start, by subtasks", tables.time);
+  show(`Time as a ratio to ${against ?? "a bare Node start"}, by subtasks`, tables.time);
   show("Peak memory in MB", tables.memory);
   show("Library calls in ms: the first, and the best of five", tables.library);
 }

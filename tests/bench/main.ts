@@ -1,4 +1,5 @@
 // deno task bench [commands] [peers] [loop] [team] [--only <pattern of commands>] [--shapes "1,000;10,000"]
+//   [--against <the dist/ops.cjs of another build>]
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
@@ -13,7 +14,7 @@ import { benchTeam } from "./team.ts";
 const SECTIONS = { commands: benchCommands, peers: benchPeers, loop: benchLoop, team: benchTeam };
 const text = { type: "string" };
 const { values, positionals } = parseArgs({
-  options: { only: text, shapes: text, installed: text },
+  options: { only: text, shapes: text, against: text, installed: text },
   allowPositionals: true,
 });
 const chosen = positionals.length > 0 ? positionals : Object.keys(SECTIONS);

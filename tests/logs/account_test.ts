@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { addEvent, emptyAccount, sumCosts } from "../../src/logs/account.ts";
+import { addEvent, emptyAccount } from "../../src/logs/account.ts";
+import { sumCosts } from "../../src/text/format.ts";
 
 function loggedCost(firstStatus) {
   const account = emptyAccount("run");

@@ -37,7 +37,7 @@ Deno.test("a subtask is ready exactly when all that it waits for is met", () => 
       const { ready } = surveyMilestone(parsed, {
         find: () => parsed,
         hasWork: (commit) => commit === "aaaaaaa",
-        isHeld: () => false,
+        holdOf: () => false,
       });
       const isMet = ({ state, isMerged }) => "x-".includes(state) || (state === "~" && isMerged);
       const expected = rows.filter(({ state }, index) => state === " " && waitsFor[index].every(isMet));

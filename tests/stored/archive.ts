@@ -62,11 +62,6 @@ export function unpack(scratch, archive) {
   for (const name of repositories) scratch.folderAt(name).git("update-index", "-q", "--refresh");
 }
 
-/** Whether a file is as `unpack` left it. */
-export function isUntouched(path) {
-  return existsSync(path) && statSync(path).mtimeMs === RECORDED_AT.getTime();
-}
-
 /** Those that no ref reaches too, since a worktree's index may name them. */
 function objectsOf(scratch, folder) {
   const ask = (...args) => git(scratch, dirname(folder), args);

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, renameSync, utimesSync } from "node:fs";
 import { scenario, WRITES_A_FILE } from "../support/scratch.ts";
-import { isUntouched, unpack } from "./archive.ts";
+import { unpack } from "./archive.ts";
 
 const FORMATS = readdirSync(new URL(".", import.meta.url)).filter((name) => /^format-\d+$/.test(name));
 const CHECK = "`! grep -s broken out`";
@@ -158,13 +158,10 @@ stored("by-hand", "a commit counts for the claim before it, and not for a number
   assert.deepEqual(proposals.map(({ id, commit }) => [id, commit]), [["1.1", project.git("rev-parse", "main")]]);
 });
 
-// A memo that is dropped only costs time, and shows only by being made again. A release may do that on purpose.
-stored("by-hand", "the memos of front matter and of git's user are used as they are", async (project) => {
-  const memos = [onlyFileIn(project, ".git/ops/journal/front-matter"), project.path(".git/ops/user.json")];
+stored("by-hand", "an earlier release's memos change no answer", async (project) => {
   assert.equal((await project.json("context")).task.id, "m/1.2");
   await project.ops("milestone claim m 1.2");
   assert.match(project.plan("m"), /- \[>\] 1\.2 .*Test User \(test\)/);
-  assert.deepEqual(memos.filter((path) => !isUntouched(path)), []);
 });
 
 stored("killed-building", "a worktree's setup isn't run again", async (project, scratch) => {

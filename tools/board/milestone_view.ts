@@ -1,4 +1,5 @@
-import { openActions, type Situation } from "../../src/line/situation.ts";
+import { holdFinder } from "../../src/gates/read_gates.ts";
+import type { Situation } from "../../src/line/situation.ts";
 import {
   dependencyGraph,
   type FindMilestone,
@@ -44,13 +45,13 @@ export function milestoneView(situation: Situation, milestone: Milestone, wanted
   const page = Math.min(pages, Math.max(1, Math.floor(wanted ?? subtasks.findIndex(isOpen) / PAGE_SIZE + 1)));
   const shown = subtasks.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
   const ids = new Set(shown.map(fullId));
-  const held = new Set(openActions(situation, milestone.line).map(({ task }) => task));
+  const holdOf = holdFinder(situation.gates.humanActions);
   const edges = reducedEdges(shown, (slug) => slug === milestone.slug ? milestone : situation.plan.find(slug));
   const nodes = shown.map((subtask): GraphNode => {
     const { title, isManual, after = [] } = details(subtask);
     return {
       ...{ id: subtask.id, title: oneLine(title, 200), state: subtask.state, isManual },
-      isHeld: held.has(fullId(subtask)),
+      isHeld: isOpen(subtask) && holdOf(subtask) !== undefined,
       after: edges.get(subtask)?.after.map(({ id }) => id) ?? [],
       outside: after.map(({ hito, id }) => `${hito}/${id}`).filter((id) => !ids.has(id)),
       depth: edges.get(subtask)?.depth ?? 0,

@@ -1,13 +1,14 @@
 import { basename } from "node:path";
 import { liveRuns } from "../../src/journal/runs.ts";
-import type { LineReport } from "../../src/line/line_report.ts";
+import { currentSituation, lookAtLine } from "../../src/line/current_situation.ts";
+import { type LineReport, reportLine } from "../../src/line/line_report.ts";
+import { knownLines } from "../../src/line/situation.ts";
 import { isCancelled, isClosed, type Milestone, type State } from "../../src/plan/milestone.ts";
 import { briefFaults } from "../../src/plan/read_plan.ts";
 import type { Project } from "../../src/project/project.ts";
 import { awaitsApproval } from "../../src/review/prefix.ts";
 import { type Waiting, waitingIn } from "../../src/review/waiting.ts";
 import { planFaults } from "../../src/status/check.ts";
-import { currentSituation, knownLines, lineReport } from "../../src/status/context.ts";
 import { oneLine } from "../../src/text/plain.ts";
 
 const FAULTS_SHOWN = 5;
@@ -33,11 +34,12 @@ interface LineView {
 export async function planView(
   project: Project,
 ): Promise<{ project: string; warnings: string[]; waiting: Waiting[]; lines: LineView[] }> {
-  const { situation, warnings } = await currentSituation(project);
+  const warnings: string[] = [];
+  const situation = await currentSituation({ ...project, warn: (text) => warnings.push(text) });
   const running = new Set(liveRuns(project).flatMap(({ lines }) => lines));
   const lines = await Promise.all(
     knownLines(situation).map(async (line): Promise<LineView> => {
-      const report = await lineReport(project, situation, { line, toleratesFaults: true });
+      const report = reportLine(await lookAtLine(project, situation, line));
       const milestones = situation.milestonesOf(line).map(summariseMilestone);
       const isOpen = milestones.some(({ state }) => state === "open") ||
         situation.plan.broken.some((broken) => broken.line === line);

@@ -1,11 +1,11 @@
 import { liveRuns } from "../../src/journal/runs.ts";
-import { addEvent, type ClaimAccount, emptyAccount, type RunAccount, sumCosts } from "../../src/logs/account.ts";
+import { addEvent, type ClaimAccount, emptyAccount, type RunAccount } from "../../src/logs/account.ts";
 import { latestRuns } from "../../src/logs/read_logs.ts";
 import { claimFile, eventsFile, parseEvents } from "../../src/logs/run_log.ts";
 import { endOfFile, followFile } from "../../src/logs/tail.ts";
 import type { Project } from "../../src/project/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
-import { formatCost, formatDuration } from "../../src/text/format.ts";
+import { formatCost, formatDuration, sumCosts } from "../../src/text/format.ts";
 import { plainText, plural } from "../../src/text/plain.ts";
 
 const CLAIMS_SHOWN = 200;

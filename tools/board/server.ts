@@ -2,14 +2,15 @@ import { Buffer } from "node:buffer";
 import { timingSafeEqual } from "node:crypto";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Project } from "../../src/project/project.ts";
-import { refuseNoProject } from "../../src/status/context.ts";
+import { type Caller, requireCount } from "../../src/project/caller.ts";
+import { projectOf, refuseNoProject } from "../../src/project/project.ts";
 import { randomToken } from "../../src/system/token.ts";
-import { errorCode, errorMessage, OpsError } from "../../src/text/errors.ts";
+import { errorCode, errorMessage, OpsError, UsageError } from "../../src/text/errors.ts";
 import { ASSETS } from "./assets.ts";
 import { openQueries, type Queries } from "./queries.ts";
 
 const LOOPBACK = "127.0.0.1";
+const LAST_PORT = 65_535;
 const HEADERS = {
   "content-security-policy": [
     "default-src 'none'",
@@ -42,7 +43,10 @@ interface HttpAnswer {
 }
 
 /** Serves a read-only page of the project on loopback. The default port is any free one. */
-export async function openBoard(project: Project, { port = 0 }: { port?: number } = {}): Promise<Board> {
+export async function openBoard(caller: Caller, { port = 0 }: { port?: number } = {}): Promise<Board> {
+  requireCount("port", port, 0);
+  if (port > LAST_PORT) throw new UsageError(`port can be at most ${LAST_PORT}`);
+  const project = await projectOf(caller);
   refuseNoProject(project, (await project.store.read()).files);
   const token = randomToken(16);
   const queries = openQueries(project);

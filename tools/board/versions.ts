@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { REMOTE } from "../../src/git/remote.ts";
+import { LINES } from "../../src/history/line_refs.ts";
 import { journaledClaims, liveRuns } from "../../src/journal/runs.ts";
 import { eventsFile, loggedRuns } from "../../src/logs/run_log.ts";
 import { type Files, isDataFile, MILESTONES, textOf } from "../../src/plan/files.ts";
@@ -10,10 +12,7 @@ import type { Location } from "../../src/store/locate.ts";
 const REF_PLACES = [
   "packed-refs",
   "reftable",
-  "refs/heads",
-  "refs/heads/line",
-  "refs/remotes/origin",
-  "refs/remotes/origin/line",
+  ...["refs/heads", `refs/remotes/${REMOTE}`].flatMap((folder) => [folder, `${folder}/${LINES}`]),
 ];
 
 /** Changes whenever a plan, a gate, a branch or the set of live runs does. It parses no plan and starts no process. */

@@ -37,4 +37,4 @@ if (!cachedData || script.cachedDataRejected) {
       renameSync(`${cacheFile}.${process.pid}`, cacheFile);
     }));
 }
-script.runInThisContext()(require, __dirname);
+script.runInThisContext()(require, __dirname, BUILD);

@@ -1,6 +1,7 @@
+import { callerOf } from "../../src/project/caller.ts";
 import { notificationsSent } from "../../src/project/notify_queue.ts";
 import { VERSION } from "../../src/system/version.ts";
-import { errorCode, errorMessage, InterruptedError, OpsError, UsageError } from "../../src/text/errors.ts";
+import { errorCode, errorMessage, InterruptedError, OpsError, restated, UsageError } from "../../src/text/errors.ts";
 import { nearest } from "../../src/text/nearest.ts";
 import { printJson, printText, STDERR, STDOUT } from "./screen/output.ts";
 import { parseArguments } from "./usage/arguments.ts";
@@ -17,9 +18,10 @@ export async function runCli(argv: readonly string[], commands: Record<string, L
       : `${errorMessage(error)}\n  this is a bug in ops; OPS_DEBUG=1 shows where`;
     printText(STDERR, `error: ${process.env.OPS_DEBUG ? (error as Error).stack : message}`);
     const exitCode = error instanceof InterruptedError ? error.exitCode : error instanceof UsageError ? 2 : 1;
-    return { json: { type: "error", error: message }, exitCode };
+    const { summary, details } = restated(error, "");
+    return { json: { type: "error", error: message, summary, details }, exitCode };
   });
-  for (const warning of new Set(reply.warnings)) printText(STDERR, `warning: ${warning}`);
+  reply.warnings?.forEach(warn);
   if (wantsJson && reply.json !== undefined) printJson(reply.json);
   else if (reply.text) printText(STDOUT, reply.text);
   await notificationsSent();
@@ -45,12 +47,25 @@ async function answer(argv: readonly string[], commands: Record<string, Listed>)
   try {
     const { args, flags } = parseArguments(command, argv.slice(name.split(" ").length));
     if (flags.help) return { text: commandHelp(name, command, commands) };
-    return await command.run({ args, flags, interruption, commands } as Input<Record<string, never>>);
+    return await command.run(
+      { args, flags, caller: callerOf({ onWarning: warn }), interruption, commands } as Input<Record<string, never>>,
+    );
   } catch (error) {
     if (interrupted?.aborted && error === interrupted.reason) throw new InterruptedError("interrupted", error);
     if (!(error instanceof UsageError)) throw error;
-    throw new UsageError(error.message, { usage: usageOf(name, command), "for more": `ops ${name} --help` });
+    throw new UsageError(error.summary, {
+      ...error.details,
+      usage: usageOf(name, command),
+      "for more": `ops ${name} --help`,
+    });
   }
+}
+
+const warned = new Set<string>();
+
+function warn(text: string): void {
+  if (!warned.has(text)) printText(STDERR, `warning: ${text}`);
+  warned.add(text);
 }
 
 let interrupted: AbortSignal | undefined;

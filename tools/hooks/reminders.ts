@@ -1,5 +1,6 @@
 import { openGit } from "../../src/git/git.ts";
 import { identityOf } from "../../src/git/identity.ts";
+import { readLog } from "../../src/history/log.ts";
 import { uncommittedCode } from "../../src/history/uncommitted_code.ts";
 import { details } from "../../src/plan/details.ts";
 import { MILESTONES } from "../../src/plan/files.ts";
@@ -35,8 +36,8 @@ export async function endReminder(cwd: string | undefined, conversation: Convers
   for (const subtask of held) {
     const { claim } = details(subtask);
     if (claim?.handle !== handle || claim.token) continue;
-    const since = ["log", "-1", "--format=%h", `--since=${claim.time}:00`, "--", `:(exclude,glob)**/${MILESTONES}/**`];
-    const hasChanged = uncommitted.length > 0 || (await git.attempt(since)).stdout !== "";
+    const since = { flags: ["-1", `--since=${claim.time}:00`], paths: [`:(exclude,glob)**/${MILESTONES}/**`] };
+    const hasChanged = uncommitted.length > 0 || (await readLog(git, ["HEAD"], since).catch(() => [])).length > 0;
     if (hasChanged && conversation.isFirst(`reminded-${fullId(subtask)}`)) {
       commands.push(`ops milestone end ${shellWord(subtask.hito)} ${subtask.id}`);
     }

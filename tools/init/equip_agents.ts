@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { projectPrefix } from "../../src/gates/own_paths.ts";
+import { projectPrefix } from "../../src/git/repository.ts";
 import type { Project } from "../../src/project/project.ts";
 import { AGENT_NAMES, type AgentName } from "../../src/settings/schema.ts";
 import { homeFolder } from "../../src/system/environment.ts";
@@ -14,10 +14,10 @@ import { isUnedited, stamped } from "./stamp.ts";
 
 /**
  * Installs the skills, and the hooks if asked, for each agent on PATH, and gives the files that it wrote.
- * What it had to leave alone joins `project.warnings`.
+ * What it had to leave alone is a warning.
  */
 export function equipAgents(
-  project: Pick<Project, "root" | "repository" | "warnings">,
+  project: Pick<Project, "root" | "repository" | "warn">,
   options: { hooks?: boolean; inHome: boolean },
 ): string[] {
   const { inHome } = options;
@@ -30,12 +30,12 @@ export function equipAgents(
     try {
       const old = readIfExists(file);
       const text = change(old);
-      if (text === undefined) return void project.warnings.push(`${shown} is left as it is: ${refusal}`);
+      if (text === undefined) return void project.warn(`${shown} is left as it is: ${refusal}`);
       if (text.replaceAll("\r\n", "\n") === old?.replaceAll("\r\n", "\n")) return;
       inFolder(file, () => writeFileSync(file, text));
       written.push(shown);
     } catch (error) {
-      project.warnings.push(`cannot write ${shown}: ${errorMessage(error)}`);
+      project.warn(`cannot write ${shown}: ${errorMessage(error)}`);
     }
   }
 
@@ -44,10 +44,10 @@ export function equipAgents(
     update(path, refreshed, "it was edited, or isn't from ops; delete it to get a fresh one");
   }
   if (!options.hooks) return written;
-  if (agents.length === 0) project.warnings.push("no hooks were installed: no agent is on PATH");
+  if (agents.length === 0) project.warn("no hooks were installed: no agent is on PATH");
   for (const agent of agents) {
     const hooks = HOOKS[agent];
-    if (!hooks) project.warnings.push(`${agent} gets no hooks: it has only plugins`);
+    if (!hooks) project.warn(`${agent} gets no hooks: it has only plugins`);
     else {
       const command = inHome ? "ops hook" : hookCommand(project, agent);
       update(hooks.file, (old = "") => withHooks(old, hooks.events, command), "its JSON or its `hooks` can't be read");

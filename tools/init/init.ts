@@ -4,9 +4,10 @@ import checkpointsReadme from "../../checkpoints/README.md" with { type: "text" 
 import planningReadme from "../../planning/README.md" with { type: "text" };
 import { parseGate } from "../../src/gates/gate.ts";
 import { outputLines } from "../../src/git/git.ts";
+import { lineOfBranch } from "../../src/history/line_refs.ts";
 import { CHECKPOINTS, type Files, PLANNING, SETTINGS_FILE } from "../../src/plan/files.ts";
-import { refuseWriting } from "../../src/project/change_plan.ts";
-import { currentBranch, openProject, type Project } from "../../src/project/project.ts";
+import { callerOf } from "../../src/project/caller.ts";
+import { currentBranch, type Project, writableProjectOf } from "../../src/project/project.ts";
 import { AGENT_NAMES } from "../../src/settings/schema.ts";
 import { addSettings } from "../../src/store/add_settings.ts";
 import { diskFiles, diskPath } from "../../src/store/disk_files.ts";
@@ -40,8 +41,8 @@ export interface InitResult {
 
 /** Sets a project up. Running it again adds only what is missing. */
 export async function init(options: InitOptions = {}): Promise<InitResult> {
-  const found = await openProject({ cwd: options.cwd });
-  refuseWriting(found);
+  const warnings: string[] = [];
+  const found = await writableProjectOf(callerOf({ cwd: options.cwd, onWarning: (text) => warnings.push(text) }));
   if (options.team) await sharingRepository(found, options.central ?? found.centralStore !== undefined);
   const project = options.central ? await setUpCentral(found) : found;
   const files = diskFiles(project);
@@ -70,11 +71,11 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
   if (options.team) written.push(...(await setUpTeam(project)).filter((name) => !written.includes(name)));
   written.push(...equipAgents(project, { hooks: options.hooks, inHome: project.centralStore !== undefined }));
 
-  const { root, warnings } = project;
   if (!project.repository) {
     warnings.push("this isn't a git repository; the tracker works here, but `ops autobuild` needs one");
   }
-  return { root, written, toolchains: toolchains.map(({ name }) => name), detected, warnings };
+  const names = toolchains.map(({ name }) => name);
+  return { root: project.root, written, toolchains: names, detected, warnings: [...new Set(warnings)] };
 }
 
 /** Whether `checkpoints/` holds anything but checkpoints, as a folder of models does. */
@@ -100,5 +101,5 @@ async function detectBase(project: Project): Promise<string | undefined> {
   const remoteDefault = / refs\/remotes\/origin\/(.+)/.exec(listed)?.[1];
   const known = [remoteDefault, "main", "master"].find((name) => name && branches.has(`refs/heads/${name}`));
   const current = await currentBranch(project);
-  return known ?? (current?.startsWith("line/") ? undefined : current);
+  return known ?? (lineOfBranch(current) ? undefined : current);
 }

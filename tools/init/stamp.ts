@@ -1,4 +1,4 @@
-import { digest } from "../../src/journal/tasks.ts";
+import { digest } from "../../src/system/digest.ts";
 
 const STAMP = /^<!-- ops init (\w+)\b.*\n?/m;
 

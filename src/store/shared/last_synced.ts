@@ -1,3 +1,4 @@
+import * as z from "zod/mini";
 import { records } from "../../journal/records.ts";
 import type { SharedBranch } from "./shared_branch.ts";
 
@@ -13,12 +14,20 @@ export interface Synced {
 
 export type SyncedFiles = Record<string, Synced>;
 
+const syncedSchema: z.ZodMiniType<Synced> = z.object({
+  base: z.string(),
+  at: z.number(),
+  head: z.optional(z.string()),
+  interrupted: z.optional(z.object({ local: z.string(), synced: z.optional(z.lazy(() => syncedSchema)) })),
+});
+const filesSchema = z.record(z.string(), syncedSchema);
+
 export function readSynced({ location }: SharedBranch): SyncedFiles {
-  return records<SyncedFiles>(location, "shared").read("synced") ?? {};
+  return records(location, "shared", filesSchema).read("synced") ?? {};
 }
 
 export function writeSynced({ location }: SharedBranch, synced: SyncedFiles): void {
-  records<SyncedFiles>(location, "shared").write("synced", synced);
+  records(location, "shared", filesSchema).write("synced", synced);
 }
 
 export function syncedAs(synced: Synced | undefined, local: string | undefined): Synced | undefined {

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import type { Git } from "../../git/git.ts";
-import { gitUser } from "../../git/git_user.ts";
+import { committerOf, identityOf } from "../../git/identity.ts";
 import { randomToken } from "../../system/token.ts";
 import { oneLine } from "../../text/plain.ts";
 
@@ -13,7 +13,7 @@ const SCRATCH_REF = "refs/ops/outgoing";
 export async function signatures(git: Git): Promise<string> {
   const isOverridden = Object.keys(process.env).some((name) => /^GIT_(AUTHOR|COMMITTER)_/.test(name));
   const told = isOverridden ? (await git.attempt(["var", "-l"])).stdout : "";
-  const { name = "autobuild", email = "autobuild@localhost" } = await gitUser(git);
+  const { name, email } = committerOf(await identityOf(git));
   const now = `${Math.floor(Date.now() / 1000)} ${zoneOffset()}`;
   const usual = `${name.replace(/[<>]/g, "")} <${email.replace(/[<>]/g, "")}> ${now}`;
   return ["author", "committer"].map((role) => {

@@ -2,7 +2,7 @@ import { isAncestor } from "../../git/git.ts";
 import { push, type PushResult, REMOTE, remoteFailure } from "../../git/remote.ts";
 import { Draft } from "../../plan/draft.ts";
 import { sleep } from "../../system/sleep.ts";
-import { errorMessage, OpsError } from "../../text/errors.ts";
+import { OpsError, restated } from "../../text/errors.ts";
 import { saveFiles } from "../save_files.ts";
 import { type Change, type ChangeOptions, RefMoved } from "../store.ts";
 import { foundingFiles } from "./central.ts";
@@ -114,9 +114,10 @@ async function fetchPatiently(branch: SharedBranch, doubt?: string): Promise<See
     } catch (error) {
       if (tries < FETCH_TRIES) await sleep(100 * tries);
       else if (!doubt) throw error;
-      else {throw new OpsError(errorMessage(error), {
-          note: `if the connection broke halfway, \`${doubt}\` may have arrived; look before you repeat it`,
-        });}
+      else {
+        const note = `if the connection broke halfway, \`${doubt}\` may have arrived; look before you repeat it`;
+        throw restated(error, "", { note });
+      }
     }
   }
 }

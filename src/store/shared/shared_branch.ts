@@ -1,10 +1,10 @@
 import { realpathSync } from "node:fs";
 import { join, posix, relative } from "node:path";
-import { projectPrefix } from "../../gates/own_paths.ts";
+import * as z from "zod/mini";
 import { type Git, openGit, outputLines } from "../../git/git.ts";
 import { type ObjectReader, openObjectReader } from "../../git/object_reader.ts";
 import { fetchRefs, hasRemote, isMissingRef, REMOTE, remoteFailure } from "../../git/remote.ts";
-import { findRepository, type Repository } from "../../git/repository.ts";
+import { findRepository, projectPrefix, type Repository } from "../../git/repository.ts";
 import { records } from "../../journal/records.ts";
 import { MILESTONES } from "../../plan/files.ts";
 import type { Settings } from "../../settings/schema.ts";
@@ -13,13 +13,11 @@ import { type Location, originOf } from "../locate.ts";
 
 export type SyncSettings = NonNullable<Settings["milestone_sync"]>;
 
+/** `at` is in epoch milliseconds; 0 when only git's own fetch or clone has seen it. */
+const seenSchema = z.object({ branch: z.string(), tip: z.string(), at: z.number() });
+
 /** The shared branch as this clone last saw it. */
-export interface SeenTip {
-  branch: string;
-  tip: string;
-  /** Epoch milliseconds; 0 when only git's own fetch or clone has seen it. */
-  at: number;
-}
+export type SeenTip = z.infer<typeof seenSchema>;
 
 const TRACKING = `refs/remotes/${REMOTE}/`;
 const FETCH_MS = 30_000;
@@ -86,12 +84,12 @@ export class SharedBranch {
 
   /** The last tip that ops itself saw. Reading it starts no process. */
   noted(): SeenTip | undefined {
-    return records<SeenTip>(this.location, "shared").read(this.#noteName());
+    return records(this.location, "shared", seenSchema).read(this.#noteName());
   }
 
   note(branch: string, tip: string): SeenTip {
     const seen = { branch, tip, at: Date.now() };
-    records<SeenTip>(this.location, "shared").write(this.#noteName(), seen);
+    records(this.location, "shared", seenSchema).write(this.#noteName(), seen);
     return seen;
   }
 

@@ -1,5 +1,5 @@
+import { branchAt } from "../../git/git.ts";
 import { CHECKPOINTS, PLANNING, SETTINGS_FILE, textOf } from "../../plan/files.ts";
-import { branchAt } from "../../project/project.ts";
 import { withLineEndsOf, withLineFeeds } from "../../text/lines.ts";
 import { saveFiles } from "../save_files.ts";
 import { readSynced, type Synced, syncedAs, writeSynced } from "./last_synced.ts";

@@ -10,6 +10,16 @@ export type Access =
   /** Where there are no mounts: of a folder's entries, those whose names match may be written, or not. */
   | { kind: "write-names" | "read-names"; path: string; names: RegExp };
 
+/** Where the parts of a worktree are. */
+export interface WorktreeLayout {
+  folder: string;
+  tree: string;
+  cwd: string;
+  ownRepository: string;
+  temp: string;
+  submodules: readonly string[];
+}
+
 /** A rule for a deeper path wins, and of two for one path the later. */
 export function outermostFirst(rules: readonly Access[]): Access[] {
   const depth = ({ path }: Access): number => path.split("/").length;

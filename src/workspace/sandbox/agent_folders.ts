@@ -1,18 +1,25 @@
 import { mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { AgentFolder } from "../../agents/agent.ts";
-import { digest } from "../../journal/tasks.ts";
+import { digest } from "../../system/digest.ts";
 import { homeFolder } from "../../system/environment.ts";
-import type { Workspace } from "../workspace.ts";
-import { type Access, grant } from "./access.ts";
+import { type Access, grant, type WorktreeLayout } from "./access.ts";
+
+/** A folder where a CLI keeps its settings beside its conversations. In the sandbox, all else in it is read-only. */
+export interface AgentFolder {
+  path: string;
+  /** The names that the CLI writes as it works. A confined call gets its own, which no other use of the CLI reads. */
+  state: RegExp;
+  /** The files that it rewrites when it renews a login. */
+  logins: string[];
+}
 
 /**
  * Puts a private folder in the place of a CLI's own, with the person's settings showing through read-only. The real
  * one can't be writable: a hook, a skill or a shell snapshot planted there would later run unconfined.
  */
-export function standIn(folder: AgentFolder, workspace: Workspace): Access[] {
+export function standIn(folder: AgentFolder, worktree: WorktreeLayout): Access[] {
   const path = realFolder(folder);
-  const source = join(standIns(workspace), digest(path).slice(0, 8));
+  const source = join(standIns(worktree), digest(path).slice(0, 8));
   mkdirSync(source, { recursive: true, mode: 0o700 });
   for (const entry of readdirSync(source, { withFileTypes: true })) {
     if (entry.isSymbolicLink() || !folder.state.test(entry.name)) rmSync(join(source, entry.name), { recursive: true });
@@ -38,12 +45,12 @@ export function writeInPlace(folder: AgentFolder): Access[] {
   ];
 }
 
-export function forgetConversations(workspace: Workspace): void {
-  rmSync(standIns(workspace), { recursive: true, force: true });
+export function forgetConversations(worktree: WorktreeLayout): void {
+  rmSync(standIns(worktree), { recursive: true, force: true });
 }
 
-function standIns(workspace: Workspace): string {
-  return join(workspace.folder, "agent");
+function standIns(worktree: WorktreeLayout): string {
+  return join(worktree.folder, "agent");
 }
 
 function realFolder({ path }: AgentFolder): string {

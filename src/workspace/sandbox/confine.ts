@@ -1,13 +1,13 @@
 import { mkdirSync } from "node:fs";
-import { isAbsolute, join, resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
+import type { Repository } from "../../git/repository.ts";
+import type { Location } from "../../store/locate.ts";
 import { type Environment, runChild } from "../../system/child.ts";
 import { homeFolder } from "../../system/environment.ts";
 import { findProgram } from "../../system/find_program.ts";
 import { OpsError } from "../../text/errors.ts";
-import type { Execution, Site } from "../execute.ts";
-import { workspacesFolder } from "../workspace.ts";
-import { type Access, grant, isWithin, realPath } from "./access.ts";
-import { standIn, writeInPlace } from "./agent_folders.ts";
+import { type Access, grant, isWithin, realPath, type WorktreeLayout } from "./access.ts";
+import { type AgentFolder, standIn, writeInPlace } from "./agent_folders.ts";
 import { bubblewrapArguments } from "./bubblewrap.ts";
 import { cacheEnvironment } from "./caches.ts";
 import { privateTemp } from "./private_temp.ts";
@@ -17,6 +17,16 @@ import { seatbeltProfile } from "./seatbelt.ts";
 export interface Invocation {
   argv: readonly string[];
   env: Environment;
+}
+
+/** What a confined command works on, and so may reach. */
+export interface Confinement {
+  project: Location & { repository: Repository };
+  worktree: WorktreeLayout;
+  writable: readonly string[];
+  /** The folder of the package managers' caches. */
+  caches: string;
+  agent?: { folders: AgentFolder[]; onlyReads: boolean };
 }
 
 const isMac = process.platform === "darwin";
@@ -32,16 +42,11 @@ export function requireSandbox(): Promise<string> {
 }
 
 /** Wraps a command so that it can write only where a build needs to. */
-export async function confine(
-  command: Invocation,
-  site: Site,
-  { agent }: Pick<Execution, "agent">,
-): Promise<Invocation> {
+export async function confine(command: Invocation, confinement: Confinement): Promise<Invocation> {
   const program = await requireSandbox();
-  const { workspace, settings, host: { project } } = site;
-  const writable = settings.writable.map((path) => resolve(project.root, path.replace(/^~(?=\/|$)/, homeFolder())));
-  const caches = join(workspacesFolder(project), "cache");
-  for (const folder of [caches, workspace.temp]) mkdirSync(folder, { recursive: true });
+  const { project, worktree, caches, agent } = confinement;
+  const writable = confinement.writable.map((path) => resolve(project.root, path.replace(/^~(?=\/|$)/, homeFolder())));
+  for (const folder of [caches, worktree.temp]) mkdirSync(folder, { recursive: true });
   for (const path of writable) if (!realPath(path) && !isWithin(path, "/dev")) mkdirSync(path, { recursive: true });
 
   const [given = "", ...args] = command.argv;
@@ -50,14 +55,14 @@ export async function confine(
   const rules: Access[] = [
     ...isMac ? [] : privateTemp(command),
     ...grant("read", isAbsolute(given) ? installationOf(given) : []),
-    ...grant("write", [...writable, caches, workspace.temp]),
-    ...(agent?.folders ?? []).flatMap((folder) => isMac ? writeInPlace(folder) : standIn(folder, workspace)),
-    ...checkoutAccess(workspace),
-    ...worktreeAccess(workspace, { onlyReads: agent?.onlyReads ?? false }),
+    ...grant("write", [...writable, caches, worktree.temp]),
+    ...(agent?.folders ?? []).flatMap((folder) => isMac ? writeInPlace(folder) : standIn(folder, worktree)),
+    ...checkoutAccess(project),
+    ...worktreeAccess(worktree, { onlyReads: agent?.onlyReads ?? false }),
   ];
-  const temp = isMac ? workspace.temp : "/tmp";
+  const temp = isMac ? worktree.temp : "/tmp";
   return {
-    argv: [program, ...sandboxArguments(rules, realPath(workspace.cwd) ?? workspace.cwd), ...argv],
+    argv: [program, ...sandboxArguments(rules, realPath(worktree.cwd) ?? worktree.cwd), ...argv],
     env: {
       ...command.env,
       ...cacheEnvironment(caches, command.env, writable),

@@ -1,17 +1,17 @@
 import { dirname, join, resolve } from "node:path";
-import { linkedWorktrees } from "../../git/repository.ts";
+import { linkedWorktrees, type Repository } from "../../git/repository.ts";
+import type { Location } from "../../store/locate.ts";
 import { centralRoot, homeFolder } from "../../system/environment.ts";
 import { readIfExists } from "../../system/files.ts";
-import type { Workspace } from "../workspace.ts";
-import { type Access, grant, isWithin, realPath } from "./access.ts";
+import { type Access, grant, isWithin, realPath, type WorktreeLayout } from "./access.ts";
 
 /** The worktree, without what tells git where its repository is: ops runs git there later, unconfined. */
-export function worktreeAccess(workspace: Workspace, { onlyReads }: { onlyReads: boolean }): Access[] {
-  const tree = realPath(workspace.tree) ?? workspace.tree;
-  const modules = workspace.submodules.flatMap((path) => withNested(join(tree, path)));
+export function worktreeAccess(worktree: WorktreeLayout, { onlyReads }: { onlyReads: boolean }): Access[] {
+  const tree = realPath(worktree.tree) ?? worktree.tree;
+  const modules = worktree.submodules.flatMap((path) => withNested(join(tree, path)));
   const inTree = (rule: Access): boolean => isWithin(rule.path, tree);
   return [
-    ...grant("read", [workspace.ownRepository]),
+    ...grant("read", [worktree.ownRepository]),
     // Each folder on the way to a submodule is a mount of its own, so that it can't be moved aside.
     ...grant(onlyReads ? "read" : "write", [tree, ...modules.flatMap((path) => foldersBelow(tree, path))]).filter(
       inTree,
@@ -22,7 +22,7 @@ export function worktreeAccess(workspace: Workspace, { onlyReads }: { onlyReads:
 }
 
 /** The person's checkouts are hidden but for git's objects, and the project's central store is read-only. */
-export function checkoutAccess({ host: { project } }: Workspace): Access[] {
+export function checkoutAccess(project: Location & { repository: Repository }): Access[] {
   const { top, worktree, commonFolder } = project.repository;
   const home = realPath(homeFolder()) ?? homeFolder();
   const checkouts = [

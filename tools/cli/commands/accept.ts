@@ -1,6 +1,5 @@
 import { shortCommit } from "../../../src/git/git.ts";
 import { formatChecks } from "../../../src/line/evidence.ts";
-import { openProject } from "../../../src/project/project.ts";
 import { accept, type Accepted } from "../../../src/review/accept.ts";
 import type { Packet } from "../../../src/review/packet.ts";
 import { formatDetails, InterruptedError } from "../../../src/text/errors.ts";
@@ -19,15 +18,13 @@ export const command: Command = defineCommand({
   ].join("\n"),
   example: 'ops accept orders --approve "apruebo orders"',
   flags: { approve: { value: "words", help: 'your approval, in place of the prompt: "apruebo <hito>"' } },
-  async run({ args: [hito = ""], flags, interruption }) {
-    const project = await openProject();
+  async run({ args: [hito = ""], flags, interruption, caller }) {
     const signal = interruption();
     try {
       const onProgress = (text: string): void => printText(STDERR, `· ${text}`);
-      const result = await accept(project, hito, { approve: flags.approve ?? confirm, signal, onProgress });
-      return { json: result, text: acceptedText(result), warnings: project.warnings };
+      const result = await accept(caller, hito, { approve: flags.approve ?? confirm, signal, onProgress });
+      return { json: result, text: acceptedText(result) };
     } catch (error) {
-      for (const warning of project.warnings) printText(STDERR, `warning: ${warning}`);
       if (!signal.aborted || error !== signal.reason) throw error;
       throw new InterruptedError("interrupted; nothing was changed", signal.reason);
     }

@@ -1,10 +1,10 @@
 import { autobuild } from "../../../runner/autobuild.ts";
-import { openProject } from "../../../src/project/project.ts";
+import { projectOf } from "../../../src/project/project.ts";
 import { UsageError } from "../../../src/text/errors.ts";
 import { printJson } from "../screen/output.ts";
 import { runSummary } from "../screen/run_summary.ts";
 import { openScreen } from "../screen/screen.ts";
-import { countFlag } from "../usage/arguments.ts";
+import { numberFlag } from "../usage/arguments.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
@@ -25,7 +25,7 @@ export const command: Command = defineCommand({
     "dry-run": { help: "say what would be built, and change nothing" },
     detach: { help: "go on in the background, once the run is under way" },
   },
-  async run({ args: [named], flags, interruption }) {
+  async run({ args: [named], flags, interruption, caller }) {
     if (named !== undefined && (flags.line ?? named) !== named) {
       throw new UsageError(`two lines were given: ${named} and ${flags.line}`);
     }
@@ -33,16 +33,17 @@ export const command: Command = defineCommand({
       line: named ?? flags.line,
       all: flags.all,
       milestone: flags.milestone,
-      jobs: countFlag("jobs", flags.jobs),
-      max: countFlag("max", flags.max),
+      jobs: numberFlag("jobs", flags.jobs),
+      max: numberFlag("max", flags.max),
       watch: flags.watch,
       allowRed: flags["allow-red"],
       dryRun: flags["dry-run"],
     };
-    const project = await openProject();
-    if (flags.detach && !options.dryRun) return (await import("./detached_run.ts")).detachedRun(project);
+    if (flags.detach && !options.dryRun) {
+      return (await import("./detached_run.ts")).detachedRun(await projectOf(caller));
+    }
     const screen = flags.json ? undefined : await openScreen();
-    const result = await autobuild(project, { ...options, signal: interruption(), onEvent: screen?.show ?? printJson })
+    const result = await autobuild(caller, { ...options, signal: interruption(), onEvent: screen?.show ?? printJson })
       .finally(() => screen?.close());
     return { text: flags.json ? undefined : runSummary(result), exitCode: result.exitCode };
   },

@@ -1,11 +1,7 @@
-import { openProject } from "../../../src/project/project.ts";
-import { UsageError } from "../../../src/text/errors.ts";
 import { openBoard } from "../../board/server.ts";
 import { printJson, printText, STDERR, STDOUT } from "../screen/output.ts";
-import { countFlag } from "../usage/arguments.ts";
+import { numberFlag } from "../usage/arguments.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
-
-const LAST_PORT = 65_535;
 
 export const command: Command = defineCommand({
   details: [
@@ -14,10 +10,8 @@ export const command: Command = defineCommand({
   ].join("\n"),
   example: "ops board --port 4170",
   flags: { port: { value: "n", help: "the port to listen on; the default is any free one" } },
-  async run({ flags, interruption }) {
-    const port = flags.port === "0" ? 0 : countFlag("port", flags.port);
-    if (port && port > LAST_PORT) throw new UsageError(`--port can be at most ${LAST_PORT}`);
-    const board = await openBoard(await openProject(), { port });
+  async run({ flags, interruption, caller }) {
+    const board = await openBoard(caller, { port: numberFlag("port", flags.port) });
     const ended = new Promise((resolve) => interruption().addEventListener("abort", resolve));
     if (flags.json) printJson({ url: board.url });
     else printText(STDOUT, board.url);

@@ -1,4 +1,3 @@
-import { openProject } from "../../../src/project/project.ts";
 import { check } from "../../../src/status/check.ts";
 import { formatFault } from "../../../src/text/fault.ts";
 import { plural } from "../../../src/text/plain.ts";
@@ -8,9 +7,8 @@ export const command: Command = defineCommand({
   args: "[planning]",
   details: "Each fault comes with its file, line and fix. It exits 1 on an error; warnings alone give 0.",
   example: "ops check planning",
-  async run({ args: [planning], flags }) {
-    const project = await openProject({ planning, toleratesFaults: true });
-    const report = await check(project);
+  async run({ args: [planning], flags, caller }) {
+    const report = await check({ ...caller, planning });
     const { ok, errors, warnings, milestones, subtasks, gates } = report;
     const faults = flags.json
       ? []
@@ -20,6 +18,6 @@ export const command: Command = defineCommand({
       : [plural(errors.length, "error")];
     if (warnings.length > 0) counts.push(plural(warnings.length, "warning"));
     const text = [...faults, `${ok ? "ok: " : ""}${counts.join(", ")}`].join("\n");
-    return { json: report, text, warnings: project.warnings, exitCode: ok ? 0 : 1 };
+    return { json: report, text, exitCode: ok ? 0 : 1 };
   },
 });

@@ -1,5 +1,5 @@
 import { readSituation } from "../../../src/line/situation.ts";
-import { readSettings } from "../../../src/plan/read_plan.ts";
+import { readSettings } from "../../../src/settings/parse_settings.ts";
 import { diskFiles } from "../../../src/store/disk_files.ts";
 import { locate } from "../../../src/store/locate.ts";
 import { shellWord } from "../../../src/text/plain.ts";

@@ -1,4 +1,3 @@
-import { openProject } from "../../../src/project/project.ts";
 import { type Context, context } from "../../../src/status/context.ts";
 import { blockerRows, pendingRows, row } from "../screen/line_text.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
@@ -11,13 +10,12 @@ export const command: Command = defineCommand({
     line: { value: "name", help: "the line to answer for" },
     "exit-code": { help: "exit 3 when a gate halts the line, and 4 when work is left that can't start" },
   },
-  async run({ args: [planning], flags }) {
-    const project = await openProject({ planning });
-    const answer = await context(project, { line: flags.line });
+  async run({ args: [planning], flags, caller }) {
+    const answer = await context({ ...caller, planning }, { line: flags.line });
     return {
       json: answer,
       text: flags.json ? undefined : contextText(answer),
-      warnings: [...project.warnings, ...answer.warnings],
+      warnings: answer.warnings,
       exitCode: flags["exit-code"] ? exitCodeOf(answer) : 0,
     };
   },

@@ -1,4 +1,3 @@
-import { openProject } from "../../../src/project/project.ts";
 import { doctor } from "../../../src/status/doctor.ts";
 import type { Finding } from "../../../src/status/finding.ts";
 import { STDOUT } from "../screen/output.ts";
@@ -13,13 +12,12 @@ export const command: Command = defineCommand({
     line: { value: "name", help: "look at this line alone" },
     quick: { help: "don't run `setup` and the checks" },
   },
-  async run({ flags: { line, quick }, interruption }) {
-    const project = await openProject({ toleratesFaults: true });
-    const report = await doctor(project, { line, quick, signal: interruption() });
+  async run({ flags: { line, quick }, interruption, caller }) {
+    const report = await doctor(caller, { line, quick, signal: interruption() });
     const { colors } = terminalOf(STDOUT);
     const verdict = report.ok ? "Nothing keeps a run from starting." : "A run wouldn't start.";
     const text = [...report.findings.map((finding) => row(finding, colors)), "", verdict].join("\n");
-    return { json: report, text, warnings: project.warnings, exitCode: report.ok ? 0 : 1 };
+    return { json: report, text, exitCode: report.ok ? 0 : 1 };
   },
 });
 

@@ -1,5 +1,5 @@
 import { importPlan } from "../../../src/import/import_plan.ts";
-import { openProject } from "../../../src/project/project.ts";
+import { projectOf } from "../../../src/project/project.ts";
 import { lineSettings } from "../../../src/settings/line_settings.ts";
 import { formatDetails } from "../../../src/text/errors.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
@@ -16,8 +16,8 @@ export const command: Command = defineCommand({
     roles: { value: "list", multiple: true, help: "the roles of every subtask" },
     "dry-run": { help: "show the files that it would write, and write nothing" },
   },
-  async run({ args: [source = ""], flags }) {
-    const project = await openProject();
+  async run({ args: [source = ""], flags, caller }) {
+    const project = await projectOf(caller);
     const imported = await importPlan(project, source, { ...flags, dryRun: flags["dry-run"] });
     const { dryRun, milestones, settings, leftOut } = imported;
     const rows = milestones.map(({ file, open, done, skipped }) =>
@@ -31,6 +31,6 @@ export const command: Command = defineCommand({
       "left out": leftOut.join("\n"),
       next: dryRun ? undefined : line ? `${hasChecks ? "" : setUp}ops autobuild ${line}` : "ops milestone",
     });
-    return { json: imported, text, warnings: project.warnings };
+    return { json: imported, text };
   },
 });

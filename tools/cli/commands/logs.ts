@@ -1,7 +1,7 @@
 import { liveRuns } from "../../../src/journal/runs.ts";
 import { followLogs } from "../../../src/logs/follow_logs.ts";
 import { type LogOptions, type Logs, readLogs } from "../../../src/logs/read_logs.ts";
-import { openProject, type Project } from "../../../src/project/project.ts";
+import { type Project, projectOf } from "../../../src/project/project.ts";
 import { readIfExists } from "../../../src/system/files.ts";
 import { plainText } from "../../../src/text/plain.ts";
 import { describeEvent } from "../screen/describe_event.ts";
@@ -21,9 +21,9 @@ export const command: Command = defineCommand({
     follow: { short: "f", help: "print as it happens, until no run is live; with --json, one event a line" },
     run: { value: "id", help: "an earlier run, by its id or the start of it" },
   },
-  async run({ args: [task], flags }) {
+  async run({ args: [task], flags, caller }) {
     // Broken settings may be the very reason to look at a log.
-    const project = await openProject({ toleratesFaults: true });
+    const project = await projectOf({ ...caller, toleratesFaults: true });
     const { colors } = terminalOf(STDOUT);
     const options = { task, run: flags.run };
     const isFollowed = flags.follow && liveRuns(project).some(({ id }) => id.startsWith(flags.run ?? ""));

@@ -1,4 +1,3 @@
-import { openProject } from "../../../src/project/project.ts";
 import { resolve } from "../../../src/status/open_and_close.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 
@@ -9,10 +8,9 @@ export const command: Command = defineCommand({
   flags: {
     note: { value: "text", help: "an answer or a remark to record; a human action's goes into the next prompt" },
   },
-  async run({ args: [name = ""], flags }) {
-    const project = await openProject();
-    const result = await resolve(project, name, { note: flags.note });
+  async run({ args: [name = ""], flags, caller }) {
+    const result = await resolve(caller, name, { note: flags.note });
     const text = result.files.length > 0 ? `Resolved ${result.files.join(", ")}` : `${name} was already resolved`;
-    return { json: result, text, warnings: project.warnings };
+    return { json: result, text };
   },
 });

@@ -1,4 +1,4 @@
-import { openProject, type Project } from "../../../src/project/project.ts";
+import { type Project, projectOf } from "../../../src/project/project.ts";
 import { type Waiting, waitingForPerson } from "../../../src/review/waiting.ts";
 import { formatDetails, UsageError } from "../../../src/text/errors.ts";
 import { shellWord } from "../../../src/text/plain.ts";
@@ -26,16 +26,14 @@ export const command: Command = defineCommand({
     diff: { help: "add the patches, through git's pager" },
     pr: { help: "put the work on the branch review/<hito>, and print its pull request" },
   },
-  async run({ args: [hito], flags }) {
+  async run({ args: [hito], flags, caller }) {
     if (flags.diff && flags.pr) throw new UsageError("--diff and --pr can't go together");
     if (hito === undefined && (flags.diff || flags.pr)) {
       throw new UsageError(`--${flags.pr ? "pr" : "diff"} needs a milestone's name`);
     }
-    const project = await openProject();
-    const reply = hito === undefined
-      ? await listWaiting(project)
-      : await (flags.pr ? showPullRequest(project, hito) : showPacket(project, hito, flags));
-    return { ...reply, warnings: project.warnings };
+    const project = await projectOf(caller);
+    if (hito === undefined) return listWaiting(project);
+    return flags.pr ? showPullRequest(project, hito) : showPacket(project, hito, flags);
   },
 });
 

@@ -1,4 +1,3 @@
-import { openProject } from "../../../src/project/project.ts";
 import { rework } from "../../../src/review/rework.ts";
 import { formatDetails } from "../../../src/text/errors.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
@@ -10,9 +9,8 @@ export const command: Command = defineCommand({
     "The checkpoint records it and lets the line run; it is pending again when the follow-up lands.",
   ].join("\n"),
   example: 'ops rework orders 1.2 "quote fields that hold a comma"',
-  async run({ args: [hito = "", id = "", ...words] }) {
-    const project = await openProject();
-    const result = await rework(project, { hito, id, feedback: words.join(" ") });
+  async run({ args: [hito = "", id = "", ...words], caller }) {
+    const result = await rework(caller, { hito, id, feedback: words.join(" ") });
     const details = formatDetails({
       "recorded in": result.checkpoints.join("\n"),
       next: `ops autobuild ${result.line}`,
@@ -20,7 +18,6 @@ export const command: Command = defineCommand({
     return {
       json: result,
       text: `Sent ${result.task} back as ${result.followUp}.${details}`,
-      warnings: project.warnings,
     };
   },
 });

@@ -1,8 +1,8 @@
 import { shortCommit } from "../../../src/git/git.ts";
+import { lineBranch } from "../../../src/history/line_refs.ts";
 import type { RunEvent } from "../../../src/logs/events.ts";
-import { lineBranch } from "../../../src/plan/line.ts";
 import { slugOf } from "../../../src/plan/parse_milestone.ts";
-import { excerpt } from "../../../src/text/excerpt.ts";
+import { excerpt } from "../../../src/text/failure.ts";
 import { formatCost, formatDuration, localMinute } from "../../../src/text/format.ts";
 import { oneLine, plainText, plural, shellWord } from "../../../src/text/plain.ts";
 import { blockerRows, pendingRows } from "./line_text.ts";

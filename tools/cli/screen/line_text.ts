@@ -30,7 +30,7 @@ export function pendingRows(report: LineReport): string[] {
     return `${id} by ${by}${since && ` since ${since}`}${remark ? ` — ${remark}` : ""}`;
   });
   // Waiting for what is simply next says nothing, unless nothing is ready.
-  const waits = report.waiting.filter(({ why }) => !report.task || !/^(not started|in progress)$/.test(why));
+  const waits = report.waiting.filter(({ isOpen }) => !report.task || !isOpen);
   return [
     ...taken.map((text) => row("TAKEN", text)),
     ...cut("WAIT", waits, ({ id, on, why }) => `${id} waits for ${on}: ${why}`),

@@ -1,8 +1,8 @@
 import { shortCommit } from "../../../src/git/git.ts";
-import { type ClaimAccount, sumCosts } from "../../../src/logs/account.ts";
+import type { ClaimAccount } from "../../../src/logs/account.ts";
 import type { Logs } from "../../../src/logs/read_logs.ts";
 import { formatDetails } from "../../../src/text/errors.ts";
-import { type Cost, formatCost, formatDuration, localMinute } from "../../../src/text/format.ts";
+import { type Cost, formatCost, formatDuration, localMinute, sumCosts } from "../../../src/text/format.ts";
 import { oneLine, plainText, plural, shellWord } from "../../../src/text/plain.ts";
 import { ENDINGS } from "./run_summary.ts";
 import type { Colors } from "./terminal.ts";

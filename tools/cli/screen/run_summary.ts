@@ -1,6 +1,6 @@
 import { shortCommit } from "../../../src/git/git.ts";
+import { lineBranch } from "../../../src/history/line_refs.ts";
 import type { LineEnding, LineResult, RunResult } from "../../../src/logs/events.ts";
-import { lineBranch } from "../../../src/plan/line.ts";
 import { formatDetails } from "../../../src/text/errors.ts";
 import { formatCost, formatDuration } from "../../../src/text/format.ts";
 import { oneLine, plural, shellWord } from "../../../src/text/plain.ts";

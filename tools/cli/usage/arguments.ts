@@ -39,11 +39,10 @@ export function parseArguments(
   return { args: positionals, flags: values };
 }
 
-/** A flag's value as a whole number from 1. */
-export function countFlag(name: string, value: string | undefined): number | undefined {
-  if (value === undefined) return undefined;
-  if (/^[1-9]\d{0,8}$/.test(value)) return Number(value);
-  throw new UsageError(`--${name} must be a whole number from 1, not ${JSON.stringify(value)}`);
+/** A flag's value as a number. Which numbers will do is for the operation to say. */
+export function numberFlag(name: string, value: string | undefined): number | undefined {
+  if (value === undefined || /^-?\d{1,9}(\.\d+)?$/.test(value)) return value === undefined ? undefined : Number(value);
+  throw new UsageError(`--${name} must be a number, not ${JSON.stringify(value)}`);
 }
 
 function checkCount(wanted: readonly string[], given: readonly string[]): void {

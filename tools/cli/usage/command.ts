@@ -1,3 +1,5 @@
+import type { Caller } from "../../../src/project/caller.ts";
+
 /** A flag. With `value`, which names its argument in the help, it takes one. */
 export interface Flag {
   help: string;
@@ -19,7 +21,7 @@ export type FlagValues<F extends Flags> = {
 export interface Reply {
   json?: unknown;
   text?: string;
-  /** For stderr. */
+  /** Those that are part of an operation's answer, for stderr. */
   warnings?: readonly string[];
   exitCode?: number;
 }
@@ -27,6 +29,8 @@ export interface Reply {
 export interface Input<F extends Flags> {
   args: string[];
   flags: FlagValues<F> & { json?: boolean };
+  /** To give to operations. Its warnings go to stderr. */
+  caller: Caller;
   /** Takes over Ctrl-C and SIGTERM, and gives the signal that they abort. */
   interruption(): AbortSignal;
   commands: Record<string, Listed>;

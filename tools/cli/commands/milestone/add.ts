@@ -1,13 +1,8 @@
-import { openProject } from "../../../../src/project/project.ts";
+import type { Annotations } from "../../../../src/plan/subtask_body.ts";
 import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
 import { addSubtask } from "../../../../src/tracker/add_subtask.ts";
-import { countFlag } from "../../usage/arguments.ts";
+import { numberFlag } from "../../usage/arguments.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
-
-const COMPLEXITIES = new Map<string, "simple" | "complejo">([["simple", "simple"], ["complejo", "complejo"], [
-  "complex",
-  "complejo",
-]]);
 
 export const command: Command = defineCommand({
   args: "<name> <text...>",
@@ -24,19 +19,15 @@ export const command: Command = defineCommand({
     note: { value: "text", multiple: true, help: "a note below it, which goes into its prompt" },
     manual: { help: "the runner never takes it" },
   },
-  async run({ args: [name = "", ...words], flags }) {
-    const complexity = COMPLEXITIES.get(flags.complexity ?? "");
-    if (flags.complexity !== undefined && !complexity) throw new UsageError("--complexity is simple or complejo");
+  async run({ args: [name = "", ...words], flags, caller }) {
+    const complexity = flags.complexity?.replace(/^complex$/, "complejo") as Annotations["complexity"];
     const [, phase = flags.phase, position] = /^(?:(\d+)\.)?(.*)$/s.exec(flags.position ?? "") ?? [];
     if (flags.phase !== undefined && phase !== flags.phase) throw new UsageError("--phase and --position disagree");
     const after = flags.after?.flatMap((list) => list.split(/[\s,]+/)).filter((word) => word && word !== "none");
-    const unreadable = after?.find((word) => !/^([^()`]+\/)?\d+\.\d+$/.test(word));
-    if (unreadable) throw new UsageError(`--after takes X.Y or <hito>/X.Y, not ${JSON.stringify(unreadable)}`);
-    const project = await openProject();
-    const added = await addSubtask(project, name, {
+    const added = await addSubtask(caller, name, {
       text: words.join(" "),
       phase,
-      position: countFlag("position", position || undefined),
+      position: numberFlag("position", position || undefined),
       complexity,
       roles: flags.roles,
       after,
@@ -48,7 +39,6 @@ export const command: Command = defineCommand({
     return {
       json: added,
       text: `Added ${added.hito}/${added.id}${formatDetails({ renumbered })}`,
-      warnings: project.warnings,
     };
   },
 });

@@ -1,4 +1,4 @@
-import { openProject } from "../../../../src/project/project.ts";
+import { projectOf } from "../../../../src/project/project.ts";
 import { formatDetails, OpsError } from "../../../../src/text/errors.ts";
 import { cancel, cancellable } from "../../../../src/tracker/cancel.ts";
 import { openMilestone } from "../../../../src/tracker/open_milestone.ts";
@@ -13,8 +13,8 @@ export const command: Command = defineCommand({
     reason: { value: "text", help: "why, for the entry" },
     yes: { short: "y", help: "cancel the whole milestone without asking" },
   },
-  async run({ args: [name = "", id], flags }) {
-    const project = await openProject();
+  async run({ args: [name = "", id], flags, caller }) {
+    const project = await projectOf(caller);
     if (id === undefined) {
       const { milestone } = await openMilestone(project, name);
       const ids = cancellable(milestone).map(({ id }) => id).join(", ") || "no subtask";
@@ -28,6 +28,6 @@ export const command: Command = defineCommand({
     const result = await cancel(project, name, { id, reason: flags.reason });
     const text = `Cancelled ${result.hito}${id ? `/${id}` : ""}` +
       formatDetails({ "code left": result.leftovers.join("\n") });
-    return { json: result, text, warnings: project.warnings };
+    return { json: result, text };
   },
 });

@@ -1,4 +1,3 @@
-import { openProject } from "../../../../src/project/project.ts";
 import { listClaims } from "../../../../src/tracker/claims.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
 
@@ -6,10 +5,9 @@ export const command: Command = defineCommand({
   args: "<name>",
   details: "One claim a line: the number, the holder and the time, with tabs between them.",
   example: "ops milestone claims orders",
-  async run({ args: [name = ""] }) {
-    const project = await openProject();
-    const claims = await listClaims(project, name);
+  async run({ args: [name = ""], caller }) {
+    const claims = await listClaims(caller, name);
     const text = claims.map(({ id, handle, time }) => [id, handle, time].join("\t")).join("\n");
-    return { json: { claims }, text, warnings: project.warnings };
+    return { json: { claims }, text };
   },
 });

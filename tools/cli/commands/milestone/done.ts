@@ -1,11 +1,11 @@
-import { openProject } from "../../../../src/project/project.ts";
+import { projectOf } from "../../../../src/project/project.ts";
 import { formatDetails } from "../../../../src/text/errors.ts";
 import { approveSubtask } from "../../../../src/tracker/done.ts";
 import { type QaList, type QaVerdict, readVerdict } from "../../../../src/tracker/qa.ts";
 import { printText, STDERR } from "../../screen/output.ts";
 import { ask } from "../../screen/terminal.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
-import { sittingOf } from "./work_flags.ts";
+import { shownProgress } from "./work_flags.ts";
 
 const PASSED = /^(y|yes|s|s[ií]|ok|pass(ed)?)(?!\p{L})/iu;
 const FAILED = /^(n|no|fail(ed|s)?)(?!\p{L})/iu;
@@ -27,22 +27,22 @@ export const command: Command = defineCommand({
       ...flags.qa?.map((said) => readVerdict(said, true)) ?? [],
       ...flags["qa-failed"]?.map((said) => readVerdict(said, false)) ?? [],
     ];
-    const project = await openProject();
+    const project = await projectOf(input.caller);
     const approved = await approveSubtask(project, name, {
-      ...sittingOf(input),
+      ...shownProgress(input),
       id,
       askQa: async (lists) => [...given, ...await showQa(lists, given.length === 0 && flags.approve === undefined)],
       words: flags.approve ?? (() => ask(`To approve it, type "apruebo ${id}" or "approve ${id}": `)),
     });
     const { hito, outcome, status, qa } = approved;
-    if (outcome === "already-approved") project.warnings.push(`${hito}/${id} was already [x]; nothing was changed`);
+    if (outcome === "already-approved") project.warn(`${hito}/${id} was already [x]; nothing was changed`);
     const hasFailed = outcome === "qa-failed";
     const text = `${hito}/${id} ${hasFailed ? "stays [~]: its QA failed" : "is [x]"}` + formatDetails({
       QA: qa.join("\n"),
       milestone: status,
       next: hasFailed ? `fix it, then: ops milestone done ${hito} ${id}` : undefined,
     });
-    return { json: approved, text, warnings: project.warnings, exitCode: hasFailed ? 1 : 0 };
+    return { json: approved, text, exitCode: hasFailed ? 1 : 0 };
   },
 });
 

@@ -1,7 +1,6 @@
-import { openProject } from "../../../../src/project/project.ts";
 import { endSitting } from "../../../../src/tracker/end.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
-import { endedText, sittingOf, WORK_FLAGS, workOf } from "./work_flags.ts";
+import { endedText, shownProgress, WORK_FLAGS, workOf } from "./work_flags.ts";
 
 export const command: Command = defineCommand({
   args: "<name> <X.Y>",
@@ -17,15 +16,14 @@ export const command: Command = defineCommand({
   async run(input) {
     const { args: [name = "", id = ""], flags } = input;
     const work = workOf(flags);
-    const project = await openProject();
-    const ended = await endSitting(project, name, {
+    const ended = await endSitting(input.caller, name, {
       ...work,
-      ...sittingOf(input),
+      ...shownProgress(input),
       id,
       commits: flags.commit || flags.message !== undefined,
       message: flags.message,
       handsOff: flags.release,
     });
-    return { json: ended, text: endedText(ended), warnings: project.warnings, exitCode: ended.failure ? 1 : 0 };
+    return { json: ended, text: endedText(ended), exitCode: ended.failure ? 1 : 0 };
   },
 });

@@ -1,10 +1,11 @@
-import { openProject, type Project } from "../../../../src/project/project.ts";
-import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
+import { type Project, projectOf } from "../../../../src/project/project.ts";
+import { formatDetails } from "../../../../src/text/errors.ts";
 import { initMilestone } from "../../../../src/tracker/init_milestone.ts";
 import type { MilestoneOutline } from "../../../../src/tracker/new_milestone.ts";
 import { INDUSTRIES, PROJECT_TYPES } from "../../../../src/tracker/role_presets.ts";
 import { chosenRoles } from "../../../../src/tracker/roles.ts";
 import { ask } from "../../screen/terminal.ts";
+import { numberFlag } from "../../usage/arguments.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
 
 export const command: Command = defineCommand({
@@ -22,17 +23,14 @@ export const command: Command = defineCommand({
     draft: { value: "goal or file", help: "have the agent propose the subtasks, from a goal or a spec file" },
     yes: { short: "y", help: "write the draft without asking" },
   },
-  async run({ args, flags, interruption }) {
-    if (flags.order !== undefined && !/^-?\d{1,9}(\.\d+)?$/.test(flags.order)) {
-      throw new UsageError(`--order must be a number, not ${JSON.stringify(flags.order)}`);
-    }
-    const project = await openProject();
+  async run({ args, flags, interruption, caller }) {
+    const order = numberFlag("order", flags.order);
+    const project = await projectOf(caller);
     const { roles, project_type } = project.settings;
     const isSettled = roles || project_type || flags.type || flags.industry || flags.roles || flags.json;
     const projectType = isSettled ? flags.type : await choose("Project type", PROJECT_TYPES, "custom");
     const needsIndustry = !isSettled && ["custom", "non-code"].includes(projectType ?? "");
     const industry = needsIndustry ? await choose("Industry", INDUSTRIES, "software-dev") : flags.industry;
-    const order = flags.order === undefined ? undefined : Number(flags.order);
     const outline = { name: args.join(" "), objective: flags.objective, line: flags.line, order };
     const fillIn = async (withRoles: Project): Promise<Partial<MilestoneOutline>> => {
       if (flags.draft === undefined) return {};
@@ -52,7 +50,7 @@ export const command: Command = defineCommand({
         ? `ops autobuild --milestone ${made.slug}`
         : `ops milestone add ${made.slug} "the first subtask"`,
     });
-    return { json: made, text, warnings: project.warnings };
+    return { json: made, text };
   },
 });
 

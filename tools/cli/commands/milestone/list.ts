@@ -1,4 +1,3 @@
-import { openProject } from "../../../../src/project/project.ts";
 import { listMilestones } from "../../../../src/tracker/listing.ts";
 import { STDOUT } from "../../screen/output.ts";
 import { terminalOf } from "../../screen/terminal.ts";
@@ -12,13 +11,12 @@ export const command: Command = defineCommand({
     line: { value: "name", help: "only that line's milestones" },
     summary: { help: "only the table" },
   },
-  async run({ flags }) {
-    const project = await openProject();
-    const listing = await listMilestones(project, { line: flags.line });
-    if (flags.json) return { json: listing, warnings: project.warnings };
+  async run({ flags, caller }) {
+    const listing = await listMilestones(caller, { line: flags.line });
+    if (flags.json) return { json: listing };
     const text = flags.line !== undefined && listing.milestones.length + listing.broken.length === 0
       ? `No milestone is on line ${flags.line}. To see every line's: ops milestone`
       : await listingText(listing, terminalOf(STDOUT), flags.summary);
-    return { json: listing, text, warnings: project.warnings };
+    return { json: listing, text };
   },
 });

@@ -1,4 +1,3 @@
-import { openProject } from "../../../../src/project/project.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
 import { runRecovery } from "./recovery_dialogue.ts";
 
@@ -8,9 +7,8 @@ export const command: Command = defineCommand({
   example: "ops milestone recover orders --yes",
   flags: { yes: { short: "y", help: "apply every proposal without asking" } },
   async run(input) {
-    const project = await openProject();
-    const { json, text } = await runRecovery(project, input.args[0] ?? "", input);
+    const { json, text } = await runRecovery(input.caller, input.args[0] ?? "", input);
     const exitCode = json.proposals.some(({ failure }) => failure) ? 1 : 0;
-    return { json, text: text || "The boxes agree with git and the disk.", warnings: project.warnings, exitCode };
+    return { json, text: text || "The boxes agree with git and the disk.", exitCode };
   },
 });

@@ -1,7 +1,7 @@
-import type { Project } from "../../../../src/project/project.ts";
+import type { Caller } from "../../../../src/project/caller.ts";
 import type { Settled } from "../../../../src/tracker/apply_proposals.ts";
 import { type Proposal, recoveryOf } from "../../../../src/tracker/recovery.ts";
-import { confirm, sittingOf } from "./work_flags.ts";
+import { confirm, shownProgress } from "./work_flags.ts";
 
 interface Asking {
   flags: { yes?: boolean; json?: boolean };
@@ -10,22 +10,22 @@ interface Asking {
 
 /** Runs recovery on one milestone. Its text is empty when the boxes are right. */
 export async function runRecovery(
-  project: Project,
+  caller: Caller,
   name: string,
   asking: Asking,
 ): Promise<{ json: { proposals: Settled[]; alerts: string[] }; text: string }> {
-  const { proposals, alerts } = await recoveryOf(project, name);
-  const settled = await settle(project, proposals, asking);
+  const { proposals, alerts } = await recoveryOf(caller, name);
+  const settled = await settle(caller, proposals, asking);
   const text = [...settledLines(settled), ...alerts.map((alert) => `⚠️ ${alert}`)].join("\n");
   return { json: { proposals: settled, alerts }, text };
 }
 
 /** Asks about each proposal, and applies those that are confirmed. */
-export async function settle(project: Project, proposals: readonly Proposal[], asking: Asking): Promise<Settled[]> {
+export async function settle(caller: Caller, proposals: readonly Proposal[], asking: Asking): Promise<Settled[]> {
   if (proposals.length === 0) return [];
   const { applyProposals } = await import("../../../../src/tracker/apply_proposals.ts");
-  return applyProposals(project, proposals, {
-    ...sittingOf(asking),
+  return applyProposals(caller, proposals, {
+    ...shownProgress(asking),
     confirm: (proposal) => confirm(`${describe(proposal)}\nApply it?`, asking.flags),
   });
 }

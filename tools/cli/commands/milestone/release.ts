@@ -1,7 +1,6 @@
-import { openProject } from "../../../../src/project/project.ts";
 import { releaseSubtask } from "../../../../src/tracker/release.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
-import { outcomeReply } from "./outcome_reply.ts";
+import { resultWord } from "./result_word.ts";
 
 export const command: Command = defineCommand({
   args: "<name> <X.Y> [reason...]",
@@ -11,8 +10,7 @@ export const command: Command = defineCommand({
     force: { help: "free another person's or a runner's claim, and record that in an entry" },
     reason: { value: "text", help: "why, for the entry" },
   },
-  async run({ args: [name = "", id = "", ...words], flags: { force, reason = words.join(" ") } }) {
-    const project = await openProject();
-    return outcomeReply(project, await releaseSubtask(project, name, { id, force, reason }));
+  async run({ args: [name = "", id = "", ...words], flags: { force, reason = words.join(" ") }, caller }) {
+    return resultWord(await releaseSubtask(caller, name, { id, force, reason }));
   },
 });

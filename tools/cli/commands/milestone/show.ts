@@ -1,4 +1,3 @@
-import { openProject } from "../../../../src/project/project.ts";
 import { formatDetails } from "../../../../src/text/errors.ts";
 import { resumeMilestone, type Resumption } from "../../../../src/tracker/resume.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
@@ -14,16 +13,15 @@ export const command: Command = defineCommand({
   async run(input) {
     const { args, flags } = input;
     if (args.length === 0) return (await import("./list.ts")).command.run(input as never);
-    const project = await openProject();
-    let resumption = await resumeMilestone(project, args.join(" "));
+    let resumption = await resumeMilestone(input.caller, args.join(" "));
     const recovery = resumption.isRecoveryDue
-      ? await (await import("./recovery_dialogue.ts")).runRecovery(project, resumption.slug, input)
+      ? await (await import("./recovery_dialogue.ts")).runRecovery(input.caller, resumption.slug, input)
       : undefined;
     if (recovery?.json.proposals.some(({ isApplied }) => isApplied)) {
-      resumption = await resumeMilestone(project, resumption.slug);
+      resumption = await resumeMilestone(input.caller, resumption.slug);
     }
     const text = flags.json ? undefined : [resumptionText(resumption), recovery?.text].filter(Boolean).join("\n");
-    return { json: { ...resumption, recovery: recovery?.json ?? null }, text, warnings: project.warnings };
+    return { json: { ...resumption, recovery: recovery?.json ?? null }, text };
   },
 });
 

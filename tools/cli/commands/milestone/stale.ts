@@ -1,5 +1,4 @@
 import { STALE_HOURS } from "../../../../src/plan/claim_age.ts";
-import { openProject } from "../../../../src/project/project.ts";
 import { UsageError } from "../../../../src/text/errors.ts";
 import { staleClaims } from "../../../../src/tracker/claims.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
@@ -9,11 +8,10 @@ export const command: Command = defineCommand({
   details:
     `One claim a line, with tabs: the number, the holder and its whole hours. The default is ${STALE_HOURS} hours.`,
   example: "ops milestone stale orders 8",
-  async run({ args: [name = "", hours = String(STALE_HOURS)] }) {
+  async run({ args: [name = "", hours = String(STALE_HOURS)], caller }) {
     if (!/^\d+$/.test(hours)) throw new UsageError(`${JSON.stringify(hours)} isn't a whole number of hours`);
-    const project = await openProject();
-    const claims = await staleClaims(project, name, Number(hours));
+    const claims = await staleClaims(caller, name, Number(hours));
     const text = claims.map(({ id, handle, hours }) => [id, handle, hours].join("\t")).join("\n");
-    return { json: { claims }, text, warnings: project.warnings };
+    return { json: { claims }, text };
   },
 });

@@ -1,9 +1,9 @@
-import { openProject } from "../../../../src/project/project.ts";
+import { projectOf } from "../../../../src/project/project.ts";
 import { findProgram } from "../../../../src/system/find_program.ts";
-import { startSitting } from "../../../../src/tracker/refresh_and_start.ts";
+import { startSitting } from "../../../../src/tracker/start.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
 import { settledLines } from "./recovery_dialogue.ts";
-import { sittingOf } from "./work_flags.ts";
+import { shownProgress } from "./work_flags.ts";
 
 export const command: Command = defineCommand({
   args: "<name> [X.Y]",
@@ -13,15 +13,15 @@ export const command: Command = defineCommand({
   flags: { open: { help: "run the agent's command in a new tmux or terminal window" } },
   async run(input) {
     const { args: [name = "", id], flags } = input;
-    const project = await openProject();
-    const started = await startSitting(project, name, { ...sittingOf(input), id });
+    const project = await projectOf(input.caller);
+    const started = await startSitting(project, name, { ...shownProgress(input), id });
     // Its window would close before the error could be read.
     const isMissing = flags.open && !findProgram(started.agent);
     const isOpened = Boolean(flags.open) && !isMissing &&
       (await import("../../../../src/tracker/open_window.ts")).openWindow(started.command, project.root);
-    if (isMissing) project.warnings.push(`no window was opened: \`${started.agent}\` isn't on PATH`);
+    if (isMissing) project.warn(`no window was opened: \`${started.agent}\` isn't on PATH`);
     else if (flags.open && !isOpened) {
-      project.warnings.push("no window can be opened from here; paste the command into one");
+      project.warn("no window can be opened from here; paste the command into one");
     }
     const text = [
       ...settledLines(started.proposals),
@@ -30,6 +30,6 @@ export const command: Command = defineCommand({
       isOpened ? "A new window runs:" : "In a fresh window, run:",
       `  ${started.command}`,
     ].join("\n");
-    return { json: { ...started, isOpened }, text, warnings: project.warnings };
+    return { json: { ...started, isOpened }, text };
   },
 });

@@ -1,4 +1,3 @@
-import { openProject } from "../../../../src/project/project.ts";
 import { formatFault } from "../../../../src/text/fault.ts";
 import { annotateMilestone } from "../../../../src/tracker/annotate_milestone.ts";
 import type { Settled } from "../../../../src/tracker/apply_proposals.ts";
@@ -22,21 +21,20 @@ export const command: Command = defineCommand({
   flags: { yes: { short: "y", help: "apply every proposal and repair without asking" } },
   async run(input) {
     const { args: [name], flags } = input;
-    const project = await openProject();
-    const report = await audit(project, name);
+    const report = await audit(input.caller, name);
     const { legacyRoles, unplanned } = report;
     const isMigrated = legacyRoles !== null &&
       await confirm(`Move the roles of ${legacyRoles} into the settings?`, flags);
-    if (isMigrated) await migrateRoles(project);
+    if (isMigrated) await migrateRoles(input.caller);
     const milestones: SyncedMilestone[] = [];
     for (const audited of report.milestones) {
       const { slug, repairs } = audited;
-      const proposals = await settle(project, audited.proposals, input);
+      const proposals = await settle(input.caller, audited.proposals, input);
       const isRepaired = repairs.length > 0 && await confirm(`${repairs.join("\n")}\nRepair ${slug}?`, flags);
-      if (isRepaired) await annotateMilestone(project, slug, {});
+      if (isRepaired) await annotateMilestone(input.caller, slug, {});
       milestones.push({ ...audited, proposals, isRepaired });
     }
-    const { faults } = milestones.some(({ isRepaired }) => isRepaired) ? await audit(project, name) : report;
+    const { faults } = milestones.some(({ isRepaired }) => isRepaired) ? await audit(input.caller, name) : report;
     const isPending = (legacyRoles && !isMigrated) ||
       milestones.some(({ repairs, isRepaired }) => repairs[0] && !isRepaired);
     const text = [
@@ -52,7 +50,7 @@ export const command: Command = defineCommand({
     ].filter(Boolean).join("\n");
     const json = { ...report, milestones, faults, isMigrated };
     const exitCode = faults.some(({ severity }) => severity === "error") ? 1 : 0;
-    return { json, text: text || "No milestones yet.", warnings: project.warnings, exitCode };
+    return { json, text: text || "No milestones yet.", exitCode };
   },
 });
 

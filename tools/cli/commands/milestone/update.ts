@@ -1,9 +1,8 @@
-import { openProject } from "../../../../src/project/project.ts";
 import { UsageError } from "../../../../src/text/errors.ts";
 import { updateMilestone } from "../../../../src/tracker/update.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
 import { settledLines } from "./recovery_dialogue.ts";
-import { endedText, sittingOf, WORK_FLAGS, workOf } from "./work_flags.ts";
+import { endedText, shownProgress, WORK_FLAGS, workOf } from "./work_flags.ts";
 
 export const command: Command = defineCommand({
   args: "<name> [X.Y]",
@@ -22,9 +21,8 @@ export const command: Command = defineCommand({
     const aboutOne = (["file", "symbol", "rev", "wave", "partial", "next"] as const).find((flag) => flags[flag]);
     if (aboutOne && id === undefined) throw new UsageError(`--${aboutOne} is about one subtask, and <X.Y> is missing`);
     const { decision: decisions = [], reference: references = [], note } = flags;
-    const update = { ...workOf(flags), ...sittingOf(input), id, decisions, references };
-    const project = await openProject();
-    const updated = await updateMilestone(project, name, update);
+    const update = { ...workOf(flags), ...shownProgress(input), id, decisions, references };
+    const updated = await updateMilestone(input.caller, name, update);
     const { hito, repairs, ended, proposals } = updated;
     const text = [
       ...ended ? [endedText(ended)] : [],
@@ -33,6 +31,6 @@ export const command: Command = defineCommand({
       ...[...decisions, ...references, ...note ? [note] : []].map((remark) => `recorded  ${remark}`),
     ].join("\n");
     const exitCode = ended?.failure || proposals.some(({ failure }) => failure) ? 1 : 0;
-    return { json: updated, text: text || `${hito} is up to date`, warnings: project.warnings, exitCode };
+    return { json: updated, text: text || `${hito} is up to date`, exitCode };
   },
 });

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { shortCommit } from "../../../../src/git/git.ts";
 import { formatChecks } from "../../../../src/line/evidence.ts";
+import type { Progress } from "../../../../src/project/caller.ts";
 import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
 import { plural } from "../../../../src/text/plain.ts";
-import type { Sitting } from "../../../../src/tracker/check_work.ts";
 import type { Ended, EndRequest } from "../../../../src/tracker/end.ts";
 import { printText, STDERR } from "../../screen/output.ts";
 import { ask } from "../../screen/terminal.ts";
@@ -22,13 +22,13 @@ export const WORK_FLAGS = {
 
 export function workOf(flags: FlagValues<typeof WORK_FLAGS>): Omit<EndRequest, "id"> {
   const [, finished, total] = (/^W?(\d{1,3})\/(\d{1,3})$/i.exec(flags.wave ?? "") ?? []).map(Number);
-  const wave = finished !== undefined && total && finished <= total ? { finished, total } : undefined;
+  const wave = finished !== undefined && total !== undefined ? { finished, total } : undefined;
   if (flags.wave !== undefined && !wave) throw new UsageError(`--wave is like 1/3, not ${JSON.stringify(flags.wave)}`);
   const { symbol: symbols, rev: revision, partial: isPartial, note, next: nextStep } = flags;
   return { files: flags.file?.map((path) => resolve(path)), symbols, revision, wave, isPartial, note, nextStep };
 }
 
-export function sittingOf({ interruption }: { interruption(): AbortSignal }): Sitting {
+export function shownProgress({ interruption }: { interruption(): AbortSignal }): Progress {
   return { signal: interruption(), onProgress: (text) => printText(STDERR, text) };
 }
 

@@ -1,5 +1,5 @@
-import { openProject } from "../../../../src/project/project.ts";
-import { soloReason } from "../../../../src/team/shared_store_of.ts";
+import { projectOf } from "../../../../src/project/project.ts";
+import { soloReason } from "../../../../src/team/compare.ts";
 import { teamIndex } from "../../../../src/team/team_index.ts";
 import { localMinute } from "../../../../src/text/format.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
@@ -7,12 +7,12 @@ import { type Command, defineCommand } from "../../usage/command.ts";
 export const command: Command = defineCommand({
   details: "Prints a row a milestone, with tabs between: its slug, who published it, when, and when it last changed.",
   example: "ops team index",
-  async run() {
-    const project = await openProject();
+  async run({ caller }) {
+    const project = await projectOf(caller);
     const index = await teamIndex(project);
     const rows = index?.map(({ slug, createdBy, createdAt, updatedAt }) =>
       [slug, createdBy, ...[createdAt, updatedAt].map((time) => localMinute(new Date(time)))].join("\t")
     );
-    return { json: index ?? [], text: rows?.join("\n") ?? soloReason(project), warnings: project.warnings };
+    return { json: index ?? [], text: rows?.join("\n") ?? soloReason(project) };
   },
 });

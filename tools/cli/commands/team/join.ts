@@ -8,9 +8,12 @@ export const command: Command = defineCommand({
   details:
     "It clones or updates the central repository, installs the skills in your home and checks your git identity.",
   example: "ops team join git@example.com:shop/plans.git",
-  async run({ args: [url = ""] }) {
-    const joined = await joinCentral(url);
-    const skills = equipAgents({ ...joined, repository: undefined }, { inHome: true });
+  async run({ args: [url = ""], caller }) {
+    const joined = await joinCentral(url, caller);
+    const skills = equipAgents(
+      { root: joined.root, repository: undefined, warn: (text) => joined.warnings.push(text) },
+      { inHome: true },
+    );
     const details = formatDetails({
       skills: skills.join("\n"),
       "you claim as": joined.handle,

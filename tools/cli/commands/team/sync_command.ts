@@ -1,12 +1,13 @@
-import { openProject, type Project } from "../../../../src/project/project.ts";
+import type { Caller } from "../../../../src/project/caller.ts";
 import type { SyncOptions, SyncResult } from "../../../../src/team/compare.ts";
-import { formatDetails, UsageError } from "../../../../src/text/errors.ts";
+import { formatDetails } from "../../../../src/text/errors.ts";
+import type { Side } from "../../../../src/text/merge_keyed.ts";
 import { printText, STDERR } from "../../screen/output.ts";
 import { type Command, defineCommand, type Flags } from "../../usage/command.ts";
 
 /** `check`, `pull` and `push` answer alike: one word on stdout, and the files on stderr. */
 export function syncCommand(
-  sync: (project: Project, options: SyncOptions) => Promise<SyncResult>,
+  sync: (caller: Caller, options: SyncOptions) => Promise<SyncResult>,
   { changes, ...help }: { details: string; example: string; changes: boolean },
 ): Command {
   const keep = { value: "side", help: "where both sides changed a subtask, keep `mine` or `theirs`" };
@@ -14,18 +15,12 @@ export function syncCommand(
     ...help,
     args: "[name]",
     flags: changes ? { keep } : {},
-    async run({ args: [name], flags }) {
-      const side: unknown = flags.keep;
-      if (side !== undefined && side !== "mine" && side !== "theirs") {
-        throw new UsageError("--keep takes `mine` or `theirs`");
-      }
-      const project = await openProject();
-      const answer = await sync(project, { name, keep: side });
+    async run({ args: [name], flags, caller }) {
+      const answer = await sync(caller, { name, keep: flags.keep as Side | undefined });
       for (const line of flags.json ? [] : describe(answer, name)) printText(STDERR, line);
       return {
         json: answer,
         text: answer.result,
-        warnings: project.warnings,
         exitCode: changes && answer.result === "diverged" ? 1 : 0,
       };
     },

@@ -1,4 +1,4 @@
-import { type Git, gitFailure } from "../../src/git/git.ts";
+import { type Git, gitFailure } from "./git.ts";
 
 /** What a change does to one path, which is relative to the repository's top. */
 export interface FileChange {

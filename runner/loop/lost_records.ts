@@ -1,0 +1,81 @@
+import { projectPrefix } from "../../src/git/repository.ts";
+import { claimTokens, readLog, trailersOf } from "../../src/history/log.ts";
+import { type Landing, landingsOf, recordLanding } from "../../src/journal/landings.ts";
+import { journaledClaims } from "../../src/journal/runs.ts";
+import { writeDueCheckpoints } from "../../src/line/checkpoint.ts";
+import { forgottenLandings, restoreLandings } from "../../src/line/restore.ts";
+import { dueCheckpoints, readSituation, type Situation, strayActions } from "../../src/line/situation.ts";
+import { details } from "../../src/plan/details.ts";
+import { SETTINGS_FILE, textOf } from "../../src/plan/files.ts";
+import { fullId, type Milestone } from "../../src/plan/milestone.ts";
+import { changePlan } from "../../src/project/change_plan.ts";
+import { type Project, readFiles } from "../../src/project/project.ts";
+import { NO_COST } from "../../src/text/format.ts";
+import { commitSubject } from "../queue/candidate.ts";
+import type { Run } from "./run.ts";
+
+/** Reads the plan and gates, after writing back any record that they lost and any checkpoint that is due. */
+export async function repairedSituation(
+  { project, emit }: Pick<Run, "project" | "emit">,
+  line: string,
+  maxAgeMs: number,
+): Promise<Situation> {
+  for (;; maxAgeMs = Infinity) {
+    const files = await readFiles(project, { maxAgeMs });
+    const situation = readSituation(files, project.settings);
+    strayActions(situation).forEach(project.warn);
+    if (textOf(files, SETTINGS_FILE) !== project.settingsText) {
+      project.warn("the settings have changed; this run keeps those that it started with");
+    }
+    const known = await forgottenLandings(project, situation.plan);
+    // A live claim's landing is its own run's to record.
+    const live = new Set(known.length > 0 ? journaledClaims(project).live.map(({ token }) => token) : []);
+    const forgotten = known.filter(({ token }) => !live.has(token));
+    if (forgotten.length === 0 && dueCheckpoints(situation, line).length === 0) return situation;
+
+    const { restored, checkpoints } = await changePlan(project, (draft) => ({
+      restored: restoreLandings(draft, forgotten).map(({ file }) => draft.shown(file)),
+      checkpoints: writeDueCheckpoints(draft, project.settings, line),
+    }), { summary: `repair line ${line}` });
+    if (restored.length > 0) {
+      const names = [...restored, ...checkpoints].join(", ");
+      project.warn(
+        `restored the records of landed work in ${names}. If \`git stash\` took them, ` +
+          "get your other changes back by first putting these files aside (git stash -u), then: git stash pop stash@{1}",
+      );
+    }
+    for (const file of checkpoints) emit({ type: "checkpoint", line, file });
+    if (restored.length + checkpoints.length === 0) {
+      return readSituation((await project.store.read({ maxAgeMs: Infinity })).files, project.settings);
+    }
+  }
+}
+
+/**
+ * Adds to the journal the line's commits for subtasks that the plan shows as not started, as when they landed on another
+ * machine and the plan was then overwritten. Says whether there were any; they are restored, not built again.
+ */
+export async function journalUnrecordedWork(
+  project: Project,
+  milestone: Milestone,
+  range: { tip: string; base: string },
+): Promise<boolean> {
+  const commits = await readLog(project.git, [range.tip, `^${range.base}`], {
+    flags: ["--reverse", "-F", `--grep=Task: ${milestone.slug}/`],
+    paths: [`:(literal)${projectPrefix(project) || "."}`],
+  });
+  const known = new Set(landingsOf(project, milestone.slug).map(({ token }) => token));
+  const fresh = new Map(milestone.subtasks.filter(({ state }) => state === " ").map((one) => [fullId(one), one]));
+  const landings = commits.flatMap((commit): Landing[] => {
+    const [subtask, token] = [fresh.get(trailersOf(commit, "Task").at(-1) ?? ""), claimTokens(commit).at(-1)];
+    if (!subtask || !token || known.has(token) || commit.subject !== commitSubject(subtask)) return [];
+    return [{
+      ...{ token, handle: commit.author, commit: commit.id, isSatisfied: false },
+      ...{ line: milestone.line, hito: subtask.hito, id: subtask.id, text: details(subtask).text },
+      ...{ diffstat: { files: 0, added: 0, removed: 0 }, files: [], alteredTests: [], checks: [] },
+      ...{ attempts: 0, cost: NO_COST },
+    }];
+  });
+  for (const landing of landings) recordLanding(project, landing);
+  return landings.length > 0;
+}

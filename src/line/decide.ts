@@ -1,0 +1,102 @@
+import { type Halt, haltsOf } from "../gates/halts.ts";
+import { holdFinder } from "../gates/read_gates.ts";
+import { dependencyFaults } from "../plan/dependency_faults.ts";
+import { milestoneFile } from "../plan/files.ts";
+import type { Milestone } from "../plan/milestone.ts";
+import { currentMilestone } from "../plan/order.ts";
+import { type Survey, surveyMilestone } from "../plan/pick.ts";
+import { brokenAmong, readEach, refuseFaults } from "../plan/read_plan.ts";
+import { errorIn, type Fault } from "../text/fault.ts";
+import { checkpointFile, dueCheckpoints, type Situation } from "./situation.ts";
+
+export interface Question {
+  line: string;
+  /** That milestone, rather than the first that is open. */
+  milestone?: string;
+  /** Whether a commit's work is in the line or its base. The default is to assume so: see `Decision.reliesOn`. */
+  hasWork?(commit: string): boolean;
+  /** Also says what waits behind a gate. */
+  looksPastGates?: boolean;
+  /** A person can work on a sound milestone, whatever faults would keep a run from the line. */
+  isByHand?: boolean;
+}
+
+export interface Decision {
+  /** `broken` has `faults`, and `stuck` has open subtasks of which none is ready. */
+  kind: "halted" | "broken" | "finished" | "stuck" | "ready";
+  situation: Situation;
+  question: Question;
+  halts: Halt[];
+  faults: Fault[];
+  /** The milestone in hand, and its open subtasks. */
+  milestone?: Milestone;
+  survey: Survey;
+  /** The commits that `hasWork` was asked about. */
+  reliesOn: string[];
+}
+
+/** What a line may do now. The run, its claim, the dry run, `context` and `milestone start` all ask here. */
+export function decide(situation: Situation, question: Question): Decision {
+  const halts = lineHalts(situation, question.line);
+  const survey: Survey = { ready: [], taken: [], held: [], manual: [], waiting: [] };
+  const unless = (kind: Decision["kind"]): Decision["kind"] => halts.length > 0 ? "halted" : kind;
+  const idle: Decision = { kind: unless("finished"), situation, question, halts, faults: [], survey, reliesOn: [] };
+  if (halts.length > 0 && !question.looksPastGates) return idle;
+
+  const milestone = milestoneInHand(situation, question);
+  const faults = question.isByHand ? [] : faultsInTheWay(situation, question, milestone);
+  if (faults.length > 0) return { ...idle, kind: unless("broken"), faults };
+  if (!milestone) return idle;
+
+  const asked = new Set<string>();
+  const found = surveyMilestone(milestone, {
+    find: situation.plan.find,
+    holdOf: holdFinder(situation.gates.humanActions),
+    hasWork: (commit) => asked.add(commit) && (question.hasWork?.(commit) ?? true),
+  });
+  const kind = unless(found.ready.length > 0 ? "ready" : "stuck");
+  return { ...idle, kind, milestone, survey: found, reliesOn: [...asked] };
+}
+
+/** What a person asks who works on one milestone by hand. */
+export function byHand({ line, slug }: Milestone): Question {
+  return { line, milestone: slug, looksPastGates: true, isByHand: true };
+}
+
+/** Throws the faults of a broken line. A gate is the answer even when the plan behind it has some. */
+export function refuseBroken({ kind, situation, faults }: Decision): void {
+  if (kind === "broken") refuseFaults(situation.files, faults);
+}
+
+/** All that halts a line, written or due, with paths as a person finds them. */
+export function lineHalts(situation: Situation, line: string): Halt[] {
+  const halts = haltsOf(situation.gates, line, situation.lines);
+  const written = new Set(halts.map(({ file }) => file));
+  for (const { slug } of dueCheckpoints(situation, line)) {
+    const file = checkpointFile(situation, slug);
+    const why = `${slug} is closed, and no checkpoint covers its work yet`;
+    if (!written.has(file)) {
+      halts.push({ file, why, wayOut: `ops autobuild ${line} writes it; then: ops review ${slug}` });
+    }
+  }
+  return halts.map((halt) => ({ ...halt, file: situation.files.shown(halt.file) }));
+}
+
+function milestoneInHand(situation: Situation, { line, milestone: chosen }: Question): Milestone | undefined {
+  const heads = situation.headsOf(line);
+  return currentMilestone(readEach(chosen === undefined ? heads : heads.filter(({ slug }) => slug === chosen)));
+}
+
+function faultsInTheWay(
+  { plan, headsOf }: Situation,
+  { line, milestone: chosen }: Question,
+  inHand?: Milestone,
+): Fault[] {
+  const broken = [...plan.brokenHeads.filter((head) => (head.line ?? line) === line), ...brokenAmong(headsOf(line))];
+  if (broken.length > 0) return broken.flatMap(({ faults }) => faults);
+  if (chosen === undefined || plan.find(chosen)?.line === line) {
+    return inHand ? dependencyFaults([inHand], plan.find) : [];
+  }
+  const message = `line ${line} has no milestone ${chosen}`;
+  return [errorIn(milestoneFile(chosen), { line: 1, message, fix: "leave out the line, or --milestone" })];
+}

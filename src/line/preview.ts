@@ -1,0 +1,39 @@
+import { resolveCommits } from "../git/git.ts";
+import { type Base, findBase } from "../history/base.ts";
+import { LINES } from "../history/line_refs.ts";
+import type { Subtask } from "../plan/milestone.ts";
+import { buildOrder } from "../plan/pick.ts";
+import type { Project } from "../project/project.ts";
+import { lineSettings, requireChecks } from "../settings/line_settings.ts";
+import { OpsError } from "../text/errors.ts";
+import { confirmDecision, currentSituation } from "./current_situation.ts";
+import { decide, type Decision, type Question, refuseBroken } from "./decide.ts";
+
+/** What a run would build, in order, and on which base. It changes nothing, and throws what would stop the run. */
+export async function previewLine(
+  project: Project,
+  question: Question,
+): Promise<{ decision: Decision; subtasks: Subtask[]; base?: Base }> {
+  const assumed = decide(await currentSituation(project), question);
+  refuseBroken(assumed);
+  if (!assumed.milestone) return { decision: assumed, subtasks: [] };
+  const [base, decision] = await Promise.all([
+    requireRunnable(project, question.line),
+    confirmDecision(project, assumed),
+  ]);
+  const { survey, situation: { plan: { find } }, question: { hasWork = () => true } } = decision;
+  return { decision, subtasks: buildOrder(survey, { find, hasWork }), base };
+}
+
+/** Refuses settings and branches that a line can't be run with, and gives its base. */
+export async function requireRunnable(project: Project, line: string): Promise<Base> {
+  requireChecks(lineSettings(project.settings, line), line);
+  const [base, [namesake]] = await Promise.all([
+    findBase(project, line),
+    resolveCommits(project.git, [`refs/heads/${LINES}`]),
+  ]);
+  if (!namesake) return base;
+  throw new OpsError(`a branch named \`${LINES}\` keeps git from making any under ${LINES}/`, {
+    fix: `git branch -m ${LINES} <another name>`,
+  });
+}
