@@ -3,7 +3,7 @@ import { uncommittedCode } from "../src/history/uncommitted_code.ts";
 import { chooseLines } from "../src/line/choose_lines.ts";
 import { reportLine, summariseTask } from "../src/line/line_report.ts";
 import { previewLine } from "../src/line/preview.ts";
-import type { LineEnding, LineResult, RunResult } from "../src/logs/events.ts";
+import type { LineResult, RunResult } from "../src/logs/events.ts";
 import { eventsFile } from "../src/logs/run_log.ts";
 import { type Caller, refuseWriting, requireCount } from "../src/project/caller.ts";
 import { notify } from "../src/project/notify.ts";
@@ -46,13 +46,8 @@ export async function autobuild(caller: Caller, options: AutobuildOptions = {}):
       })),
       warnOfUncommittedCode(run.project),
     ]);
-    const result = {
-      run: run.id,
-      exitCode: exitCodeOf(results, project.signal),
-      lines: results,
-      cost: run.usage.spent,
-      durationMs: Date.now() - started,
-    };
+    const [exitCode, durationMs] = [exitCodeOf(results, project.signal), Date.now() - started];
+    const result = { run: run.id, exitCode, lines: results, cost: run.usage.spent, durationMs };
     run.emit({ type: "run-finished", ...result });
     if (!options.dryRun) notifyOfEnd(run, result);
     return result;
@@ -62,13 +57,7 @@ export async function autobuild(caller: Caller, options: AutobuildOptions = {}):
 }
 
 async function dryRunLine(run: Run, line: string): Promise<LineResult> {
-  const result = (ending: LineEnding): LineResult => ({
-    line,
-    ending,
-    exitCode: EXIT_CODES[ending],
-    landed: [],
-    kept: [],
-  });
+  const nothing = { line, landed: [], kept: [] };
   try {
     const { decision, subtasks, base } = await previewLine(run.project, { line, milestone: run.options.milestone });
     const tasks = subtasks.slice(0, run.options.max).map(summariseTask);
@@ -79,9 +68,9 @@ async function dryRunLine(run: Run, line: string): Promise<LineResult> {
       run.emit({ type: "planned", line, tasks, agent, checks: settings.verify ?? [], base: base.name });
     }
     const ending = tasks.length > 0 ? "dry-run" : base ? "stuck" : decision.kind === "halted" ? "halted" : "finished";
-    return { ...result(ending), report: reportLine(decision) };
+    return { ...nothing, ending, exitCode: EXIT_CODES[ending], report: reportLine(decision) };
   } catch (error) {
-    return { ...result("failed"), error: errorMessage(error) };
+    return { ...nothing, ending: "failed", exitCode: EXIT_CODES.failed, error: errorMessage(error) };
   }
 }
 

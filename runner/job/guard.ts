@@ -35,11 +35,7 @@ export async function guard(
 ): Promise<{ change: GuardedChange | Failure; parent: string; undo: string[] }> {
   const { workspace, line: { settings } } = job;
   const { parent, tree, changes, secrets } = await siftWork(workspace, given, settings.copy);
-  const refuse = (why: string, output?: string, undo: string[] = []) => ({
-    change: failure(why, output),
-    parent,
-    undo,
-  });
+  const refuse = (why: string, output = "") => ({ change: failure(why, output), parent, undo: [] });
   if (settings.setup.length > 0 && changes.some(({ path }) => picomatch.isMatch(path, MANIFESTS, { dot: true }))) {
     forgetSetup(workspace);
   }
@@ -64,9 +60,12 @@ export async function guard(
 
   const touched = await protectedChanges(job, { parent, changes });
   if (touched.length > 0) {
-    const undo = touched.map(({ path }) => path);
     const what = touched.map(({ path, entry }) => entry ? `the \`${entry}\` entry of ${path}` : path).join(", ");
-    return refuse(`the change touches a protected path: ${what}`, "It has been put back as it was. Leave it so.", undo);
+    const change = failure(
+      `the change touches a protected path: ${what}`,
+      "It has been put back as it was. Leave it so.",
+    );
+    return { change, parent, undo: touched.map(({ path }) => path) };
   }
   return { change: { kind: "guarded", parent, tree, files: changes }, parent, undo: [] };
 }

@@ -56,7 +56,7 @@ export class Picker {
       usage.taken++;
       // The base is followed after the choice, so that the line holds all the work that the choice counted on.
       const canClaim = await this.#followBase(line) && !this.#jobs.isStopped;
-      const claimed = canClaim && await claimReady(line.host, { run: this.#run.id, question, milestone, subtask });
+      const claimed = canClaim && await claimReady(line.host, { run: this.#run.id, question }, { milestone, subtask });
       if (claimed) return { kind: "claimed", line, claimed };
       usage.taken--;
       project.signal?.throwIfAborted();

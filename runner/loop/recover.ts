@@ -76,12 +76,8 @@ async function releaseIfBack(project: Project, claim: ClaimRecord): Promise<bool
 async function recoverClaim(host: Host, dead: ClaimRecord): Promise<string> {
   const { project } = host;
   const claim = track(claimRecords(project), dead.token, dead);
-  const job = {
-    host,
-    claim,
-    record: trackTask(project, dead.taskKey),
-    isPushed: await isLinePushed(project, dead.line),
-  };
+  const isPushed = await isLinePushed(project, dead.line);
+  const job = { host, claim, record: trackTask(project, dead.taskKey), isPushed };
   if (await finishLanding(job)) return "it had landed, and its record is now complete";
   const workspace = dead.workspace && new Workspace(host, dead.workspace.folder);
   const ref = workspace && existsSync(workspace.tree) ? await keepWork(job, workspace) : job.record.current.keptRef;

@@ -63,15 +63,8 @@ async function check({ host, branch, settings }: Line, submission: Submission, c
   const { change, subtask, context, emit } = submission;
   const { tip, commit, conflicts } = candidate;
   if (conflicts.length > 0) {
-    const theirs = await host.project.git.run([
-      "diff-tree",
-      "-r",
-      "-p",
-      change.parent,
-      tip,
-      "--",
-      ...conflicts.slice(0, 50),
-    ]);
+    const paths = conflicts.slice(0, 50);
+    const theirs = await host.project.git.run(["diff-tree", "-r", "-p", change.parent, tip, "--", ...paths]);
     const why = `the change conflicts with work that landed on ${branch.name} meanwhile, in ${conflicts.join(", ")}`;
     return { results: [], failure: failure(why, host.secrets.mask(`What landed:\n${theirs}`).slice(0, 8000)) };
   }

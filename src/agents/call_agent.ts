@@ -1,10 +1,9 @@
 import { mkdirSync, rmSync } from "node:fs";
 import type { LineSettings } from "../settings/line_settings.ts";
-import type { Environment, ProcessExit } from "../system/child.ts";
+import { type Environment, hasSucceeded, type ProcessExit, type Stream } from "../system/child.ts";
 import { oneLine } from "../text/plain.ts";
 import { describeExit, execute } from "../workspace/execute.ts";
 import { type AgentFolder, forgetConversations } from "../workspace/sandbox/agent_folders.ts";
-import type { Stream } from "../workspace/transcript.ts";
 import type { Agent, AgentRequest, AgentResult } from "./agent.ts";
 
 const ACTIVITY_EVERY_MS = 200;
@@ -65,6 +64,6 @@ export async function runProgram(
       if (activity) onActivity?.(activity);
     },
   }).finally(() => context.signal?.removeEventListener("abort", stop));
-  const isOwnReport = exit.kind === "aborted" || (exit.kind === "exited" && exit.code === 0);
+  const isOwnReport = exit.kind === "aborted" || hasSucceeded(exit);
   return { exit, tail, how: isOwnReport ? undefined : describeExit(exit, context.settings) };
 }

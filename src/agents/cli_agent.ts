@@ -1,14 +1,12 @@
-import type { Environment } from "../system/child.ts";
+import type { Environment, Stream } from "../system/child.ts";
+import { parseJson } from "../system/files.ts";
 import { findProgram } from "../system/find_program.ts";
 import { OpsError } from "../text/errors.ts";
-import { parseJson } from "../text/json.ts";
 import { plainText } from "../text/plain.ts";
 import type { AgentFolder } from "../workspace/sandbox/agent_folders.ts";
-import type { Stream } from "../workspace/transcript.ts";
 import type { Agent, AgentRequest } from "./agent.ts";
 import { runProgram } from "./call_agent.ts";
-import { type CliReport, conclude } from "./conclude.ts";
-import { REPORTING } from "./last_message.ts";
+import { type CliReport, conclude, REPORTING } from "./conclude.ts";
 
 const STDERR_KEPT = 16_000;
 

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
+import { hasSucceeded } from "../system/child.ts";
 import { readIfExists } from "../system/files.ts";
 import { errorMessage } from "../text/errors.ts";
 import type { Agent, AgentPhase } from "./agent.ts";
@@ -45,7 +46,7 @@ export function commandAgent(command: string): Agent {
       const { status, reason, resetsAt, costUsd } = typeof report === "object" ? report : {};
       const known = { text: reason || tail, costUsd: costUsd ?? undefined, how };
       if (status === "blocked" || status === "limited") return { ...known, status, resetsAt: resetsAt ?? undefined };
-      if (exit.kind !== "exited" || exit.code !== 0) {
+      if (!hasSucceeded(exit)) {
         return { ...known, status: isMissing(command, exit, tail) ? "unusable" : "failed" };
       }
       if (typeof report === "string") return { status: "failed", text: `$OPS_RESULT can't be read: ${report}` };

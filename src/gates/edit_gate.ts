@@ -3,9 +3,10 @@ import { OpsError } from "../text/errors.ts";
 import { localMinute } from "../text/format.ts";
 import { setFields } from "../text/front_matter.ts";
 import { applySplices, type Splice } from "../text/lines.ts";
+import type { Versions } from "../text/merge_keyed.ts";
 import { blockQuote } from "../text/plain.ts";
-import { type Gate, RESOLVED } from "./gate.ts";
-import { BARE_STATUS, isStopName } from "./read_gates.ts";
+import { bodyOf, type Gate, RESOLVED } from "./gate.ts";
+import { BARE_STATUS, isStopName, readGate } from "./read_gates.ts";
 
 /** Sets fields of a gate to values that are already YAML, and adds a paragraph. Every other byte stays. */
 export function editGate(gate: Gate, fields: Record<string, string>, paragraph?: string): string {
@@ -39,4 +40,20 @@ export function resolveGate(
   const signature = `${record.verb ?? "Resolved"} by ${record.by} on ${localMinute(draft.now)}`;
   const paragraph = record.note?.trim() ? `${signature}:\n\n${blockQuote(record.note)}` : `${signature}.`;
   draft.write(gate.file, editGate(gate, { status: RESOLVED, ...record.fields }, paragraph));
+}
+
+/** Merges two edited copies of a gate. It is pending if either is, clocks never decide, and nobody's words are lost. */
+export function mergeGate(file: string, texts: Versions<string>): string {
+  const [mine, theirs] = [readGate(file, texts.mine), readGate(file, texts.theirs)];
+  const [standing, other] = theirs.isResolved && !mine.isResolved ? [mine, theirs] : [theirs, mine];
+  const known = new Set(
+    [standing.text, texts.base ?? ""].flatMap((text) =>
+      text.split("\n").map((line) => line.replace(/^(> ?)+/, "").trim())
+    ),
+  );
+  const added = bodyOf(other).split("\n").filter((line) => !known.has(line.replace(/^(> ?)+/, "").trim())).join("\n")
+    .trim();
+  return added
+    ? `${standing.text.trimEnd()}\n\nFrom another copy of this file:\n\n${blockQuote(added)}\n`
+    : standing.text;
 }

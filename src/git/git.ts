@@ -75,19 +75,14 @@ export function openGit(
 
 async function runDirectly(argv: readonly string[], options: GitOptions & { cwd: string }): Promise<Finished> {
   // Loaded late: most queries start no process, and `node:child_process` is slow to load.
-  const { runChild } = await import("../system/child.ts");
-  const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
-  const exit = await runChild(argv, {
-    ...options,
-    env: { ...detachedEnvironment(), ...options.env },
-    sparesDescendants: true,
-    onOutput: (chunk, stream) => chunks[stream].push(chunk),
-  });
+  const { outputOf } = await import("../system/child.ts");
+  const env = { ...detachedEnvironment(), ...options.env };
+  const { exit, stdout, stderr } = await outputOf(argv, { ...options, env, sparesDescendants: true });
   if (exit.kind === "unstartable") {
     throw new OpsError(`cannot run git in ${options.cwd}: ${exit.cause}`, { fix: "install git 2.38 or later" });
   }
-  const stderr = exit.kind === "timeout" ? Buffer.from("no answer in time") : Buffer.concat(chunks.stderr);
-  return { code: exit.kind === "exited" ? exit.code : 128, stdout: Buffer.concat(chunks.stdout), stderr };
+  const code = exit.kind === "exited" ? exit.code : 128;
+  return { code, stdout, stderr: exit.kind === "timeout" ? Buffer.from("no answer in time") : stderr };
 }
 
 export function gitFailure(command: string, result: GitResult): OpsError {

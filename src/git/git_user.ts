@@ -2,8 +2,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { homeFolder } from "../system/environment.ts";
-import { readIfExists, writeByRename } from "../system/files.ts";
-import { parseJson } from "../text/json.ts";
+import { ifPossible, parseJson, readIfExists, writeByRename } from "../system/files.ts";
 import type { Git } from "./git.ts";
 import { findRepository } from "./repository.ts";
 
@@ -36,13 +35,10 @@ export async function gitUser(git: Git): Promise<GitUser> {
   if (known?.signature === signature) return known.user;
 
   const { user, isPersonal } = await askGit(git);
-  try {
-    // An included file, or the system's, could change without any of these doing so.
-    const includes = files.some((file) => /^\s*\[include/im.test(readIfExists(file) ?? ""));
-    if (isPersonal && !includes) writeByRename(memo, JSON.stringify({ signature, user }));
-  } catch {
-    // Then git is asked again next time.
-  }
+  // An included file, or the system's, could change without any of these doing so.
+  const isPlain = (file: string): boolean =>
+    ifPossible(() => !/^\s*\[include/im.test(readIfExists(file) ?? "")) ?? false;
+  if (isPersonal && files.every(isPlain)) ifPossible(() => writeByRename(memo, JSON.stringify({ signature, user })));
   return user;
 }
 
@@ -57,10 +53,6 @@ async function askGit(git: Git): Promise<{ user: GitUser; isPersonal: boolean }>
 
 /** No program can write a file and leave its change time as it was. */
 function signatureOf(path: string): string {
-  try {
-    const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
-    return `${path} ${stats?.ino} ${stats?.size} ${stats?.ctimeNs}`;
-  } catch {
-    return `${path} unreadable`;
-  }
+  const stats = ifPossible(() => statSync(path, { bigint: true, throwIfNoEntry: false }));
+  return `${path} ${stats?.ino} ${stats?.size} ${stats?.ctimeNs}`;
 }

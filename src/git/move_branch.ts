@@ -5,6 +5,9 @@ import { OpsError } from "../text/errors.ts";
 import { branchAt, type Git, gitFailure, openGit, resolveCommits } from "./git.ts";
 import { linkedWorktrees, type Repository } from "./repository.ts";
 
+/** A merge that changes nothing of the person's, or else refuses. */
+export const FAST_FORWARD = ["merge", "--ff-only", "--quiet", "--no-autostash", "--no-overwrite-ignore"];
+
 /**
  * Moves a branch forward if it is still at `from`, and says whether it was. Where a person has the branch checked out,
  * their checkout is fast-forwarded, or it would show the new commits as changes of theirs, in reverse.
@@ -24,15 +27,7 @@ export async function moveBranch(
     throw gitFailure("update-ref", result);
   }
   if (await hasMoved()) return false;
-  const flags = [
-    "--ff-only",
-    "--quiet",
-    "--no-autostash",
-    "--no-overwrite-ignore",
-    "--no-verify-signatures",
-    "--no-squash",
-  ];
-  const result = await openGit(checkout).attempt(["merge", ...flags, to]);
+  const result = await openGit(checkout).attempt([...FAST_FORWARD, "--no-verify-signatures", "--no-squash", to]);
   if (result.code === 0) return true;
   if (await hasMoved()) return false;
   throw new OpsError(`cannot fast-forward ${branch}, which is checked out in ${checkout}`, {

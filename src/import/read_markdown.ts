@@ -1,5 +1,5 @@
 import { withPlainSpaces } from "../text/lines.ts";
-import { oneLine, plural } from "../text/plain.ts";
+import { oneLine, plural, shortList } from "../text/plain.ts";
 import { boxFamilies, type Family } from "./box_tasks.ts";
 import { headingTask, headingTasks } from "./heading_tasks.ts";
 import { firstParagraph, lineage, readSections, type SourceSection } from "./markdown_sections.ts";
@@ -55,8 +55,7 @@ export function readMarkdown(file: string, source: string): MarkdownPlan {
     ...new Set(prose.map((section) => lineage(section).findLast((other) => !used.has(other))?.title).filter(Boolean)),
   ];
   const tasks = groups.flatMap(({ families }) => families.flatMap((family) => family.tasks));
-  const named = titles.slice(0, SECTIONS_NAMED).map((title) => `"${oneLine(title ?? "", 40)}"`).join(", ");
-  const more = titles.length > SECTIONS_NAMED ? ", …" : "";
+  const named = shortList(titles.map((title) => `"${oneLine(title ?? "", 40)}"`), SECTIONS_NAMED);
   return {
     title: (sections.find(({ level }) => level === 1)?.title ?? "")
       .replace(/^(implementation )?(tasks?|plan|task list|tareas|tarefas)\s*(:|[—–-] )\s*/i, ""),
@@ -78,9 +77,7 @@ export function readMarkdown(file: string, source: string): MarkdownPlan {
         `${plural(boxes.length, "checkbox").replace(/xs$/, "xes")} under "${oneLine(title, 60)}": not tasks`
       ),
       ...readNeeds(tasks, prose.map(({ start, end }) => text.slice(start, end)).join("\n")),
-      ...titles.length === 0 ? [] : [
-        `prose under ${named}${more}`,
-      ],
+      ...titles.length === 0 ? [] : [`prose under ${named}`],
     ],
   };
 }

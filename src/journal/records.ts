@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import type * as z from "zod/mini";
-import { listIfExists, readIfExists, removeIfExists, writeByRename } from "../system/files.ts";
-import { parseJson } from "../text/json.ts";
+import { listIfExists, parseJson, readIfExists, removeIfExists, writeByRename } from "../system/files.ts";
 
 /** Whatever knows where a project's locks, journal and logs are. */
 export interface StateHome {

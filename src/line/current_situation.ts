@@ -5,6 +5,7 @@ import { records } from "../journal/records.ts";
 import { Draft } from "../plan/draft.ts";
 import type { Files } from "../plan/files.ts";
 import { type Project, readFiles } from "../project/project.ts";
+import { ifPossible } from "../system/files.ts";
 import { buildDigest } from "../system/version.ts";
 import { KNOWN_FRONT_MATTER } from "../text/front_matter.ts";
 import { isMapping, type YamlMapping } from "../text/yaml.ts";
@@ -77,10 +78,7 @@ export function quickSituation(project: Project, files: Files): Situation {
     // An alias can make a few lines expand without bound.
     frontMatter && !/[\s[,]\*/.test(frontMatter.yaml) ? [[frontMatter.yaml, frontMatter.fields]] : []
   );
-  try {
-    saved.write("parsed", { build, entries });
-  } catch {
-    // A project that can't be written to is only read more slowly.
-  }
+  // A project that can't be written to is only read more slowly.
+  ifPossible(() => saved.write("parsed", { build, entries }));
   return situation;
 }

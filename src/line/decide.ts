@@ -3,9 +3,8 @@ import { holdFinder } from "../gates/read_gates.ts";
 import { dependencyFaults } from "../plan/dependency_faults.ts";
 import { milestoneFile } from "../plan/files.ts";
 import type { Milestone } from "../plan/milestone.ts";
-import { currentMilestone } from "../plan/order.ts";
 import { type Survey, surveyMilestone } from "../plan/pick.ts";
-import { brokenAmong, readEach, refuseFaults } from "../plan/read_plan.ts";
+import { brokenAmong, currentMilestone, readEach, refuseFaults } from "../plan/read_plan.ts";
 import { errorIn, type Fault } from "../text/fault.ts";
 import { checkpointFile, dueCheckpoints, type Situation } from "./situation.ts";
 

@@ -36,7 +36,7 @@ export interface Landed {
   landing: Landing;
 }
 
-export function landingEntry(milestone: Milestone, landing: Landing, now: Date): Splice {
+function landingEntry(milestone: Milestone, landing: Landing, now: Date): Splice {
   const { files, added, removed } = landing.diffstat;
   const more = files > landing.files.length ? ", …" : "";
   const evidence: Evidence = {

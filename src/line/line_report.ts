@@ -1,7 +1,6 @@
 import { type Gate, gistOf, resolveCommand } from "../gates/gate.ts";
 import type { Halt } from "../gates/halts.ts";
-import { hoursHeld, STALE_HOURS } from "../plan/claim_age.ts";
-import { details } from "../plan/details.ts";
+import { details, hoursHeld, STALE_HOURS } from "../plan/details.ts";
 import { fullId, isOpen, type Subtask } from "../plan/milestone.ts";
 import { oneLine } from "../text/plain.ts";
 import type { Decision } from "./decide.ts";

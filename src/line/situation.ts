@@ -5,9 +5,8 @@ import { checkpointFolder, type Gates, type HumanAction, readGates } from "../ga
 import { CHECKPOINTS, type Files, PLANNING } from "../plan/files.ts";
 import { MAIN_LINE } from "../plan/line.ts";
 import { isOpen, type Milestone, type Subtask } from "../plan/milestone.ts";
-import { currentMilestone } from "../plan/order.ts";
 import type { UnreadMilestone } from "../plan/parse_milestone.ts";
-import { type Plan, readEach, readPlan } from "../plan/read_plan.ts";
+import { currentMilestone, type Plan, readEach, readPlan } from "../plan/read_plan.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import type { Settings } from "../settings/schema.ts";
 import { groupBy } from "../text/group_by.ts";

@@ -62,18 +62,8 @@ export function addEvent(account: RunAccount, event: RunEvent): void {
   }
   if (event.type === "claimed") {
     const { token, line, task, title, worker } = event;
-    const times = { start: time, end: time };
-    account.claims.set(token, {
-      run: account.run,
-      token,
-      line,
-      task,
-      title,
-      worker,
-      ...times,
-      outcome: "unfinished",
-      spans: [],
-    });
+    const claim = { run: account.run, token, line, task, title, worker, start: time, end: time };
+    account.claims.set(token, { ...claim, outcome: "unfinished", spans: [] });
   }
   const claim = "token" in event && account.claims.get(event.token);
   if (claim) addToClaim(claim, event, time);

@@ -1,10 +1,10 @@
-import { appendFileSync, rmSync, statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { parseRecord } from "../journal/records.ts";
 import { liveRuns } from "../journal/runs.ts";
 import type { Location } from "../store/locate.ts";
-import { inFolder, listIfExists, readIfExists } from "../system/files.ts";
+import { appendToLog, listIfExists, readIfExists } from "../system/files.ts";
 import type { RunEvent } from "./events.ts";
 
 // A run's folder holds `events.jsonl`. For each claim, `<token>.log` has all that was printed, and `<token>.activity`
@@ -43,11 +43,7 @@ export function appendEvent(location: Location, run: string, event: RunEvent): v
   const [file, line] = event.type === "activity"
     ? [claimFile(location, { run, token: event.token }, "activity"), event.text]
     : [eventsFile(location, run), JSON.stringify(event)];
-  try {
-    inFolder(file, () => appendFileSync(file, `${line}\n`, { mode: 0o600 }));
-  } catch {
-    // A log that can't be written must not cost the work that it describes.
-  }
+  appendToLog(file, `${line}\n`);
 }
 
 /** Deletes the logs of the oldest runs that have ended. The newest is always kept. */

@@ -9,7 +9,7 @@ export const PLANNING = "planning";
 export const STOP_NAME = "AWAITING_REVIEW";
 
 export const PLAN_LIMIT = 10 * 2 ** 20;
-export const GATE_LIMIT = 2 ** 20;
+const GATE_LIMIT = 2 ** 20;
 
 /** A file that exists but gives no text. */
 export interface Unreadable {

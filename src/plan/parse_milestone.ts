@@ -74,13 +74,8 @@ function parseBody(head: MilestoneHead, headProblems: readonly Problem[]): Miles
 
 export function broken(file: string, line: string | undefined, problems: readonly Problem[]): BrokenMilestone {
   const faults = problems.map((problem) => errorIn(file, problem));
-  return {
-    kind: "broken",
-    slug: slugOf(file),
-    file,
-    line: line !== undefined && isLineName(line) ? line : undefined,
-    faults,
-  };
+  const known = line !== undefined && isLineName(line) ? line : undefined;
+  return { kind: "broken", slug: slugOf(file), file, line: known, faults };
 }
 
 function readPlacement(text: string, frontMatter: FrontMatter, problems: Problem[]): Pick<Milestone, "line" | "order"> {

@@ -1,8 +1,7 @@
 import { OpsError } from "../text/errors.ts";
 import { type Fault, refuseErrors } from "../text/fault.ts";
 import { type Files, isDataFile, milestoneFile, MILESTONES } from "./files.ts";
-import type { BrokenMilestone, Milestone } from "./milestone.ts";
-import { compareMilestones } from "./order.ts";
+import { type BrokenMilestone, isCancelled, isClosed, type Milestone, type MilestoneHead } from "./milestone.ts";
 import { broken, parseHead, type parseMilestone, slugOf, type UnreadMilestone } from "./parse_milestone.ts";
 
 /** Every milestone of a project. A file is read past its front matter only when an answer needs that. */
@@ -73,9 +72,10 @@ export function readPlan(files: Files): Plan {
     if (!head) skipped.push(file);
     else if (head.kind === "broken") brokenHeads.push(head);
     else if (!bySlug.has(head.slug)) bySlug.set(head.slug, head);
-    else {brokenHeads.push(
-        broken(file, undefined, [{ line: 1, message: `a second file for ${head.slug}`, fix: "keep one" }]),
-      );}
+    else {
+      const twin = { line: 1, message: `a second file for ${head.slug}`, fix: "keep one" };
+      brokenHeads.push(broken(file, undefined, [twin]));
+    }
   }
   const heads = [...bySlug.values()].sort(compareMilestones);
   let milestones: Milestone[] | undefined;
@@ -123,4 +123,20 @@ export function writtenMilestones(draft: Files & { writes: ReadonlyMap<string, u
     path.startsWith(MILESTONES) && /^[^/]+\/[^/]+\.md$/i.test(path)
   );
   return files.map((file) => readMilestoneFile(draft, file)).filter((read) => read?.kind === "milestone");
+}
+
+/** By `order` with absent last, then `created`, then slug. */
+function compareMilestones(a: MilestoneHead, b: MilestoneHead): number {
+  return compare(a.order ?? Infinity, b.order ?? Infinity) || compare(a.created || "~", b.created || "~") ||
+    compare(a.slug, b.slug);
+}
+
+/** The milestone that a line works on, given the line's milestones in order. */
+export function currentMilestone(milestones: Iterable<Milestone>): Milestone | undefined {
+  for (const milestone of milestones) if (!isClosed(milestone) && !isCancelled(milestone)) return milestone;
+  return undefined;
+}
+
+function compare<T extends number | string>(a: T, b: T): number {
+  return a < b ? -1 : a > b ? 1 : 0;
 }

@@ -24,11 +24,8 @@ export function styleFaults(milestones: readonly Milestone[], roles: readonly st
     for (const subtask of milestone.subtasks) {
       const estimate = findHours(subtask.body);
       if (estimate) {
-        warn(
-          subtask.start,
-          `${subtask.id} has hours on its line (${estimate.hours})`,
-          `move them to a note: ${update}`,
-        );
+        const message = `${subtask.id} has hours on its line (${estimate.hours})`;
+        warn(subtask.start, message, `move them to a note: ${update}`);
       }
       const tagStart = roles ? subtask.body.lastIndexOf("[") : -1;
       if (!roles || tagStart < 0 || soundEndings.has(subtask.body.slice(tagStart))) continue;

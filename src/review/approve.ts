@@ -1,14 +1,18 @@
+import { coversOf, needsCheckpoint, workToCover } from "../gates/covers.ts";
+import { resolveGate } from "../gates/edit_gate.ts";
 import { readGates } from "../gates/read_gates.ts";
+import { coversField, writeCheckpoint } from "../line/checkpoint.ts";
 import { LABELS } from "../line/evidence.ts";
+import { readSituation } from "../line/situation.ts";
 import { details } from "../plan/details.ts";
 import type { Draft } from "../plan/draft.ts";
 import { addEntry, markSubtask } from "../plan/edit_milestone.ts";
 import type { Milestone } from "../plan/milestone.ts";
 import { readMilestone } from "../plan/read_plan.ts";
+import { lineSettings } from "../settings/line_settings.ts";
 import type { Settings } from "../settings/schema.ts";
 import { OpsError } from "../text/errors.ts";
 import { clip, shellWord } from "../text/plain.ts";
-import { signCheckpoints } from "./sign_checkpoint.ts";
 
 export interface Acceptance {
   /** The milestone as the reviewer saw it. */
@@ -54,4 +58,25 @@ export function approveMilestone(draft: Draft, approval: Acceptance): { approved
 function workOf({ line, subtasks }: Milestone): string {
   const work = subtasks.map((subtask) => `${subtask.state} ${details(subtask).commit} ${details(subtask).text}`);
   return [line, ...work.sort()].join("\n");
+}
+
+/**
+ * Records a reviewer's decision in a milestone's checkpoints and opens them, for the work that is `[~]` now and no
+ * other. A checkpoint that is due is written first. Gives their paths.
+ */
+export function signCheckpoints(
+  draft: Draft,
+  { milestone, settings }: { milestone: Milestone; settings: Settings },
+  decision: { by: string; verb: string; note?: string },
+): string[] {
+  const before = readSituation(draft, settings);
+  const isGated = lineSettings(settings, milestone.line).humanCheckpointBetweenMilestones;
+  if (isGated && needsCheckpoint(milestone, before.checkpointsOf(milestone.slug))) {
+    writeCheckpoint(draft, before, milestone);
+  }
+  const work = [...workToCover(milestone).values()];
+  return readSituation(draft, settings).checkpointsOf(milestone.slug).map((gate) => {
+    resolveGate(draft, gate, { ...decision, fields: { covers: coversField([...coversOf(gate) ?? [], ...work]) } });
+    return draft.shown(gate.file);
+  });
 }

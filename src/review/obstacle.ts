@@ -1,6 +1,6 @@
 import { lineBranch } from "../history/line_refs.ts";
 import { isCancelled, isOpen } from "../plan/milestone.ts";
-import { plural, shellWord } from "../text/plain.ts";
+import { plural, shellWord, shortList } from "../text/plain.ts";
 import type { MilestoneWork } from "./locate_work.ts";
 
 const IDS_SHOWN = 10;
@@ -17,7 +17,7 @@ export function obstacleTo({ milestone, pieces, earlier, tips }: MilestoneWork):
   if (milestone.subtasks.length === 0) return { why: "it has no subtasks", wayOut: `ops milestone add ${hito} <text>` };
   const open = milestone.subtasks.filter(isOpen);
   if (open.length > 0) {
-    const ids = open.slice(0, IDS_SHOWN).map(({ id }) => id).join(", ") + (open.length > IDS_SHOWN ? ", …" : "");
+    const ids = shortList(open.map(({ id }) => id), IDS_SHOWN);
     return {
       why: `it has ${plural(open.length, "subtask")} left to build: ${ids}`,
       wayOut: `ops autobuild ${milestone.line}`,

@@ -78,15 +78,10 @@ export async function packetOf(
   const files = await changedFiles(project.git, commits, { withPatches: options.diff });
   const subtasks = pieces.map((piece) => entryOf(piece, files.get(ownCommit(piece)) ?? []))
     .sort((a, b) => Number(b.place === "existed") - Number(a.place === "existed"));
-  const otherCommits = prefix.others.map(({ id, subject }): PacketEntry => (
-    {
-      title: oneLine(subject, 200),
-      isApproved: false,
-      place: "line",
-      commit: shortCommit(id),
-      files: files.get(id) ?? [],
-    }
-  ));
+  const otherCommits = prefix.others.map(({ id, subject }): PacketEntry => {
+    const title = oneLine(subject, 200);
+    return { title, isApproved: false, place: "line", commit: shortCommit(id), files: files.get(id) ?? [] };
+  });
   const entries = [...subtasks, ...otherCommits];
   const obstacle = obstacleTo(work);
   const hasCode = prefix.end !== undefined || prefix.replayed.length > 0;

@@ -44,20 +44,12 @@ export async function preparePullRequest(caller: Caller, hito: string): Promise<
   const bodyFile = join(project.stateFolder, "pull-requests", `${name}.md`);
   writeByRename(bodyFile, body);
   const target = base.upstream?.remoteRef.replace("refs/heads/", "") ?? base.name;
-  const create = [
-    "gh",
-    "pr",
-    "create",
-    "--base",
-    target,
-    "--head",
-    branch,
-    "--title",
-    packet.name,
+  const create = ["gh", "pr", "create", "--base", target, "--head", branch, "--title", packet.name];
+  const commands = [["git", "push", "-u", base.upstream?.remote ?? REMOTE, branch], [
+    ...create,
     "--body-file",
     bodyFile,
-  ];
-  const commands = [["git", "push", "-u", base.upstream?.remote ?? REMOTE, branch], create];
+  ]];
   return {
     ...{ branch, commit, base: target, title: packet.name, body, bodyFile },
     commands: commands.map((words) => words.map(shellWord).join(" ")),

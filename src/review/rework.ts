@@ -13,7 +13,7 @@ import { changePlan } from "../project/change_plan.ts";
 import { writableProjectOf } from "../project/project.ts";
 import { OpsError, UsageError } from "../text/errors.ts";
 import { oneLine, plainText, shellWord } from "../text/plain.ts";
-import { signCheckpoints } from "./sign_checkpoint.ts";
+import { signCheckpoints } from "./approve.ts";
 
 export interface Reworked {
   /** The full ids of the subtask that was sent back, and of the new one. */

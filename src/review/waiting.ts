@@ -7,9 +7,8 @@ import { checkpointFile, knownLines, openActions, type Situation } from "../line
 import { details } from "../plan/details.ts";
 import { MAIN_LINE } from "../plan/line.ts";
 import { fullId, isClosed, type Milestone } from "../plan/milestone.ts";
-import { currentMilestone } from "../plan/order.ts";
 import { slugOf } from "../plan/parse_milestone.ts";
-import { briefFaults } from "../plan/read_plan.ts";
+import { briefFaults, currentMilestone } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
 import { projectOf, refuseNoProject } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";

@@ -31,12 +31,8 @@ export async function check(caller: Caller): Promise<CheckReport> {
   const { plan, gates } = situation;
   const shared = sharedStoreOf(project);
   const erased = shared ? await (await import("../history/plan_history.ts")).erasures(shared, plan) : [];
-  const faults = shownFaults(files, [
-    ...erased,
-    ...project.settingsFaults,
-    ...planFaults(situation),
-    ...gateFaults(situation),
-  ]);
+  const found = [...erased, ...project.settingsFaults, ...planFaults(situation), ...gateFaults(situation)];
+  const faults = shownFaults(files, found);
   faults.sort((a, b) => a.file < b.file ? -1 : a.file > b.file ? 1 : a.line - b.line);
   const errors = faults.filter(({ severity }) => severity === "error");
   return {
@@ -116,12 +112,8 @@ function gateFaults(situation: Situation): Fault[] {
     const message = action.task ? `\`task: ${oneLine(action.task, 80)}\` names no subtask` : "it names no `task`";
     // Cauce lets an action be about an epic or about nothing.
     const isCauces = action.task?.includes("/") === false && situation.files.read("ops.config.json") !== undefined;
-    faults.push(
-      (isCauces ? warningIn : errorIn)(
-        action.file,
-        at(action, "task", message, "write `task: <hito>/<X.Y>`"),
-      ),
-    );
+    const problem = at(action, "task", message, "write `task: <hito>/<X.Y>`");
+    faults.push((isCauces ? warningIn : errorIn)(action.file, problem));
   }
   return faults;
 }

@@ -6,8 +6,7 @@ import { type LineReport, reportLine } from "../line/line_report.ts";
 import { knownLines, openActions, type Situation, strayActions } from "../line/situation.ts";
 import { PLANNING, textOf } from "../plan/files.ts";
 import { type BrokenMilestone, progressOf } from "../plan/milestone.ts";
-import { currentMilestone } from "../plan/order.ts";
-import { briefFaults, brokenAmong, readEach } from "../plan/read_plan.ts";
+import { briefFaults, brokenAmong, currentMilestone, readEach } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
 import { projectOf, refuseNoProject } from "../project/project.ts";
 import { pidOf } from "../system/process_identity.ts";
@@ -49,25 +48,16 @@ export async function context(caller: Caller, options: { line?: string } = {}): 
     const checkpoints = lineHalts(situation, other).map(({ file }) => file);
     const mayWaitForPerson = checkpoints.length === 0 && openActions(situation, other).length > 0;
     const full = mayWaitForPerson ? reportLine(await lookAtLine(project, situation, other)) : undefined;
-    otherLines.push({
-      line: other,
-      blocked: checkpoints.length > 0 ? "awaiting-review" : full?.blocked ?? "",
-      checkpoints,
-    });
+    const blocked = checkpoints.length > 0 ? "awaiting-review" : full?.blocked ?? "";
+    otherLines.push({ line: other, blocked, checkpoints });
   }
   const runs = liveRuns(project).map(({ id, process, lines, started }) => {
     const building = claims.live.filter(({ run }) => run === id).map((claim) => `${claim.hito}/${claim.id}`);
     return { id, pid: pidOf(process), lines, started, building };
   });
   const milestones = situation.headsOf(line).length;
-  return {
-    ...report,
-    otherLines,
-    progress,
-    runs,
-    milestones,
-    warnings: [...warnings, ...planWarnings(situation, broken), ...strayActions(situation)],
-  };
+  warnings.push(...planWarnings(situation, broken), ...strayActions(situation));
+  return { ...report, otherLines, progress, runs, milestones, warnings };
 }
 
 function planWarnings({ plan, files }: Situation, broken: readonly BrokenMilestone[]): string[] {

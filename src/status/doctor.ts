@@ -1,5 +1,8 @@
+import { chooseAgent } from "../agents/choose_agent.ts";
+import { shortCommit } from "../git/git.ts";
 import { identityOf } from "../git/identity.ts";
 import { hasRemote, REMOTE, remoteFailure } from "../git/remote.ts";
+import { latestCommit } from "../history/tips.ts";
 import { chooseLine, chooseLines } from "../line/choose_lines.ts";
 import type { Decision } from "../line/decide.ts";
 import { previewLine } from "../line/preview.ts";
@@ -7,13 +10,18 @@ import { MAIN_LINE } from "../plan/line.ts";
 import { fullId } from "../plan/milestone.ts";
 import type { Caller } from "../project/caller.ts";
 import { type Project, projectOf } from "../project/project.ts";
-import { lineSettings } from "../settings/line_settings.ts";
-import { errorMessage, formatDetails } from "../text/errors.ts";
+import { type LineSettings, lineSettings, requireChecks } from "../settings/line_settings.ts";
+import { hasSucceeded, outputOf } from "../system/child.ts";
+import { detachedEnvironment } from "../system/environment.ts";
+import { errorCode, errorMessage, formatDetails, OpsError } from "../text/errors.ts";
+import { lastLines } from "../text/failure.ts";
 import { refuseErrors } from "../text/fault.ts";
+import { oneLine } from "../text/plain.ts";
 import { openHost, requireGitVersion } from "../workspace/host.ts";
-import { examineLines } from "./examine_lines.ts";
-import { examine, type Finding } from "./finding.ts";
+import { requireSandbox } from "../workspace/sandbox/confine.ts";
+import { checkCommit } from "../workspace/verify.ts";
 
+const VERSION_MS = 30_000;
 const REMOTE_MS = 15_000;
 
 export interface DoctorOptions {
@@ -108,4 +116,75 @@ function examineRemote(project: Project, lines: readonly string[]): Promise<Find
     );
     return { status: isNeeded ? "fail" : "warn", text: message };
   });
+}
+
+/** Looks at each line's agent, sandbox and checks. What lines have in common is looked at once. */
+async function examineLines(
+  project: Project,
+  lines: readonly string[],
+  options: { quick?: boolean },
+): Promise<Finding[]> {
+  const findings = new Map<string, Finding>();
+  const once = async (key: unknown[], look: () => Promise<Finding>): Promise<Finding> => {
+    const finding = findings.get(JSON.stringify(key)) ?? await look();
+    findings.set(JSON.stringify(key), finding);
+    return finding;
+  };
+  for (const line of lines) {
+    const settings = lineSettings(project.settings, line);
+    await once(["agent", settings.agent], () => examine("agent", () => describeAgent(project, settings)));
+    const sandbox = await once(["sandbox", settings.sandbox], () =>
+      examine("sandbox", async () => {
+        if (settings.sandbox) return await requireSandbox();
+        return { status: "warn", text: "off, so the agent and the checks can write anywhere; see `sandbox: true`" };
+      }));
+    const commit = await latestCommit(project, line).catch(() => undefined);
+    const canRun = commit !== undefined && sandbox.status !== "fail" && !options.quick;
+    await once(["checks", settings, commit], () =>
+      examine("checks", async () => {
+        const checks = requireChecks(settings, line);
+        if (checks.length + settings.setup.length + settings.copy.length === 0) return "none, on purpose";
+        if (!canRun) return `${checks.join("; ")} (not run)`;
+        const { failure } = await checkCommit(project, { line, commit, checks });
+        if (!failure) return `${checks.join("; ")} (green at ${shortCommit(commit)})`;
+        throw new OpsError(`line ${line} is red at ${shortCommit(commit)}: ${failure.why}`, {
+          output: lastLines(failure.output),
+          fix: "commit a fix, or correct `verify` and `setup` in .milestones/config.yml",
+        });
+      }));
+  }
+  return [...findings.values()];
+}
+
+async function describeAgent({ root }: Project, settings: LineSettings): Promise<string> {
+  const agent = chooseAgent(settings);
+  const program = agent.locate?.();
+  if (!program) return `the command \`${agent.name}\``;
+  const options = { cwd: root, env: detachedEnvironment(), timeoutMs: VERSION_MS };
+  const { exit, stdout, stderr } = await outputOf([program, "--version"], options);
+  if (hasSucceeded(exit)) return `${oneLine(String(stdout), 80)} at ${program}`;
+  throw new OpsError(`${program} --version fails`, {
+    output: lastLines(String(stderr)),
+    fix: `install ${agent.name} again`,
+  });
+}
+
+export type Topic = "git" | "identity" | "settings" | "plan" | "agent" | "sandbox" | "checks" | "remote";
+
+/** `fail` keeps a run from starting. Unless all is well, `text` ends with the fix. */
+export interface Finding {
+  topic: Topic;
+  status: "ok" | "warn" | "fail";
+  text: string;
+}
+
+/** What `look` says, or the error that a run would have stopped with. */
+async function examine(topic: Topic, look: () => Promise<string | Omit<Finding, "topic">>): Promise<Finding> {
+  try {
+    const seen = await look();
+    return typeof seen === "string" ? { topic, status: "ok", text: seen } : { topic, ...seen };
+  } catch (error) {
+    if (!(error instanceof OpsError) && errorCode(error) === undefined) throw error;
+    return { topic, status: "fail", text: errorMessage(error) };
+  }
 }

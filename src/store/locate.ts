@@ -53,7 +53,7 @@ export function locate(cwd: string, planning?: string): Location {
 }
 
 /** The name of a project's folder under the central root. */
-export function centralKey(root: string): string {
+function centralKey(root: string): string {
   return root.replaceAll("/", "-");
 }
 

@@ -1,4 +1,4 @@
-import type { Buffer } from "node:buffer";
+import { Buffer } from "node:buffer";
 import { spawn } from "node:child_process";
 import { killMarked, MARK, newMark, signalProcess } from "./descendants.ts";
 import { sleep } from "./sleep.ts";
@@ -16,7 +16,7 @@ export interface ChildOptions {
   idleMs?: number;
   /** For git: its helpers, such as a credential cache, may stay. */
   sparesDescendants?: boolean;
-  onOutput(chunk: Buffer, stream: "stdout" | "stderr"): void;
+  onOutput(chunk: Buffer, stream: Stream): void;
 }
 
 export type ProcessExit =
@@ -87,4 +87,20 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
   await sleep(options.sparesDescendants ? 5 * GRACE_MS : GRACE_MS, closed.signal);
   for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
   return cut ?? { kind: "exited", code };
+}
+
+export type Stream = "stdout" | "stderr";
+
+/** As `runChild`, for a program whose whole output is wanted. */
+export async function outputOf(
+  argv: readonly string[],
+  options: Omit<ChildOptions, "onOutput">,
+): Promise<{ exit: ProcessExit } & Record<Stream, Buffer>> {
+  const chunks: Record<Stream, Buffer[]> = { stdout: [], stderr: [] };
+  const exit = await runChild(argv, { ...options, onOutput: (chunk, stream) => chunks[stream].push(chunk) });
+  return { exit, stdout: Buffer.concat(chunks.stdout), stderr: Buffer.concat(chunks.stderr) };
+}
+
+export function hasSucceeded(exit: ProcessExit): boolean {
+  return exit.kind === "exited" && exit.code === 0;
 }

@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { ifPossible } from "./files.ts";
 import { type ProcessId, procStat, ps, thisProcess } from "./process_identity.ts";
 import { sleep } from "./sleep.ts";
 
@@ -17,13 +18,9 @@ export function newMark(): string {
   return `${thisProcess()}/${++calls}/`;
 }
 
-/** Signals a pid, or a group when negative. One that is already gone is fine. */
+/** Signals a pid, or a group when negative. One that is gone, or no longer ours, is fine. */
 export function signalProcess(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal);
-  } catch {
-    // Gone, or no longer ours.
-  }
+  ifPossible(() => process.kill(pid, signal));
 }
 
 /** Ends what a dead process left running. SIGTERM comes first so that git removes its own lock files. */
@@ -65,9 +62,5 @@ function findMarked(mark: string, firstPid = 0): { group: number }[] {
 }
 
 function environmentOf(pid: number): string {
-  try {
-    return existsSync(`/proc/${pid}`) ? readFileSync(`/proc/${pid}/environ`, "latin1") : "";
-  } catch {
-    return "";
-  }
+  return existsSync(`/proc/${pid}`) && ifPossible(() => readFileSync(`/proc/${pid}/environ`, "latin1")) || "";
 }

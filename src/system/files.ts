@@ -1,4 +1,14 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { errorCode } from "../text/errors.ts";
 
@@ -10,6 +20,23 @@ export function ifExists<T>(action: () => T): T | undefined {
     if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
     throw error;
   }
+}
+
+/** Runs `action`, and gives `undefined` if it fails in any way. Only for what can be done without. */
+export function ifPossible<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+export function realPath(path: string): string | undefined {
+  return ifPossible(() => realpathSync.native(path));
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
 }
 
 export function readIfExists(path: string): string | undefined {
@@ -45,4 +72,14 @@ export function writeByRename(path: string, text: string): void {
   const temporary = `${path}.${process.pid}.tmp`;
   inFolder(path, () => writeFileSync(temporary, text));
   renameSync(temporary, path);
+}
+
+/** The value of a JSON text, or `undefined` when it has none, as after a power cut. */
+export function parseJson(text: string | undefined): unknown {
+  return text ? ifPossible(() => JSON.parse(text)) : undefined;
+}
+
+/** A log that can't be written must not cost the work that it describes. */
+export function appendToLog(file: string, text: string): void {
+  ifPossible(() => inFolder(file, () => appendFileSync(file, text, { mode: 0o600 })));
 }

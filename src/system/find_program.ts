@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
+import { ifPossible } from "./files.ts";
 
 /** The path of the program that a shell would run for `name`. */
 export function findProgram(name: string, searchPath = process.env.PATH ?? ""): string | undefined {
@@ -7,10 +8,6 @@ export function findProgram(name: string, searchPath = process.env.PATH ?? ""): 
 }
 
 function isExecutable(path: string): boolean {
-  try {
-    const stats = statSync(path);
-    return stats.isFile() && (stats.mode & 0o111) !== 0;
-  } catch {
-    return false;
-  }
+  const stats = ifPossible(() => statSync(path));
+  return Boolean(stats?.isFile() && stats.mode & 0o111);
 }

@@ -1,4 +1,5 @@
 import { readFileSync, readlinkSync, statSync } from "node:fs";
+import { ifPossible } from "./files.ts";
 import { lateBuiltin } from "./late_builtin.ts";
 
 /**
@@ -33,12 +34,8 @@ export function pidOf(id: ProcessId): number {
 
 /** The fields of `/proc/<pid>/stat` from the state on, or none when the process is gone. */
 export function procStat(pid: number): string[] {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-    return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  } catch {
-    return [];
-  }
+  const stat = ifPossible(() => readFileSync(`/proc/${pid}/stat`, "latin1"));
+  return stat?.slice(stat.lastIndexOf(")") + 2).split(" ") ?? [];
 }
 
 /** Runs `ps`, where there is no `/proc`. */

@@ -1,9 +1,10 @@
 import { basename, join } from "node:path";
+import { type Published, publishedMilestones } from "../history/plan_history.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
 import { slugOf } from "../plan/parse_milestone.ts";
-import { readMilestoneFile } from "../plan/read_plan.ts";
+import { readMilestoneFile, readPlan } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
-import { type Project, projectOf, sharedStoreOf } from "../project/project.ts";
+import { type Project, projectOf, readFiles, sharedStoreOf } from "../project/project.ts";
 import { isMilestonePath, type Overlay, type SharedFile } from "../store/shared/overlay.ts";
 import type { SeenTip } from "../store/shared/shared_branch.ts";
 import type { SharedStore } from "../store/shared/shared_store.ts";
@@ -95,4 +96,17 @@ function saveCopies({ branch }: SharedStore, path: string, file: SharedFile): Re
 export function soloReason(project: Project): "noop:disabled" | "noop:not-git" | "noop:no-remote" {
   if (!project.settings.milestone_sync?.enabled) return "noop:disabled";
   return project.repository || project.centralStore ? "noop:no-remote" : "noop:not-git";
+}
+
+/** The milestones on the shared branch, with who published each and when; `undefined` when the project is solo. */
+export async function teamIndex(caller: Caller): Promise<Published[] | undefined> {
+  const project = await projectOf(caller);
+  const store = sharedStoreOf(project);
+  if (!store) return undefined;
+  const files = await readFiles(project);
+  const published = await publishedMilestones(store);
+  const { milestones, broken } = readPlan(files);
+  return [...milestones, ...broken].flatMap(({ slug }) => published.get(slug) ?? []).sort((a, b) =>
+    a.slug < b.slug ? -1 : 1
+  );
 }

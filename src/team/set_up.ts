@@ -15,8 +15,7 @@ import { inFolder, readIfExists } from "../system/files.ts";
 import { OpsError } from "../text/errors.ts";
 import { shellWord } from "../text/plain.ts";
 import { yamlString } from "../text/yaml.ts";
-import { teamPull } from "./pull.ts";
-import { teamPush } from "./push.ts";
+import { teamPull, teamPush } from "./sync.ts";
 
 const OWN_BRANCH = "planning";
 

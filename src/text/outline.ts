@@ -33,10 +33,7 @@ const STRUCTURE =
   /^([ \t]*)(?:((?:[-*+•]|\d{1,9}[.)])[ \t]*)?\[([^\]\r\n]{0,3})\](?!\()|[-*+][ \t]+(?=[*_]*(?:[Ff]ase|[Pp]hase) \d)|(#{1,6})(?:[ \t]+|(?=[A-Za-z]))|(`{3,}(?![^\r\n`]*`)|~{3,}|<!--|<{7}(?= |$)|>{7}(?= |$)))(.*)/gm;
 
 /** Finds the headings and checkboxes from `from` on, leaving out code fences and HTML comments. */
-export function readOutline(
-  text: string,
-  from: number,
-): Outline {
+export function readOutline(text: string, from: number): Outline {
   const outline: Outline = { items: [], problems: [] };
   STRUCTURE.lastIndex = from;
   for (let match; (match = STRUCTURE.exec(text));) {

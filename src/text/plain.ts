@@ -37,3 +37,8 @@ export function shellWord(word: string): string {
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** The first `limit` items, and a sign that there are more. */
+export function shortList(items: readonly string[], limit: number): string {
+  return items.slice(0, limit).join(", ") + (items.length > limit ? ", …" : "");
+}

@@ -1,4 +1,3 @@
-import { identityOf } from "../git/identity.ts";
 import { restoreLandings } from "../line/restore.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
 import { type Caller, type Progress, refuseInterrupted } from "../project/caller.ts";
@@ -6,7 +5,7 @@ import { changePlan } from "../project/change_plan.ts";
 import { type Project, projectOf } from "../project/project.ts";
 import { isAnothers } from "./claims.ts";
 import { endSitting } from "./end.ts";
-import { openMilestone, sameSubtask } from "./open_milestone.ts";
+import { openMilestone, sameSubtask, withHandle } from "./open_milestone.ts";
 import { recordWork } from "./record_work.ts";
 import type { Proposal } from "./recovery.ts";
 import { titleOf } from "./subtask_entries.ts";
@@ -36,10 +35,7 @@ export async function applyProposals(
 
 async function apply(project: Project, proposal: Proposal): Promise<string | undefined> {
   const { hito, id, from, to, why } = proposal;
-  const [{ handle }, { milestone, forgotten }] = await Promise.all([
-    identityOf(project.git),
-    openMilestone(project, hito),
-  ]);
+  const { handle, milestone, forgotten } = await withHandle(project, openMilestone(project, hito));
   const subtask = milestone.byId.get(id);
   if (!subtask || titleOf(subtask) !== proposal.title) return "it was changed meanwhile";
   if (proposal.kind === "restore") {

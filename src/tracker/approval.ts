@@ -5,7 +5,7 @@ const WHOLE_PHRASES =
   /^(marca(la)? como (terminad[ao]|completad[ao])|mark( it)? as (done|complete)|confirmed|confirmado)$/;
 
 /** Whether `words` explicitly approve the thing that has one of `names`. A casual "ok" or "listo" doesn't. */
-export function isApproval(words: string, names: readonly string[]): boolean {
+function isApproval(words: string, names: readonly string[]): boolean {
   const said = words.trim().toLowerCase().replace(/\s+/g, " ").replace(/[.!]$/, "");
   const named = /^(?:apruebo|(?:i )?approve) (.+)$/.exec(said)?.[1];
   return named ? names.some((name) => name.toLowerCase() === named) : WHOLE_PHRASES.test(said);

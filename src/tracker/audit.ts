@@ -13,14 +13,14 @@ import { planFaults } from "../status/check.ts";
 import { writeByRename } from "../system/files.ts";
 import type { Fault } from "../text/fault.ts";
 import { oneLine } from "../text/plain.ts";
-import { LEGACY_ROLES, legacyProfile } from "./legacy_roles.ts";
 import { auditStamp } from "./listing.ts";
 import { withLandings } from "./open_milestone.ts";
 import { hasTrace, proposeRecovery, type Recovery } from "./recovery.ts";
 import { repairMilestone } from "./repair.ts";
-import { readSources } from "./scene.ts";
+import { LEGACY_ROLES, legacyProfile } from "./role_presets.ts";
 import { summarise } from "./summary.ts";
-import { commitsMentioned, type EvidenceSources, traceFinder } from "./traces.ts";
+import { commitsMentioned, traceFinder } from "./traces.ts";
+import { type EvidenceSources, readSources } from "./working_copy.ts";
 
 export interface AuditedMilestone extends Recovery {
   slug: string;

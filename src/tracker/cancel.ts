@@ -1,4 +1,3 @@
-import { identityOf } from "../git/identity.ts";
 import { details } from "../plan/details.ts";
 import { addEntry, markSubtask, reread } from "../plan/edit_milestone.ts";
 import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
@@ -10,7 +9,7 @@ import { writableProjectOf } from "../project/project.ts";
 import { OpsError } from "../text/errors.ts";
 import { setFields } from "../text/front_matter.ts";
 import { holderOf } from "./claims.ts";
-import { openForChange } from "./open_milestone.ts";
+import { openForChange, withHandle } from "./open_milestone.ts";
 import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
 
 export interface Cancelled {
@@ -27,10 +26,7 @@ export async function cancel(
   options: { id?: string; reason?: string },
 ): Promise<Cancelled> {
   const project = await writableProjectOf(caller);
-  const [{ handle }, { milestone: { slug } }] = await Promise.all([
-    identityOf(project.git),
-    openForChange(project, name),
-  ]);
+  const { handle, milestone: { slug } } = await withHandle(project, openForChange(project, name));
   return changePlan(project, (draft) => {
     const milestone = findMilestone(draft, slug);
     const subtask = options.id === undefined ? undefined : findSubtask(milestone, options.id);
@@ -51,10 +47,7 @@ export async function cancel(
     ]);
     // With an `[x]` left, the boxes alone would call it completed.
     if (!subtask) {
-      draft.write(
-        edited.file,
-        reread(edited, setFields(edited.frontMatter, { status: "cancelled" })).text,
-      );
+      draft.write(edited.file, reread(edited, setFields(edited.frontMatter, { status: "cancelled" })).text);
     }
     return { hito: slug, cancelled: subtasks.map(({ id }) => id), leftovers };
   }, { summary: `cancel ${[slug, options.id].filter(Boolean).join(" ")} by ${handle}` });

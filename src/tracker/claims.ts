@@ -1,5 +1,4 @@
-import { hoursHeld, STALE_HOURS } from "../plan/claim_age.ts";
-import { type Claim, details } from "../plan/details.ts";
+import { type Claim, details, hoursHeld, STALE_HOURS } from "../plan/details.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
 import type { Caller } from "../project/caller.ts";
 import { projectOf } from "../project/project.ts";

@@ -1,5 +1,4 @@
 import { openGit, resolveCommits, shortCommit } from "../git/git.ts";
-import { identityOf } from "../git/identity.ts";
 import { lineRef } from "../history/line_refs.ts";
 import { workIn } from "../history/work_in.ts";
 import type { CheckResult } from "../journal/landings.ts";
@@ -16,7 +15,7 @@ import { type Project, workFolder, writableProjectOf } from "../project/project.
 import { OpsError } from "../text/errors.ts";
 import { requireApproval } from "./approval.ts";
 import { checkWork } from "./check_work.ts";
-import { openMilestone, sameSubtask } from "./open_milestone.ts";
+import { openMilestone, sameSubtask, withHandle } from "./open_milestone.ts";
 import { qaBullets, qaFor, type QaList, type QaVerdict } from "./qa.ts";
 import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
 
@@ -41,10 +40,7 @@ export interface Approved {
 /** Turns a `[~]` into `[x]`: on green checks, no failed QA and a person's explicit words, and on nothing less. */
 export async function approveSubtask(caller: Caller, name: string, approval: DoneRequest): Promise<Approved> {
   const project = await writableProjectOf(caller, approval);
-  const [{ handle }, { milestone, forgotten }] = await Promise.all([
-    identityOf(project.git),
-    openMilestone(project, name),
-  ]);
+  const { handle, milestone, forgotten } = await withHandle(project, openMilestone(project, name));
   const subtask = findSubtask(milestone, approval.id);
   const { hito, id } = subtask;
   if (subtask.state === "x") {
@@ -57,13 +53,11 @@ export async function approveSubtask(caller: Caller, name: string, approval: Don
   const commit = await treeHolding(project, milestone, subtask);
   const { results: checks, failure } = await checkWork(project, { milestone, subtask, commit });
   if (failure) {
-    throw new OpsError(
-      `${fullId(subtask)} stays [~]: ${failure.why} on ${commit ? shortCommit(commit) : "your checkout"}`,
-      {
-        output: failure.output,
-        "to go on": `fix it, then: ops milestone done ${hito} ${id}`,
-      },
-    );
+    const where = commit ? shortCommit(commit) : "your checkout";
+    throw new OpsError(`${fullId(subtask)} stays [~]: ${failure.why} on ${where}`, {
+      output: failure.output,
+      "to go on": `fix it, then: ops milestone done ${hito} ${id}`,
+    });
   }
   const lists = qaFor(subtask);
   const verdicts = await approval.askQa(lists);

@@ -9,12 +9,11 @@ import { OpsError, UsageError } from "../text/errors.ts";
 import { oneLine } from "../text/plain.ts";
 import { type CheckedWork, checkWork } from "./check_work.ts";
 import { heldClaim, isAnothers } from "./claims.ts";
-import { commitWork } from "./commit_work.ts";
-import { gatherWork } from "./gather_work.ts";
+import { commitWork, gatherWork } from "./gather_work.ts";
 import type { NamedEvidence } from "./named_evidence.ts";
 import { openMilestone, sameSubtask } from "./open_milestone.ts";
 import { recordWork, type Wave, type WorkRecord } from "./record_work.ts";
-import { readSources } from "./scene.ts";
+import { readSources } from "./working_copy.ts";
 
 export interface EndRequest extends NamedEvidence, Progress {
   id: string;
@@ -96,16 +95,8 @@ export async function endSitting(caller: Caller, name: string, request: EndReque
     recordWork(draft, current, { id, record });
     return id;
   }, { summary: `end ${milestone.slug} ${subtask.id} by ${handle}` });
-  const { files: touched, isUncommitted } = work;
-  return {
-    hito: milestone.slug,
-    id,
-    state,
-    files: touched,
-    commit: work.at?.commit ?? null,
-    isUncommitted,
-    ...checked,
-  };
+  const { isUncommitted, at: { commit = null } = {} } = work;
+  return { hito: milestone.slug, id, state, files: work.files, commit, isUncommitted, ...checked };
 }
 
 function requireWave({ finished, total }: Wave): void {

@@ -1,10 +1,17 @@
 import { openGit } from "../git/git.ts";
+import { gitConfigFor } from "../git/identity.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
+import { refuseInterrupted } from "../project/caller.ts";
 import { currentBranch } from "../project/project.ts";
+import { hasSucceeded, runChild } from "../system/child.ts";
+import { detachedEnvironment } from "../system/environment.ts";
 import { OpsError } from "../text/errors.ts";
+import { lastLines } from "../text/failure.ts";
+import { findSecrets, isSecretPath } from "../workspace/secrets.ts";
+import { openTranscript } from "../workspace/transcript.ts";
 import { findNamed, type NamedEvidence } from "./named_evidence.ts";
-import { type EvidenceSources, traceFinder, type Traces } from "./traces.ts";
-import type { RecentCommit } from "./working_copy.ts";
+import { traceFinder, type Traces } from "./traces.ts";
+import { type EvidenceSources, isOnDisk, type RecentCommit } from "./working_copy.ts";
 
 /** The evidence of work on one subtask, all of it seen in git or on the disk. */
 export interface WorkEvidence {
@@ -50,22 +57,45 @@ function laterCommits({ copy }: EvidenceSources, { entries, touched, recorded }:
   const since = Date.parse(entries.at(-1)?.time.replace(" ", "T") ?? "");
   if (recorded.length > 0 || touched.length === 0) return [];
   const holdsAll = ({ files }: RecentCommit): boolean => touched.every((path) => files.includes(path));
-  return copy.commits.filter((commit) => commit.time >= since && commit.parents.length > 0 && holdsAll(commit)).slice(
-    0,
-    1,
-  );
+  const later = copy.commits.find((commit) => commit.time >= since && commit.parents.length > 0 && holdsAll(commit));
+  return later ? [later] : [];
 }
 
 async function commitNamed({ copy }: EvidenceSources, revision: string): Promise<RecentCommit> {
-  const found = await openGit(copy.folder).attempt([
-    "rev-parse",
-    "-q",
-    "--verify",
-    "--end-of-options",
-    `${revision}^{commit}`,
-  ]);
-  const commit = copy.commits.find(({ id }) => id === found.stdout.trim());
+  const args = ["rev-parse", "-q", "--verify", "--end-of-options", `${revision}^{commit}`];
+  const found = (await openGit(copy.folder).attempt(args)).stdout.trim();
+  const commit = copy.commits.find(({ id }) => id === found);
   if (commit && (commit.files.length > 0 || commit.parents.length > 1)) return commit;
   const why = commit ? "changes nothing outside the plan" : "isn't a recent commit of a local branch";
   throw new OpsError(`${JSON.stringify(revision)} ${why}, so it is no evidence`);
+}
+
+/** Commits the uncommitted changes outside the plan and gates, and gives the commit. */
+export async function commitWork({ project, copy, identity }: EvidenceSources, message: string): Promise<string> {
+  const present = copy.changed.filter((path) => isOnDisk(copy, path));
+  const secret = present.find(isSecretPath);
+  if (secret) {
+    throw new OpsError(`${secret} looks like a secret, so nothing was committed`, { fix: "add it to .gitignore" });
+  }
+  const git = openGit(copy.folder, { env: { GIT_LITERAL_PATHSPECS: "1" } });
+  const listed = ["--pathspec-from-file=-", "--pathspec-file-nul"];
+  if (present.length > 0) await git.run(["add", ...listed], { input: present.join("\0") });
+  // Not through `openGit`, which turns hooks off: this commit is the person's own.
+  const settings = gitConfigFor(identity).flatMap((setting) => ["-c", setting]);
+  const env = detachedEnvironment();
+  const transcript = openTranscript({ file: undefined, heading: "" }, findSecrets(env));
+  const exit = await runChild(["git", "--literal-pathspecs", ...settings, "commit", "-q", "-m", message, ...listed], {
+    cwd: copy.folder,
+    env,
+    input: copy.changed.join("\0"),
+    sparesDescendants: true,
+    signal: project.signal,
+    onOutput: transcript.write,
+  });
+  if (hasSucceeded(exit)) return git.run(["rev-parse", "HEAD"]);
+  refuseInterrupted(project, "git commit was interrupted, so nothing was recorded; the work is in your checkout");
+  throw new OpsError("git commit failed, so nothing was recorded", {
+    output: lastLines(transcript.close()),
+    "the work": "is staged in your checkout",
+  });
 }

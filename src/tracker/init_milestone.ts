@@ -6,10 +6,9 @@ import { changePlan } from "../project/change_plan.ts";
 import { type Project, writableProjectOf } from "../project/project.ts";
 import { addSettings } from "../store/add_settings.ts";
 import { UsageError } from "../text/errors.ts";
-import { legacyProfile } from "./legacy_roles.ts";
 import { createMilestone, findDuplicate, type MilestoneOutline, slugFrom } from "./new_milestone.ts";
 import { refusePublished } from "./publishers.ts";
-import { chooseProfile, profileBlocks, type ProfileChoice } from "./role_presets.ts";
+import { chooseProfile, legacyProfile, profileBlocks, type ProfileChoice } from "./role_presets.ts";
 
 export interface Initialised {
   slug: string;

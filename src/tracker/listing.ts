@@ -4,8 +4,7 @@ import { holdFinder } from "../gates/read_gates.ts";
 import { dateClaims } from "../history/date_claims.ts";
 import { chooseLine } from "../line/choose_lines.ts";
 import { currentSituation } from "../line/current_situation.ts";
-import { STALE_HOURS } from "../plan/claim_age.ts";
-import { details } from "../plan/details.ts";
+import { details, STALE_HOURS } from "../plan/details.ts";
 import { bulletOf } from "../plan/entries.ts";
 import type { Files } from "../plan/files.ts";
 import { isOpen, type Milestone, type Phase, type State } from "../plan/milestone.ts";
@@ -57,11 +56,8 @@ export async function listMilestones(caller: Caller, options: { line?: string } 
   const only = options.line === undefined ? undefined : await chooseLine(project, options.line);
   const { plan, files, gates } = await currentSituation(project);
   const chosen = plan.milestones.filter(({ line }) => line === (only ?? line));
-  const viewer = {
-    handle: await handleIfNeeded(project, chosen),
-    now: new Date(),
-    holdOf: holdFinder(gates.humanActions),
-  };
+  const holdOf = holdFinder(gates.humanActions);
+  const viewer = { handle: await handleIfNeeded(project, chosen), now: new Date(), holdOf };
   const [remoteOnly] = await Promise.all([onlyOnRemote(project, chosen), dateClaims(project, chosen)]);
   const milestones = chosen.map((milestone) => ({
     ...listed(files, milestone, viewer),

@@ -4,7 +4,7 @@ import { ownKind } from "../gates/own_paths.ts";
 import { nulSeparated, openGit } from "../git/git.ts";
 import { MILESTONES } from "../plan/files.ts";
 import { OpsError } from "../text/errors.ts";
-import type { EvidenceSources } from "./traces.ts";
+import type { EvidenceSources } from "./working_copy.ts";
 
 /** Work that a person points at. Paths are absolute, or from the project's root. */
 export interface NamedEvidence {

@@ -44,7 +44,7 @@ export interface SubtaskOutline extends Annotations {
 
 const SLUG_LIMIT = 80;
 const DESCRIPTION_LIMIT = 140;
-export const NO_DECISIONS = "(ninguna todavia)";
+const NO_DECISIONS = "(ninguna todavia)";
 
 /** Writes a new milestone file. A name that is taken, whatever its case, hyphens and underscores, is refused. */
 export function createMilestone(draft: Draft, outline: MilestoneOutline, settings: Settings): Milestone {

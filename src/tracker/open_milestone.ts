@@ -1,3 +1,4 @@
+import { identityOf } from "../git/identity.ts";
 import { dateClaims } from "../history/date_claims.ts";
 import { type Landing, milestonesWithLandings } from "../journal/landings.ts";
 import { details } from "../plan/details.ts";
@@ -55,4 +56,10 @@ export async function withLandings(project: Project, files: Files, milestone: Mi
   const forgotten = await forgottenLandings(project, plan);
   const [restored = milestone] = restoreLandings(new Draft(files, new Date()), forgotten);
   return { files, milestone: restored, forgotten };
+}
+
+/** A milestone that is being opened, with the handle of the person who acts on it. */
+export async function withHandle({ git }: Project, opening: Promise<Opened>): Promise<Opened & { handle: string }> {
+  const [{ handle }, opened] = await Promise.all([identityOf(git), opening]);
+  return { ...opened, handle };
 }

@@ -36,10 +36,8 @@ const AREAS: (QaList & { roles: RegExp })[] = [
 /** The QA that a subtask's roles call for. */
 export function qaFor(subtask: Subtask): QaList[] {
   const { roles } = details(subtask);
-  return AREAS.filter((area) => roles.some((role) => area.roles.test(role))).map(({ area, items }) => ({
-    area,
-    items,
-  }));
+  const called = AREAS.filter((area) => roles.some((role) => area.roles.test(role)));
+  return called.map(({ area, items }) => ({ area, items }));
 }
 
 /** Reads `frontend: the menu overlaps`, or words about no one area. */

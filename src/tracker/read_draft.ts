@@ -4,7 +4,7 @@ import { dependencyFaults } from "../plan/dependency_faults.ts";
 import { milestoneFile } from "../plan/files.ts";
 import { parseMilestone } from "../plan/parse_milestone.ts";
 import type { Settings } from "../settings/schema.ts";
-import { parseJson } from "../text/json.ts";
+import { parseJson } from "../system/files.ts";
 import { oneLine, plainText } from "../text/plain.ts";
 import { knownRole } from "./roles.ts";
 

@@ -1,7 +1,6 @@
 import { resolveCommits, shortCommit } from "../git/git.ts";
 import { LABELS } from "../line/evidence.ts";
-import { STALE_HOURS } from "../plan/claim_age.ts";
-import { details } from "../plan/details.ts";
+import { details, STALE_HOURS } from "../plan/details.ts";
 import { bulletOf } from "../plan/entries.ts";
 import { isCancelled, isOpen, type Milestone, type State, type Subtask } from "../plan/milestone.ts";
 import { readRunner } from "../plan/read_details.ts";
@@ -11,10 +10,9 @@ import { groupBy } from "../text/group_by.ts";
 import { heldClaim, isAnothers } from "./claims.ts";
 import { type Opened, openMilestone } from "./open_milestone.ts";
 import { IDLE_HOURS } from "./resume.ts";
-import { readSources } from "./scene.ts";
 import { titleOf } from "./subtask_entries.ts";
-import { type EvidenceSources, traceFinder, type Traces } from "./traces.ts";
-import { isOnDisk } from "./working_copy.ts";
+import { traceFinder, type Traces } from "./traces.ts";
+import { type EvidenceSources, isOnDisk, readSources } from "./working_copy.ts";
 
 /** A box that git and the disk disagree with. A move to `[~]` still has to pass the checks. */
 export interface Proposal {

@@ -1,4 +1,3 @@
-import { identityOf } from "../git/identity.ts";
 import { details } from "../plan/details.ts";
 import { markSubtask } from "../plan/edit_milestone.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
@@ -9,7 +8,7 @@ import { writableProjectOf } from "../project/project.ts";
 import { oneLine } from "../text/plain.ts";
 import { type ClaimReply, noSuchSubtask } from "./claim.ts";
 import { holderOf, isOwnClaim } from "./claims.ts";
-import { openForChange } from "./open_milestone.ts";
+import { openForChange, withHandle } from "./open_milestone.ts";
 import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
 
 /** Turns one's own `[>]` back into `[ ]`. `force` frees anyone's, and writes an entry that says whose and why. */
@@ -20,10 +19,7 @@ export async function releaseSubtask(
 ): Promise<ClaimReply> {
   const project = await writableProjectOf(caller);
   const { id, force, reason } = options;
-  const [{ handle }, { milestone: { slug } }] = await Promise.all([
-    identityOf(project.git),
-    openForChange(project, name),
-  ]);
+  const { handle, milestone: { slug } } = await withHandle(project, openForChange(project, name));
   return changePlan(project, (draft): ClaimReply => {
     const milestone = findMilestone(draft, slug);
     const subtask = milestone.byId.get(id);

@@ -6,7 +6,7 @@ import { isCancelled, type Milestone, statusOf, type Subtask } from "../plan/mil
 import { byPhase } from "../plan/style_faults.ts";
 import type { Settings } from "../settings/schema.ts";
 import type { Splice } from "../text/lines.ts";
-import { plural } from "../text/plain.ts";
+import { plural, shortList } from "../text/plain.ts";
 import { renumber } from "./renumber.ts";
 import { defaultRole, knownRole, roleNames } from "./roles.ts";
 
@@ -34,8 +34,6 @@ export function repairMilestone(
     repairs.push(`status set to ${statusOf(milestone)}`);
   }
   if (repairs.length > 0) milestone = draft.edit(milestone, []);
-  const listed = (items: string[]): string =>
-    items.slice(0, IDS_SHOWN).join(", ") + (items.length > IDS_SHOWN ? ", …" : "");
 
   // One kind at a time, since two repairs of one line could overlap.
   for (const [what, repair] of Object.entries(REPAIRS)) {
@@ -46,7 +44,7 @@ export function repairMilestone(
       .filter(({ splices }) => splices.length > 0);
     if (needed.length === 0) continue;
     milestone = draft.edit(milestone, needed.flatMap(({ splices }) => splices));
-    repairs.push(`${what}: ${listed(needed.map(({ id }) => id))}`);
+    repairs.push(`${what}: ${shortList(needed.map(({ id }) => id), IDS_SHOWN)}`);
   }
   const numbers = (options.closesGaps ? byPhase(milestone) : [])
     .flatMap((subtasks) =>
@@ -55,7 +53,7 @@ export function repairMilestone(
       )
     )
     .filter(([id, next]) => id !== next);
-  if (numbers.length > 0) repairs.push(`renumbered: ${listed(numbers.map((pair) => pair.join(" → ")))}`);
+  if (numbers.length > 0) repairs.push(`renumbered: ${shortList(numbers.map((pair) => pair.join(" → ")), IDS_SHOWN)}`);
   return { milestone: renumber(draft, milestone, new Map(numbers)), repairs, reused: numbers.map(([, next]) => next) };
 }
 

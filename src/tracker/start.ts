@@ -1,5 +1,4 @@
 import { holdFinder } from "../gates/read_gates.ts";
-import { identityOf } from "../git/identity.ts";
 import { quickSituation } from "../line/current_situation.ts";
 import { byHand, decide } from "../line/decide.ts";
 import { restoreLandings } from "../line/restore.ts";
@@ -20,10 +19,10 @@ import { applyProposals, type Settled } from "./apply_proposals.ts";
 import { claimSubtask } from "./claim.ts";
 import { isAnothers } from "./claims.ts";
 import { nextStep, planOf, workToTake } from "./next_step.ts";
-import { openMilestone } from "./open_milestone.ts";
+import { openMilestone, withHandle } from "./open_milestone.ts";
 import { type Proposal, proposeRecovery } from "./recovery.ts";
-import { readSources } from "./scene.ts";
 import { titleOf } from "./subtask_entries.ts";
+import { readSources } from "./working_copy.ts";
 
 export interface Started {
   hito: string;
@@ -46,10 +45,7 @@ const SESSIONS: Record<AgentName, string> = {
 
 /** Claims a subtask, by default the next one, for a fresh agent session. Naming one waives what it waits for. */
 async function startSubtask(project: Project, name: string, id?: string): Promise<Started> {
-  const [{ handle }, { files, milestone, forgotten }] = await Promise.all([
-    identityOf(project.git),
-    openMilestone(project, name),
-  ]);
+  const { handle, files, milestone, forgotten } = await withHandle(project, openMilestone(project, name));
   const restored = new Draft(files, new Date());
   restoreLandings(restored, forgotten);
   const { survey, halts, situation: { gates } } = decide(quickSituation(project, restored), byHand(milestone));

@@ -1,7 +1,6 @@
 import type { FindHold } from "../gates/read_gates.ts";
 import { identityOf } from "../git/identity.ts";
-import { STALE_HOURS } from "../plan/claim_age.ts";
-import { details } from "../plan/details.ts";
+import { details, STALE_HOURS } from "../plan/details.ts";
 import type { Files } from "../plan/files.ts";
 import { isCancelled, isOpen, type Milestone, progressOf, statusOf, type Subtask } from "../plan/milestone.ts";
 import type { Project } from "../project/project.ts";

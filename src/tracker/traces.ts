@@ -1,18 +1,15 @@
-import type { Identity } from "../git/identity.ts";
 import { LABELS } from "../line/evidence.ts";
-import { claimedAt } from "../plan/claim_age.ts";
-import { details, notesOf } from "../plan/details.ts";
+import { claimedAt, details, notesOf } from "../plan/details.ts";
 import { bulletOf, type Entry } from "../plan/entries.ts";
-import { type Files, textOf } from "../plan/files.ts";
+import { textOf } from "../plan/files.ts";
 import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
-import type { Project } from "../project/project.ts";
 import { groupBy } from "../text/group_by.ts";
 import { headAtClaim } from "./claim_point.ts";
 import { isOwnClaim } from "./claims.ts";
 import { planOf } from "./next_step.ts";
 import { reuseOf } from "./number_reuse.ts";
 import { entryFinder, HAND_LABELS } from "./subtask_entries.ts";
-import { isOnDisk, type RecentCommit, type WorkingCopy } from "./working_copy.ts";
+import { type EvidenceSources, isOnDisk, type RecentCommit } from "./working_copy.ts";
 
 /** What git, the disk and the Contexto show of one subtask. Commits are newest first. */
 export interface Traces {
@@ -31,15 +28,6 @@ export interface Traces {
   changed: string[];
   /** Whether its newest entry already saw those changes. */
   isUnchanged: boolean;
-}
-
-/** Everything that a subtask is compared with. */
-export interface EvidenceSources {
-  project: Project;
-  files: Files;
-  copy: WorkingCopy;
-  fingerprint: string | undefined;
-  identity: Identity;
 }
 
 const PATH = /`([\w@.][^`\s*<>{}:]{0,200}\.[a-z]\w{0,5})`/gi;

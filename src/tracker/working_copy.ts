@@ -1,10 +1,14 @@
+import { createHash } from "node:crypto";
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { isCode } from "../gates/own_paths.ts";
 import { openGit, outputLines, resolveCommits, uncommittedPaths } from "../git/git.ts";
+import { type Identity, identityOf } from "../git/identity.ts";
 import { inProject, projectPrefix } from "../git/repository.ts";
 import { claimTokens, type Commit, readLog } from "../history/log.ts";
+import type { Files } from "../plan/files.ts";
 import { type Project, workFolder } from "../project/project.ts";
+import { ifPossible } from "../system/files.ts";
 
 export interface RecentCommit extends Commit {
   /** The subtasks that its message names, as `<hito>/<X.Y>`. */
@@ -28,7 +32,7 @@ export interface WorkingCopy {
 const COMMITS_READ = 2000;
 const TASK = /(?<![\p{L}\p{N}_-])([\p{L}\p{N}_-]{1,100})[/ ](\d+\.\d+)(?!\.?\d)/gu;
 
-export async function readWorkingCopy(project: Project): Promise<WorkingCopy> {
+async function readWorkingCopy(project: Project): Promise<WorkingCopy> {
   const folder = workFolder(project);
   if (!project.repository) return { folder, head: undefined, changed: [], commits: [] };
   const git = openGit(project.repository.worktree);
@@ -58,10 +62,31 @@ export async function readWorkingCopy(project: Project): Promise<WorkingCopy> {
 }
 
 export function isOnDisk({ folder }: WorkingCopy, path: string): boolean {
-  try {
-    return Boolean(lstatSync(join(folder, path)));
-  } catch {
-    // Text that only looks like a path may be too long for one, or lead through a file.
-    return false;
+  // Text that only looks like a path may be too long for one, or lead through a file.
+  return ifPossible(() => lstatSync(join(folder, path))) !== undefined;
+}
+
+export async function readSources(project: Project, files: Files): Promise<EvidenceSources> {
+  const [copy, identity] = await Promise.all([readWorkingCopy(project), identityOf(project.git)]);
+  return { project, files, copy, identity, fingerprint: fingerprintOf(copy) };
+}
+
+/** Names the uncommitted changes as they are now, so that the same ones can't vouch for two subtasks. */
+function fingerprintOf({ folder, changed }: WorkingCopy): string | undefined {
+  if (changed.length === 0) return undefined;
+  const hash = createHash("sha256");
+  for (const path of changed) {
+    const stats = lstatSync(join(folder, path), { throwIfNoEntry: false });
+    hash.update(`${path}\0${stats?.size}\0${stats?.mtimeMs}\0`);
   }
+  return `w${hash.digest("hex").slice(0, 11)}`;
+}
+
+/** Everything that a subtask is compared with. */
+export interface EvidenceSources {
+  project: Project;
+  files: Files;
+  copy: WorkingCopy;
+  fingerprint: string | undefined;
+  identity: Identity;
 }

@@ -2,14 +2,14 @@ import { join } from "node:path";
 import type { CheckResult } from "../journal/landings.ts";
 import { type Project, workFolder } from "../project/project.ts";
 import { type LineSettings, lineSettings } from "../settings/line_settings.ts";
-import { type Environment, type ProcessExit, runChild } from "../system/child.ts";
+import { type Environment, type ProcessExit, runChild, type Stream } from "../system/child.ts";
 import { detachedEnvironment } from "../system/environment.ts";
 import { type Failure, failure } from "../text/failure.ts";
 import { formatDuration } from "../text/format.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
 import { confine, type Confinement } from "./sandbox/confine.ts";
 import { findSecrets, type Secrets } from "./secrets.ts";
-import { openTranscript, type Stream } from "./transcript.ts";
+import { openTranscript } from "./transcript.ts";
 import { type Workspace, workspacesFolder } from "./workspace.ts";
 
 /** Where, and under which settings, code that ops didn't write is run. */

@@ -1,16 +1,19 @@
+import { delimiter, isAbsolute, join, resolve } from "node:path";
 import { type Git, openGit } from "../git/git.ts";
 import { gitConfigFor, type Identity, identityOf } from "../git/identity.ts";
 import { type ObjectReader, openObjectReader } from "../git/object_reader.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Project } from "../project/project.ts";
 import type { Environment } from "../system/child.ts";
+import { detachedEnvironment } from "../system/environment.ts";
+import { isWithin, realPath } from "../system/files.ts";
 import { openShellPool, type ShellPool } from "../system/shell_pool.ts";
 import { isOlder } from "../system/version.ts";
 import { OpsError } from "../text/errors.ts";
-import { buildEnvironment } from "./build_environment.ts";
 import { type Borrowed, borrowFrom } from "./own_repository.ts";
 import { findSecrets, type Secrets } from "./secrets.ts";
 
+const SEARCH_PATHS = ["PATH", "PYTHONPATH", "NODE_PATH", "UV_PROJECT_ENVIRONMENT", "CARGO_TARGET_DIR"];
 const OLDEST_GIT = "2.38";
 
 /** What it takes to run commands in worktrees. A run has one, and so does a command that checks a tree once. */
@@ -55,4 +58,26 @@ export async function requireGitVersion(git: Git): Promise<string> {
   const version = /\d+\.\d+(\.\d+)?/.exec(await git.run(["version"]))?.[0] ?? "0";
   if (!isOlder(version, OLDEST_GIT)) return version;
   throw new OpsError(`git ${version} is too old`, { fix: `install git ${OLDEST_GIT} or later` });
+}
+
+/** What an active virtualenv, `npm run` or the shell says about the folder that ops was started in. */
+const ABOUT_THE_CHECKOUT =
+  /^(VIRTUAL_ENV(_PROMPT)?|POETRY_ACTIVE|PIPENV_ACTIVE|INIT_CWD|OLDPWD|npm_(package|lifecycle)_.*|npm_config_local_prefix)$/;
+
+/** The environment of agents and checks. With an editable install, a path into the checkout would test the wrong tree. */
+function buildEnvironment(checkouts: readonly string[]): Environment {
+  const inherited = detachedEnvironment();
+  const env = Object.fromEntries(Object.entries(inherited).filter(([name]) => !ABOUT_THE_CHECKOUT.test(name)));
+  const spellings = (path: string): string[] => [resolve(path), realPath(path) ?? resolve(path)];
+  const venv = inherited.VIRTUAL_ENV ? [join(inherited.VIRTUAL_ENV, "bin")] : [];
+  const barred = [...checkouts, ...venv].flatMap(spellings);
+  const isBarred = (entry: string): boolean =>
+    isAbsolute(entry) && spellings(entry).some((path) => barred.some((folder) => isWithin(path, folder)));
+  for (const name of SEARCH_PATHS) {
+    const kept = env[name]?.split(delimiter).filter((entry) => !isBarred(entry)).join(delimiter);
+    if (kept) env[name] = kept;
+    else delete env[name];
+  }
+  // Python trusts its bytecode for a file of the same size and second, which two checkouts in a row can give.
+  return { PYTHONDONTWRITEBYTECODE: "1", ...env };
 }

@@ -1,11 +1,9 @@
 import type { Buffer } from "node:buffer";
-import { appendFileSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
-import { inFolder } from "../system/files.ts";
+import type { Stream } from "../system/child.ts";
+import { appendToLog } from "../system/files.ts";
 import { plainText } from "../text/plain.ts";
 import type { Secrets } from "./secrets.ts";
-
-export type Stream = "stdout" | "stderr";
 
 /** One call's share of a log. Past it, only the end is kept. */
 const LOG_LIMIT = 2 ** 20;
@@ -34,12 +32,8 @@ export function openTranscript(
   let tail = "";
 
   function append(text: string): void {
-    try {
-      if (file) inFolder(file, () => appendFileSync(file, secrets.mask(heading + text), { mode: 0o600 }));
-      heading = "";
-    } catch {
-      // A log that can't be written must not cost the work that it describes.
-    }
+    if (file) appendToLog(file, secrets.mask(heading + text));
+    heading = "";
   }
 
   // Only whole lines are masked, so a secret that comes in two writes is still seen in one piece.

@@ -6,9 +6,9 @@ import type { Location } from "../store/locate.ts";
 import { digest } from "../system/digest.ts";
 import { stateHome } from "../system/environment.ts";
 import { readIfExists, removeIfExists } from "../system/files.ts";
+import { OpsError } from "../text/errors.ts";
 import type { Host } from "./host.ts";
 import { resetOwnRepository } from "./own_repository.ts";
-import { updateSubmodules } from "./submodules.ts";
 
 // The person's settings for their own checkout must not thin this one out or hide its changes.
 const PLAIN_CHECKOUT = [
@@ -25,10 +25,8 @@ const PLAIN_CHECKOUT = [
 
 /** The folder under which a project's worktrees live. */
 export function workspacesFolder(location: Location): string {
-  return join(
-    stateHome(),
-    `${basename(location.root).replace(/[^\w.-]/g, "_")}-${digest(location.stateFolder).slice(0, 8)}`,
-  );
+  const name = basename(location.root).replace(/[^\w.-]/g, "_");
+  return join(stateHome(), `${name}-${digest(location.stateFolder).slice(0, 8)}`);
 }
 
 /**
@@ -92,11 +90,8 @@ export class Workspace {
       this.discard();
       await this.#fill(tree, spared);
     }
-    resetOwnRepository(this, {
-      head,
-      index: this.#index,
-      borrowed: this.#hasRefs ? undefined : await this.host.borrowed(),
-    });
+    const borrowed = this.#hasRefs ? undefined : await this.host.borrowed();
+    resetOwnRepository(this, { head, index: this.#index, borrowed });
     this.#hasRefs = true;
     mkdirSync(this.cwd, { recursive: true });
     this.submodules = await updateSubmodules(this);
@@ -141,11 +136,8 @@ export class Workspace {
   /** The commit that the files are really on top of. It is older than `parent` once an agent has switched branches. */
   async forkFrom(parent: string): Promise<string> {
     if (readIfExists(join(this.ownRepository, "HEAD")) === `${parent}\n`) return parent;
-    const { stdout } = await openGit(this.folder, { env: { GIT_DIR: this.ownRepository } }).attempt([
-      "merge-base",
-      "HEAD",
-      parent,
-    ]);
+    const own = openGit(this.folder, { env: { GIT_DIR: this.ownRepository } });
+    const { stdout } = await own.attempt(["merge-base", "HEAD", parent]);
     return stdout.trim() || parent;
   }
 
@@ -174,4 +166,29 @@ export function ignoreRule(path: string): string {
 
 export function workspaceLock({ stateFolder }: Location, name: string): string {
   return join(stateFolder, "locks", name);
+}
+
+/** Checks a worktree's submodules out, from the person's own copies where they have them. Gives their paths. */
+async function updateSubmodules(workspace: Workspace): Promise<string[]> {
+  const file = join(workspace.tree, ".gitmodules");
+  if (!existsSync(file)) return [];
+  const { git, repository } = workspace.host.project;
+  const listed = await git.attempt(["config", "-z", "--file", file, "--get-regexp", "^submodule\\..*\\.path$"]);
+  const modules = nulSeparated(listed.stdout).map((entry) => /^submodule\.(.*)\.path\n(.*)/.exec(entry) ?? []);
+  const origin = await git.attempt(["config", "--get", "remote.origin.url"]);
+  const config = [`remote.origin.url=${origin.stdout.trim() || repository.top}`];
+  for (const [, name = "", path = ""] of modules) {
+    const own = [join(repository.commonFolder, "modules", name), join(repository.top, path, ".git")].find(existsSync);
+    if (own) config.push(`submodule.${name}.url=${own}`, `submodule.${name}.active=true`, "protocol.file.allow=always");
+  }
+  const inside = openGit(workspace.tree, { config });
+  const updated = await inside.attempt(["submodule", "update", "--init", "--recursive", "--force", "--checkout"]);
+  if (updated.code !== 0) {
+    throw new OpsError("cannot check the submodules out", {
+      "git says": updated.stderr,
+      "to go on": "git submodule update --init --recursive",
+    });
+  }
+  await inside.run(["submodule", "foreach", "--quiet", "--recursive", "git clean -ffdq"]);
+  return modules.map(([, , path = ""]) => path);
 }

@@ -3,8 +3,7 @@ import fc from "fast-check";
 import { CLIS } from "../../src/agents/choose_agent.ts";
 import { readOutput } from "../../src/agents/cli_agent.ts";
 import { resetTime } from "../../src/agents/codex.ts";
-import { conclude, kindOfError } from "../../src/agents/conclude.ts";
-import { readLastMessage } from "../../src/agents/last_message.ts";
+import { conclude, kindOfError, readLastMessage } from "../../src/agents/conclude.ts";
 import { AGENT_NAMES } from "../../src/settings/schema.ts";
 
 Deno.test("only a last line reports, however it is dressed", () => {

@@ -8,16 +8,16 @@ import { lineOfBranch } from "../../src/history/line_refs.ts";
 import { CHECKPOINTS, type Files, PLANNING, SETTINGS_FILE } from "../../src/plan/files.ts";
 import { callerOf } from "../../src/project/caller.ts";
 import { currentBranch, type Project, writableProjectOf } from "../../src/project/project.ts";
-import { AGENT_NAMES } from "../../src/settings/schema.ts";
+import { AGENT_NAMES, type AgentName } from "../../src/settings/schema.ts";
 import { addSettings } from "../../src/store/add_settings.ts";
 import { diskFiles, diskPath } from "../../src/store/disk_files.ts";
 import { inFolder } from "../../src/system/files.ts";
 import { findProgram } from "../../src/system/find_program.ts";
 import { setUpCentral, setUpTeam, sharingRepository } from "../../src/team/set_up.ts";
+import { yamlString } from "../../src/text/yaml.ts";
 import launcher from "../ops.js" with { type: "text" };
 import { detectToolchains } from "./detect_checks.ts";
 import { equipAgents } from "./equip_agents.ts";
-import { type Detected, runnerSettingsText } from "./settings_text.ts";
 
 export interface InitOptions {
   cwd?: string;
@@ -102,4 +102,25 @@ async function detectBase(project: Project): Promise<string | undefined> {
   const known = [remoteDefault, "main", "master"].find((name) => name && branches.has(`refs/heads/${name}`));
   const current = await currentBranch(project);
   return known ?? (lineOfBranch(current) ? undefined : current);
+}
+
+export interface Detected {
+  agent: AgentName | undefined;
+  base: string | undefined;
+  verify: string[];
+  setup: string[];
+}
+
+/** The `runner` block that `ops init` writes. What it couldn't detect is a comment, so that a run asks for it. */
+function runnerSettingsText({ agent, base, verify, setup }: Detected): string {
+  const list = (commands: string[]): string => `[${commands.map(yamlString).join(", ")}]`;
+  return [
+    "runner:",
+    "  humanCheckpointBetweenMilestones: true",
+    `  agent: ${agent ?? "claude"} # claude, codex, gemini, opencode or { command: "sh build.sh" }`,
+    verify.length > 0 ? `  verify: ${list(verify)}` : "  # verify: [npm test] # required to run; [] means no checks",
+    ...setup.length > 0 ? [`  setup: ${setup.length > 1 ? list(setup) : yamlString(setup[0] ?? "")}`] : [],
+    ...base ? [`  base: ${yamlString(base)}`] : [],
+    "",
+  ].join("\n");
 }

@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
 import { join, relative } from "node:path";
 import { type Git, nulSeparated } from "../../git/git.ts";
+import { FAST_FORWARD } from "../../git/move_branch.ts";
 import { SETTINGS_FILE } from "../../plan/files.ts";
 import { centralRoot } from "../../system/environment.ts";
 import { readIfExists } from "../../system/files.ts";
@@ -50,6 +51,6 @@ export async function fastForwardCentral(
       env: { GIT_LITERAL_PATHSPECS: "1" },
     });
   }
-  const merged = await git.attempt(["merge", "--ff-only", "--quiet", "--no-autostash", "--no-overwrite-ignore", tip]);
+  const merged = await git.attempt([...FAST_FORWARD, tip]);
   return merged.code === 0 ? undefined : merged.stderr;
 }

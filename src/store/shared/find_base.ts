@@ -93,13 +93,8 @@ async function publishedVersions(
   branch: SharedBranch,
   { tip, path }: { tip: string; path: string },
 ): Promise<string[]> {
-  const { stdout } = await branch.git.attempt([
-    "rev-list",
-    `--max-count=${VERSIONS}`,
-    tip,
-    "--",
-    `:(literal)${branch.pathOf(path)}`,
-  ]);
+  const only = `:(literal)${branch.pathOf(path)}`;
+  const { stdout } = await branch.git.attempt(["rev-list", `--max-count=${VERSIONS}`, tip, "--", only]);
   const versions = await Promise.all(outputLines(stdout).map((commit) => textAt(branch, commit, branch.pathOf(path))));
   return versions.filter((text) => text !== undefined);
 }

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
-import { mergeGate } from "../../gates/merge_gate.ts";
+import { mergeGate } from "../../gates/edit_gate.ts";
 import { isStopName, readGate } from "../../gates/read_gates.ts";
 import { type Files, MILESTONES, PLANS, type Unreadable } from "../../plan/files.ts";
 import { mergeMilestone } from "../../plan/merge_milestone.ts";

@@ -75,12 +75,8 @@ export async function pushChange<T>(
 
     const files = [...published].map(([path, text]): [string, string | null] => [branch.pathOf(path), text]);
     files.push(...founding);
-    const commit = await buildCommit(branch.git, {
-      parent: seen.tip,
-      summary: options.summary,
-      signatures: await signing,
-      files,
-    });
+    const { summary } = options;
+    const commit = await buildCommit(branch.git, { parent: seen.tip, summary, signatures: await signing, files });
     const ref = `refs/heads/${seen.branch}`;
     const others = draft.writes.size > 0 ? options.alsoPush ?? [] : [];
     const outcome = await push(branch.git, [`${commit}:${ref}`, ...others], { ref, isAt: seen.tip });

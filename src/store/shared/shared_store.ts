@@ -45,11 +45,8 @@ export class SharedStore implements Store {
       const seen = noted && noted.tip === this.#remote.commit ? noted : await this.branch.lastSeen();
       const files = await this.view(seen);
       const isOffline = this.#failure && this.#failure.at > (seen?.at ?? 0);
-      return {
-        files,
-        seen,
-        warnings: [...isOffline ? [staleness(seen, this.#failure?.error)] : [], ...divergences(files)],
-      };
+      const stale = isOffline ? [staleness(seen, this.#failure?.error)] : [];
+      return { files, seen, warnings: [...stale, ...divergences(files)] };
     });
   }
 

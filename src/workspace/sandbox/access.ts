@@ -1,4 +1,4 @@
-import { realpathSync } from "node:fs";
+import { realPath } from "../../system/files.ts";
 
 /** What a confined command may do with a path and all below it. The rest of the disk is read-only. */
 export type Access =
@@ -29,16 +29,4 @@ export function outermostFirst(rules: readonly Access[]): Access[] {
 /** Rules for those of `paths` that exist. Both sandboxes go by real paths. */
 export function grant(kind: "write" | "read" | "hide" | "scratch", paths: readonly string[]): Access[] {
   return [...new Set(paths.flatMap((path) => realPath(path) ?? []))].map((path) => ({ kind, path }));
-}
-
-export function realPath(path: string): string | undefined {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return undefined;
-  }
-}
-
-export function isWithin(path: string, folder: string): boolean {
-  return `${path}/`.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
 }

@@ -1,4 +1,5 @@
-import { type Access, isWithin, outermostFirst } from "./access.ts";
+import { isWithin } from "../../system/files.ts";
+import { type Access, outermostFirst } from "./access.ts";
 
 // With a pid namespace of its own, no descendant survives the command, or the runner's death.
 const ISOLATION = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--die-with-parent"];

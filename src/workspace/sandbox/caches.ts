@@ -2,8 +2,8 @@ import { existsSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Environment } from "../../system/child.ts";
 import { homeFolder } from "../../system/environment.ts";
+import { isWithin } from "../../system/files.ts";
 import { errorCode } from "../../text/errors.ts";
-import { isWithin } from "./access.ts";
 
 /** The variable that moves each cache, and where the person's own usually is. */
 const CACHES: Record<string, string> = {

@@ -1,18 +1,21 @@
 import { mkdirSync } from "node:fs";
-import { isAbsolute, resolve } from "node:path";
+import { delimiter, isAbsolute, resolve } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import type { Location } from "../../store/locate.ts";
-import { type Environment, runChild } from "../../system/child.ts";
+import { type Environment, hasSucceeded, outputOf } from "../../system/child.ts";
 import { homeFolder } from "../../system/environment.ts";
+import { isWithin, realPath } from "../../system/files.ts";
 import { findProgram } from "../../system/find_program.ts";
 import { OpsError } from "../../text/errors.ts";
-import { type Access, grant, isWithin, realPath, type WorktreeLayout } from "./access.ts";
+import { type Access, grant, type WorktreeLayout } from "./access.ts";
 import { type AgentFolder, standIn, writeInPlace } from "./agent_folders.ts";
 import { bubblewrapArguments } from "./bubblewrap.ts";
 import { cacheEnvironment } from "./caches.ts";
-import { privateTemp } from "./private_temp.ts";
 import { checkoutAccess, installationOf, worktreeAccess } from "./project_access.ts";
 import { seatbeltProfile } from "./seatbelt.ts";
+
+/** These lead to programs, such as tmux, that would run a command outside the sandbox. */
+const NAMES_A_SOCKET = /SOCK|TMUX|DBUS|IPC|NVIM|^(TMPDIR|TMP|TEMP|XDG_RUNTIME_DIR)$/;
 
 export interface Invocation {
   argv: readonly string[];
@@ -83,19 +86,39 @@ async function trySandbox(): Promise<string> {
       ...UNCONFINED,
     });
   }
-  let output = "";
-  const exit = await runChild([program, ...sandboxArguments([], "/"), "/bin/sh", "-c", ":"], {
-    cwd: "/",
-    env: {},
-    timeoutMs: 30_000,
-    onOutput: (chunk) => output += chunk,
-  });
-  if (exit.kind === "exited" && exit.code === 0) return program;
+  const argv = [program, ...sandboxArguments([], "/"), "/bin/sh", "-c", ":"];
+  const { exit, stderr } = await outputOf(argv, { cwd: "/", env: {}, timeoutMs: 30_000 });
+  if (hasSucceeded(exit)) return program;
   throw new OpsError(`agents can't be confined here: ${program} doesn't start`, {
-    cause: output.trim(),
+    cause: String(stderr).trim(),
     fix: isMac
       ? "start ops outside any other sandbox"
       : "allow unprivileged user namespaces: on Ubuntu with an AppArmor profile for bwrap, in a container by its options",
     ...UNCONFINED,
   });
+}
+
+/**
+ * An empty /tmp, and no desktop session's sockets. What the command or its environment names in /tmp, such as a program
+ * or a home, is still there to read.
+ */
+function privateTemp({ argv, env }: Invocation): Access[] {
+  const values = Object.entries(env).flatMap(([name, value]) => value && !NAMES_A_SOCKET.test(name) ? [value] : []);
+  const searched = (env.PATH ?? "").split(delimiter);
+  const words = [
+    ...argv,
+    ...values,
+    ...[homeFolder(), argv[0] ?? "", ...searched].flatMap((path) => realPath(path) ?? []),
+  ];
+  const named = words.flatMap((word) => [
+    ...word.match(/^\/tmp\/[^/]+/) ?? [],
+    ...word.match(/(?<![\w/.-])\/tmp\/[^/\s:;'"]+/g) ?? [],
+  ]);
+  const session = env.XDG_RUNTIME_DIR?.startsWith("/run/") ? [env.XDG_RUNTIME_DIR] : [];
+  // Not by their real paths: a version manager's folder on PATH is a link.
+  const kept = [...new Set([...named, ...searched.filter((path) => session.some((top) => isWithin(path, top)))])];
+  return [
+    ...grant("scratch", ["/tmp", ...session]),
+    ...kept.filter((path) => realPath(path) && !/\/\.\.?$/.test(path)).map((path): Access => ({ kind: "read", path })),
+  ];
 }

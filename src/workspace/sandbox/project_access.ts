@@ -2,8 +2,8 @@ import { dirname, join, resolve } from "node:path";
 import { linkedWorktrees, type Repository } from "../../git/repository.ts";
 import type { Location } from "../../store/locate.ts";
 import { centralRoot, homeFolder } from "../../system/environment.ts";
-import { readIfExists } from "../../system/files.ts";
-import { type Access, grant, isWithin, realPath, type WorktreeLayout } from "./access.ts";
+import { isWithin, readIfExists, realPath } from "../../system/files.ts";
+import { type Access, grant, type WorktreeLayout } from "./access.ts";
 
 /** The worktree, without what tells git where its repository is: ops runs git there later, unconfined. */
 export function worktreeAccess(worktree: WorktreeLayout, { onlyReads }: { onlyReads: boolean }): Access[] {
@@ -25,12 +25,8 @@ export function worktreeAccess(worktree: WorktreeLayout, { onlyReads }: { onlyRe
 export function checkoutAccess(project: Location & { repository: Repository }): Access[] {
   const { top, worktree, commonFolder } = project.repository;
   const home = realPath(homeFolder()) ?? homeFolder();
-  const checkouts = [
-    top,
-    worktree,
-    commonFolder,
-    ...linkedWorktrees(project.repository).map(({ worktree }) => worktree),
-  ];
+  const linked = linkedWorktrees(project.repository).map(({ worktree }) => worktree);
+  const checkouts = [top, worktree, commonFolder, ...linked];
   const objects = join(commonFolder, "objects");
   const borrowed = (readIfExists(join(objects, "info", "alternates")) ?? "").split("\n").filter(Boolean);
   return [

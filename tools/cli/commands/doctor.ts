@@ -1,5 +1,4 @@
-import { doctor } from "../../../src/status/doctor.ts";
-import type { Finding } from "../../../src/status/finding.ts";
+import { doctor, type Finding } from "../../../src/status/doctor.ts";
 import { STDOUT } from "../screen/output.ts";
 import { type Colors, terminalOf } from "../screen/terminal.ts";
 import { type Command, defineCommand } from "../usage/command.ts";

@@ -58,7 +58,7 @@ async function showPacket(project: Project, hito: string, flags: { diff?: boolea
   if (!flags.diff) return { text: summary };
   const text = `${summary}\n\n${diffText(packet, colors)}`.trimEnd();
   const pager = isLive && (await project.git.attempt(["var", "GIT_PAGER"])).stdout.trim();
-  const wasPaged = pager && await (await import("../../../src/system/pager.ts")).page(pager, `${text}\n`);
+  const wasPaged = pager && await (await import("../screen/pager.ts")).page(pager, `${text}\n`);
   return wasPaged ? {} : { text };
 }
 

@@ -1,4 +1,4 @@
-import { STALE_HOURS } from "../../../../src/plan/claim_age.ts";
+import { STALE_HOURS } from "../../../../src/plan/details.ts";
 import { UsageError } from "../../../../src/text/errors.ts";
 import { staleClaims } from "../../../../src/tracker/claims.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";

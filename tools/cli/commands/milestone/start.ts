@@ -18,7 +18,7 @@ export const command: Command = defineCommand({
     // Its window would close before the error could be read.
     const isMissing = flags.open && !findProgram(started.agent);
     const isOpened = Boolean(flags.open) && !isMissing &&
-      (await import("../../../../src/tracker/open_window.ts")).openWindow(started.command, project.root);
+      (await import("./open_window.ts")).openWindow(started.command, project.root);
     if (isMissing) project.warn(`no window was opened: \`${started.agent}\` isn't on PATH`);
     else if (flags.open && !isOpened) {
       project.warn("no window can be opened from here; paste the command into one");

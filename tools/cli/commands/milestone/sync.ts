@@ -2,7 +2,7 @@ import { formatFault } from "../../../../src/text/fault.ts";
 import { annotateMilestone } from "../../../../src/tracker/annotate_milestone.ts";
 import type { Settled } from "../../../../src/tracker/apply_proposals.ts";
 import { audit, type AuditedMilestone } from "../../../../src/tracker/audit.ts";
-import { migrateRoles } from "../../../../src/tracker/legacy_roles.ts";
+import { migrateRoles } from "../../../../src/tracker/role_presets.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
 import { settle, settledLines } from "./recovery_dialogue.ts";
 import { confirm } from "./work_flags.ts";

@@ -1,6 +1,5 @@
 import { projectOf } from "../../../../src/project/project.ts";
-import { soloReason } from "../../../../src/team/compare.ts";
-import { teamIndex } from "../../../../src/team/team_index.ts";
+import { soloReason, teamIndex } from "../../../../src/team/compare.ts";
 import { localMinute } from "../../../../src/text/format.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
 

@@ -1,4 +1,4 @@
-import { teamPull } from "../../../../src/team/pull.ts";
+import { teamPull } from "../../../../src/team/sync.ts";
 import type { Command } from "../../usage/command.ts";
 import { syncCommand } from "./sync_command.ts";
 

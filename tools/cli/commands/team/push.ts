@@ -1,4 +1,4 @@
-import { teamPush } from "../../../../src/team/push.ts";
+import { teamPush } from "../../../../src/team/sync.ts";
 import type { Command } from "../../usage/command.ts";
 import { syncCommand } from "./sync_command.ts";
 

@@ -1,12 +1,14 @@
 import { Draft } from "../plan/draft.ts";
 import { textOf } from "../plan/files.ts";
+import { refuseFaults } from "../plan/read_plan.ts";
 import { type Caller, requireOneOf } from "../project/caller.ts";
 import { sharedStoreOf, writableProjectOf } from "../project/project.ts";
 import { refreshSnapshots } from "../project/snapshot.ts";
 import { fastForwardCentral } from "../store/shared/central.ts";
+import { publishingFaults } from "../store/shared/outgoing.ts";
 import type { Overlay } from "../store/shared/overlay.ts";
 import type { SharedBranch } from "../store/shared/shared_branch.ts";
-import { isCheckedOut, writeBack } from "../store/shared/write_back.ts";
+import { isCheckedOut, isOwnFile, writeBack } from "../store/shared/write_back.ts";
 import { compare, soloReason, type SyncOptions, type SyncResult } from "./compare.ts";
 
 /** Brings the branch's changes into this clone's files. No local edit is ever discarded. */
@@ -19,11 +21,7 @@ export async function teamPull(caller: Caller, { name, keep }: SyncOptions = {})
     const { seen, selects, files } = await compare(store, name);
     const view = await store.view(seen, keep && { side: keep, paths: selects });
     const isDiverged = [...view.shared].some(([path, { state }]) => state === "diverged" && selects(path));
-    const answer = (word: string, advice?: string): SyncResult => ({
-      result: isDiverged ? "diverged" : word,
-      files,
-      advice,
-    });
+    const answer = (word: string, advice?: string) => ({ result: isDiverged ? "diverged" : word, files, advice });
 
     const written = await writeBack(store.branch, { view, seen }, { published: new Map(), wanted: selects });
     const draft = new Draft(view, new Date());
@@ -43,4 +41,29 @@ export async function teamPull(caller: Caller, { name, keep }: SyncOptions = {})
 function updateCentral(branch: SharedBranch, view: Overlay, tip: string): Promise<string | undefined> {
   const superseded = [...view.shared].filter(([, { state }]) => state === "remote-newer");
   return fastForwardCentral(branch.git, tip, superseded.map(([path]) => branch.pathOf(path)));
+}
+
+/** Publishes this clone's hand edits, merged with what others have published. It pushes no code. */
+export async function teamPush(caller: Caller, { name, keep }: SyncOptions = {}): Promise<SyncResult> {
+  requireOneOf("keep", keep, ["mine", "theirs"]);
+  const project = await writableProjectOf(caller);
+  const store = sharedStoreOf(project);
+  if (!store) return { result: soloReason(project), files: [] };
+  const { seen, selects, files: differing } = await store.exclusive(() => compare(store, name));
+  const files = differing.filter(({ state }) => state !== "remote-newer");
+
+  const { result: isDiverged } = await store.change(({ before }) => {
+    const view = before as Overlay;
+    const edited = [...view.shared].filter(([path, { state }]) =>
+      selects(path) && state !== "remote-newer" && state !== "up-to-date" && isOwnFile(view, path)
+    );
+    refuseFaults(view, edited.flatMap(([path]) => publishingFaults(view, path) ?? []));
+    return edited.some(([, { state }]) => state === "diverged");
+  }, { summary: `sync ${name ?? "all"}`, publishes: selects, prefer: keep && { side: keep, paths: selects } });
+
+  if (isDiverged || files.length === 0) return { result: isDiverged ? "diverged" : "noop:no-change", files };
+  const advice = project.centralStore
+    ? "to update the central checkout: ops team pull"
+    : "these edits are on the remote now; set the local ones aside before you pull: git stash -u && git pull";
+  return { result: "pushed", files, advice: await isCheckedOut(store.branch, seen) ? advice : undefined };
 }

@@ -1,5 +1,5 @@
-import { findProgram } from "../system/find_program.ts";
-import { startDetached } from "../system/unattended.ts";
+import { findProgram } from "../../../../src/system/find_program.ts";
+import { startDetached } from "../../../../src/system/unattended.ts";
 
 /** Terminals, each with the flag that is followed by the program to run. */
 const TERMINALS = [["x-terminal-emulator", "-e"], ["gnome-terminal", "--"], ["konsole", "-e"], [
