@@ -18,18 +18,17 @@ export async function moveBranch(
   { from, to }: { from: string | undefined; to: string },
 ): Promise<boolean> {
   const ref = `refs/heads/${branch}`;
-  const hasMoved = async (): Promise<boolean> => (await resolveCommits(git, [ref]))[0] !== from;
+  const tipNow = async (): Promise<string | undefined> => (await resolveCommits(git, [ref]))[0];
   const checkout = repository && await checkoutOf(repository, branch);
-  if (!checkout) {
-    const result = await git.attempt(["update-ref", "-m", "ops", ref, to, from ?? ""], { updates: [ref] });
-    if (result.code === 0) return true;
-    if (await hasMoved()) return false;
-    throw gitFailure("update-ref", result);
-  }
-  if (await hasMoved()) return false;
-  const result = await openGit(checkout).attempt([...FAST_FORWARD, "--no-verify-signatures", "--no-squash", to]);
+  if (checkout && await tipNow() !== from) return false;
+  const result = checkout
+    ? await openGit(checkout).attempt([...FAST_FORWARD, "--no-verify-signatures", "--no-squash", to])
+    : await git.attempt(["update-ref", "-m", "ops", ref, to, from ?? ""], { updates: [ref] });
   if (result.code === 0) return true;
-  if (await hasMoved()) return false;
+  // Git may have been killed after it moved the branch, so only the branch can say who won.
+  const now = await tipNow();
+  if (now !== from) return now === to;
+  if (!checkout) throw gitFailure("update-ref", result);
   throw new OpsError(`cannot fast-forward ${branch}, which is checked out in ${checkout}`, {
     "git says": result.stderr,
     "to go on": "commit or move those changes, or switch that checkout to another branch, then run this again",

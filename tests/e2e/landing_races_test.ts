@@ -90,3 +90,9 @@ scenario("an old buffer that is saved just after the line moved doesn't undo the
   assert.deepEqual([project.landed(), project.boxes("m"), project.keptRefs()], [["m/1.1"], "~", []]);
   assert.match(project.read("checkpoints/m.md"), /status: pendiente/);
 });
+
+scenario("a git that is killed just after it moved the line has landed the subtask, once", async (scratch) => {
+  const project = scratch.project({ milestones: ONE, agent: "echo $OPS_ATTEMPT >> log" });
+  await project.ops("autobuild", { env: beforeMovingLine(scratch, project, 'real "$@"; kill -9 $$') });
+  assert.deepEqual([project.landed(), scratch.calls().length, project.boxes("m")], [["m/1.1"], 1, "~"]);
+});
