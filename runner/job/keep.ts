@@ -31,7 +31,7 @@ export async function keepWork(
   const commit = await commitTree(project.git, tree, { parents: earlier ? [parent, earlier] : [parent], message });
   record.update({ keptRef: ref });
   await project.git.run(["update-ref", ref, commit], { updates: [ref] });
-  const pushed = job.isPushed ? await push(project.git, [`${commit}:${ref}`]) : undefined;
+  const pushed = job.isPushed ? await push(project.git, [{ ref, to: commit }]) : undefined;
   if (pushed && pushed.kind !== "pushed") {
     project.warn(`cannot push ${ref}, so that work is only in ${project.root}: ${pushed.cause}`);
   }
@@ -58,7 +58,7 @@ export async function forgetTask(
   const commit = ref && await objects.resolve(ref);
   if (ref && commit) {
     // The remote's may hold another machine's work that this one never saw.
-    if (isPushed) await push(project.git, [`:${ref}`], { ref, isAt: commit });
+    if (isPushed) await push(project.git, [{ ref, to: "", from: commit }]);
     await project.git.attempt(["update-ref", "-d", ref], { deletes: [ref] });
   }
   taskRecords(project).remove(record.key);

@@ -106,7 +106,7 @@ async function moveAndRecord(
     return { kind: "landed", commit, checkpoints };
   }, {
     summary: `land ${landing.hito} ${landing.id}`,
-    ...isOnePush ? { alsoPush: [`${commit}:${branch.ref}`] } : { beforeSaving: moveLine },
+    ...isOnePush ? { alsoPush: [branch.remoteUpdate(tip, commit)] } : { beforeSaving: moveLine },
   });
   if (result.kind === "landed" && isOnePush) {
     recordLanding(project, landing);

@@ -1,7 +1,15 @@
 import * as z from "zod/mini";
 import { commitTree, isAncestor, mergeTrees, shortCommit } from "../../src/git/git.ts";
 import { moveBranch } from "../../src/git/move_branch.ts";
-import { fetchRefs, hasRemote, isMissingRef, push, REMOTE, remoteFailure } from "../../src/git/remote.ts";
+import {
+  fetchRefs,
+  hasRemote,
+  isMissingRef,
+  push,
+  type RefUpdate,
+  REMOTE,
+  remoteFailure,
+} from "../../src/git/remote.ts";
 import { lineBranch, lineRef, remoteLineRef } from "../../src/history/line_refs.ts";
 import { type Records, records } from "../../src/journal/records.ts";
 import type { Project } from "../../src/project/project.ts";
@@ -27,6 +35,8 @@ export class LineBranch {
   readonly known: Set<string> = new Set();
   readonly #host: Host;
   readonly #line: string;
+  /** Where the remote's copy was, `""` for absent, when each tip was seen. It is never ahead of that tip. */
+  readonly #remoteUnder = new Map<string | undefined, string>();
   #seen: string | undefined;
   #fetchedAt = 0;
 
@@ -46,7 +56,9 @@ export class LineBranch {
   /** The line's newest commit. A remote's is fetched, unless that was done within `maxAgeMs`. */
   async tip(maxAgeMs = 0): Promise<string | undefined> {
     const local = await this.#host.objects.resolve(this.ref);
-    const tip = this.isPushed ? await this.#newerOf(local, maxAgeMs) : local;
+    const remote = this.isPushed ? await this.#fetch(maxAgeMs) : undefined;
+    const tip = await this.#newerOf(local, remote);
+    if (this.isPushed) this.#remoteUnder.set(tip, remote ?? "");
     if (tip !== this.#seen || this.known.size > REMEMBERED) this.known.clear();
     if (tip) this.known.add(tip);
     return this.#seen = tip;
@@ -60,11 +72,15 @@ export class LineBranch {
 
   /** Compare-and-swap. False means that someone else moved the line first. */
   async move(from: string | undefined, to: string): Promise<boolean> {
-    if (this.isPushed ? !await this.#push(to) : !await moveBranch(this.#host.project, this.name, { from, to })) {
-      return false;
-    }
-    await this.moved(from, to);
-    return true;
+    const hasMoved =
+      await (this.isPushed ? this.#push(from, to) : moveBranch(this.#host.project, this.name, { from, to }));
+    if (hasMoved) await this.moved(from, to);
+    return hasMoved;
+  }
+
+  /** The push that moves the line from the tip `from` to its descendant `to`, unless the remote's copy has moved since. */
+  remoteUpdate(from: string | undefined, to: string): RefUpdate {
+    return { ref: this.ref, to, from: this.#remoteUnder.get(from) };
   }
 
   /** Notes a move that has happened, and lets the local branch follow the remote's. */
@@ -72,6 +88,7 @@ export class LineBranch {
     if (this.#seen === from) this.#seen = to;
     this.known.add(to).add(shortCommit(to));
     if (!this.isPushed) return;
+    this.#remoteUnder.delete(from);
     const { project, objects } = this.#host;
     this.#pushed().write(this.#line, to);
     const local = await objects.resolve(this.ref);
@@ -96,15 +113,15 @@ export class LineBranch {
     return records(this.#host.project, "pushed", z.string());
   }
 
-  async #push(commit: string): Promise<boolean> {
+  async #push(from: string | undefined, commit: string): Promise<boolean> {
     const { git } = this.#host.project;
-    const outcome = await push(git, [`${commit}:${this.ref}`]);
+    const update = this.remoteUpdate(from, commit);
+    const outcome = await push(git, [update]);
     if (outcome.kind === "pushed") return true;
     if (outcome.kind === "refused") throw remoteFailure(`push ${this.name}`, outcome.cause);
-    const before = this.#seen;
     const remote = await this.#fetch(0);
     if (remote && await isAncestor(git, commit, remote)) return true;
-    if (outcome.kind === "raced" && remote !== before) return false;
+    if (outcome.kind === "raced" && (remote ?? "") !== update.from) return false;
     throw remoteFailure(`push ${this.name}`, outcome.cause);
   }
 
@@ -120,19 +137,16 @@ export class LineBranch {
   }
 
   /** Commits that only this clone has, such as a person's fix, go out with the next landing. */
-  async #newerOf(local: string | undefined, maxAgeMs: number): Promise<string | undefined> {
+  async #newerOf(local: string | undefined, remote: string | undefined): Promise<string | undefined> {
     const { git } = this.#host.project;
-    const remote = await this.#fetch(maxAgeMs);
     if (!local || !remote || await isAncestor(git, local, remote)) return remote ?? local;
     const pushed = this.#pushed().read(this.#line);
     if (pushed && await isAncestor(git, pushed, local) && !await isAncestor(git, pushed, remote)) {
-      throw new OpsError(
-        `commits were taken off ${REMOTE}/${this.name}, and this clone's ${this.name} still has them`,
-        {
-          "to follow": `git branch -f ${this.name} ${REMOTE}/${this.name}`,
-          "to bring them back": `git push ${REMOTE} ${this.name}`,
-        },
-      );
+      const theirs = `${REMOTE}/${this.name}`;
+      throw new OpsError(`commits were taken off ${theirs}, and this clone's ${this.name} still has them`, {
+        "to follow": `git branch -f ${this.name} ${theirs}`,
+        "to bring them back": `git push ${REMOTE} ${this.name}`,
+      });
     }
     if (await isAncestor(git, remote, local)) return local;
     throw new OpsError(`${this.name} and ${REMOTE}/${this.name} each have commits that the other lacks`, {

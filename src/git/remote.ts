@@ -18,17 +18,24 @@ export type PushResult =
   /** No answer came, so the push may or may not have arrived. */
   | { kind: "unknown"; cause: string };
 
-/** Pushes all the refspecs or none, and nothing else: no tags, no submodules, no hooks. */
-export async function push(
-  git: Git,
-  refspecs: readonly string[],
-  onlyIf?: { ref: string; isAt: string | undefined },
-): Promise<PushResult> {
+/** Sets a ref of the remote to the commit `to`, or with `""` deletes it. */
+export interface RefUpdate {
+  ref: string;
+  to: string;
+  /**
+   * Where the ref must still be, `""` for absent. Without it any fast-forward will do, even on a branch that was
+   * rewound, which brings back what was taken off it.
+   */
+  from?: string;
+}
+
+/** Pushes all the updates or none, and nothing else: no tags, no submodules, no hooks. */
+export async function push(git: Git, updates: readonly RefUpdate[]): Promise<PushResult> {
   const flags = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
-  // A plain fast-forward would also succeed on a branch that was rewound, and bring back what was taken off it.
-  if (onlyIf) flags.push(`--force-with-lease=${onlyIf.ref}:${onlyIf.isAt ?? ""}`);
-  const tracking = refspecs.map((refspec) => targetOf(refspec).replace("refs/heads/", `refs/remotes/${REMOTE}/`));
-  const args = ["push", ...flags, ...refspecs.length > 1 ? ["--atomic"] : [], REMOTE, ...refspecs];
+  for (const { ref, from } of updates) if (from !== undefined) flags.push(`--force-with-lease=${ref}:${from}`);
+  if (updates.length > 1) flags.push("--atomic");
+  const tracking = updates.map(({ ref }) => ref.replace("refs/heads/", `refs/remotes/${REMOTE}/`));
+  const args = ["push", ...flags, REMOTE, ...updates.map(({ ref, to }) => `${to}:${ref}`)];
   const result = await git.attempt(args, { timeoutMs: NETWORK_MS, updates: tracking });
   if (result.code === 0) return { kind: "pushed" };
   const rejected = [...result.stdout.matchAll(/^!\t\S*:(\S+)\t\[(?:remote )?rejected\] (.*)/gm)];
@@ -56,7 +63,7 @@ export async function fetchRefs(
     const result = await git.attempt(args, {
       timeoutMs: options.timeoutMs ?? NETWORK_MS,
       signal: options.signal,
-      updates: refspecs.map(targetOf),
+      updates: refspecs.map((refspec) => refspec.slice(refspec.indexOf(":") + 1).replace("*", "")),
     });
     if (result.code === 0) return undefined;
     // Another fetch or push in this clone was updating the same ref.
@@ -77,10 +84,6 @@ export async function hasRemote(git: Git): Promise<boolean> {
 
 export function remoteFailure(action: string, cause: string): OpsError {
   return new OpsError(`cannot ${action}`, { cause, "to check": `git ls-remote ${REMOTE}` });
-}
-
-function targetOf(refspec: string): string {
-  return refspec.slice(refspec.indexOf(":") + 1).replace("*", "");
 }
 
 function causeOf({ stderr }: GitResult): string {

@@ -1,3 +1,4 @@
+import type { RefUpdate } from "../git/remote.ts";
 import type { Draft } from "../plan/draft.ts";
 import type { Files } from "../plan/files.ts";
 
@@ -9,8 +10,8 @@ export interface ChangeOptions<T> {
   summary: string;
   /** Runs under the store's lock, once the change has its result and before that is saved. */
   beforeSaving?(result: T): Promise<void>;
-  /** Refspecs that a shared store pushes together with the change, all or none. */
-  alsoPush?: readonly string[];
+  /** Refs that a shared store pushes together with the change, all or none. */
+  alsoPush?: readonly RefUpdate[];
 }
 
 export interface Reading {

@@ -79,7 +79,7 @@ async function createBranch(git: Git, branch: string): Promise<boolean> {
     signatures: await signatures(git),
     files: [],
   });
-  const outcome = await push(git, [`${commit}:${ref}`]);
+  const outcome = await push(git, [{ ref, to: commit }]);
   if (outcome.kind === "refused" || outcome.kind === "unknown") {
     throw remoteFailure(`create ${REMOTE}/${branch}`, outcome.cause);
   }

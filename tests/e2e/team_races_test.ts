@@ -92,3 +92,25 @@ scenario("a line's own push whose answer is lost is recognised as ours", async (
   await ana.ops("autobuild");
   assert.deepEqual([remote.landed(), scratch.calls().length], [["m/1.1"], 1]);
 });
+
+async function withSharedBranch(scratch, runner) {
+  const { clones: [ana], remote } = await team(scratch, {
+    size: 1,
+    milestones: ONE,
+    runner: { allowPush: true, ...runner },
+  });
+  return { ana, remote };
+}
+
+for (const [store, setUp] of [["a shared branch", withSharedBranch], ["a central store", withCentralStore]]) {
+  scenario(
+    `with ${store}, a commit taken off the remote's line during the checks isn't pushed back`,
+    async (scratch) => {
+      const { ana, remote } = await setUp(scratch, { verify: [PAUSE_ON_CANDIDATE] });
+      remote.git("branch", "line/main", "main");
+      commitOnLine(scratch, remote, { mistake: "" });
+      await meanwhile(scratch, ana.ops("autobuild"), () => remote.git("branch", "-f", "line/main", "main"));
+      assert.equal(remote.git("diff", "--name-only", "main", "line/main"), "m-1.1.txt");
+    },
+  );
+}

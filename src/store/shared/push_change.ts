@@ -79,7 +79,7 @@ export async function pushChange<T>(
     const commit = await buildCommit(branch.git, { parent: seen.tip, summary, signatures: await signing, files });
     const ref = `refs/heads/${seen.branch}`;
     const others = draft.writes.size > 0 ? options.alsoPush ?? [] : [];
-    const outcome = await push(branch.git, [`${commit}:${ref}`, ...others], { ref, isAt: seen.tip });
+    const outcome = await push(branch.git, [{ ref, to: commit, from: seen.tip }, ...others]);
     if (outcome.kind === "pushed") return finish(branch.note(seen.branch, commit));
     if (outcome.kind === "refused") throw refusal(seen, outcome);
     if (outcome.kind === "unknown") unanswered.push({ commit, finish });
