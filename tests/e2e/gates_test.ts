@@ -267,3 +267,20 @@ scenario("an action with a bare number holds that subtask, and one that names no
     assert.match((await project.ops(command)).stderr, /a\.md is pending but names no subtask/);
   }
 });
+
+scenario("whoever is asked, an action with a bare number holds the same subtask", async (scratch) => {
+  const project = scratch.project({
+    milestones: { m: ["1.1 [simple] One", "1.2 [simple] Two"] },
+    files: { "planning/human/ask.md": '---\ntask: "1.1"\nstatus: pendiente\n---\n\nWhich one?\n' },
+  });
+  const planned = (await project.ops("autobuild --dry-run")).stdout;
+  const [listed] = (await project.json("milestone list")).milestones;
+  assert.deepEqual(planned.match(/m\/1\.\d/g), ["m/1.2"]);
+  assert.equal((await project.json("context")).task.id, "m/1.2");
+  assert.equal((await project.json("milestone m")).work.id, "1.2");
+  assert.deepEqual([listed.next.id, listed.subtasks[0].flags], ["1.2", ["waits for a person"]]);
+  assert.deepEqual([(await project.json("milestone start m")).id, project.boxes("m")], ["1.2", " >"]);
+
+  await project.ops("milestone cancel m 1.2");
+  assert.match((await project.ops("milestone start m", { exit: 1 })).stderr, /command +ops resolve ask/);
+});

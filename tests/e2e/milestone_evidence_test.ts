@@ -180,3 +180,28 @@ scenario("sync reports the audit, and repairs and migrates only on confirmation"
   assert.match(project.read(".milestones/config.yml"), /project_type: drupal[^]*name: Writer\n +description: writes/);
   assert.equal(project.has(".milestones/roles.yml"), false);
 });
+
+scenario("end masks what a run masks, in a check's output and in a commit hook's", async (scratch) => {
+  const env = { SHOP_API_KEY: "a-secret-of-the-shop" };
+  const project = scratch.project({
+    milestones: { m: ["1.1 One"] },
+    runner: { verify: ['echo "check: $SHOP_API_KEY"; test -e mended'] },
+  });
+  project.write("work", "");
+  assert.match((await project.ops("milestone end m 1.1", { env, exit: 1 })).stdout, /check: \*\*\*/);
+  project.write("mended", "");
+  project.write(".git/hooks/pre-commit", '#!/bin/sh\necho "hook: $SHOP_API_KEY"; exit 1');
+  assert.match((await project.ops("milestone end m 1.1 --commit", { env, exit: 1 })).stderr, /hook: \*\*\*/);
+});
+
+scenario("end records a check that timed out as a run does", async (scratch) => {
+  const project = scratch.project({
+    milestones: { m: ["1.1 One"] },
+    runner: { verify: ["sleep 60"], taskMinutes: 0.002 },
+  });
+  project.write("work", "");
+  const { results, failure } = await project.json("milestone end m 1.1", { exit: 1 });
+  assert.deepEqual(results, [{ command: "sleep 60", code: 124 }]);
+  assert.match(failure.why, /time limit/);
+  assert.match(project.plan("m"), /`sleep 60` exit 124/);
+});

@@ -117,3 +117,21 @@ scenario("--all works every line from one pool, and exits with the most urgent c
   project.replace(".milestones/stuck.md", "[ ]", "[x]");
   await project.ops("autobuild --all", { exit: 3 });
 });
+
+scenario("a retry's prompt names only the conflicts that are left", async (scratch) => {
+  const resolve = (file) => `grep -v '^[<=>]' ${file} > merged; mv merged ${file}`;
+  const project = scratch.project({
+    files: { a: "start\n", b: "start\n" },
+    milestones: { m: independent(2) },
+    runner: { attempts: 4, verify: ["test ! -e broken"] },
+    agent: `case "$OPS_TASK $OPS_ATTEMPT" in
+      "m/1.1 1") ${together(2)}; echo one | tee -a a >> b;;
+      "m/1.2 1") ${afterLanding("1.1")}; echo two | tee -a a >> b;;
+      "m/1.2 2") ${resolve("a")}; exit 1;;
+      "m/1.2 3") ${resolve("b")}; touch broken;;
+      *) rm broken;; esac`,
+  });
+  await project.ops("autobuild --jobs 2");
+  const named = [3, 4, 5].map((call) => /keep both: (.*)/.exec(scratch.read(`prompt-${call}`))?.[1]);
+  assert.deepEqual(named, ["a, b", "b", undefined]);
+});
