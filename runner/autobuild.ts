@@ -9,9 +9,9 @@ import { type Caller, refuseWriting, requireCount } from "../src/project/caller.
 import { notify } from "../src/project/notify.ts";
 import { type Project, projectOf } from "../src/project/project.ts";
 import { lineSettings } from "../src/settings/line_settings.ts";
-import { errorMessage } from "../src/text/errors.ts";
 import { formatCost } from "../src/text/format.ts";
-import { plural } from "../src/text/plain.ts";
+import { oneLine, plural } from "../src/text/plain.ts";
+import { maskedError } from "../src/workspace/secrets.ts";
 import { noteKeyVariables } from "./loop/picker.ts";
 import { releaseLostClaims } from "./loop/recover.ts";
 import { type AutobuildOptions, openRun, type Run } from "./loop/run.ts";
@@ -70,7 +70,7 @@ async function dryRunLine(run: Run, line: string): Promise<LineResult> {
     const ending = tasks.length > 0 ? "dry-run" : base ? "stuck" : decision.kind === "halted" ? "halted" : "finished";
     return { ...nothing, ending, exitCode: EXIT_CODES[ending], report: reportLine(decision) };
   } catch (error) {
-    return { ...nothing, ending: "failed", exitCode: EXIT_CODES.failed, error: errorMessage(error) };
+    return { ...nothing, ending: "failed", exitCode: EXIT_CODES.failed, ...maskedError(error, run.host.secrets) };
   }
 }
 
@@ -89,12 +89,12 @@ function exitCodeOf(results: readonly LineResult[], signal: AbortSignal | undefi
 function notifyOfEnd({ project, id }: Run, { lines, exitCode, cost }: RunResult): void {
   // Lines that share a notifier share one message.
   const notifiers = new Map(lines.map(({ line }) => [lineSettings(project.settings, line).notify, line]));
-  const summary = lines.map(({ line, ending, landed, error }) =>
-    `${line} landed ${plural(landed.length, "subtask")} (${error?.split("\n")[0] ?? ending})`
+  const told = lines.map(({ line, ending, landed, summary }) =>
+    `${line} landed ${plural(landed.length, "subtask")} (${oneLine(summary ?? ending, 200)})`
   );
   for (const line of notifiers.values()) {
     const file = lines.find((result) => result.line === line)?.report?.checkpoints[0] ?? eventsFile(project, id);
-    const text = `The run ended with exit ${exitCode}: ${summary.join("; ")}. Cost: ${formatCost(cost)}.`;
+    const text = `The run ended with exit ${exitCode}: ${told.join("; ")}. Cost: ${formatCost(cost)}.`;
     notify(project, { type: "run-finished", text, file, line, exitCode });
   }
 }

@@ -3,8 +3,8 @@ import type { Decision } from "../../src/line/decide.ts";
 import { reportLine } from "../../src/line/line_report.ts";
 import { readSituation } from "../../src/line/situation.ts";
 import type { LineEnding, LineResult } from "../../src/logs/events.ts";
-import { errorMessage } from "../../src/text/errors.ts";
 import { PlanFaults } from "../../src/text/fault.ts";
+import { maskedError } from "../../src/workspace/secrets.ts";
 import { type Pause, Picker } from "./picker.ts";
 import type { Run } from "./run.ts";
 import { RunningJobs } from "./running_jobs.ts";
@@ -34,10 +34,10 @@ export async function runLine(run: Run, line: string, size: number): Promise<Lin
   const isAtRest = pause?.kind === "halted" || pause?.kind === "finished";
   const decision = isAtRest ? pause.decision : ending === "failed" ? undefined : await lastLook(run, line);
   const exitCode = ending === "max" && jobs.gaveUp ? EXIT_CODES.stuck : EXIT_CODES[ending];
-  const error = jobs.error ? run.host.secrets.mask(errorMessage(jobs.error)) : undefined;
+  const error = jobs.error ? maskedError(jobs.error, run.host.secrets) : undefined;
   const hasLanded = new Set(jobs.landed.map(({ id }) => id));
   const kept = jobs.kept.filter(({ task }) => !hasLanded.has(task));
-  return { line, ending, exitCode, landed: jobs.landed, kept, report: decision && reportLine(decision), error };
+  return { line, ending, exitCode, landed: jobs.landed, kept, report: decision && reportLine(decision), ...error };
 }
 
 /** The loop: starts a subtask whenever a worker is free and one is ready. There are no batches. */

@@ -1,5 +1,6 @@
 import type { AgentPhase, AgentStatus, Tokens } from "../agents/agent.ts";
 import type { LineReport, TaskSummary } from "../line/line_report.ts";
+import type { ErrorDetails } from "../text/errors.ts";
 import type { Cost } from "../text/format.ts";
 
 export type JobStep = AgentPhase | "prepare" | "queue" | "verify" | "land";
@@ -27,7 +28,10 @@ export interface LineResult {
   kept: { task: string; ref: string }[];
   /** The line as the run left it; absent when it couldn't be read. */
   report?: LineReport;
+  /** The whole message, and the same in its parts. */
   error?: string;
+  summary?: string;
+  details?: ErrorDetails;
 }
 
 export interface RunResult {

@@ -1,4 +1,5 @@
 import type { Environment } from "../system/child.ts";
+import { type ErrorDetails, restated } from "../text/errors.ts";
 
 const SECRET_NAME =
   /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|PAT|CREDENTIALS?|AUTHTOKEN|WEBHOOK)S?(_|$)|PGPASSWORD/i;
@@ -40,4 +41,14 @@ function secretParts(name: string, value: string): string[] {
 
 export function isSecretPath(path: string): boolean {
   return SECRET_FILE.test(path) && !TEMPLATE.test(path);
+}
+
+/** An error as an event tells it: whole and in its parts, all masked. */
+export function maskedError(
+  thrown: unknown,
+  { mask }: Secrets,
+): { error: string; summary: string; details: ErrorDetails } {
+  const { message, summary, details } = restated(thrown, "");
+  const masked = Object.entries(details).map(([label, text]) => [label, text && mask(text)]);
+  return { error: mask(message), summary: mask(summary), details: Object.fromEntries(masked) };
 }
