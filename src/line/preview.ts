@@ -28,11 +28,8 @@ export async function previewLine(
 /** Refuses settings and branches that a line can't be run with, and gives its base. */
 export async function requireRunnable(project: Project, line: string): Promise<Base> {
   requireChecks(lineSettings(project.settings, line), line);
-  const [base, [namesake]] = await Promise.all([
-    findBase(project, line),
-    resolveCommits(project.git, [`refs/heads/${LINES}`]),
-  ]);
-  if (!namesake) return base;
+  const base = await findBase(project, line);
+  if (!(await resolveCommits(project.git, [`refs/heads/${LINES}`]))[0]) return base;
   throw new OpsError(`a branch named \`${LINES}\` keeps git from making any under ${LINES}/`, {
     fix: `git branch -m ${LINES} <another name>`,
   });

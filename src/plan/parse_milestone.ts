@@ -45,7 +45,8 @@ export function parseHead(file: string, text: string): UnreadMilestone | BrokenM
   const { line, order } = readPlacement(text, frontMatter, problems);
   const slug = slugOf(file);
   let whole: Milestone | BrokenMilestone | undefined;
-  const head: MilestoneHead = {
+  const head: UnreadMilestone = {
+    kind: "unread",
     slug,
     file,
     text,
@@ -56,20 +57,39 @@ export function parseHead(file: string, text: string): UnreadMilestone | BrokenM
     updated: textField(frontMatter, "updated") ?? "",
     line,
     order,
+    read: () => whole ??= parseBody(head, problems),
   };
-  const read = (): Milestone | BrokenMilestone => whole ??= parseBody(head, problems);
-  return problems.length > 0 ? read() as BrokenMilestone : { ...head, kind: "unread", read };
+  return problems.length > 0 ? head.read() as BrokenMilestone : head;
 }
 
 function parseBody(head: MilestoneHead, headProblems: readonly Problem[]): Milestone | BrokenMilestone {
-  const { slug, file, text, frontMatter, line } = head;
+  const { slug, file, text, frontMatter, name, status, created, updated, line, order } = head;
   const [plain, lineAt] = [withPlainSpaces(text), lineFinder(text)];
   const outline = readOutline(plain, frontMatter.bodyStart);
   const { sections, subtaskItems } = splitSections(outline.items, text.length);
   const { subtasks, phases, byId, problems } = parseSubtasks(subtaskItems, { slug, plain, lineAt });
   for (const { offset, ...problem } of outline.problems) problems.push({ ...problem, line: lineAt(offset) });
   if (problems.length + headProblems.length > 0) return broken(file, line, [...headProblems, ...problems]);
-  return { ...head, kind: "milestone", plain, sections, phases, subtasks, byId, lineAt };
+  // Spelt out, since spreading `head` shows in the time of a query on a large plan.
+  return {
+    kind: "milestone",
+    slug,
+    file,
+    text,
+    plain,
+    frontMatter,
+    name,
+    status,
+    created,
+    updated,
+    line,
+    order,
+    sections,
+    phases,
+    subtasks,
+    byId,
+    lineAt,
+  };
 }
 
 export function broken(file: string, line: string | undefined, problems: readonly Problem[]): BrokenMilestone {
