@@ -26,7 +26,7 @@ const MOST_URGENT_FIRST = [1, 4, 3];
 export async function autobuild(caller: Caller, options: AutobuildOptions = {}): Promise<RunResult> {
   const started = Date.now();
   requireCount("jobs", options.jobs);
-  requireCount("max", options.max);
+  if (options.max !== Infinity) requireCount("max", options.max);
   const early: string[] = [];
   const project = await projectOf({ ...caller, warn: (text) => early.push(text) }, options);
   if (!options.dryRun) refuseWriting(project);

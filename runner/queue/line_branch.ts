@@ -38,7 +38,7 @@ export class LineBranch {
   /** Where the remote's copy was, `""` for absent, when each tip was seen. It is never ahead of that tip. */
   readonly #remoteUnder = new Map<string | undefined, string>();
   #seen: string | undefined;
-  #fetchedAt = 0;
+  #fetched = { at: 0, isAbsent: false };
 
   constructor(host: Host, line: string, isPushed: boolean) {
     this.#host = host;
@@ -127,13 +127,13 @@ export class LineBranch {
 
   async #fetch(maxAgeMs: number): Promise<string | undefined> {
     const tracking = remoteLineRef(this.#line);
-    if (Date.now() - this.#fetchedAt >= maxAgeMs) {
+    if (Date.now() - this.#fetched.at >= maxAgeMs) {
       const cause = await fetchRefs(this.#host.project.git, [`+${this.ref}:${tracking}`]);
       if (cause && !isMissingRef(cause)) throw remoteFailure(`fetch ${this.name}`, cause);
-      this.#fetchedAt = Date.now();
-      if (cause) return undefined;
+      this.#fetched = { at: Date.now(), isAbsent: cause !== undefined };
     }
-    return this.#host.objects.resolve(tracking);
+    // Git leaves the tracking ref of a branch that was deleted.
+    return this.#fetched.isAbsent ? undefined : this.#host.objects.resolve(tracking);
   }
 
   /** Commits that only this clone has, such as a person's fix, go out with the next landing. */

@@ -65,6 +65,7 @@ export async function howToPublish(project: Project, line: string): Promise<"pus
 
 async function fetchOrWarn({ git, signal, warn }: Project, { remote, remoteRef, ref }: Upstream): Promise<void> {
   const cause = await fetchRefs(git, [`+${remoteRef}:${ref}`], { remote, timeoutMs: FETCH_MS, signal });
-  if (!cause || isMissingRef(cause) || signal?.aborted) return;
+  // A line needn't have been pushed yet.
+  if (!cause || signal?.aborted || (isMissingRef(cause) && remoteRef.startsWith(lineRef("")))) return;
   warn(`cannot fetch ${ref.replace("refs/remotes/", "")}, so its last known state is used: ${cause}`);
 }

@@ -1,11 +1,11 @@
 import { type Halt, haltsOf } from "../gates/halts.ts";
 import { holdFinder } from "../gates/read_gates.ts";
 import { dependencyFaults } from "../plan/dependency_faults.ts";
-import { milestoneFile } from "../plan/files.ts";
 import type { Milestone } from "../plan/milestone.ts";
 import { type Survey, surveyMilestone } from "../plan/pick.ts";
 import { brokenAmong, currentMilestone, readEach, refuseFaults } from "../plan/read_plan.ts";
-import { errorIn, type Fault } from "../text/fault.ts";
+import { OpsError } from "../text/errors.ts";
+import type { Fault } from "../text/fault.ts";
 import { checkpointFile, dueCheckpoints, type Situation } from "./situation.ts";
 
 export interface Question {
@@ -43,7 +43,7 @@ export function decide(situation: Situation, question: Question): Decision {
   if (halts.length > 0 && !question.looksPastGates) return idle;
 
   const milestone = milestoneInHand(situation, question);
-  const faults = question.isByHand ? [] : faultsInTheWay(situation, question, milestone);
+  const faults = question.isByHand ? [] : faultsInTheWay(situation, question.line, milestone);
   if (faults.length > 0) return { ...idle, kind: unless("broken"), faults };
   if (!milestone) return idle;
 
@@ -63,8 +63,10 @@ export function byHand({ line, slug }: Milestone): Question {
 }
 
 /** Throws the faults of a broken line. A gate is the answer even when the plan behind it has some. */
-export function refuseBroken({ kind, situation, faults }: Decision): void {
+export function refuseBroken({ kind, situation, faults, question: { line, milestone } }: Decision): void {
   if (kind === "broken") refuseFaults(situation.files, faults);
+  const isMisplaced = kind === "finished" && milestone !== undefined && situation.plan.find(milestone)?.line !== line;
+  if (isMisplaced) throw new OpsError(`line ${line} has no milestone ${milestone}`);
 }
 
 /** All that halts a line, written or due, with paths as a person finds them. */
@@ -86,16 +88,8 @@ function milestoneInHand(situation: Situation, { line, milestone: chosen }: Ques
   return currentMilestone(readEach(chosen === undefined ? heads : heads.filter(({ slug }) => slug === chosen)));
 }
 
-function faultsInTheWay(
-  { plan, headsOf }: Situation,
-  { line, milestone: chosen }: Question,
-  inHand?: Milestone,
-): Fault[] {
+function faultsInTheWay({ plan, headsOf }: Situation, line: string, inHand?: Milestone): Fault[] {
   const broken = [...plan.brokenHeads.filter((head) => (head.line ?? line) === line), ...brokenAmong(headsOf(line))];
   if (broken.length > 0) return broken.flatMap(({ faults }) => faults);
-  if (chosen === undefined || plan.find(chosen)?.line === line) {
-    return inHand ? dependencyFaults([inHand], plan.find) : [];
-  }
-  const message = `line ${line} has no milestone ${chosen}`;
-  return [errorIn(milestoneFile(chosen), { line: 1, message, fix: "leave out the line, or --milestone" })];
+  return inHand ? dependencyFaults([inHand], plan.find) : [];
 }

@@ -33,8 +33,9 @@ const FAULTS_SHOWN = 10;
 
 /** Throws the errors among `faults`, if there are any. */
 export function refuseErrors(faults: readonly Fault[]): void {
-  const errors = faults.filter((fault) => fault.severity === "error");
-  if (errors.length === 0) return;
-  const more = errors.length > FAULTS_SHOWN ? `\nand ${errors.length - FAULTS_SHOWN} more: ops check` : "";
-  throw new PlanFaults(errors.slice(0, FAULTS_SHOWN).map(formatFault).join("\n") + more);
+  const [first, ...others] = faults.filter((fault) => fault.severity === "error");
+  if (!first) return;
+  const rest = others.length >= FAULTS_SHOWN ? `and ${others.length + 1 - FAULTS_SHOWN} more: ops check` : undefined;
+  const more = [...others.slice(0, FAULTS_SHOWN - 1).map(formatFault), rest].filter(Boolean).join("\n");
+  throw new PlanFaults(`${first.file}:${first.line}: ${first.message}`, { fix: first.fix, and: more });
 }

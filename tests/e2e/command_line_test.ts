@@ -75,3 +75,17 @@ scenario("a claim carries the identity that git has now, wherever that was chang
     "Second",
   ]);
 });
+
+scenario(
+  "a milestone of another line is the command's fault, and a plan's fault has its fix as a detail",
+  async (scratch) => {
+    const project = scratch.project({ milestones: { a: ["1.1 A"], b: milestone(["1.1 B"], { line: "web" }) } });
+    assert.match(
+      (await project.ops("autobuild web --milestone a", { exit: 1 })).stderr,
+      /error: line web has no milestone a\n/,
+    );
+    project.replace(".milestones/a.md", "[ ]", "[?]");
+    const { summary, details } = await project.json("context", { exit: 1 });
+    assert.deepEqual([summary, Object.keys(details)], [".milestones/a.md:13: [?] isn't a state", ["fix"]]);
+  },
+);

@@ -114,3 +114,22 @@ for (const [store, setUp] of [["a shared branch", withSharedBranch], ["a central
     },
   );
 }
+
+scenario("a line that was deleted on the remote is made again, with one run of the checks", async (scratch) => {
+  // The check outlasts a look by the free worker, which must not bring the old tracking ref back to life.
+  const check =
+    '[ -z "$OPS_TASK" ] || { echo x >> "$SCRATCH/checked"; [ $(grep -c . "$SCRATCH/checked") -lt 3 ] && sleep 1.2; }';
+  const { ana, remote } = await withSharedBranch(scratch, { verify: [check], attempts: 1 });
+  remote.git("branch", "line/main", "main");
+  ana.git("fetch", "-q");
+  ana.git("branch", "line/main", "origin/line/main");
+  remote.git("branch", "-D", "line/main");
+  await ana.ops("autobuild --jobs 2");
+  assert.deepEqual([remote.landed(), scratch.lines("checked").length], [["m/1.1"], 1]);
+});
+
+scenario("a base whose upstream branch is gone is built on with a warning", async (scratch) => {
+  const { ana, remote } = await withSharedBranch(scratch, {});
+  remote.git("branch", "-m", "main", "trunk");
+  assert.match((await ana.ops("autobuild")).stderr, /warning: cannot fetch origin\/main/);
+});
