@@ -37,5 +37,5 @@ export function refuseErrors(faults: readonly Fault[]): void {
   if (!first) return;
   const rest = others.length >= FAULTS_SHOWN ? `and ${others.length + 1 - FAULTS_SHOWN} more: ops check` : undefined;
   const more = [...others.slice(0, FAULTS_SHOWN - 1).map(formatFault), rest].filter(Boolean).join("\n");
-  throw new PlanFaults(`${first.file}:${first.line}: ${first.message}`, { fix: first.fix, and: more });
+  throw new PlanFaults(`${first.file}:${first.line}: ${first.message}`, { fix: first.fix, and: more || undefined });
 }
