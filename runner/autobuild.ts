@@ -13,7 +13,7 @@ import { formatCost } from "../src/text/format.ts";
 import { oneLine, plural } from "../src/text/plain.ts";
 import { maskedError } from "../src/workspace/secrets.ts";
 import { noteKeyVariables } from "./loop/picker.ts";
-import { releaseLostClaims } from "./loop/recover.ts";
+import { releaseLostClaims, restoreClaimRecords } from "./loop/recover.ts";
 import { type AutobuildOptions, openRun, type Run } from "./loop/run.ts";
 import { EXIT_CODES, runLine } from "./loop/run_line.ts";
 
@@ -37,7 +37,7 @@ export async function autobuild(caller: Caller, options: AutobuildOptions = {}):
   try {
     run.emit({ type: "run-started", run: run.id, lines, jobs });
     early.forEach(run.project.warn);
-    if (!options.dryRun) await releaseLostClaims(run.project);
+    if (!options.dryRun) await restoreClaimRecords(run.project).then(() => releaseLostClaims(run.project));
     const [results] = await Promise.all([
       Promise.all(lines.map(async (line) => {
         const result = await (options.dryRun ? dryRunLine(run, line) : runLine(run, line, jobsOf(line)));
@@ -52,7 +52,7 @@ export async function autobuild(caller: Caller, options: AutobuildOptions = {}):
     if (!options.dryRun) notifyOfEnd(run, result);
     return result;
   } finally {
-    run.close();
+    await run.close();
   }
 }
 

@@ -7,8 +7,11 @@ import { OpsError } from "../../src/text/errors.ts";
 import { type Failure, failure, lastLines } from "../../src/text/failure.ts";
 import { addCall } from "../../src/text/format.ts";
 import { oneLine } from "../../src/text/plain.ts";
-import { prepare } from "../../src/workspace/prepare.ts";
+import { captureTree } from "../../src/workspace/capture.ts";
+import { prepareForAgent } from "../../src/workspace/prepare.ts";
+import type { Workspace } from "../../src/workspace/workspace.ts";
 import { type Attempt, contextOf, type Job, type Usage } from "./job.ts";
+import { planPrompt } from "./prompt.ts";
 
 const FIRST_BACKOFF_MS = 2000;
 const MINUTE_MS = 60_000;
@@ -22,7 +25,8 @@ export type Answer =
   | { kind: "over-budget" }
   | Failure;
 
-type Ask = Pick<AgentRequest, "phase" | "prompt">;
+/** With no `workspace`, the call is made in the job's own. */
+type Ask = Pick<AgentRequest, "phase" | "prompt"> & { workspace?: Workspace };
 
 export function budgetLeft({ budgetUsd }: LineSettings, { spent }: Usage): number | undefined {
   // Rounded, or ten calls of $0.10 would leave a sliver of $1.
@@ -82,22 +86,27 @@ export async function askAgent(job: Job, attempt: Attempt, ask: Ask): Promise<{ 
   }
 }
 
-/** Whatever a read-only call wrote all the same is undone, which leaves the files as `tree` has them. */
-export async function askReadOnly(
-  job: Job,
-  attempt: Attempt,
-  { tree, ...ask }: Ask & { tree: string },
-): Promise<Answer> {
+/** Whatever a call for a plan wrote all the same is undone. */
+export async function askForPlan(job: Job, attempt: Attempt): Promise<Answer> {
+  const { workspace } = job;
+  const before = await captureTree(workspace, attempt.parent);
   try {
-    return (await askAgent(job, attempt, ask)).answer;
+    return (await askAgent(job, attempt, { phase: "plan", prompt: planPrompt(job) })).answer;
   } finally {
-    if (await job.workspace.capture() !== tree) {
-      await prepare({ ...contextOf(job, attempt.number), signal: undefined }, { tree, head: attempt.parent });
+    if (await captureTree(workspace, attempt.parent) !== before) {
+      await prepareForAgent({ ...contextOf(job, attempt.number), signal: undefined }, {
+        tree: before,
+        head: attempt.parent,
+      });
     }
   }
 }
 
-async function callAndCount(job: Job, attempt: number, ask: Ask & { session?: Session }): Promise<AgentResult> {
+async function callAndCount(
+  job: Job,
+  attempt: number,
+  { workspace, ...ask }: Ask & { session?: Session },
+): Promise<AgentResult> {
   const { usage, record, line: { settings } } = job;
   job.emit({ type: "phase", phase: ask.phase, attempt });
   const started = Date.now();
@@ -105,7 +114,7 @@ async function callAndCount(job: Job, attempt: number, ask: Ask & { session?: Se
     ...ask,
     model: modelFor(settings, details(job.subtask).complexity),
     budgetUsd: budgetLeft(settings, usage),
-    context: contextOf(job, attempt),
+    context: contextOf(job, attempt, workspace),
     onActivity: (text) => job.emit({ type: "activity", text }),
   });
   const { status, costUsd, tokens } = result;

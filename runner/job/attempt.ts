@@ -4,13 +4,15 @@ import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
 import { type Failure, failure } from "../../src/text/failure.ts";
 import { plainText } from "../../src/text/plain.ts";
-import { submit } from "../queue/candidate.ts";
-import type { GuardedChange, Submission } from "../queue/land.ts";
-import { askAgent, askReadOnly } from "./ask_agent.ts";
+import { type Candidate, namingHidden, submit } from "../queue/candidate.ts";
+import type { Audited, GuardedChange, Submission } from "../queue/land.ts";
+import { keepAside } from "./aside.ts";
+import { askAgent, askForPlan } from "./ask_agent.ts";
 import { guard } from "./guard.ts";
 import { type Attempt, contextOf, type Job, type JobResult } from "./job.ts";
-import { buildPrompt, planPrompt, reviewPrompt } from "./prompt.ts";
-import { followTip, startWorktree, stillInConflict } from "./worktree.ts";
+import { auditChange, review } from "./judge.ts";
+import { buildPrompt } from "./prompt.ts";
+import { applyFix, followTip, startWorktree, stillInConflict } from "./worktree.ts";
 
 const NO_CHANGE = "the agent changed nothing (plans, gates, ignored files and what `setup` made don't count)";
 
@@ -45,7 +47,7 @@ export async function buildSubtask(job: Job): Promise<JobResult> {
   return { kind: "exhausted" };
 }
 
-/** Plan, build, guard, review, then check and land. Each step adds what it learnt to the one before. */
+/** Plan, build, fix, guard, review, then check and land. Each step adds what it learnt to the one before. */
 async function attempt(job: Job, input: Attempt): Promise<JobResult | Retry> {
   if (input.undo.length > 0) await job.workspace.restore(input.undo, input.parent);
 
@@ -57,17 +59,45 @@ async function attempt(job: Job, input: Attempt): Promise<JobResult | Retry> {
   const built = { ...planned, session, conflicts: await stillInConflict(job.workspace, input.conflicts) };
   if (answer.kind !== "finished") return retryOrEnd(answer, built);
 
-  const { parent, undo, change } = await guard(job, built.parent);
+  await applyFix(job, built);
+  const { parent, undo, change } = await guard(job.workspace, built.parent, { ...job.line, subtask: job.subtask });
   const guarded = { ...built, parent, undo };
   if (change.kind === "failed") return retryOrEnd(change, guarded);
-  if (change.files.length === 0 && !answer.isSatisfied) return retryOrEnd(failure(NO_CHANGE, answer.text), guarded);
+  if (change.files.length === 0 && !answer.isSatisfied) {
+    return retryOrEnd(namingHidden(failure(NO_CHANGE, answer.text), change.hidden), guarded);
+  }
 
   const objection = job.line.settings.review ? await review(job, guarded, change) : undefined;
   if (objection) return retryOrEnd(objection, guarded);
 
-  const verdict = await submit(job.line, submissionOf(job, guarded, change));
+  const verdict = await checkAndLand(job, guarded, change);
   if (verdict.kind !== "failed") return verdict;
   return retryOrEnd(verdict, await followTip(job, guarded, verdict.candidate));
+}
+
+/** An audit takes minutes, so it is made outside the line's turn, and the change then queues again. */
+async function checkAndLand(
+  job: Job,
+  input: Attempt,
+  change: GuardedChange,
+): Promise<JobResult | Failure & { candidate: Candidate }> {
+  const { subtask, claim, record, line, emit, workspace } = job;
+  const submission = (audited?: Audited): Submission => ({
+    ...{ subtask, claim, change, audited, emit, attempts: input.number, cost: record.current.cost },
+    context: contextOf(job, input.number, line.checker),
+    enter: (phase) => emit({ type: "phase", phase, attempt: input.number }),
+    keepHidden: (files) => keepAside(job, workspace, { ...change, files }),
+  });
+  let audited: Audited | undefined;
+  for (;;) {
+    const verdict = await submit(line, submission(audited));
+    if (verdict.kind !== "needs-audit") return verdict;
+    const answer = await auditChange(job, input, { change, broken: verdict.broken });
+    if (answer.kind !== "passed") {
+      return answer.kind === "failed" ? { ...answer, candidate: verdict.candidate } : answer;
+    }
+    audited = { ...verdict, reason: answer.reason };
+  }
 }
 
 function retryOrEnd(result: JobResult | Failure, last: Attempt): JobResult | Retry {
@@ -76,22 +106,12 @@ function retryOrEnd(result: JobResult | Failure, last: Attempt): JobResult | Ret
     : result;
 }
 
-function submissionOf(job: Job, { number }: Attempt, change: GuardedChange): Submission {
-  const { subtask, claim, record, line, emit } = job;
-  return {
-    ...{ subtask, claim, change, emit, attempts: number, cost: record.current.cost },
-    context: contextOf(job, number, line.checker),
-    enter: (phase) => emit({ type: "phase", phase, attempt: number }),
-  };
-}
-
 /** A `[complejo]` subtask with no plan gets one written first. */
 async function planFor(job: Job, input: Attempt): Promise<{ kind: "planned"; plan?: string } | JobResult | Failure> {
   if (details(job.subtask).complexity !== "complejo" || input.plan !== undefined) {
     return { kind: "planned", plan: input.plan };
   }
-  const tree = await job.workspace.capture();
-  const answer = await askReadOnly(job, input, { phase: "plan", prompt: planPrompt(job), tree });
+  const answer = await askForPlan(job, input);
   if (answer.kind !== "finished") return answer;
   const plan = plainText(answer.text).trim();
   if (!plan) return failure("the agent gave an empty plan");
@@ -103,16 +123,4 @@ async function planFor(job: Job, input: Attempt): Promise<{ kind: "planned"; pla
     if (typeof written !== "string") draft.write(planFile(claimed.subtask), `${plan}\n`);
     return { kind: "planned", plan: typeof written === "string" ? written : plan };
   }, { summary: `plan ${claim.hito} ${claim.id}` });
-}
-
-async function review(
-  job: Job,
-  input: Attempt,
-  { parent, tree }: GuardedChange,
-): Promise<JobResult | Failure | undefined> {
-  const diff = await job.workspace.git.run(["diff-tree", "-r", "-p", "-M", parent, tree]);
-  const answer = await askReadOnly(job, input, { phase: "review", prompt: reviewPrompt(job, input, diff), tree });
-  if (answer.kind === "blocked") return failure("the review found problems", answer.question);
-  if (answer.kind === "failed") return failure(`the review gave no verdict: ${answer.why}`, answer.output);
-  return answer.kind === "finished" ? undefined : answer;
 }

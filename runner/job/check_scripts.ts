@@ -6,6 +6,8 @@ import shellQuote from "shell-quote";
 export interface CheckScripts {
   /** Scripts that a check executes. */
   files: Set<string>;
+  /** Files that a check is given as its settings. */
+  named: Set<string>;
   /** For each `package.json` or `deno.json`, the entries that a check runs. */
   entries: Map<string, Set<string>>;
 }
@@ -26,6 +28,11 @@ const READER =
   /^(cat|grep|test|\[|ls|cp|mv|rm|diff|cmp|chmod|echo|printf|git|sed|shellcheck|shfmt|eslint|prettier|tsc|pytest|go|cargo|mypy|ruff)$/;
 const LOOKS_LIKE_A_CHECK = /\.sh$|(^|[/_.-])(tests?|checks?|verify|lint|spec|ci)([/_.-]|$)/i;
 const FOLDER_FLAG = /^(--prefix|--cwd|--dir|-C)$/;
+const SETTINGS_FLAG = /^--(\w+-)?(config(-?file)?|rcfile|project|require|import|loader|opts|ignore-path|makefile)$/;
+/** A short flag means something else to each program. */
+const SHORT_SETTINGS_FLAG =
+  /\b(g?make -f|tsc -p|(node|mocha|tape) -r|(pytest|tox|eslint|jest|vitest|rollup|webpack|playwright|rubocop|phpunit) -c)$/;
+
 const WORKSPACE_WORD = /^(-w|-ws|-r|-F|--recursive|--filter|(--)?workspaces?)(=|$)/;
 
 /**
@@ -36,10 +43,10 @@ export async function findCheckScripts(
   { checks, ownChecks, packages }: Checks,
   read: (path: string) => Promise<string | undefined>,
 ): Promise<CheckScripts> {
-  const found: CheckScripts = { files: new Set(), entries: new Map() };
+  const found: CheckScripts = { files: new Set(), named: new Set(), entries: new Map() };
 
   async function followEntries(manifest: string, names: readonly string[]): Promise<void> {
-    const entries = entriesOf(await read(manifest));
+    const entries = scriptsOf(await read(manifest));
     const seen = found.entries.get(manifest) ?? new Set();
     found.entries.set(manifest, seen);
     for (const name of names) {
@@ -65,6 +72,12 @@ export async function findCheckScripts(
         if (isDirect || SHELL.test(name) || LOOKS_LIKE_A_CHECK.test(path)) found.files.add(posix.join(folder, path));
       };
       if (program.includes("/")) executes(program);
+      for (const [index, arg] of args.entries()) {
+        const [flag = "", value = args[index + 1]] = arg.split("=");
+        const isSettings = SETTINGS_FLAG.test(flag) ||
+          words.some((word) => SHORT_SETTINGS_FLAG.test(`${word} ${flag}`));
+        if (isSettings && value) found.named.add(posix.join(folder, value));
+      }
       if (name === "cd") folder = posix.join(folder, operands[0] ?? "");
       else if (SHELL.test(name) && args.some((arg) => /^-\w*c$/.test(arg))) {
         await follow(operands.join("\n"), folder, isDirect);
@@ -88,7 +101,7 @@ export async function findCheckScripts(
 }
 
 /** The scripts of a `package.json`, or the tasks of a `deno.json`. */
-export function entriesOf(manifest: string | undefined): Record<string, unknown> {
+export function scriptsOf(manifest: string | undefined): Record<string, unknown> {
   const parsed = parseJsonc((manifest ?? "").replace(/^\ufeff/, ""));
   return { ...parsed?.scripts, ...parsed?.tasks };
 }

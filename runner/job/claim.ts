@@ -37,6 +37,7 @@ export async function claimReady(
   const record: ClaimRecord = {
     ...{ token, run, process: thisProcess(), line: question.line, hito, id, text: details(chosen).text },
     taskKey: taskKey(seen, chosen),
+    allow: details(chosen).allowed,
     started: new Date().toISOString(),
   };
   claimRecords(project).write(token, record);
@@ -59,7 +60,19 @@ export async function releaseClaim(
   claim: ClaimRecord,
   request?: ActionRequest,
 ): Promise<string | undefined> {
-  const released = await changePlan(project, (draft) => {
+  const released = await freeClaimed(project, claim, request);
+  if (!released) lostClaimRecords(project).write(claim.token, claim);
+  claimRecords(project).remove(claim.token);
+  return released?.file;
+}
+
+/** The plan's side of a release. Gives nothing when no subtask carries the claim. */
+export function freeClaimed(
+  project: Project,
+  claim: Pick<ClaimRecord, "token" | "hito" | "id">,
+  request?: ActionRequest,
+): Promise<{ file?: string } | undefined> {
+  return changePlan(project, (draft) => {
     const claimed = findClaimed(draft, claim);
     if (!claimed) return undefined;
     // The action is written first, so that no crash leaves the subtask free without it.
@@ -67,9 +80,6 @@ export async function releaseClaim(
     draft.edit(claimed.milestone, markSubtask(claimed.milestone, claimed.subtask, { state: " " }));
     return { file };
   }, { summary: `release ${claim.hito} ${claim.id}` });
-  if (!released) lostClaimRecords(project).write(claim.token, claim);
-  claimRecords(project).remove(claim.token);
-  return released?.file;
 }
 
 export interface ActionRequest {

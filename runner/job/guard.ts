@@ -1,121 +1,115 @@
-import { realpathSync } from "node:fs";
-import { join, posix, relative } from "node:path";
-import { isDeepStrictEqual } from "node:util";
-import picomatch from "picomatch";
-import { nulSeparated } from "../../src/git/git.ts";
+import { dirname, isAbsolute, join, normalize } from "node:path";
+import { textOfBlob } from "../../src/git/object_reader.ts";
+import { SYMLINK } from "../../src/git/read_changes.ts";
 import { inProject, projectPrefix } from "../../src/git/repository.ts";
 import { details } from "../../src/plan/details.ts";
 import type { Subtask } from "../../src/plan/milestone.ts";
+import { allowAnnotation } from "../../src/plan/subtask_body.ts";
 import type { LineSettings } from "../../src/settings/line_settings.ts";
-import { ifExists, readIfExists } from "../../src/system/files.ts";
+import { isWithin, realPath } from "../../src/system/files.ts";
 import { type Failure, failure } from "../../src/text/failure.ts";
-import { forgetSetup, MANIFESTS } from "../../src/workspace/prepare.ts";
-import type { Workspace } from "../../src/workspace/workspace.ts";
+import { shortList } from "../../src/text/plain.ts";
+import { patternFor } from "../../src/workspace/match_paths.ts";
+import { submoduleEdits } from "../../src/workspace/submodules.ts";
+import { type Workspace, workspacesFolder } from "../../src/workspace/workspace.ts";
 import type { GuardedChange } from "../queue/land.ts";
-import { entriesOf, findCheckScripts } from "./check_scripts.ts";
+import { sortChanges } from "./protect.ts";
 import { type Sifted, siftWork } from "./sift.ts";
-import { CONFLICT_MARKER } from "./worktree.ts";
 
-const ADDED_MARKER = new RegExp(`^\\+${CONFLICT_MARKER}`, "m");
+const SIZE_LIMIT = 50 * 2 ** 20;
+const NAMED = 10;
 
-/** What the guard looks at. */
-interface GuardInput {
-  workspace: Workspace;
-  line: { settings: LineSettings };
-  subtask: Subtask;
+/** What the guard found. It also gives the commit that the work is really on, and the protected paths to put back. */
+export interface Guarded {
+  change: GuardedChange | Failure;
+  parent: string;
+  undo: string[];
 }
 
-/**
- * Decides whether what the agent left on top of `given` may be checked at all. It also gives the commit that the work
- * is really on, and the protected paths to put back.
- */
+/** Decides whether what the agent left on top of `given` may be checked at all. */
 export async function guard(
-  job: GuardInput,
+  workspace: Workspace,
   given: string,
-): Promise<{ change: GuardedChange | Failure; parent: string; undo: string[] }> {
-  const { workspace, line: { settings } } = job;
-  const { parent, tree, changes, secrets } = await siftWork(workspace, given, settings.copy);
-  const refuse = (why: string, output = "") => ({ change: failure(why, output), parent, undo: [] });
-  if (settings.setup.length > 0 && changes.some(({ path }) => picomatch.isMatch(path, MANIFESTS, { dot: true }))) {
-    forgetSetup(workspace);
+  { settings, subtask }: { settings: LineSettings; subtask: Subtask },
+): Promise<Guarded> {
+  const { allowed: allow, checks: ownChecks } = details(subtask);
+  const sifted = await siftWork(workspace, given, { settings, allow });
+  const { parent, tree, changes, allowed, hidden } = sifted;
+  const refusal = (why: string, paths: readonly string[], advice: string): Failure => {
+    const patterns = paths.slice(0, NAMED).map((path) =>
+      patternFor(inProject(projectPrefix(workspace.host.project), path))
+    );
+    const opener = `A person can let it through by writing ${allowAnnotation(patterns)} on the subtask.`;
+    return failure(why, paths.length > 0 ? `${advice}\n${opener}` : advice);
+  };
+
+  const objection = await objectionTo(workspace, sifted);
+  if (objection) return { change: refusal(objection.why, objection.paths, objection.advice), parent, undo: [] };
+
+  const { touched, checkFiles } = await sortChanges(workspace, sifted, { settings, ownChecks });
+  if (touched.length > 0) {
+    const undo = touched.map(({ path }) => path);
+    const what = shortList(touched.map(({ path, entry }) => entry ? `the \`${entry}\` entry of ${path}` : path), NAMED);
+    const advice =
+      "It has been put back as it was. Leave it so, or if the subtask needs it, report that you are blocked.";
+    return { change: refusal(`the change touches a protected path: ${what}`, undo, advice), parent, undo };
   }
+  await workspace.pin(tree);
+  return { change: { kind: "guarded", parent, tree, files: changes, checkFiles, allowed, hidden }, parent, undo: [] };
+}
+
+/** The first thing wrong with what the files hold. `paths` are those that an `(allow: ...)` would let through. */
+async function objectionTo(
+  workspace: Workspace,
+  sifted: Sifted,
+): Promise<{ why: string; paths: string[]; advice: string } | undefined> {
+  const { secrets, allowed, sizes } = sifted;
   if (secrets.length > 0) {
-    return refuse(
-      `the change adds a secret in ${secrets.join(", ")}`,
-      "Secrets never land. Read them from the environment instead.",
-    );
+    const why = `the change adds a secret in ${shortList(secrets.map(({ path }) => path), NAMED)}`;
+    const paths = secrets.filter(({ isCertain }) => !isCertain).map(({ path }) => path);
+    return { why, paths, advice: "Secrets never land. Read them from the environment instead." };
   }
-  const unmerged = changes.filter((change) => ADDED_MARKER.test(change.addedLines()));
+  const unmerged = sifted.unmerged.filter((path) => !allowed.has(path));
   if (unmerged.length > 0) {
-    return refuse(`conflict markers are left in ${unmerged.map(({ path }) => path).join(", ")}`);
+    return {
+      why: `conflict markers are left in ${shortList(unmerged, NAMED)}`,
+      paths: unmerged,
+      advice: "Merge both sides.",
+    };
   }
-  if (workspace.submodules.length > 0) {
-    const edited = nulSeparated(
-      await workspace.git.run(["diff-files", "-z", "--name-only", "--ignore-submodules=none"]),
-    );
-    if (edited.length > 0) {
-      return refuse(`changes inside the submodule ${edited.join(", ")} can't land in this repository`);
+  const [edited] = await submoduleEdits(workspace, sifted.tree);
+  if (edited) {
+    const why = `changes inside the submodule ${edited.submodule} can't land in this repository`;
+    return { why, paths: [], advice: `They are in ${shortList(edited.files, NAMED)}.` };
+  }
+  for (const { path, before, after } of sifted.changes.filter(({ path }) => !allowed.has(path))) {
+    const size = sizes.get(path) ?? 0;
+    const wasThere = async (): Promise<boolean> =>
+      sifted.changes.some((other) => other.before.id === after.id) ||
+      await workspace.host.objects.sizeOf(before.id) > SIZE_LIMIT;
+    if (size > SIZE_LIMIT && !await wasThere()) {
+      const why = `${path} is ${Math.round(size / 2 ** 20)} MB, over the limit of ${
+        SIZE_LIMIT / 2 ** 20
+      } MB for a file that isn't in LFS`;
+      return { why, paths: [path], advice: "It would stay in the history for good." };
+    }
+    if (after.mode === SYMLINK && await leadsIntoWorktrees(workspace, path, after.id)) {
+      const advice = "It would dangle anywhere else. Make it relative, to a path of the repository.";
+      return {
+        why: `the link ${path} points into a worktree, or out of the repository beside one`,
+        paths: [path],
+        advice,
+      };
     }
   }
-
-  const touched = await protectedChanges(job, { parent, changes });
-  if (touched.length > 0) {
-    const what = touched.map(({ path, entry }) => entry ? `the \`${entry}\` entry of ${path}` : path).join(", ");
-    const change = failure(
-      `the change touches a protected path: ${what}`,
-      "It has been put back as it was. Leave it so.",
-    );
-    return { change, parent, undo: touched.map(({ path }) => path) };
-  }
-  return { change: { kind: "guarded", parent, tree, files: changes }, parent, undo: [] };
+  return undefined;
 }
 
-async function protectedChanges(
-  { workspace, line: { settings }, subtask }: GuardInput,
-  { parent, changes }: Pick<Sifted, "parent" | "changes">,
-): Promise<{ path: string; entry?: string }[]> {
-  const prefix = projectPrefix(workspace.host.project);
-  const isListed = settings.protect.length > 0
-    ? picomatch(settings.protect.flatMap(asGitignoreReadsIt), { dot: true })
-    : () => false;
-  const touched: { path: string; entry?: string }[] = changes.filter(({ path }) =>
-    path === ".gitmodules" || isListed(inProject(prefix, path))
-  );
-  const existing = changes.filter((change) => change.status !== "added" && !touched.includes(change));
-  if (existing.length === 0) return touched;
-
-  const readNew = (path: string): string | undefined => readIfExists(join(workspace.cwd, path));
-  const readOld = async (path: string): Promise<string | undefined> => {
-    const inTree = posix.join(prefix, path);
-    if (!changes.some((change) => change.path === inTree)) return readNew(path);
-    return (await workspace.git.attempt(["cat-file", "blob", `${parent}:${inTree}`])).stdout;
-  };
-  const packages = existing.map(({ path }) => posix.relative(prefix || ".", path)).filter((path) =>
-    path.endsWith("package.json")
-  );
-  const scripts = await findCheckScripts(
-    { checks: settings.verify ?? [], ownChecks: details(subtask).checks, packages },
-    readOld,
-  );
-  // A check may reach its script through a link.
-  const targets = [...scripts.files].map((file) =>
-    ifExists(() => relative(realpathSync(workspace.cwd), realpathSync(join(workspace.cwd, file))))
-  );
-  for (const { path, status } of existing) {
-    const own = posix.relative(prefix || ".", path);
-    if (scripts.files.has(own) || targets.includes(own)) touched.push({ path });
-    const names = [...scripts.entries.get(own) ?? []];
-    if (names.length === 0) continue;
-    const [before, after] = [entriesOf(await readOld(own)), entriesOf(status === "deleted" ? "" : readNew(own))];
-    const entry = names.find((name) => !isDeepStrictEqual(before[name], after[name]));
-    if (entry) touched.push({ path, entry });
+async function leadsIntoWorktrees({ host, tree }: Workspace, path: string, blob: string): Promise<boolean> {
+  const target = await textOfBlob(host.objects, blob) ?? "";
+  const worktrees = workspacesFolder(host.project);
+  if (isAbsolute(target)) {
+    return [worktrees, realPath(worktrees) ?? worktrees].some((folder) => isWithin(normalize(target), folder));
   }
-  return touched;
-}
-
-/** A folder protects what is in it, and a name with no slash is protected at any depth. */
-function asGitignoreReadsIt(glob: string): string[] {
-  const bare = glob.replace(/\/+$/, "");
-  const anchored = bare.includes("/") ? bare.replace(/^\.?\//, "") : `**/${bare}`;
-  return [anchored, `${anchored}/**`];
+  return !isWithin(join(tree, dirname(path), target), tree);
 }

@@ -1,12 +1,16 @@
 import { commitTree } from "../../src/git/git.ts";
+import { readChanges, reverting, SUBMODULE } from "../../src/git/read_changes.ts";
 import { fetchRefs, push } from "../../src/git/remote.ts";
 import { readLog, trailersOf } from "../../src/history/log.ts";
 import { KEPT_REFS, taskRecords } from "../../src/journal/tasks.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
-import { oneLine } from "../../src/text/plain.ts";
-import type { Workspace } from "../../src/workspace/workspace.ts";
+import { removeIfExists, writeByRename } from "../../src/system/files.ts";
+import { oneLine, shortList } from "../../src/text/plain.ts";
+import { submoduleEdits } from "../../src/workspace/submodules.ts";
+import { claimCopyIn, type Workspace } from "../../src/workspace/workspace.ts";
+import { keepAside, stashedTrees } from "./aside.ts";
 import type { JournaledJob } from "./job.ts";
-import { siftWork } from "./sift.ts";
+import { sift, type SiftRules, siftWork } from "./sift.ts";
 
 const ABANDONED = "Abandoned";
 
@@ -18,24 +22,68 @@ export async function keepWork(
 ): Promise<string | undefined> {
   const { host: { project, objects }, claim: { current: claim }, record } = job;
   if (!claim.workspace) return record.current.keptRef;
+  let work = await siftWork(workspace, claim.workspace.parent, siftRulesOf(job));
+  const { parent, hidden } = work;
+  const stashes = await stashedTrees(workspace);
+  // An agent that was stopped between `git stash` and its pop has all of its work there.
+  const stashed = work.changes.length === 0 ? stashes.pop() : undefined;
+  if (stashed) {
+    work = await sift(workspace, {
+      parent,
+      tree: stashed,
+      changes: await readChanges(project.git, parent, stashed),
+      hidden,
+    }, siftRulesOf(job));
+  }
 
-  const { copy } = lineSettings(project.settings, claim.line);
-  const { parent, tree, changes } = await siftWork(workspace, claim.workspace.parent, copy);
-  if (changes.length === 0) return record.current.keptRef;
+  const files = [...hidden, ...(await submoduleEdits(workspace, parent)).flatMap(({ files }) => files)];
+  const aside = await keepAside(job, workspace, { parent, tree: work.tree, files, stashes });
+  if (aside) {
+    const what = [...files, ...stashes.length > 0 ? ["its stash"] : []];
+    project.warn(`what ${claim.hito}/${claim.id} wrote outside its change is kept at ${aside}: ${shortList(what, 10)}`);
+  }
+  // A submodule's new commit may exist only in this worktree.
+  const links = work.changes.filter(({ path, after }) => after.mode === SUBMODULE && !work.allowed.has(path));
+  if (work.changes.length === links.length) return record.current.keptRef;
 
   const ref = keptRefOf(job);
   // Whatever the ref held stays reachable, as the second parent.
   const earlier = await objects.resolve(ref);
   const mark = options.isAbandoned ? `\n${ABANDONED}: the next attempt starts afresh\n` : "";
   const message = `Unfinished: ${claim.hito}/${claim.id} ${oneLine(claim.text, 60)}\n${mark}`;
+  const tree = await workspace.editTree(work.tree, reverting(links));
   const commit = await commitTree(project.git, tree, { parents: earlier ? [parent, earlier] : [parent], message });
   record.update({ keptRef: ref });
+  await storeKept(job, ref, commit);
+  return ref;
+}
+
+export async function storeKept(
+  { host: { project }, isPushed }: JournaledJob,
+  ref: string,
+  commit: string,
+): Promise<void> {
   await project.git.run(["update-ref", ref, commit], { updates: [ref] });
-  const pushed = job.isPushed ? await push(project.git, [{ ref, to: commit }]) : undefined;
+  const pushed = isPushed ? await push(project.git, [{ ref, to: commit }]) : undefined;
   if (pushed && pushed.kind !== "pushed") {
     project.warn(`cannot push ${ref}, so that work is only in ${project.root}: ${pushed.cause}`);
   }
-  return ref;
+}
+
+export function siftRulesOf({ host, claim: { current: { line, allow = [] } } }: JournaledJob): SiftRules {
+  return { settings: lineSettings(host.project.settings, line), allow };
+}
+
+/** Says where an agent may write from now on, in the journal and beside the files, so that either is enough to save them. */
+export function enterWorkspace({ claim }: JournaledJob, { folder, tree }: Workspace, parent: string): void {
+  claim.update({ workspace: { folder, tree, parent } });
+  writeByRename(claimCopyIn(folder), JSON.stringify(claim.current), { flush: true });
+}
+
+/** Frees the worktree, once its work has landed or is kept. */
+export function leaveWorkspace({ claim }: JournaledJob): void {
+  if (claim.current.workspace) removeIfExists(claimCopyIn(claim.current.workspace.folder));
+  claim.update({ workspace: undefined, landing: undefined });
 }
 
 /** The kept work that the next attempt should go on from, if there is any. */
@@ -64,6 +112,6 @@ export async function forgetTask(
   taskRecords(project).remove(record.key);
 }
 
-function keptRefOf({ claim: { current: claim }, record: { current: record } }: JournaledJob): string {
+export function keptRefOf({ claim: { current: claim }, record: { current: record } }: JournaledJob): string {
   return record.keptRef ?? `${KEPT_REFS}/${claim.hito.replace(/[^\w-]/g, "_")}/${claim.id}-${record.key.slice(0, 4)}`;
 }

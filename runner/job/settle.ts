@@ -6,12 +6,14 @@ import { landingSplices } from "../../src/line/evidence.ts";
 import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { fullId } from "../../src/plan/milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
+import { removeIfExists } from "../../src/system/files.ts";
 import { restated } from "../../src/text/errors.ts";
 import { oneLine, plural } from "../../src/text/plain.ts";
+import { claimCopyIn } from "../../src/workspace/workspace.ts";
 import { LineBranch } from "../queue/line_branch.ts";
 import { releaseClaim } from "./claim.ts";
 import type { Job, JobResult, JournaledJob } from "./job.ts";
-import { forgetTask, keepWork } from "./keep.ts";
+import { forgetTask, keepWork, leaveWorkspace } from "./keep.ts";
 
 /** Ends a job, however it went: the work is landed or kept, and the claim is gone. Throws what stops the line. */
 export async function settle(job: Job, result: JobResult): Promise<void> {
@@ -32,7 +34,7 @@ export async function settle(job: Job, result: JobResult): Promise<void> {
       "to go on": `fix that, then run: ops autobuild ${job.line.name}`,
     });
   });
-  claim.update({ workspace: undefined, landing: undefined });
+  leaveWorkspace(job);
 
   const { why, quote } = explain(record.current, result);
   const needsPerson = result.kind === "blocked" || result.kind === "exhausted";
@@ -63,6 +65,8 @@ export async function finishLanding(job: JournaledJob): Promise<boolean> {
 }
 
 async function forgetJob(job: JournaledJob): Promise<void> {
+  const { workspace } = job.claim.current;
+  if (workspace) removeIfExists(claimCopyIn(workspace.folder));
   await forgetTask(job);
   claimRecords(job.host.project).remove(job.claim.current.token);
 }

@@ -1,65 +1,83 @@
-import { posix } from "node:path";
+import { basename } from "node:path";
 import { parseGate } from "../../src/gates/gate.ts";
 import { ownKind } from "../../src/gates/own_paths.ts";
 import { countsAsCheckpoint } from "../../src/gates/read_gates.ts";
-import { type FileChange, readChanges } from "../../src/git/read_changes.ts";
+import { type FileChange, reverting } from "../../src/git/read_changes.ts";
 import { inProject, projectPrefix } from "../../src/git/repository.ts";
 import { CHECKPOINTS, PLANNING } from "../../src/plan/files.ts";
+import type { LineSettings } from "../../src/settings/line_settings.ts";
 import { diskFiles } from "../../src/store/disk_files.ts";
+import { isWithin } from "../../src/system/files.ts";
+import { capture, type Captured } from "../../src/workspace/capture.ts";
+import { matchPaths } from "../../src/workspace/match_paths.ts";
+import { inTree } from "../../src/workspace/prepare.ts";
 import { isSecretPath } from "../../src/workspace/secrets.ts";
 import type { Workspace } from "../../src/workspace/workspace.ts";
+import { scanChanges, type Scanned } from "./scan.ts";
 
-const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\\n|\s*\n\+\s*)\S|^\+-----BEGIN [A-Z ]*PRIVATE KEY/m;
-/** A shorter value, such as a development password, may well belong in the code. */
-const SHORTEST_LEAK = 20;
-
-/** An agent's work as a tree, with all that may never be stored taken out. */
-export interface Sifted {
-  /** The commit that it is a change to. */
-  parent: string;
-  tree: string;
-  changes: FileChange[];
-  /** The paths that were left out because they hold a secret. */
-  secrets: string[];
+/** What decides which parts of a subtask's change may be stored. */
+export interface SiftRules {
+  settings: Pick<LineSettings, "copy" | "cache">;
+  /** The patterns of its `(allow: ...)`. */
+  allow: readonly string[];
 }
 
-/** Captures a worktree, dropping changes to plans, gates and copied files, and setting secrets aside. */
-export async function siftWork(workspace: Workspace, given: string, copied: readonly string[]): Promise<Sifted> {
-  const { project, secrets: { values } } = workspace.host;
-  const parent = await workspace.forkFrom(given);
-  let tree = await workspace.capture();
-  const all = await readChanges(workspace.git, parent, tree);
+/** An agent's work as a tree, with all that may never be stored taken out. */
+export interface Sifted extends Captured, Pick<Scanned, "unmerged" | "sizes"> {
+  /** The commit that it is a change to. */
+  parent: string;
+  allowed: Set<string>;
+  /** What was left out because it holds a secret. A `(allow: ...)` opens only those that merely look as if they did. */
+  secrets: { path: string; isCertain: boolean }[];
+  /** The files that shouldn't stay in the worktree either. */
+  unwanted: string[];
+}
 
+/** Captures a worktree and sifts it. A source file with a secret stays there, for the agent to take that out. */
+export async function siftWork(workspace: Workspace, given: string, rules: SiftRules): Promise<Sifted> {
+  const parent = await workspace.forkFrom(given);
+  const sifted = await sift(workspace, { ...await capture(workspace, parent), parent }, rules);
+  if (sifted.unwanted.length > 0) await workspace.restore(sifted.unwanted, parent);
+  return sifted;
+}
+
+/** Drops changes to plans, gates, copied files and caches, and sets secrets aside. */
+export async function sift(
+  workspace: Workspace,
+  work: Captured & { parent: string },
+  { settings, allow }: SiftRules,
+): Promise<Sifted> {
+  const { parent, changes: all } = work;
+  const given = inTree({ workspace }, [...settings.copy, ...settings.cache]);
   const dropped = new Set<FileChange>();
   for (const change of all) {
-    const path = inProject(projectPrefix(project), change.path);
-    const isCopied = change.status === "added" &&
-      copied.some((copy) => `${path}/`.startsWith(posix.normalize(`${copy}/`)));
-    const kind = ownKind(path);
-    const isOwn = kind === "maybe-gate"
-      ? await isCheckpoint(workspace, change.path, [parent, tree])
-      : kind !== undefined;
-    if (isOwn || isCopied) dropped.add(change);
+    const kind = ownKind(inProject(projectPrefix(workspace.host.project), change.path));
+    const isOwn = kind === "maybe-gate" ? await isCheckpoint(workspace, change.path, [parent, work.tree]) : kind;
+    if (isOwn || (change.status === "added" && given.some((path) => isWithin(change.path, path)))) dropped.add(change);
   }
-  if (dropped.size > 0) tree = await workspace.restore([...dropped].map(({ path }) => path), parent);
+  const rest = all.filter((change) => !dropped.has(change));
+  const [matched, scanned] = await Promise.all([
+    matchPaths(workspace, allow, rest.map(({ path }) => path)),
+    scanChanges(workspace.host, parent, rest),
+  ]);
+  const allowed = new Set([...matched].flatMap(([path, isAllowed]) => isAllowed ? [path] : []));
 
-  const leaks = values.filter((value) => value.length >= SHORTEST_LEAK);
-  const isSecretFile = ({ path, status }: FileChange): boolean => status === "added" && isSecretPath(path);
-  const holdsSecret = (lines: string): boolean =>
-    PRIVATE_KEY.test(lines) || leaks.some((value) => lines.includes(value));
-  const secrets = all.filter((change) =>
-    !dropped.has(change) && (isSecretFile(change) || holdsSecret(change.addedLines()))
-  );
-  // A source file stays in the worktree, for the agent to take the secret out of it.
-  for (const indexOnly of [false, true]) {
-    const paths = secrets.filter((change) => isSecretFile(change) !== indexOnly).map(({ path }) => path);
-    if (paths.length > 0) tree = await workspace.restore(paths, parent, { indexOnly });
-  }
-  // A submodule's new commit exists only in this worktree.
-  const links = all.filter(({ isSubmodule }) => isSubmodule).map(({ path }) => path);
-  if (links.length > 0) tree = await workspace.restore(links, parent, { indexOnly: true });
-  const changes = all.filter((change) => !dropped.has(change) && !secrets.includes(change) && !change.isSubmodule);
-  return { parent, tree, changes, secrets: secrets.map(({ path }) => path) };
+  const gone = rest.filter(({ path, status }) => status === "deleted" && isSecretPath(path));
+  const isMoved = ({ path, after }: FileChange): boolean =>
+    gone.some((old) => old.before.id === after.id || basename(old.path) === basename(path));
+  const isSecretFile = (change: FileChange): boolean =>
+    change.status === "added" && isSecretPath(change.path) && !allowed.has(change.path) && !isMoved(change);
+  const secrets = new Set(rest.filter((change) =>
+    isSecretFile(change) || scanned.values.includes(change.path) ||
+    (scanned.shapes.includes(change.path) && !allowed.has(change.path))
+  ));
+  return {
+    ...{ ...work, allowed, unmerged: scanned.unmerged, sizes: scanned.sizes },
+    tree: await workspace.editTree(work.tree, reverting([...dropped, ...secrets])),
+    changes: rest.filter((change) => !secrets.has(change)),
+    secrets: [...secrets].map(({ path }) => ({ path, isCertain: scanned.values.includes(path) })),
+    unwanted: [...dropped, ...[...secrets].filter(isSecretFile)].map(({ path }) => path),
+  };
 }
 
 /** Whether a file in `checkpoints/` would count as a gate, before the change or after it. */

@@ -1,14 +1,14 @@
 import { nulSeparated } from "../../src/git/git.ts";
 import { OpsError } from "../../src/text/errors.ts";
 import { lastLines } from "../../src/text/failure.ts";
-import { prepare } from "../../src/workspace/prepare.ts";
+import { capture } from "../../src/workspace/capture.ts";
+import { runCommands } from "../../src/workspace/execute.ts";
+import { prepareForAgent } from "../../src/workspace/prepare.ts";
 import type { Workspace } from "../../src/workspace/workspace.ts";
 import type { Candidate } from "../queue/candidate.ts";
 import { type Attempt, contextOf, type Job } from "./job.ts";
-import { findKeptWork, keepWork } from "./keep.ts";
-
-/** The markers that ops hands to an agent are labelled with commits. */
-export const CONFLICT_MARKER = "(<{7}|>{7}) [0-9a-f]{40}";
+import { enterWorkspace, findKeptWork, keepWork, leaveWorkspace } from "./keep.ts";
+import { CONFLICT_MARKER } from "./scan.ts";
 
 /** Prepares the job's worktree at the line's tip, with any kept work on top. */
 export async function startWorktree(
@@ -26,7 +26,7 @@ export async function followTip(job: Job, last: Attempt, candidate: Candidate): 
   if (candidate.tip === last.parent || last.number >= job.line.settings.attempts) return last;
   await keepWork(job, job.workspace);
   // Half a checkout must not be mistaken for the agent's work after a crash.
-  job.claim.update({ workspace: undefined });
+  leaveWorkspace(job);
   await fillWorktree(job, last.number, candidate);
   return { ...last, parent: candidate.tip, conflicts: candidate.conflicts };
 }
@@ -34,12 +34,32 @@ export async function followTip(job: Job, last: Attempt, candidate: Candidate): 
 /** Those of `conflicts` that still hold both sides. */
 export async function stillInConflict({ git }: Workspace, conflicts: readonly string[]): Promise<string[]> {
   if (conflicts.length === 0) return [];
-  const { stdout } = await git.attempt(["grep", "-z", "-l", "--no-color", "-E", `^${CONFLICT_MARKER}`]);
+  const { stdout } = await git.attempt(["grep", "-z", "-l", "-a", "--no-color", "-E", `^${CONFLICT_MARKER}`]);
   return nulSeparated(stdout).filter((path) => conflicts.includes(path));
 }
 
+/** Runs `fix` on the agent's work. What it does to other files is undone, and the checks judge what it couldn't mend. */
+export async function applyFix(job: Job, { number, parent: given }: Attempt): Promise<void> {
+  const { workspace, line: { settings } } = job;
+  if (settings.fix.length === 0) return;
+  const parent = await workspace.forkFrom(given);
+  const before = await capture(workspace, parent);
+  if (before.changes.length === 0) return;
+  job.emit({ type: "phase", phase: "fix", attempt: number });
+  await workspace.pin(before.tree);
+  const own = new Set(before.changes.map(({ path }) => path));
+  try {
+    const { failure } = await runCommands(contextOf(job, number), settings.fix);
+    if (failure) job.host.project.warn(`\`fix\` didn't finish: ${failure.why}`);
+  } finally {
+    const others = (await capture(workspace, parent)).changes.map(({ path }) => path).filter((path) => !own.has(path));
+    if (others.length > 0) await workspace.restore(others, parent);
+  }
+}
+
 async function fillWorktree(job: Job, attempt: number, { tip, tree }: Pick<Candidate, "tip" | "tree">): Promise<void> {
-  const failure = await prepare(contextOf(job, attempt), { tree, head: tip });
+  if (tree !== tip) await job.workspace.pin(tree);
+  const failure = await prepareForAgent(contextOf(job, attempt), { tree, head: tip });
   // On top of unfinished work, `setup` may fail because of that work, which the agent is about to mend.
   if (failure && tree === tip && !job.isLineRed) {
     throw new OpsError(`setup ${failure.why}`, {
@@ -47,5 +67,5 @@ async function fillWorktree(job: Job, attempt: number, { tip, tree }: Pick<Candi
       "to go on": "run this again once it works",
     });
   }
-  job.claim.update({ workspace: { folder: job.workspace.folder, parent: tip } });
+  enterWorkspace(job, job.workspace, tip);
 }

@@ -2,9 +2,9 @@ import { projectPrefix } from "../../src/git/repository.ts";
 import { claimTokens, readLog, trailersOf } from "../../src/history/log.ts";
 import { type Landing, landingsOf, recordLanding } from "../../src/journal/landings.ts";
 import { journaledClaims } from "../../src/journal/runs.ts";
-import { writeDueCheckpoints } from "../../src/line/checkpoint.ts";
+import { writableCheckpoints, writeDueCheckpoints } from "../../src/line/checkpoint.ts";
 import { forgottenLandings, restoreLandings } from "../../src/line/restore.ts";
-import { dueCheckpoints, readSituation, type Situation, strayActions } from "../../src/line/situation.ts";
+import { readSituation, type Situation, strayActions } from "../../src/line/situation.ts";
 import { details } from "../../src/plan/details.ts";
 import { SETTINGS_FILE, textOf } from "../../src/plan/files.ts";
 import { fullId, type Milestone } from "../../src/plan/milestone.ts";
@@ -31,7 +31,7 @@ export async function repairedSituation(
     // A live claim's landing is its own run's to record.
     const live = new Set(known.length > 0 ? journaledClaims(project).live.map(({ token }) => token) : []);
     const forgotten = known.filter(({ token }) => !live.has(token));
-    if (forgotten.length === 0 && dueCheckpoints(situation, line).length === 0) return situation;
+    if (forgotten.length === 0 && writableCheckpoints(situation, line).length === 0) return situation;
 
     const { restored, checkpoints } = await changePlan(project, (draft) => ({
       restored: restoreLandings(draft, forgotten).map(({ file }) => draft.shown(file)),

@@ -1,6 +1,8 @@
 import { chooseAgent } from "../../src/agents/choose_agent.ts";
+import { stopHalts } from "../../src/gates/halts.ts";
 import { shortCommit } from "../../src/git/git.ts";
 import { fetchBase } from "../../src/history/tips.ts";
+import { dueClosing } from "../../src/line/closing.ts";
 import { confirmDecision } from "../../src/line/current_situation.ts";
 import { decide, type Decision, refuseBroken } from "../../src/line/decide.ts";
 import type { Situation } from "../../src/line/situation.ts";
@@ -15,6 +17,7 @@ import { budgetLeft } from "../job/ask_agent.ts";
 import { type Claimed, claimReady } from "../job/claim.ts";
 import { baseTip, codeDiffers, followBase } from "../queue/follow_base.ts";
 import { checkBaseline, type Line, openLine } from "../queue/line.ts";
+import { closeMilestone } from "./close_milestone.ts";
 import { isInterruption } from "./interruptions.ts";
 import { journalUnrecordedWork, repairedSituation } from "./lost_records.ts";
 import { recoverDeadRuns } from "./recover.ts";
@@ -68,6 +71,11 @@ export class Picker {
     const { project, options, emit } = this.#run;
     const name = this.#jobs.line;
     const situation = await repairedSituation(this.#run, name, maxAgeMs);
+    const closing = stopHalts(situation.gates.stops).length === 0 ? dueClosing(situation, name) : undefined;
+    if (closing) {
+      await this.#close(closing.slug);
+      return this.#decide(0);
+    }
     const decision = decide(situation, { line: name, milestone: options.milestone });
     refuseBroken(decision);
     const { milestone } = decision;
@@ -79,6 +87,20 @@ export class Picker {
     this.#progress = JSON.stringify(progress);
     const hasLostRecords = await this.#catchUp(line, { situation, milestone }, maxAgeMs);
     return hasLostRecords ? this.#decide(0) : confirmDecision(project, decision, line.branch.known);
+  }
+
+  async #close(hito: string): Promise<void> {
+    const line = this.#line ??= await this.#openLine();
+    const checkpoints = await this.#inTurn(line, (signal) => closeMilestone(line, hito, signal));
+    this.#run.project.signal?.throwIfAborted();
+    if (this.#jobs.error) throw this.#jobs.error;
+    if (this.#jobs.landed.some((task) => task.hito === hito)) this.#jobs.checkpoints.push(...checkpoints ?? []);
+  }
+
+  /** Does something in the line's turn. Gives `undefined` when it is interrupted. */
+  #inTurn<T>({ name, branch }: Line, action: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
+    return this.#run.interruptions.during(name, (signal) => branch.inTurn(() => action(signal), signal))
+      .catch((error) => isInterruption(error) ? undefined : Promise.reject(error));
   }
 
   /** With one job, the file's order; with more, the subtask that the longest chain waits for. */
@@ -121,21 +143,15 @@ export class Picker {
   /** Brings the base's new code into the line, and checks that. False when it was interrupted. */
   async #followBase(line: Line): Promise<boolean> {
     const base = await baseTip(line);
-    const follow = async (signal: AbortSignal): Promise<void> => {
+    const follow = async (signal: AbortSignal): Promise<true> => {
       const commit = await followBase(line, base);
       const failure = await checkBaseline(line, commit, signal);
       this.#jobs.isLineRed = failure !== undefined;
       if (failure) refuseRedLine(line, { commit, failure, isAllowed: this.#run.options.allowRed });
+      return true;
     };
-    try {
-      const hasMoved = !this.#checkedBase || await codeDiffers(line, this.#checkedBase, base);
-      if (hasMoved) {
-        await this.#run.interruptions.during(line.name, (signal) => line.branch.inTurn(() => follow(signal), signal));
-      }
-    } catch (error) {
-      if (isInterruption(error)) return false;
-      throw error;
-    }
+    const hasMoved = !this.#checkedBase || await codeDiffers(line, this.#checkedBase, base);
+    if (hasMoved && !await this.#inTurn(line, follow)) return false;
     this.#checkedBase = base;
     return true;
   }

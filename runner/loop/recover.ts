@@ -1,26 +1,30 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { clearAbandonedLocks } from "../../src/git/ref_locks.ts";
-import { track } from "../../src/journal/records.ts";
+import { parseRecord, track } from "../../src/journal/records.ts";
 import {
   type ClaimRecord,
   claimRecords,
+  claimSchema,
   journaledClaims,
   liveRuns,
   lostClaimRecords,
   runRecords,
 } from "../../src/journal/runs.ts";
 import { trackTask } from "../../src/journal/tasks.ts";
+import { details } from "../../src/plan/details.ts";
 import { findClaimed } from "../../src/plan/find_milestone.ts";
+import { readPlan } from "../../src/plan/read_plan.ts";
 import type { Project } from "../../src/project/project.ts";
 import { endLeftovers } from "../../src/system/descendants.ts";
-import { withLock } from "../../src/system/lock.ts";
+import { listIfExists, readIfExists, removeIfExists } from "../../src/system/files.ts";
+import { tryLock, withLock } from "../../src/system/lock.ts";
 import { isAlive } from "../../src/system/process_identity.ts";
 import { errorMessage } from "../../src/text/errors.ts";
 import type { Host } from "../../src/workspace/host.ts";
-import { Workspace } from "../../src/workspace/workspace.ts";
-import { releaseClaim } from "../job/claim.ts";
-import { keepWork } from "../job/keep.ts";
+import { claimCopyIn, Workspace, workspaceLock, workspacesFolder } from "../../src/workspace/workspace.ts";
+import { freeClaimed, releaseClaim } from "../job/claim.ts";
+import { keepWork, leaveWorkspace } from "../job/keep.ts";
 import { finishLanding } from "../job/settle.ts";
 import { isLinePushed } from "../queue/line_branch.ts";
 import type { Run } from "./run.ts";
@@ -49,11 +53,34 @@ export async function recoverDeadRuns(run: Run): Promise<void> {
         const text = `recovered ${claim.hito}/${claim.id}: ${await recoverClaim(run.host, claim)}`;
         run.emit({ type: "note", line: claim.line, text });
       } catch (error) {
-        const where = claim.workspace ? `; its work is in ${join(claim.workspace.folder, "tree")}` : "";
+        const where = claim.workspace ? `; its work is in ${claim.workspace.tree}` : "";
         project.warn(`cannot recover ${claim.hito}/${claim.id} yet${where}: ${errorMessage(error)}`);
       }
     }
   });
+}
+
+/** Writes again the claims that the journal has lost, as to a power cut, so that they are recovered like any other. */
+export async function restoreClaimRecords(project: Project): Promise<void> {
+  const claims = claimRecords(project);
+  for (const name of listIfExists(workspacesFolder(project)).filter((name) => name.startsWith("build"))) {
+    const file = claimCopyIn(join(workspacesFolder(project), name));
+    const release = existsSync(file) && await tryLock(workspaceLock(project, name));
+    if (!release) continue;
+    const copy = parseRecord(readIfExists(file), claimSchema);
+    if (copy && !claims.read(copy.token)) claims.write(copy.token, copy);
+    else if (!copy || !claims.read(copy.token)?.workspace) removeIfExists(file);
+    release();
+  }
+  // One with no copy had no work yet. The plan knows which subtask it held.
+  for (const token of claims.names().filter((token) => !claims.read(token))) {
+    const { milestones } = readPlan((await project.store.read({ maxAgeMs: Infinity })).files);
+    const held = milestones.flatMap(({ subtasks }) => subtasks).find((subtask) =>
+      details(subtask).claim?.token === token
+    );
+    if (held) await freeClaimed(project, { token, hito: held.hito, id: held.id });
+    claims.remove(token);
+  }
 }
 
 /** Frees the claims that this machine gave up for lost, and that have come back with an older plan. */
@@ -79,9 +106,9 @@ async function recoverClaim(host: Host, dead: ClaimRecord): Promise<string> {
   const isPushed = await isLinePushed(project, dead.line);
   const job = { host, claim, record: trackTask(project, dead.taskKey), isPushed };
   if (await finishLanding(job)) return "it had landed, and its record is now complete";
-  const workspace = dead.workspace && new Workspace(host, dead.workspace.folder);
+  const workspace = dead.workspace && new Workspace(host, dead.workspace.folder, dead.workspace.tree);
   const ref = workspace && existsSync(workspace.tree) ? await keepWork(job, workspace) : job.record.current.keptRef;
-  claim.update({ workspace: undefined, landing: undefined });
+  leaveWorkspace(job);
   await releaseClaim(project, claim.current);
   return ref ? `it resumes from its work at ${ref}` : "it starts again";
 }

@@ -39,7 +39,7 @@ export interface Run {
   readonly interruptions: Interruptions;
   readonly usage: Usage;
   emit(event: EventBody): void;
-  close(): void;
+  close(): Promise<void>;
 }
 
 /** Opens a run, and unless it is a dry one, records it as live. */
@@ -67,8 +67,10 @@ export async function openRun(
     ...{ id, options, host, project, workers, interruptions, emit },
     logFolder: logFolder(project, id),
     usage: { taken: 0, spent: NO_COST, limitedUntil: new Map() },
-    close() {
-      for (const part of [interruptions, workers, host]) part.close();
+    async close() {
+      interruptions.close();
+      await host.close();
+      workers.close();
       leave?.();
     },
   };

@@ -1,8 +1,7 @@
 import { join } from "node:path";
-import { claimRecords } from "../../src/journal/runs.ts";
 import { type Release, tryLock } from "../../src/system/lock.ts";
 import type { Host } from "../../src/workspace/host.ts";
-import { Workspace, workspaceLock, workspacesFolder } from "../../src/workspace/workspace.ts";
+import { holdsUnsavedWork, Workspace, workspaceLock, workspacesFolder } from "../../src/workspace/workspace.ts";
 
 /** One of a run's `--jobs` places to build. */
 export interface Worker {
@@ -33,10 +32,7 @@ export function openWorkerPool(host: Host, size: number): WorkerPool {
       const release = await tryLock(workspaceLock(host.project, `build-${number}`));
       if (!release) continue;
       releases.push(release);
-      // A claim that still names it has work there that isn't saved yet.
-      if (!claimRecords(host.project).all().some((claim) => claim.workspace?.folder === folder)) {
-        return new Workspace(host, folder);
-      }
+      if (!holdsUnsavedWork(host.project, folder)) return new Workspace(host, folder);
     }
   }
 

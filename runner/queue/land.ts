@@ -12,11 +12,13 @@ import { details } from "../../src/plan/details.ts";
 import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { isClosed, type Subtask } from "../../src/plan/milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
-import { TEST_OR_CHECK } from "../../src/review/test_paths.ts";
 import { RefMoved } from "../../src/store/store.ts";
 import type { Cost } from "../../src/text/format.ts";
+import { shortList } from "../../src/text/plain.ts";
 import type { WorkspaceContext } from "../../src/workspace/execute.ts";
+import { altersChecks, isSensitive } from "../../src/workspace/path_kinds.ts";
 import type { Line } from "./line.ts";
+import type { BrokenChecks } from "./retest.ts";
 
 const FILES_NAMED = 12;
 
@@ -26,6 +28,26 @@ export interface GuardedChange {
   parent: string;
   tree: string;
   files: FileChange[];
+  /** Those of them that have a say in how the checks run, and those that its `(allow: ...)` names. */
+  checkFiles: string[];
+  allowed: ReadonlySet<string>;
+  /** New source files that an ignore rule keeps out of it. */
+  hidden: string[];
+}
+
+/** A candidate that was green, and whose breaking of the earlier tests an audit has passed. */
+export interface Audited {
+  candidate: { tip: string };
+  green: Green;
+  broken: BrokenChecks;
+  reason: string;
+}
+
+/** What the checks showed of a candidate that passed them. */
+export interface Green {
+  checks: CheckResult[];
+  /** The hidden files that the checks don't make themselves. */
+  hidden: string[];
 }
 
 /** All that the queue knows of a job. It never reaches the builder's worktree. */
@@ -33,12 +55,15 @@ export interface Submission {
   readonly subtask: Subtask;
   readonly claim: Tracked<ClaimRecord>;
   readonly change: GuardedChange;
+  readonly audited?: Audited;
   readonly attempts: number;
   readonly cost: Cost;
   /** For its checks, in the line's checker. */
   readonly context: WorkspaceContext;
   enter(step: JobStep): void;
   emit(event: TaskEventBody): void;
+  /** Keeps hidden files on a ref, and gives that. */
+  keepHidden(files: readonly string[]): Promise<string | undefined>;
 }
 
 export type LandingResult =
@@ -51,19 +76,33 @@ export type LandingResult =
 export async function land(
   line: Line,
   submission: Submission,
-  { tip, commit, checks }: { tip: string; commit: string; checks: CheckResult[] },
+  { tip, commit, checks, hidden }: Green & { tip: string; commit: string },
 ): Promise<LandingResult | "line-moved"> {
-  const { claim, subtask, attempts, cost, change: { files } } = submission;
+  const { claim, subtask, attempts, cost, audited, change: { files, checkFiles } } = submission;
   const { token, hito, id, text } = claim.current;
   const sum = (key: "added" | "removed"): number => files.reduce((total, file) => total + file[key], 0);
-  const altered = files.filter(({ path, status }) => status !== "added" && TEST_OR_CHECK.test(path));
+  const flagged = (isFlagged: (file: FileChange) => boolean) =>
+    files.filter(isFlagged).map(({ path, status }) => ({
+      path,
+      isDeleted: status === "deleted",
+      isAdded: status === "added",
+    }));
+  const ref = await submission.keepHidden(hidden);
+  if (ref) {
+    line.host.project.warn(
+      `an ignore rule kept ${shortList(hidden, FILES_NAMED)} out of ${hito}/${id}; that is kept at ${ref}`,
+    );
+  }
   const landing: Landing = {
     ...{ token, line: line.name, hito, id, text, commit, checks, attempts, cost },
     handle: line.host.identity.handle,
     isSatisfied: files.length === 0,
     diffstat: { files: files.length, added: sum("added"), removed: sum("removed") },
     files: files.slice(0, FILES_NAMED).map(({ path }) => path),
-    alteredTests: altered.map(({ path, status }) => ({ path, isDeleted: status === "deleted" })),
+    alteredTests: flagged(({ path, status }) => altersChecks(path, status) || checkFiles.includes(path)),
+    sensitive: flagged(({ path }) => isSensitive(path)),
+    audit: audited && { broke: audited.broken.why, reason: audited.reason },
+    hidden: ref ? { paths: hidden.slice(0, FILES_NAMED), ref } : undefined,
   };
   submission.enter("land");
   claim.update({ landing });

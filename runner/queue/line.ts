@@ -41,7 +41,7 @@ export async function checkBaseline(line: Line, commit: string, signal: AbortSig
   if (checks.length + setup.length + copy.length === 0) return undefined;
   line.emit({ type: "baseline", line: name, commit, state: "started" });
   const context = contextIn(line.checker, { line: name, logFile: join(line.logFolder, `line-${name}.log`), signal });
-  const { failure } = await verifyCommit(context, { commit, checks });
+  const { failure } = await verifyCommit(context, { commit, checks, before: commit });
   line.emit({ type: "baseline", line: name, commit, state: failure ? "red" : "green" });
   return failure;
 }

@@ -1,7 +1,11 @@
 import type { WorkspaceContext } from "../workspace/execute.ts";
 
-/** `plan` and `review` calls only read. */
-export type AgentPhase = "plan" | "build" | "review";
+/** Only a `build` call writes. A `review` and an `audit` judge a change, and give a verdict. */
+export type AgentPhase = "plan" | "build" | "review" | "audit";
+
+export function isJudging(phase: AgentPhase): boolean {
+  return phase === "review" || phase === "audit";
+}
 
 /** What an agent is asked to do, and where. */
 export interface AgentRequest {
@@ -31,11 +35,11 @@ export interface Tokens {
 }
 
 export type AgentStatus =
-  /** It finished. In a review: the change passes. */
+  /** It finished. From a judge: the change passes. */
   | "done"
   /** It says that the work already exists. */
   | "satisfied"
-  /** It needs a person, and `text` is its question. In a review: the findings. */
+  /** It needs a person, and `text` is its question. From a judge: the findings. */
   | "blocked"
   /** A usage limit, until `resetsAt` when that is known. */
   | "limited"

@@ -1,6 +1,7 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import type { LineSettings } from "../settings/line_settings.ts";
 import { type Environment, hasSucceeded, type ProcessExit, type Stream } from "../system/child.ts";
+import { removeTree } from "../system/files.ts";
 import { oneLine } from "../text/plain.ts";
 import { describeExit, execute } from "../workspace/execute.ts";
 import { type AgentFolder, forgetConversations } from "../workspace/sandbox/agent_folders.ts";
@@ -16,10 +17,9 @@ export function modelFor({ model }: LineSettings, complexity: "simple" | "comple
 /** Gets one turn of an agent. What it says, and what it is seen to do, come back masked. */
 export async function callAgent(agent: Agent, request: AgentRequest): Promise<AgentResult> {
   const { secrets, workspace, signal } = request.context;
-  rmSync(workspace.temp, { recursive: true, force: true });
+  removeTree(workspace.temp);
   mkdirSync(workspace.temp);
-  // A review comes between two turns of the builder's conversation.
-  if (!request.session && request.phase !== "review") forgetConversations(workspace);
+  if (!request.session) forgetConversations(workspace);
 
   let latest: string | undefined;
   let pause: NodeJS.Timeout | undefined;

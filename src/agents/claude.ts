@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { homeFolder } from "../system/environment.ts";
+import { isJudging } from "./agent.ts";
 import { type Cli, describeTool } from "./cli_agent.ts";
 import type { CliError } from "./conclude.ts";
 
@@ -54,7 +55,7 @@ export const claude: Cli = {
       ...["-p", "--output-format", "stream-json", "--verbose", "--permission-prompts", "none"],
       ...phase === "build" ? BUILDING : READING,
       // The change under review must not get to instruct its reviewer through hooks or CLAUDE.md.
-      ...phase === "review" ? ["--setting-sources", "user"] : [],
+      ...isJudging(phase) ? ["--setting-sources", "user"] : [],
       ...model ? ["--model", model] : [],
       ...session ? ["--resume", session.id] : [],
       ...budgetUsd === undefined ? [] : ["--max-budget-usd", String(budgetUsd)],

@@ -13,6 +13,7 @@ const NOT_RUNNABLE = [126, 127];
 
 const reportSchema = z.object({
   status: z.optional(z.enum(["done", "satisfied", "blocked", "limited"])),
+  verdict: z.nullish(z.enum(["pass", "fail"])),
   reason: z.nullish(z.string()),
   resetsAt: z.nullish(z.number()),
   costUsd: z.nullish(z.number().check(z.nonnegative())),
@@ -24,6 +25,7 @@ const REPORTING: Record<AgentPhase, string> = {
     'If the work already exists, change nothing and write {"status": "satisfied"} there.',
   review:
     'Write {"status": "done"} to the file $OPS_RESULT to pass it, or {"status": "blocked", "reason": "<findings>"}.',
+  audit: 'Write {"verdict": "pass", "reason": "<why>"} to the file $OPS_RESULT, or the same with "fail".',
 };
 
 /** Any program as an agent: the prompt on its stdin, and perhaps a report in the file `$OPS_RESULT`. */
@@ -43,7 +45,7 @@ export function commandAgent(command: string): Agent {
         },
       });
       const report = readReport(resultFile);
-      const { status, reason, resetsAt, costUsd } = typeof report === "object" ? report : {};
+      const { status, verdict, reason, resetsAt, costUsd } = typeof report === "object" ? report : {};
       const known = { text: reason || tail, costUsd: costUsd ?? undefined, how };
       if (status === "blocked" || status === "limited") return { ...known, status, resetsAt: resetsAt ?? undefined };
       if (!hasSucceeded(exit)) {
@@ -51,7 +53,10 @@ export function commandAgent(command: string): Agent {
       }
       if (typeof report === "string") return { status: "failed", text: `$OPS_RESULT can't be read: ${report}` };
       if (request.phase === "plan") return { ...known, status: "done", text: plan };
-      if (request.phase === "review" && status !== "done") {
+      if (request.phase === "audit" && verdict) {
+        return { ...known, status: verdict === "pass" ? "done" : "blocked", text: reason ?? "" };
+      }
+      if (request.phase === "audit" || (request.phase === "review" && status !== "done")) {
         return { ...known, status: "failed", text: `no verdict in $OPS_RESULT\n${tail}` };
       }
       return { ...known, status: status ?? "done" };

@@ -1,5 +1,13 @@
 import { hasSucceeded, type ProcessExit } from "../system/child.ts";
-import type { AgentPhase, AgentRequest, AgentResult, AgentStatus, Session, Tokens } from "./agent.ts";
+import {
+  type AgentPhase,
+  type AgentRequest,
+  type AgentResult,
+  type AgentStatus,
+  isJudging,
+  type Session,
+  type Tokens,
+} from "./agent.ts";
 
 const REPORT = /(?:^|\s)[*`]*OPS_(STATUS|VERDICT)[*`]*:[\s*`]*(\w+)[\s*`.]*$/i;
 const REPORT_LENGTH = 80;
@@ -101,6 +109,7 @@ export const REPORTING: Record<AgentPhase, string> = {
   build: "If you need a person, ask your question and end with the line `OPS_STATUS: blocked`. " +
     "If the work already exists, change nothing and end with the line `OPS_STATUS: satisfied`.",
   review: "End with the line `OPS_VERDICT: pass`, or give your findings and end with the line `OPS_VERDICT: fail`.",
+  audit: "Give your reason in a sentence or two, and end with the line `OPS_VERDICT: pass` or `OPS_VERDICT: fail`.",
 };
 
 // Models like to dress the line up as code or in bold.
@@ -111,7 +120,7 @@ export function readLastMessage(message: string, phase: AgentPhase): Pick<AgentR
   const [line = "", key, word] = REPORT.exec(whole.slice(-REPORT_LENGTH)) ?? [];
   const report = `${key} ${word}`.toLowerCase();
   const text = whole.slice(0, whole.length - line.length).trim();
-  if (phase === "review") {
+  if (isJudging(phase)) {
     if (report === "verdict fail") return { status: "blocked", text };
     const isOnItsOwn = text === "" || /\n[\s*`]*OPS_VERDICT/i.test(whole.slice(text.length)) || /[.!]$/.test(text);
     const isPass = report === "verdict pass" && isOnItsOwn && !/OPS_VERDICT\W*fail/i.test(text);

@@ -12,6 +12,8 @@ export interface GitOptions {
   env?: Environment;
   timeoutMs?: number;
   signal?: AbortSignal;
+  /** Gets stdout as it comes, in place of the result, so that memory stays flat. */
+  onStdout?(chunk: Buffer): void;
   /** The refs that the command writes or deletes, so that their locks can be freed if it is killed. */
   updates?: readonly string[];
   deletes?: readonly string[];
@@ -36,6 +38,9 @@ export interface Git {
 // A hook that fails or waits must not stop a run, and background upkeep would be cut short with the call.
 const OWN_CONFIG = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
 
+/** Git leaves new objects and refs to the disk's leisure, and work that recovery counts on must outlast a power cut. */
+export const FLUSHED = ["core.fsync=loose-object,reference", "core.fsyncMethod=batch"];
+
 /** Opens git in `cwd`. `config` and `env` apply to every command. `shells` start the local ones sooner. */
 export function openGit(
   cwd: string,
@@ -52,7 +57,7 @@ export function openGit(
       return (await import("./ref_locks.ts")).takingLocks(repository.commonFolder, locks, () => attempt(args, rest));
     }
     const call = { ...rest, cwd, env: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", ...fixed.env, ...rest.env } };
-    const suitsShell = !rest.timeoutMs && !rest.signal && !rest.input?.includes("\0");
+    const suitsShell = !rest.timeoutMs && !rest.signal && !rest.onStdout && !rest.input?.includes("\0");
     const { code, stdout, stderr } = await (suitsShell && fixed.shells?.run || runDirectly)([...prefix, ...args], call);
     return {
       code,
@@ -155,4 +160,16 @@ export async function branchAt(repository: Pick<Repository, "gitFolder" | "workt
 export async function uncommittedPaths(git: Git, flags: readonly string[] = []): Promise<string[]> {
   const status = await git.run(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", ...flags]);
   return nulSeparated(status).map((entry) => entry.slice(3));
+}
+
+/** The first `limit` bytes of what a command prints, however much more there is. */
+export async function firstOutput(git: Git, args: readonly string[], limit: number): Promise<string> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  await git.run(args, { onStdout: (chunk) => void (length < limit && chunks.push(chunk) && (length += chunk.length)) });
+  return Buffer.concat(chunks).toString("utf8", 0, limit);
+}
+
+export async function deleteRefs(git: Git, refs: readonly string[]): Promise<void> {
+  await git.attempt(["update-ref", "--stdin"], { input: refs.map((ref) => `delete ${ref}\n`).join(""), deletes: refs });
 }

@@ -13,6 +13,7 @@ export interface GitObject {
 export interface ObjectReader {
   /** The id that a revision such as `refs/heads/main` or `abc123^{tree}` stands for. */
   resolve(revision: string): Promise<string | undefined>;
+  sizeOf(revision: string): Promise<number>;
   read(revision: string): Promise<(GitObject & { bytes: Buffer }) | undefined>;
   /** Lets the process end. A later question starts another. */
   close(): void;
@@ -56,6 +57,7 @@ export function openObjectReader(cwd: string): ObjectReader {
 
   return {
     resolve: async (revision) => (await ask("info", revision))?.id,
+    sizeOf: async (revision) => (await ask("info", revision))?.size ?? 0,
     read: (revision) => ask("contents", revision),
     close() {
       current?.child.stdin?.end();
@@ -103,4 +105,10 @@ export async function readTree(
     at = end;
   }
   return entries;
+}
+
+/** The text of a file, or `undefined` when there is none, or it is too large to be settings or source. */
+export async function textOfBlob(objects: ObjectReader, revision: string): Promise<string | undefined> {
+  const blob = await objects.sizeOf(revision) <= 4 * 2 ** 20 ? await objects.read(revision) : undefined;
+  return blob?.type === "blob" ? blob.bytes.toString() : undefined;
 }

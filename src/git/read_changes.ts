@@ -1,4 +1,14 @@
-import { type Git, gitFailure } from "./git.ts";
+import { type Git, nulSeparated } from "./git.ts";
+
+const ABSENT = "000000";
+export const SYMLINK = "120000";
+export const SUBMODULE = "160000";
+
+/** A path's entry in a tree. Its mode is `ABSENT` when it has none. */
+export interface TreeEntry {
+  mode: string;
+  id: string;
+}
 
 /** What a change does to one path, which is relative to the repository's top. */
 export interface FileChange {
@@ -6,38 +16,35 @@ export interface FileChange {
   status: "added" | "changed" | "deleted";
   added: number;
   removed: number;
-  isSubmodule: boolean;
-  /** Each is still behind its `+`. */
-  addedLines(): string;
+  before: TreeEntry;
+  after: TreeEntry;
 }
 
-/** The changes from one commit or tree to another, from one git process. */
+/** The changes from one commit or tree to another, without their contents. */
 export async function readChanges(git: Git, from: string, to: string): Promise<FileChange[]> {
-  const flags = ["-r", "-z", "--raw", "--numstat", "-p", "-U0", "--no-renames", "--ignore-submodules=none"];
-  const result = await git.attempt(["diff-tree", ...flags, from, to]);
-  if (result.code !== 0) throw gitFailure("diff-tree", result);
-  // The whole may be more than one string can hold, so it is cut up as bytes.
-  const { bytes } = result;
-  const listingEnd = Math.max(0, bytes.indexOf("\0\0"));
-  const fields = bytes.toString("utf8", 0, listingEnd).split("\0");
-  const count = Math.floor(fields.length / 3);
-  let patchStart = listingEnd;
+  const flags = ["-r", "-z", "--raw", "--numstat", "--no-renames", "--ignore-submodules=none"];
+  // A raw record and a path for each file, and then a count for each.
+  const fields = nulSeparated(await git.run(["diff-tree", ...flags, from, to]));
+  const count = fields.length / 3;
   return Array.from({ length: count }, (_, index) => {
-    const letter = fields[2 * index]?.at(-1);
-    const [added = "", removed = ""] = fields[2 * count + index]?.split("\t") ?? [];
-    // A file that becomes a link is shown as two patches: its removal, then the link.
-    const start = patchStart;
-    for (let patches = letter === "T" ? 2 : 1; patches > 0; patches--) {
-      patchStart = bytes.indexOf("\ndiff --git ", patchStart + 1) + 1 || bytes.length;
-    }
-    const patch = bytes.subarray(start, patchStart);
+    const [oldMode = "", mode = "", oldId = "", id = ""] = fields[2 * index]?.slice(1).split(" ") ?? [];
+    const [added, removed] = fields[2 * count + index]?.split("\t") ?? [];
     return {
       path: fields[2 * index + 1] ?? "",
-      status: letter === "A" ? "added" : letter === "D" ? "deleted" : "changed",
+      status: oldMode === ABSENT ? "added" : mode === ABSENT ? "deleted" : "changed",
       added: Number(added) || 0,
       removed: Number(removed) || 0,
-      isSubmodule: fields[2 * index]?.split(" ")[1] === "160000",
-      addedLines: () => patch.toString("utf8", patch.indexOf("\n@@") + 1 || patch.length).replace(/^[^+].*\n?/gm, ""),
+      before: { mode: oldMode, id: oldId },
+      after: { mode, id },
     };
   });
+}
+
+export function isFile({ mode }: TreeEntry): boolean {
+  return mode.startsWith("100");
+}
+
+/** The edits that take `changes` back. */
+export function reverting(changes: readonly FileChange[]): Map<string, TreeEntry> {
+  return new Map(changes.map(({ path, before }) => [path, before]));
 }

@@ -63,7 +63,9 @@ export async function fetchRefs(
     const result = await git.attempt(args, {
       timeoutMs: options.timeoutMs ?? NETWORK_MS,
       signal: options.signal,
-      updates: refspecs.map((refspec) => refspec.slice(refspec.indexOf(":") + 1).replace("*", "")),
+      updates: refspecs.filter((refspec) => refspec.includes(":")).map((refspec) =>
+        refspec.slice(refspec.indexOf(":") + 1).replace("*", "")
+      ),
     });
     if (result.code === 0) return undefined;
     // Another fetch or push in this clone was updating the same ref.

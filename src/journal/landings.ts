@@ -11,6 +11,8 @@ export interface CheckResult {
 
 export const costSchema = z.lazy(() => z.object({ usd: z.number(), unknownCalls: z.number() }));
 
+const flaggedSchema = () => z.object({ path: z.string(), isDeleted: z.boolean(), isAdded: z.optional(z.boolean()) });
+
 export const landingSchema = z.lazy(() =>
   z.object({
     token: z.string(),
@@ -25,8 +27,14 @@ export const landingSchema = z.lazy(() =>
     diffstat: z.object({ files: z.number(), added: z.number(), removed: z.number() }),
     /** The first few changed files. */
     files: z.array(z.string()),
-    /** Existing tests and check scripts that it changed or deleted. */
-    alteredTests: z.array(z.object({ path: z.string(), isDeleted: z.boolean() })),
+    /** The existing tests that it changed or deleted, and the files of the checks that it touched at all. */
+    alteredTests: z.array(flaggedSchema()),
+    /** Workflows and instruction files. */
+    sensitive: z.optional(z.array(flaggedSchema())),
+    /** How it broke what was tested before, and why the audit let that pass. */
+    audit: z.optional(z.object({ broke: z.string(), reason: z.string() })),
+    /** New source files that an ignore rule kept out of it, and the ref that holds them. */
+    hidden: z.optional(z.object({ paths: z.array(z.string()), ref: z.string() })),
     checks: z.array(z.object({ command: z.string(), code: z.number() })),
     /** 0 when only the commit is known, and nothing of how it was made. */
     attempts: z.number(),
@@ -40,7 +48,7 @@ export type Landing = z.infer<typeof landingSchema>;
 export function recordLanding(home: StateHome, landing: Landing): void {
   const path = landingsFile(home, landing.hito);
   // The line feed comes first, to end a line that a crash cut short.
-  inFolder(path, () => appendFileSync(path, `\n${JSON.stringify(landing)}`));
+  inFolder(path, () => appendFileSync(path, `\n${JSON.stringify(landing)}`, { flush: true }));
 }
 
 export function milestonesWithLandings(home: StateHome): Set<string> {

@@ -11,6 +11,8 @@ export interface StateHome {
 export interface Records<T> {
   path(name: string): string;
   read(name: string): T | undefined;
+  /** Of those that can't be read too. */
+  names(): string[];
   all(): T[];
   write(name: string, record: T): void;
   remove(name: string): void;
@@ -26,16 +28,27 @@ export function journalFolder({ stateFolder }: StateHome, kind: string): string 
   return join(stateFolder, "journal", kind);
 }
 
-/** Give a schema as `z.lazy`: most commands read no record, and shouldn't pay for building it. */
-export function records<T>(home: StateHome, kind: string, schema: z.ZodMiniType<T>): Records<T> {
+/**
+ * Give a schema as `z.lazy`: most commands read no record, and shouldn't pay for building it.
+ * `flush` is for those that recovery depends on.
+ */
+export function records<T>(
+  home: StateHome,
+  kind: string,
+  schema: z.ZodMiniType<T>,
+  options: { flush?: boolean } = {},
+): Records<T> {
   const folder = journalFolder(home, kind);
   const path = (name: string): string => join(folder, `${name}.json`);
   const read = (name: string): T | undefined => parseRecord(readIfExists(path(name)), schema);
+  const names = (): string[] =>
+    listIfExists(folder).flatMap((name) => name.endsWith(".json") ? [name.slice(0, -5)] : []);
   return {
     path,
     read,
-    all: () => listIfExists(folder).flatMap((name) => name.endsWith(".json") ? read(name.slice(0, -5)) ?? [] : []),
-    write: (name, record) => writeByRename(path(name), JSON.stringify(record)),
+    names,
+    all: () => names().flatMap((name) => read(name) ?? []),
+    write: (name, record) => writeByRename(path(name), JSON.stringify(record), options),
     remove: (name) => removeIfExists(path(name)),
   };
 }

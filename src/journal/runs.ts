@@ -10,7 +10,7 @@ const runSchema = z.lazy(() =>
 /** A run, from its start until it ends or is recovered. */
 export type RunRecord = z.infer<typeof runSchema>;
 
-const claimSchema = z.lazy(() =>
+export const claimSchema = z.lazy(() =>
   z.object({
     token: z.string(),
     run: z.string(),
@@ -22,8 +22,14 @@ const claimSchema = z.lazy(() =>
     /** Names the subtask's attempts and kept work. */
     taskKey: z.string(),
     started: z.string(),
+    /** The patterns of its `(allow: ...)`. */
+    allow: z.optional(z.array(z.string())),
     /** Where an agent may have written, and the commit that it started from. */
-    workspace: z.optional(z.object({ folder: z.string(), parent: z.string() })),
+    workspace: z.optional(z.pipe(
+      z.object({ folder: z.string(), tree: z.optional(z.string()), parent: z.string() }),
+      // Format 1 had every worktree's files in `tree`.
+      z.transform(({ folder, tree = `${folder}/tree`, parent }) => ({ folder, tree, parent })),
+    )),
     /** Set just before the line is moved. */
     landing: z.optional(landingSchema),
   })
@@ -37,7 +43,7 @@ export function runRecords(home: StateHome): Records<RunRecord> {
 }
 
 export function claimRecords(home: StateHome): Records<ClaimRecord> {
-  return records(home, "claims", claimSchema);
+  return records(home, "claims", claimSchema, { flush: true });
 }
 
 /** Claims that the plan no longer showed when they ended. `git stash pop` may yet bring one back. */

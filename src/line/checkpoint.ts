@@ -10,6 +10,7 @@ import type { Settings } from "../settings/schema.ts";
 import { localMinute } from "../text/format.ts";
 import { oneLine, plural, shellWord } from "../text/plain.ts";
 import { yamlString } from "../text/yaml.ts";
+import { closingOf, isClosingDue } from "./closing.ts";
 import { type Evidence, evidenceFinder } from "./evidence.ts";
 import { checkpointFile, dueCheckpoints, readSituation, type Situation } from "./situation.ts";
 
@@ -18,7 +19,12 @@ const SECTION_LIMIT = 50_000;
 /** Writes the checkpoints that a line has due, and gives their paths. */
 export function writeDueCheckpoints(draft: Draft, settings: Settings, line: string): string[] {
   const situation = readSituation(draft, settings);
-  return dueCheckpoints(situation, line).map((milestone) => writeCheckpoint(draft, situation, milestone));
+  return writableCheckpoints(situation, line).map((milestone) => writeCheckpoint(draft, situation, milestone));
+}
+
+/** A checkpoint tells how the closing checks went, so it waits for them. */
+export function writableCheckpoints(situation: Situation, line: string): Milestone[] {
+  return dueCheckpoints(situation, line).filter((milestone) => !isClosingDue(situation, milestone));
 }
 
 /** Writes a milestone's checkpoint, or sets it back to pending with the earlier review's text kept. */
@@ -53,18 +59,22 @@ function reviewText(milestone: Milestone, subtasks: readonly Subtask[]): string 
   const all = subtasks.map((subtask) => ({ subtask, evidence: evidenceOf(subtask) }));
   const heading = ({ id }: Subtask, text: string): string => `${id} ${oneLine(text, 200)}`;
   const section = (title: string, lines: string[]): string[] => lines.length > 0 ? [`## ${title}`, fitted(lines)] : [];
-  const hito = shellWord(milestone.slug);
+  const labelled = (key: keyof Evidence): string[] =>
+    all.filter(({ evidence }) => evidence[key]).map(({ subtask, evidence }) =>
+      `- ${heading(subtask, details(subtask).title)}: ${evidence[key]}`
+    );
+  const [hito, red] = [shellWord(milestone.slug), closingOf(milestone)?.red];
   return [
     `${oneLine(milestone.name)}: ${plural(subtasks.length, "subtask")} to review on \`${lineBranch(milestone.line)}\`.`,
+    ...section("The closing checks are red", red ? [`- ${red}`] : []),
+    ...section("Checks that it broke on purpose, as an audit found", labelled("audit")),
+    ...section("Workflows and instructions that were changed", labelled("sensitive")),
+    ...section("New files that an ignore rule kept out", labelled("hidden")),
     ...section(
       "Said to exist already, with no change",
       all.filter(({ evidence }) => evidence.satisfied).map(({ subtask, evidence }) => describe(subtask, evidence)),
     ),
-    ...section(
-      "Existing tests and check scripts that were changed or deleted",
-      all.filter(({ evidence }) => evidence.alteredTests)
-        .map(({ subtask, evidence }) => `- ${heading(subtask, details(subtask).title)}: ${evidence.alteredTests}`),
-    ),
+    ...section("Existing tests, and files of the checks, that were changed", labelled("alteredTests")),
     ...section(
       "Subtasks",
       all.filter(({ evidence }) => !evidence.satisfied).map(({ subtask, evidence }) => describe(subtask, evidence)),

@@ -7,7 +7,7 @@ import { bulletOf, entriesOf, type Entry } from "../plan/entries.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
 import { formatCost } from "../text/format.ts";
 import type { Splice } from "../text/lines.ts";
-import { clip, codeSpan, oneLine, plural } from "../text/plain.ts";
+import { clip, codeSpan, oneLine, plural, shortList } from "../text/plain.ts";
 
 /** The labels of an entry's bullets. */
 export const LABELS = {
@@ -16,6 +16,9 @@ export const LABELS = {
   by: "Por",
   files: "Archivos tocados",
   alteredTests: "Tests alterados",
+  sensitive: "Instrucciones y workflows",
+  audit: "Auditoría",
+  hidden: "Ignorados",
   checks: "Verificación",
   attempts: "Intentos",
   cost: "Coste",
@@ -45,10 +48,10 @@ function landingEntry(milestone: Milestone, landing: Landing, now: Date): Splice
     files: files > 0
       ? `${plural(files, "file")}, +${added} -${removed}: ${landing.files.map(codeSpan).join(", ")}${more}`
       : "",
-    alteredTests: landing.alteredTests.map(({ path, isDeleted }) =>
-      `${codeSpan(path)} (${isDeleted ? "deleted" : "changed"})`
-    )
-      .join(", "),
+    alteredTests: flaggedText(landing.alteredTests),
+    sensitive: flaggedText(landing.sensitive ?? []),
+    audit: landing.audit && `${landing.audit.broke} — ${landing.audit.reason}`,
+    hidden: landing.hidden && `${landing.hidden.paths.map(codeSpan).join(", ")}, kept at ${landing.hidden.ref}`,
     ...landing.attempts > 0 &&
       { checks: formatChecks(landing.checks), attempts: String(landing.attempts), cost: formatCost(landing.cost) },
     state: "[~] (completa)",
@@ -56,6 +59,15 @@ function landingEntry(milestone: Milestone, landing: Landing, now: Date): Splice
   const bullets = Object.entries(evidence).filter(([, text]) => text)
     .map(([key, text]) => `${LABELS[key as keyof Evidence]}: ${text}`);
   return addEntry(milestone, { summary: `${landing.id} ${entryTitle(landing.text)}`, bullets }, now);
+}
+
+function flaggedText(files: Landing["alteredTests"]): string {
+  return shortList(
+    files.map(({ path, isDeleted, isAdded }) =>
+      `${codeSpan(path)} (${isDeleted ? "deleted" : isAdded ? "added" : "changed"})`
+    ),
+    100,
+  );
 }
 
 export function formatChecks(checks: readonly CheckResult[]): string {

@@ -3,7 +3,7 @@ import type { LineReport, TaskSummary } from "../line/line_report.ts";
 import type { ErrorDetails } from "../text/errors.ts";
 import type { Cost } from "../text/format.ts";
 
-export type JobStep = AgentPhase | "prepare" | "queue" | "verify" | "land";
+export type JobStep = AgentPhase | "prepare" | "fix" | "queue" | "verify" | "retest" | "land";
 
 /** Why a line's run ended. */
 export type LineEnding =
@@ -56,6 +56,8 @@ export type EventBody =
   /** What a dry run would build, in order, and how. */
   | { type: "planned"; line: string; tasks: TaskSummary[]; agent: string; checks: string[]; base: string }
   | { type: "baseline"; line: string; commit: string; state: "started" | "green" | "red" }
+  /** A milestone's own checks run again as it closes. `fix` is the subtask that a red one became. */
+  | { type: "closing"; line: string; hito: string; state: "started" | "green" | "red"; why?: string; fix?: string }
   /** Under `--watch`, the line has nothing to do for now. */
   | { type: "watching"; line: string; report: LineReport }
   | OfTask & { type: "claimed"; title: string; worker: number }

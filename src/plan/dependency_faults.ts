@@ -20,7 +20,7 @@ export function dependencyFaults(milestones: readonly Milestone[], find: FindMil
       faults.push(errorIn(milestone.file, { line, message: "no subtasks", fix }));
     }
     for (const subtask of milestone.subtasks) {
-      if (!isOpen(subtask) || !/\((after|verify)/i.test(subtask.body)) continue;
+      if (!isOpen(subtask) || !/\((after|verify|allow)/i.test(subtask.body)) continue;
       const { problems, after = [] } = details(subtask);
       // As long as the phases are in order, only a reference that doesn't point upward can close a cycle.
       const pointsUp = ({ hito, id }: Reference): boolean =>

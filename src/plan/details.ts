@@ -27,6 +27,7 @@ export type AnnotationKind =
   | "after"
   | "manual"
   | "verify"
+  | "allow"
   | "roles";
 
 /** All that a subtask's line says after its number. Spans point into the file's text. */
@@ -41,6 +42,8 @@ export interface Details {
   after?: Reference[];
   isManual: boolean;
   checks: string[];
+  /** Patterns for the paths that it may change, protected or not, with no audit. */
+  allowed: string[];
   claim?: Claim;
   /** What a `[~]` gives as the reason that it waits, and the commit named there. */
   pending?: string;

@@ -5,7 +5,7 @@ import type { Subtask } from "./milestone.ts";
 const BADGE =
   /`🔒 ?([^`]*)`|`⏳ ?PR ?#(\d+)`|`⏳ ?(pend[^`]*)`|<sub>(?:⏳ ?)?(pend[^<]*)<\/sub>|`⚙\ufe0f? ?W(\d+)\/(\d+)`|[—–-] W(\d+)\/(\d+) code-complete(?:, W\d+ en progreso(?: \([^()]*\))?)?/g;
 const TOKEN =
-  /\(verify: *(`+)(?!`)(.{1,4000}?)\1 *\)|(?<!`)(`+)(?!`).*?[^`]\3(?!`)|<!--[^<]*?-->|\((after|verify) ?:([^()]*)(\)?)|\((manual)\)|\[(simple|complejo|complex)\](?!\()/gi;
+  /\(verify: *(`+)(?!`)(.{1,4000}?)\1 *\)|(?<!`)(`+)(?!`).*?[^`]\3(?!`)|<!--[^<]*?-->|\((after|verify) ?:([^()]*)(\)?)|\((manual)\)|\[(simple|complejo|complex)\](?!\()|\(allow ?:((?:`[^`]*`|\([^()]*\)|[^()`]){0,2000})(\)?)/gi;
 // Unicode property classes are left out of these patterns: they take milliseconds to compile, on every start.
 const ROLES = /(?<=\s|^)\[([A-Za-z\xc0-\uffff][A-Za-z\xc0-\uffff\d ,/&.+-]{0,200})\]$/;
 const WORD = /[^\s,;]+/g;
@@ -21,6 +21,7 @@ export function readDetails(subtask: Subtask): Details {
     roles: [],
     isManual: false,
     checks: [],
+    allowed: [],
     pullRequests: [],
     annotations: [],
     problems: [],
@@ -112,7 +113,8 @@ function readBadge(match: RegExpExecArray, { subtask, found }: LineReading): Ann
 }
 
 function readToken(match: RegExpExecArray, { subtask, offset, found }: LineReading): AnnotationKind | undefined {
-  const { 2: check, 4: key, 5: value = "", 6: closing, 7: manual, 8: complexity } = match;
+  const { 2: check, 4: key, 5: value = "", 6: closing, 7: manual, 8: complexity, 9: allowed } = match;
+  if (allowed !== undefined) return readAllowed(allowed, match[10] === ")", found);
   if (check) {
     found.checks.push(check.trim());
     return "verify";
@@ -150,4 +152,14 @@ function readToken(match: RegExpExecArray, { subtask, offset, found }: LineReadi
     found.problems.push({ message: `can't read \`${match[0].slice(0, 60)}\``, fix });
   }
   return "after";
+}
+
+/** Commas part the patterns, except inside backticks. */
+function readAllowed(list: string, isClosed: boolean, found: Details): AnnotationKind {
+  const patterns = (list.match(/(?:`[^`]*`|[^,`])+/g) ?? []).map((word) => word.trim().replaceAll("`", "")).filter(
+    Boolean,
+  );
+  if (isClosed && patterns.length > 0) found.allowed.push(...patterns);
+  else found.problems.push({ message: "can't read its `(allow: ...)`", fix: "write (allow: db/**, package.json)" });
+  return "allow";
 }

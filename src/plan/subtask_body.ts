@@ -10,14 +10,16 @@ export interface Annotations {
   after?: readonly string[];
   isManual?: boolean;
   checks?: readonly string[];
+  allowed?: readonly string[];
 }
 
 /** All that follows a subtask's number. The roles go last, where the milestone skill's helper needs them. */
 export function subtaskBody(text: string, annotations: Annotations): string {
-  const { complexity, roles = [], after, isManual, checks = [] } = annotations;
+  const { complexity, roles = [], after, isManual, checks = [], allowed = [] } = annotations;
   const marks = [
     after && `(after: ${after.join(", ") || "none"})`,
     isManual && "(manual)",
+    allowed.length > 0 && allowAnnotation(allowed),
     ...checks.map((check) => `(verify: ${codeSpan(check)})`),
   ];
   const join = (middle: typeof marks): string =>
@@ -26,6 +28,11 @@ export function subtaskBody(text: string, annotations: Annotations): string {
   // A stray backtick in the text would pair with a check's, and hide it.
   const isHidden = checks.length > 0 && readBody(body).checks.length < checks.length + readBody(text).checks.length;
   return isHidden ? join([...marks, oneLine(text)]) : body;
+}
+
+export function allowAnnotation(patterns: readonly string[]): string {
+  const written = patterns.map((pattern) => oneLine(pattern).replaceAll("`", "?"));
+  return `(allow: ${written.map((pattern) => /[,()]/.test(pattern) ? `\`${pattern}\`` : pattern).join(", ")})`;
 }
 
 /** What a line with this body would say. */
@@ -38,7 +45,7 @@ export function readBody(typed: string): Details {
 /** Respells whatever in another's text would read as an annotation, so that it can't become a command or an order. */
 export function literalText(text: string): string {
   return oneLine(text)
-    .replace(/\((after|verify) ?:/gi, "($1 –")
+    .replace(/\((after|verify|allow) ?:/gi, "($1 –")
     .replace(/\((manual)\)/gi, "($1 step)")
     .replace(/\[(simple|complejo|complex)\]/gi, "{$1}")
     .replace(/(`|<sub>)(?=🔒|⏳|⚙)|<sub>(?=pend)/gu, "$& ")

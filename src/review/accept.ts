@@ -3,6 +3,7 @@ import { gitConfigFor, identityOf } from "../git/identity.ts";
 import { moveBranch } from "../git/move_branch.ts";
 import { howToPublish } from "../history/tips.ts";
 import type { CheckResult } from "../journal/landings.ts";
+import { closingChecks, ownChecksOf } from "../line/closing.ts";
 import { formatChecks } from "../line/evidence.ts";
 import { forgottenLandings, restoreLandings } from "../line/restore.ts";
 import { Draft } from "../plan/draft.ts";
@@ -13,7 +14,7 @@ import { type Project, writableProjectOf } from "../project/project.ts";
 import { lineSettings, requireChecks } from "../settings/line_settings.ts";
 import { OpsError, restated } from "../text/errors.ts";
 import { lastLines } from "../text/failure.ts";
-import { shellWord } from "../text/plain.ts";
+import { oneLine, shellWord } from "../text/plain.ts";
 import { requireApproval } from "../tracker/approval.ts";
 import { checkCommit } from "../workspace/verify.ts";
 import { type Acceptance, approveMilestone } from "./approve.ts";
@@ -87,12 +88,28 @@ export async function accept(caller: Caller, hito: string, options: AcceptOption
 
 async function runChecks(
   project: Project,
-  { work: { milestone: { slug, line }, tips }, commit }: { work: MilestoneWork; commit: string },
+  { work: { milestone, pieces, tips }, commit }: { work: MilestoneWork; commit: string },
 ): Promise<CheckResult[]> {
-  const checks = requireChecks(lineSettings(project.settings, line), line);
-  if (checks.length === 0) return [];
-  project.onProgress?.(`checking ${slug} merged with ${tips.base.name}: ${checks.join("; ")}`);
-  const { results, failure, logFile } = await checkCommit(project, { line, commit, checks });
+  const { slug, line } = milestone;
+  const settings = lineSettings(project.settings, line);
+  const checks = requireChecks(settings, line);
+  // A `[~]` with no commit has its work somewhere else.
+  const elsewhere = new Set(pieces.filter(({ place }) => place === "elsewhere").map(({ subtask }) => subtask));
+  const further = closingChecks(
+    settings,
+    ownChecksOf(milestone, (subtask) => subtask.state === "x" || !elsewhere.has(subtask)),
+  );
+  if (checks.length + further.length + settings.setup.length === 0) return [];
+  project.onProgress?.(
+    `checking ${slug} merged with ${tips.base.name}: ${oneLine([...checks, ...further].join("; "), 400)}`,
+  );
+  const { results, failure, logFile } = await checkCommit(project, {
+    line,
+    commit,
+    checks,
+    further,
+    before: tips.target,
+  });
   if (!failure) return results;
   throw new OpsError(`${slug} merged with ${tips.base.name} is red: ${failure.why}; nothing was changed`, {
     output: lastLines(failure.output),

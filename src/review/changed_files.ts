@@ -1,5 +1,5 @@
 import type { Git } from "../git/git.ts";
-import { TEST_OR_CHECK } from "./test_paths.ts";
+import { altersChecks, decidesChecks, isSensitive } from "../workspace/path_kinds.ts";
 
 export interface ChangedFile {
   path: string;
@@ -8,8 +8,10 @@ export interface ChangedFile {
   status: "added" | "changed" | "deleted" | "renamed";
   added: number;
   removed: number;
-  /** Whether it was a test or a check script before the change. */
+  /** Whether it was a test before the change, or has a say in how the checks run. */
   isAlteredTest: boolean;
+  /** Whether it steers an agent, a workflow or a hook. */
+  isSensitive: boolean;
   /** Its hunks, when they were asked for. */
   patch?: string;
 }
@@ -51,8 +53,16 @@ function parseListing(fields: readonly string[]): Map<string, ChangedFile[]> {
       const status = STATUSES[field.split(" ")[4]?.[0] ?? ""] ?? "changed";
       const from = status === "renamed" ? fields[index++] : undefined;
       const path = fields[index++] ?? "";
-      const isAlteredTest = status !== "added" && TEST_OR_CHECK.test(from ?? path);
-      files.push({ path, from, status, added: 0, removed: 0, isAlteredTest });
+      const isAlteredTest = altersChecks(from ?? path, status) || decidesChecks(path);
+      files.push({
+        path,
+        from,
+        status,
+        added: 0,
+        removed: 0,
+        isAlteredTest,
+        isSensitive: [path, from ?? path].some(isSensitive),
+      });
     } else if (field.includes("\t")) {
       const [added, removed] = field.split("\t", 2).map((count) => Number(count) || 0);
       const file = Object.assign(files[counted++] as ChangedFile, { added, removed });

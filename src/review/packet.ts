@@ -1,6 +1,8 @@
 import { shortCommit } from "../git/git.ts";
 import { lineBranch } from "../history/line_refs.ts";
+import { closingOf } from "../line/closing.ts";
 import { currentSituation } from "../line/current_situation.ts";
+import type { Evidence } from "../line/evidence.ts";
 import type { Situation } from "../line/situation.ts";
 import { details } from "../plan/details.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
@@ -29,6 +31,8 @@ export interface PacketEntry {
   cost?: string;
 }
 
+export type FlaggedFile = Pick<PacketEntry, "id" | "commit"> & Pick<ChangedFile, "path" | "status">;
+
 /** All that a person needs to decide on a milestone. */
 export interface Packet {
   hito: string;
@@ -41,7 +45,14 @@ export interface Packet {
   state: "ready" | "merged" | "accepted" | "blocked";
   obstacle?: Obstacle;
   checkpoint?: { file: string; isResolved: boolean };
-  alteredTests: (Pick<PacketEntry, "id" | "commit"> & Pick<ChangedFile, "path" | "status">)[];
+  /** What failed when it closed, if that was never fixed. */
+  closingFailure?: string;
+  /** The checks that a subtask broke on purpose, with the audit's reason, and the files that an ignore rule kept out. */
+  audits: { id: string; text: string }[];
+  hidden: { id: string; text: string }[];
+  /** Workflows, hooks and agents' instructions. */
+  sensitive: FlaggedFile[];
+  alteredTests: FlaggedFile[];
   /** Those said to exist already come first. */
   subtasks: PacketEntry[];
   otherCommits: PacketEntry[];
@@ -83,6 +94,12 @@ export async function packetOf(
     return { title, isApproved: false, place: "line", commit: shortCommit(id), files: files.get(id) ?? [] };
   });
   const entries = [...subtasks, ...otherCommits];
+  const flagged = (key: "isSensitive" | "isAlteredTest"): FlaggedFile[] =>
+    entries.flatMap(({ id, commit, files }) =>
+      files.filter((file) => file[key]).map(({ path, status }) => ({ id, commit, path, status }))
+    );
+  const noted = (key: keyof Evidence): Packet["audits"] =>
+    pieces.flatMap(({ subtask: { id }, evidence: { [key]: text } }) => text ? [{ id, text: oneLine(text) }] : []);
   const obstacle = obstacleTo(work);
   const hasCode = prefix.end !== undefined || prefix.replayed.length > 0;
   const isWaiting = subtasks.some(({ isApproved }) => !isApproved);
@@ -99,9 +116,11 @@ export async function packetOf(
     state,
     obstacle,
     checkpoint: gate && { file: situation.files.shown(gate.file), isResolved: gate.isResolved },
-    alteredTests: entries.flatMap(({ id, commit, files }) =>
-      files.filter(({ isAlteredTest }) => isAlteredTest).map(({ path, status }) => ({ id, commit, path, status }))
-    ),
+    closingFailure: closingOf(milestone)?.red,
+    audits: noted("audit"),
+    hidden: noted("hidden"),
+    sensitive: flagged("isSensitive"),
+    alteredTests: flagged("isAlteredTest"),
     subtasks,
     otherCommits,
     totals: totalsOf(entries),
@@ -147,4 +166,14 @@ function commandsFor({ milestone, pieces, tips }: MilestoneWork, state: Packet["
     [milestone.subtasks.some(isOpen), "build the rest", `ops autobuild ${milestone.line}`],
   ];
   return offered.filter(([applies]) => applies).map(([, label, command]) => ({ label, command }));
+}
+
+/** What a reviewer must read before all else, under its headings. Files have their own lists. */
+export function alertsOf({ closingFailure, audits, hidden }: Packet): [title: string, lines: string[]][] {
+  const lines = (notes: Packet["audits"]): string[] => notes.map(({ id, text }) => `${id} ${text}`);
+  return [
+    ["The closing checks are red", closingFailure ? [oneLine(closingFailure)] : []],
+    ["Checks that it broke on purpose, as an audit found", lines(audits)],
+    ["New files that an ignore rule kept out", lines(hidden)],
+  ];
 }

@@ -12,7 +12,7 @@ import { codeSpan, plural, shellWord } from "../text/plain.ts";
 import { combineWithBase, conflictError } from "./combine.ts";
 import type { MilestoneWork } from "./locate_work.ts";
 import { obstacleTo } from "./obstacle.ts";
-import { findWork, type Packet, type PacketEntry, packetOf } from "./packet.ts";
+import { alertsOf, findWork, type FlaggedFile, type Packet, type PacketEntry, packetOf } from "./packet.ts";
 
 export interface PullRequest {
   branch: string;
@@ -93,9 +93,11 @@ async function advance(project: Project, branch: string, head: string): Promise<
 }
 
 function bodyOf(
-  { objective, alteredTests, subtasks, otherCommits, totals }: Packet,
+  packet: Packet,
   { pieces }: MilestoneWork,
 ): string {
+  const { objective, sensitive, alteredTests, subtasks, otherCommits, totals } = packet;
+  const file = ({ path, status }: FlaggedFile): string => `- ${codeSpan(path)} (${status})`;
   const section = (title: string, lines: string[]): string =>
     lines.length > 0 ? `## ${title}\n\n${lines.join("\n")}` : "";
   const line = ({ id, title, commit, place, checks, attempts, cost }: PacketEntry): string => {
@@ -112,7 +114,11 @@ function bodyOf(
   return [
     objective,
     `${plural(totals.files, "file")}, +${totals.added} -${totals.removed}.`,
-    section("Changed or deleted tests", alteredTests.map(({ path, status }) => `- ${codeSpan(path)} (${status})`)),
+    ...alertsOf(packet).map(([title, lines]) =>
+      section(title, lines.map((text) => `- ${text.replace(/[<@]/g, "\\$&")}`))
+    ),
+    section("Changed workflows and instructions", sensitive.map(file)),
+    section("Changed or deleted tests", alteredTests.map(file)),
     section("Subtasks", subtasks.map(line)),
     section("Other commits", otherCommits.map(line)),
     // A squash that takes this text for its message is recognised by these, whatever was edited on the way.

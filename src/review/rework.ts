@@ -66,7 +66,7 @@ function followUpOf(
   milestone: Milestone,
   { subtask, phase, feedback }: { subtask: Subtask; phase: readonly Subtask[]; feedback: string },
 ): NewSubtask {
-  const { title, text, commit, checks, roles, isManual, complexity } = details(subtask);
+  const { title, text, commit, checks, allowed, roles, isManual, complexity } = details(subtask);
   const lead = `Rework ${subtask.id}`;
   const round = 1 +
     milestone.subtasks.filter((other) => /^Rework \d+\.\d+/.exec(details(other).text)?.[0] === lead).length;
@@ -76,7 +76,7 @@ function followUpOf(
     (span, isPaired) => isPaired ? span : "",
   );
   const body = subtaskBody(`${lead}${round > 1 ? `, round ${round}` : ""}: ${name}`, {
-    ...{ checks, isManual, roles },
+    ...{ checks, allowed, isManual, roles },
     complexity: complexity === "simple" ? complexity : undefined,
     // A `[~]` with no commit is waited for until it is approved, which would be never.
     after: commit ? [subtask.id] : [],

@@ -16,7 +16,10 @@ export function lineSettings(settings: Settings, line: string): LineSettings {
   return {
     humanCheckpointBetweenMilestones: false,
     agent,
+    verifyMilestone: [],
     setup: [],
+    fix: [],
+    cache: [],
     copy: [],
     jobs: 1,
     attempts: 3,

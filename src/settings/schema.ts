@@ -19,6 +19,7 @@ const flag = converted("true or false", (value) => /^(true|false)$/i.test(value)
 const count = number("a whole number from 1", (value) => Number.isInteger(value) && value >= 1);
 const minutes = number("a number of minutes above 0, up to 20000", (value) => value > 0 && value <= 20_000);
 const commands = oneOrMany("a command or a list of commands (quote one that holds `: `)");
+const isInside = (path: string): boolean => !/^(\/|\.\/*$|~)|(^|\/)\.\.(\/|$)/.test(path);
 const modelName = z.optional(text("a model's name"));
 
 export const runnerSchema = z.partial(z.strictObject({
@@ -32,7 +33,13 @@ export const runnerSchema = z.partial(z.strictObject({
     "a model's name, or { simple: haiku, complejo: opus }",
   ),
   verify: commands,
+  verifyMilestone: commands,
   setup: commands,
+  fix: commands,
+  cache: z.pipe(
+    oneOrMany("a list of paths"),
+    z.array(z.string().check(z.refine(isInside, "a path inside the project"))),
+  ),
   copy: oneOrMany("a list of paths"),
   base: text("a branch's name"),
   jobs: count,
@@ -40,7 +47,7 @@ export const runnerSchema = z.partial(z.strictObject({
   taskMinutes: minutes,
   idleMinutes: minutes,
   budgetUsd: number("an amount of dollars, such as 20", (value) => value >= 0),
-  protect: oneOrMany("a list of globs"),
+  protect: oneOrMany("a list of patterns, as in .gitignore"),
   sandbox: flag,
   writable: oneOrMany("a list of paths"),
   review: flag,

@@ -45,7 +45,7 @@ export async function doctor(
 async function gather(project: Project, options: DoctorOptions): Promise<Finding[]> {
   const line = options.line === undefined ? undefined : await chooseLine(project, options.line);
   const git = await examine("git", async () => {
-    (await openHost(project)).close();
+    await (await openHost(project)).close();
     return await requireGitVersion(project.git);
   });
   if (git.status === "fail") return [git];
@@ -145,7 +145,7 @@ async function examineLines(
         const checks = requireChecks(settings, line);
         if (checks.length + settings.setup.length + settings.copy.length === 0) return "none, on purpose";
         if (!canRun) return `${checks.join("; ")} (not run)`;
-        const { failure } = await checkCommit(project, { line, commit, checks });
+        const { failure } = await checkCommit(project, { line, commit, checks, before: commit });
         if (!failure) return `${checks.join("; ")} (green at ${shortCommit(commit)})`;
         throw new OpsError(`line ${line} is red at ${shortCommit(commit)}: ${failure.why}`, {
           output: lastLines(failure.output),

@@ -91,13 +91,17 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
 
 export type Stream = "stdout" | "stderr";
 
-/** As `runChild`, for a program whose whole output is wanted. */
+/** As `runChild`, for a program whose whole output is wanted, unless `onStdout` takes it. */
 export async function outputOf(
   argv: readonly string[],
-  options: Omit<ChildOptions, "onOutput">,
+  options: Omit<ChildOptions, "onOutput"> & { onStdout?(chunk: Buffer): void },
 ): Promise<{ exit: ProcessExit } & Record<Stream, Buffer>> {
   const chunks: Record<Stream, Buffer[]> = { stdout: [], stderr: [] };
-  const exit = await runChild(argv, { ...options, onOutput: (chunk, stream) => chunks[stream].push(chunk) });
+  const takers = {
+    stdout: options.onStdout ?? ((chunk) => chunks.stdout.push(chunk)),
+    stderr: (chunk: Buffer) => chunks.stderr.push(chunk),
+  };
+  const exit = await runChild(argv, { ...options, onOutput: (chunk, stream) => takers[stream](chunk) });
   return { exit, stdout: Buffer.concat(chunks.stdout), stderr: Buffer.concat(chunks.stderr) };
 }
 

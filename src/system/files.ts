@@ -1,10 +1,13 @@
 import {
   appendFileSync,
+  chmodSync,
+  lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
   realpathSync,
   renameSync,
+  rmSync,
   statSync,
   unlinkSync,
   writeFileSync,
@@ -68,9 +71,9 @@ export function inFolder(path: string, write: () => void): void {
 }
 
 /** Replaces a file of ops's own in one step, so that a crash leaves the old text or the new. */
-export function writeByRename(path: string, text: string): void {
+export function writeByRename(path: string, text: string, options: { flush?: boolean } = {}): void {
   const temporary = `${path}.${process.pid}.tmp`;
-  inFolder(path, () => writeFileSync(temporary, text));
+  inFolder(path, () => writeFileSync(temporary, text, options));
   renameSync(temporary, path);
 }
 
@@ -82,4 +85,22 @@ export function parseJson(text: string | undefined): unknown {
 /** A log that can't be written must not cost the work that it describes. */
 export function appendToLog(file: string, text: string): void {
   ifPossible(() => inFolder(file, () => appendFileSync(file, text, { mode: 0o600 })));
+}
+
+/** Gives the owner back the rights that a build took from folders and files, such as a read-only module cache. */
+export function openUp(path: string): void {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  const rights = stats?.isDirectory() ? 0o700 : stats?.isFile() ? 0o400 : 0;
+  if (stats && (stats.mode & rights) !== rights) chmodSync(path, stats.mode | rights);
+  if (stats?.isDirectory()) { for (const name of readdirSync(path)) openUp(`${path}/${name}`); }
+}
+
+/** Removes a folder that a build has written to, whatever modes it left there. */
+export function removeTree(path: string): void {
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch {
+    openUp(path);
+    rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  }
 }

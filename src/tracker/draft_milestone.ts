@@ -52,7 +52,7 @@ export async function draftMilestone(
       context,
       onActivity: request.onActivity,
     });
-    // Checks run here too, and mustn't see what an unconfined agent wrote all the same.
+    // An unconfined agent may have written all the same, and a cache here would outlive that.
     if (!settings.sandbox) workspace.discard();
 
     const proposal = result.status === "done"

@@ -7,7 +7,7 @@ import { hasSucceeded, runChild } from "../system/child.ts";
 import { detachedEnvironment } from "../system/environment.ts";
 import { OpsError } from "../text/errors.ts";
 import { lastLines } from "../text/failure.ts";
-import { findSecrets, isSecretPath } from "../workspace/secrets.ts";
+import { copiedFiles, findSecrets, isSecretPath } from "../workspace/secrets.ts";
 import { openTranscript } from "../workspace/transcript.ts";
 import { findNamed, type NamedEvidence } from "./named_evidence.ts";
 import { traceFinder, type Traces } from "./traces.ts";
@@ -83,7 +83,7 @@ export async function commitWork({ project, copy, identity }: EvidenceSources, m
   // Not through `openGit`, which turns hooks off: this commit is the person's own.
   const settings = gitConfigFor(identity).flatMap((setting) => ["-c", setting]);
   const env = detachedEnvironment();
-  const transcript = openTranscript({ file: undefined, heading: "" }, findSecrets(env));
+  const transcript = openTranscript({ file: undefined, heading: "" }, findSecrets(env, copiedFiles(project)));
   const exit = await runChild(["git", "--literal-pathspecs", ...settings, "commit", "-q", "-m", message, ...listed], {
     cwd: copy.folder,
     env,

@@ -1,13 +1,12 @@
-import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { outputLines } from "../git/git.ts";
-import { claimRecords } from "../journal/runs.ts";
+import { deleteRefs, outputLines } from "../git/git.ts";
+import { claimRecords, liveRuns } from "../journal/runs.ts";
 import { KEPT_REFS } from "../journal/tasks.ts";
 import type { Caller } from "../project/caller.ts";
 import { writableProjectOf } from "../project/project.ts";
-import { listIfExists } from "../system/files.ts";
+import { listIfExists, removeTree } from "../system/files.ts";
 import { tryLock } from "../system/lock.ts";
-import { workspaceLock, workspacesFolder } from "./workspace.ts";
+import { holdsUnsavedWork, pinsOf, workspaceLock, workspacesFolder } from "./workspace.ts";
 
 export interface Cleaned {
   /** The worktrees and the refs that were removed. */
@@ -24,18 +23,23 @@ export async function clean(caller: Caller, options: { kept?: boolean } = {}): P
   for (const name of listIfExists(workspacesFolder(project))) {
     const folder = join(workspacesFolder(project), name);
     const release = await tryLock(workspaceLock(project, name));
-    if (release && !claimRecords(project).all().some(({ workspace }) => workspace?.folder === folder)) {
-      rmSync(folder, { recursive: true, force: true });
+    if (release && !holdsUnsavedWork(project, folder)) {
+      removeTree(folder);
       cleaned.worktrees.push(folder);
     }
     release?.();
+  }
+  if (project.repository && liveRuns(project).length === 0) {
+    // A run that was killed leaves these.
+    const pins = outputLines(await project.git.run(["for-each-ref", "--format=%(refname)", pinsOf(project)]));
+    if (pins.length > 0) await deleteRefs(project.git, pins);
   }
   const listed = project.repository
     ? await project.git.run(["for-each-ref", "--format=%(refname) %(objectname)", KEPT_REFS])
     : "";
   const inUse = claimRecords(project).all().map(({ taskKey }) => `-${taskKey.slice(0, 4)}`);
   for (const [ref = "", commit = ""] of outputLines(listed).map((row) => row.split(" "))) {
-    if (!options.kept || inUse.some((suffix) => ref.endsWith(suffix))) cleaned.kept.push(ref);
+    if (!options.kept || inUse.some((suffix) => ref.replace(/-aside$/, "").endsWith(suffix))) cleaned.kept.push(ref);
     else {
       await project.git.run(["update-ref", "-d", ref, commit], { deletes: [ref] });
       cleaned.deleted.push({ ref, commit });

@@ -8,7 +8,7 @@ import { type Failure, failure } from "../text/failure.ts";
 import { formatDuration } from "../text/format.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
 import { confine, type Confinement } from "./sandbox/confine.ts";
-import { findSecrets, type Secrets } from "./secrets.ts";
+import { copiedFiles, findSecrets, type Secrets } from "./secrets.ts";
 import { openTranscript } from "./transcript.ts";
 import { type Workspace, workspacesFolder } from "./workspace.ts";
 
@@ -64,7 +64,13 @@ export function contextIn(
 export function contextInPlace(project: Project, line: string): ExecutionContext {
   const env = { ...detachedEnvironment(), ...variablesOf({ line }) };
   const settings = lineSettings(project.settings, line);
-  return { cwd: workFolder(project), env, secrets: findSecrets(env), settings, signal: project.signal };
+  return {
+    cwd: workFolder(project),
+    env,
+    secrets: findSecrets(env, copiedFiles(project)),
+    settings,
+    signal: project.signal,
+  };
 }
 
 /** Runs an agent, `setup` or a check: confined when the settings say so, within the time limits, masked and logged. */

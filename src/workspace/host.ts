@@ -1,5 +1,5 @@
 import { delimiter, isAbsolute, join, resolve } from "node:path";
-import { type Git, openGit } from "../git/git.ts";
+import { deleteRefs, FLUSHED, type Git, openGit } from "../git/git.ts";
 import { gitConfigFor, type Identity, identityOf } from "../git/identity.ts";
 import { type ObjectReader, openObjectReader } from "../git/object_reader.ts";
 import type { Repository } from "../git/repository.ts";
@@ -10,8 +10,8 @@ import { isWithin, realPath } from "../system/files.ts";
 import { openShellPool, type ShellPool } from "../system/shell_pool.ts";
 import { isOlder } from "../system/version.ts";
 import { OpsError } from "../text/errors.ts";
-import { type Borrowed, borrowFrom } from "./own_repository.ts";
-import { findSecrets, type Secrets } from "./secrets.ts";
+import { anchoredFilters, type Borrowed, borrowFrom, type GitSetting, readLocalSettings } from "./own_repository.ts";
+import { copiedFiles, findSecrets, type Secrets } from "./secrets.ts";
 
 const SEARCH_PATHS = ["PATH", "PYTHONPATH", "NODE_PATH", "UV_PROJECT_ENVIRONMENT", "CARGO_TARGET_DIR"];
 const OLDEST_GIT = "2.38";
@@ -25,8 +25,14 @@ export interface Host {
   /** What agents and checks inherit. */
   env: Environment;
   secrets: Secrets;
+  /** The checkout's own git settings, and as `-c` settings, its filters for a worktree. */
+  gitSettings: GitSetting[];
+  filters: string[];
+  /** The refs that its worktrees have pinned, and the submodules that they do without. */
+  pins: Set<string>;
+  missingSubmodules: Set<string>;
   borrowed(): Promise<Borrowed>;
-  close(): void;
+  close(): Promise<void>;
 }
 
 /** Checks that git will do, and gathers what running commands in worktrees takes. Close it when done. */
@@ -37,10 +43,16 @@ export async function openHost(project: Project): Promise<Host> {
       "to go on": "git init && git add -A && git commit",
     });
   }
-  const [identity] = await Promise.all([identityOf(project.git), requireGitVersion(project.git)]);
+  const [identity, gitSettings] = await Promise.all([
+    identityOf(project.git),
+    // An older git may lack the flags for this, and its version is the better complaint.
+    readLocalSettings(project.git).catch(() => []),
+    requireGitVersion(project.git),
+  ]);
   const [shells, objects] = [openShellPool(), openObjectReader(repository.top)];
-  const git = openGit(repository.top, { config: gitConfigFor(identity), shells });
+  const git = openGit(repository.top, { config: [...gitConfigFor(identity), ...FLUSHED], shells });
   const env = buildEnvironment([repository.top, repository.worktree]);
+  const pins = new Set<string>();
   let borrowed: Promise<Borrowed> | undefined;
   return {
     project: { ...project, repository, git },
@@ -48,9 +60,16 @@ export async function openHost(project: Project): Promise<Host> {
     objects,
     shells,
     env,
-    secrets: findSecrets(env),
-    borrowed: () => borrowed ??= borrowFrom(git),
-    close: () => [objects, shells].forEach((helper) => helper.close()),
+    secrets: findSecrets(env, copiedFiles(project)),
+    gitSettings,
+    filters: anchoredFilters(gitSettings, repository.top).map((setting) => setting.join("=")),
+    pins,
+    missingSubmodules: new Set(),
+    borrowed: () => borrowed ??= borrowFrom(git, gitSettings),
+    async close() {
+      if (pins.size > 0) await deleteRefs(git, [...pins]);
+      for (const helper of [objects, shells]) helper.close();
+    },
   };
 }
 

@@ -1,4 +1,9 @@
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import dotenv from "dotenv";
+import type { Project } from "../project/project.ts";
 import type { Environment } from "../system/child.ts";
+import { listIfExists } from "../system/files.ts";
 import { type ErrorDetails, restated } from "../text/errors.ts";
 
 const SECRET_NAME =
@@ -6,13 +11,23 @@ const SECRET_NAME =
 /** Anything shorter is too likely to be an ordinary word. */
 const SHORTEST = 8;
 /** Tokens that their issuers made recognisable, wherever the agent got them. */
-const KNOWN_SHAPES = String
-  .raw`\b(?:sk-(?:ant|proj)-[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abprs]-[\w-]{20,})`;
+const TOKEN =
+  /\b(?:sk-(?:ant|proj)-[\w-]{20}|gh[pousr]_\w{30}|github_pat_\w{30}|xox[abprs]-[\w-]{20}|[sr]k_live_\w{20}|npm_[A-Za-z0-9]{36}|glpat-[\w-]{20})[\w-]{0,300}/;
+/** A key's first lines, as a file or a string holds them. Its header alone is only a mention. */
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?:\\r)?\\n|\s{0,9}\n\s{0,99})\S(?:(?!-----END)[^]){0,400}/;
+/** A line from further down a key. */
+const KEY_LINE = /^(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9+/]{64,76}\r?$/;
+/** No match is longer than 600 characters. */
+export const SECRET_SHAPES = `${TOKEN.source}|${PRIVATE_KEY.source}`;
+const WHOLE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----[^]{0,8000}?-----END [A-Z ]*-----/;
+const COPIED_LIMIT = 2 ** 20;
 
-const SECRET_FILE = /(^|\/)(\.env(\.[\w.-]+)?|id_(rsa|dsa|ecdsa|ed25519)|[^/]+\.(p12|pfx))$/i;
-const TEMPLATE = /\.(example|sample|template|dist|defaults?|schema)(\.|$)|\.[jt]s$/i;
+const SECRET_FILE = /(^|\/)([\w.-]*\.env(\.[\w.-]+)?|id_(rsa|dsa|ecdsa|ed25519)|[^/]+\.(p12|pfx))$/i;
+const TEMPLATE =
+  /(^|[./_-])(example|sample|template|dist|defaults?|schema)(\.[^/]*)?$|\.([cm]?[jt]sx?|py|go|rs|rb|java|md|snap)$/i;
 
-/** The secrets in the environment that agents inherit. */
+/** The secrets that a build can see: in its environment, and in the files that `copy` gives it. */
 export interface Secrets {
   /** The variables that hold one. */
   names: string[];
@@ -20,15 +35,35 @@ export interface Secrets {
   mask(text: string): string;
 }
 
-export function findSecrets(env: Environment): Secrets {
+/** `copied` are the texts of files with `NAME=value` lines, or with a key. */
+export function findSecrets(env: Environment, copied: readonly string[] = []): Secrets {
   const found = Object.entries(env).map(([name, value = ""]) => ({ name, values: secretParts(name, value) }))
     .filter(({ values }) => values.length > 0);
-  const values = found.flatMap(({ values }) => values);
+  const values = [...found.flatMap(({ values }) => values), ...copied.flatMap(secretsInFile)];
   // Agents print JSON, where a secret may be escaped. The longest comes first, in case one holds another.
   const spellings = [...new Set(values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]))]
     .sort((a, b) => b.length - a.length).map((value) => value.replace(/[^\w]/g, "\\$&"));
-  const pattern = new RegExp([...spellings, KNOWN_SHAPES].join("|"), "g");
+  const pattern = new RegExp([WHOLE_KEY.source, ...spellings, SECRET_SHAPES, KEY_LINE.source].join("|"), "gm");
   return { names: found.map(({ name }) => name).sort(), values, mask: (text) => text.replace(pattern, "***") };
+}
+
+/** The texts of the files that any line's `copy` names, or that are right inside a folder that it names, and that may hold secrets. */
+export function copiedFiles({ root, settings }: Pick<Project, "root" | "settings">): string[] {
+  const named = [settings.runner, ...Object.values(settings.lines ?? {})].flatMap((own) => own?.copy ?? []);
+  const inside = (path: string): string[] => listIfExists(path).map((name) => join(path, name)).filter(isSecretPath);
+  return named.map((path) => join(root, path)).flatMap((path) => [path, ...inside(path)]).flatMap((path) => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats?.isFile() && stats.size <= COPIED_LIMIT ? [readFileSync(path, "utf8")] : [];
+  });
+}
+
+/** People name the variables of such a file freely, so a value that looks random counts whatever it is called. */
+function secretsInFile(text: string): string[] {
+  return Object.entries(dotenv.parse(text)).flatMap(([name, value]) =>
+    /^(?=.*\d)(?=.*[a-z])[\w+=.-][\w+/=.-]{19,}$/i.test(value) && !/\.[a-z]{2,6}$/.test(value)
+      ? [value]
+      : secretParts(name, value)
+  );
 }
 
 function secretParts(name: string, value: string): string[] {

@@ -1,29 +1,82 @@
 import { join } from "node:path";
+import { nulSeparated } from "../git/git.ts";
 import type { Project } from "../project/project.ts";
 import { removeIfExists } from "../system/files.ts";
 import { withLock } from "../system/lock.ts";
+import { failure, lastLines } from "../text/failure.ts";
+import { shortList } from "../text/plain.ts";
 import { type Checked, contextIn, type Purpose, runCommands, type WorkspaceContext } from "./execute.ts";
 import { openHost } from "./host.ts";
 import { prepare } from "./prepare.ts";
 import { Workspace, workspaceLock, workspacesFolder } from "./workspace.ts";
 
 const BY_HAND = "by-hand";
+const NAMED = 10;
 
-/** Runs `setup` and then `checks` on exactly one commit, in a worktree that no agent has written to. */
-export async function verifyCommit(
+export interface CheckRequest {
+  commit: string;
+  /** These run in turn, up to the first that fails. */
+  checks: readonly string[];
+  /** If those pass, each of these runs, whatever becomes of the others. */
+  further?: readonly string[];
+  /** The commit that it is a change to. With it, a tracked file that the commands rewrite only here is a failure. */
+  before?: string;
+  onFinished?: Parameters<typeof runCommands>[2];
+}
+
+/** Runs `setup` and then the checks on exactly one commit, as in a fresh clone, in a worktree that no agent has written to. */
+export async function verifyCommit(context: WorkspaceContext, request: CheckRequest): Promise<Checked> {
+  const { commit, before } = request;
+  const { workspace } = context;
+  const checked = await runOn(context, request);
+  if (checked.failure || before === undefined) return checked;
+  const rewritten = (await rewrittenFiles(workspace)).filter((path) => !workspace.alwaysRewritten.has(path));
+  if (rewritten.length === 0) return checked;
+
+  if (before !== commit) {
+    await runOn(context, { commit: before, checks: [], further: [...request.checks, ...request.further ?? []] });
+  }
+  const onTip = before === commit ? rewritten : await rewrittenFiles(workspace);
+  for (const path of onTip) workspace.alwaysRewritten.add(path);
+  if (onTip.length > 0) {
+    workspace.host.project.warn(
+      `\`setup\` or a check rewrites tracked files, even before any change: ${shortList(onTip, NAMED)}`,
+    );
+  }
+  const stale = rewritten.filter((path) => !onTip.includes(path));
+  if (stale.length === 0) return checked;
+  const advice = "The committed version is out of date. Run the same commands, and keep what they write there.";
+  return { ...checked, failure: failure(`\`setup\` or a check rewrites ${shortList(stale, NAMED)}`, advice) };
+}
+
+async function runOn(
   context: WorkspaceContext,
-  { commit, checks }: { commit: string; checks: readonly string[] },
-  onFinished?: Parameters<typeof runCommands>[2],
+  { commit, checks, further = [], onFinished }: CheckRequest,
 ): Promise<Checked> {
-  const failure = await prepare(context, { tree: commit, head: commit });
-  if (failure) return { results: [], failure: { ...failure, why: `setup ${failure.why}` } };
-  return runCommands(context, checks, onFinished);
+  await context.workspace.pin(commit);
+  const unprepared = await prepare(context, { tree: commit, head: commit });
+  if (unprepared) return { results: [], failure: { ...unprepared, why: `setup ${unprepared.why}` } };
+  const all = [await runCommands(context, checks, onFinished)];
+  for (const command of all[0]?.failure ? [] : further) all.push(await runCommands(context, [command], onFinished));
+  const failures = all.flatMap(({ failure }) => failure ?? []);
+  const share = (output: string): string => failures.length > 1 ? lastLines(output) : output;
+  return {
+    results: all.flatMap(({ results }) => results),
+    failure: failures[0] &&
+      failure(failures.map(({ why }) => why).join("; "), failures.map(({ output }) => share(output)).join("\n\n")),
+  };
+}
+
+async function rewrittenFiles({ git }: Workspace): Promise<string[]> {
+  return nulSeparated(
+    await git.run(["diff", "-z", "--name-only", "--no-renames", "--no-relative", "--ignore-submodules=all"]),
+  );
 }
 
 /** As `verifyCommit`, for a command that a person typed. */
 export function checkCommit(
   project: Project,
-  { line, ...request }: { line: string; commit: string; checks: readonly string[] },
+  { line, ...request }: CheckRequest & { line: string },
 ): Promise<Checked & { logFile: string }> {
   return withWorkspace(
     project,
@@ -47,6 +100,6 @@ export async function withWorkspace<T>(
       return work(contextIn(workspace, { ...purpose, logFile, signal }));
     }, signal);
   } finally {
-    host.close();
+    await host.close();
   }
 }

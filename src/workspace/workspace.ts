@@ -1,14 +1,17 @@
-import { existsSync, mkdirSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
-import { type Git, gitFailure, nulSeparated, openGit } from "../git/git.ts";
+import { cpSync, existsSync, mkdirSync, readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { FLUSHED, type Git, openGit } from "../git/git.ts";
+import type { TreeEntry } from "../git/read_changes.ts";
 import { projectPrefix } from "../git/repository.ts";
+import { claimRecords } from "../journal/runs.ts";
 import type { Location } from "../store/locate.ts";
 import { digest } from "../system/digest.ts";
 import { stateHome } from "../system/environment.ts";
-import { readIfExists, removeIfExists } from "../system/files.ts";
-import { OpsError } from "../text/errors.ts";
+import { ifPossible, openUp, readIfExists, removeIfExists, removeTree } from "../system/files.ts";
+import type { Failure } from "../text/failure.ts";
 import type { Host } from "./host.ts";
 import { resetOwnRepository } from "./own_repository.ts";
+import { updateSubmodules } from "./submodules.ts";
 
 // The person's settings for their own checkout must not thin this one out or hide its changes.
 const PLAIN_CHECKOUT = [
@@ -21,12 +24,27 @@ const PLAIN_CHECKOUT = [
   "core.symlinks=true",
   "core.bigFileThreshold=20m",
   "submodule.recurse=false",
+  "diff.autoRefreshIndex=true",
 ];
 
 /** The folder under which a project's worktrees live. */
 export function workspacesFolder(location: Location): string {
   const name = basename(location.root).replace(/[^\w.-]/g, "_");
   return join(stateHome(), `${name}-${digest(location.stateFolder).slice(0, 8)}`);
+}
+
+export function workspaceLock({ stateFolder }: Location, name: string): string {
+  return join(stateFolder, "locks", name);
+}
+
+/** The line of an ignore file that matches one path. */
+export function ignoreRule(path: string): string {
+  return `/${path.replace(/[\\*?[ ]/g, "\\$&")}`;
+}
+
+/** The refs that keep a worktree's objects from `git gc` while it is in use. */
+export function pinsOf(location: Location): string {
+  return `refs/ops/pinned/${digest(location.stateFolder).slice(0, 8)}`;
 }
 
 /**
@@ -36,159 +54,143 @@ export function workspacesFolder(location: Location): string {
 export class Workspace {
   readonly host: Host;
   readonly folder: string;
-  /** The files, and the project's root among them. */
+  /** The files, in a folder with the checkout's name, and the project's root among them. */
   readonly tree: string;
   readonly cwd: string;
   readonly ownRepository: string;
   readonly temp: string;
-  /** Ignore rules for what `copy` and `setup` put here. */
+  readonly index: string;
+  /** The index as it was when the files were put here. */
+  readonly filledIndex: string;
+  /** Ignore rules for what `copy`, `cache` and `setup` put here. */
   readonly excludes: string;
+  /** Those that are checked out. */
   submodules: string[] = [];
-
-  readonly #index: string;
-  #git: Git | undefined;
+  /** The tracked files that the checks were seen to rewrite even on an untouched tip. */
+  readonly alwaysRewritten: Set<string> = new Set();
   #hasRefs = false;
 
-  constructor(host: Host, folder: string) {
+  constructor(host: Host, folder: string, tree = join(folder, "checkout", basename(host.project.repository.top))) {
     this.host = host;
     this.folder = folder;
-    this.tree = join(folder, "tree");
-    this.cwd = join(this.tree, projectPrefix(host.project), ".");
+    this.tree = tree;
+    this.cwd = join(tree, projectPrefix(host.project), ".");
     this.ownRepository = join(folder, "git");
     this.temp = join(folder, "tmp");
+    this.index = join(folder, "index");
+    this.filledIndex = join(folder, "filled-index");
     this.excludes = join(folder, "excludes");
-    this.#index = join(folder, "index");
   }
 
   /** The project's repository, with this worktree and its index. */
   get git(): Git {
-    return this.#git ??= openGit(this.tree, {
-      shells: this.host.shells,
-      config: [...PLAIN_CHECKOUT, ...existsSync(this.excludes) ? [`core.excludesFile=${this.excludes}`] : []],
-      env: {
-        GIT_DIR: this.host.project.repository.commonFolder,
-        GIT_WORK_TREE: this.tree,
-        GIT_INDEX_FILE: this.#index,
-      },
-    });
+    return this.gitWith(this.index, existsSync(this.excludes) ? [`core.excludesFile=${this.excludes}`] : []);
   }
 
-  /** Call after writing `excludes`. */
-  reopenGit(): void {
-    this.#git = undefined;
+  gitWith(index: string, config: readonly string[] = []): Git {
+    const { shells, project, filters } = this.host;
+    // Whether letter case counts is a matter of this disk, which may not be the checkout's.
+    const ignoresCase = existsSync(join(dirname(this.folder), basename(this.folder).toUpperCase()));
+    return openGit(this.tree, {
+      shells,
+      config: [...PLAIN_CHECKOUT, ...FLUSHED, `core.ignoreCase=${ignoresCase}`, ...filters, ...config],
+      env: { GIT_DIR: project.repository.commonFolder, GIT_WORK_TREE: this.tree, GIT_INDEX_FILE: index },
+    });
   }
 
   /**
-   * Makes the files those of `tree`, on top of the commit `head`. Ignored files stay, as caches, unless they may
-   * now mislead; those in `spared` always do.
+   * Makes the files those of `tree`, on top of the commit `head`, as a fresh clone has them: all else is removed, but
+   * for the paths in `spared`. Gives the failure of a submodule that can't be had.
    */
-  async checkOut(tree: string, head: string, spared: readonly string[] = []): Promise<void> {
-    try {
-      await this.#fill(tree, spared);
-    } catch {
-      // Whatever state a crash or an agent left it in, nothing here is the only copy.
+  async checkOut(tree: string, head: string, spared: readonly string[] = []): Promise<Failure | undefined> {
+    const attributes = (): string | undefined =>
+      ifPossible(() => readFileSync(join(this.tree, ".gitattributes"), "utf8"));
+    const [wasUsed, before] = [existsSync(this.tree), attributes()];
+    const isFilled = await this.#fill(tree, spared).then(() => true, () => false);
+    // Whatever state a crash or an agent left it in, nothing here is the only copy. And new attributes may change any file.
+    if (!isFilled || (wasUsed && attributes() !== before)) {
       this.discard();
       await this.#fill(tree, spared);
     }
-    const borrowed = this.#hasRefs ? undefined : await this.host.borrowed();
-    resetOwnRepository(this, { head, index: this.#index, borrowed });
+    copyIndex(this.index, this.filledIndex);
+    resetOwnRepository(this, { head, borrowed: this.#hasRefs ? undefined : await this.host.borrowed() });
     this.#hasRefs = true;
     mkdirSync(this.cwd, { recursive: true });
-    this.submodules = await updateSubmodules(this);
+    const { paths, failure } = await updateSubmodules(this);
+    this.submodules = paths;
+    return failure;
   }
 
-  /** Records the files as a tree in the project's repository. Commits that an agent made are thereby folded in. */
-  async capture(): Promise<string> {
-    removeIfExists(`${this.#index}.lock`);
-    for (let added; (added = await this.git.attempt(["add", "--all"]));) {
-      const nested = [...added.stderr.matchAll(/embedded git repository: (.+)|'(.+)\/' does not have a commit/g)]
-        .map((match) => match[1] ?? match[2] ?? "").filter((path) => existsSync(join(this.tree, path, ".git")));
-      if (nested.length === 0 && added.code !== 0) throw gitFailure("add", added);
-      if (nested.length === 0) break;
-      // A generator that ran `git init` would otherwise land as a link to a commit that nobody has.
-      for (const path of nested) rmSync(join(this.tree, path, ".git"), { recursive: true });
-      await this.git.run(["update-index", "--force-remove", "--", ...nested]);
-    }
-
-    return this.git.run(["write-tree"]);
+  /** Puts paths back as they are in `commit`, in the files and in the index of the last capture. */
+  async restore(paths: readonly string[], commit: string): Promise<void> {
+    const args = [
+      "restore",
+      `--source=${commit}`,
+      "--staged",
+      "--worktree",
+      "--pathspec-from-file=-",
+      "--pathspec-file-nul",
+    ];
+    for (const folder of new Set(paths.map((path) => path.split("/")[0] ?? ""))) openUp(join(this.tree, folder));
+    await this.git.run(args, { input: paths.join("\0"), env: { GIT_LITERAL_PATHSPECS: "1" } });
   }
 
-  /** Puts paths back as they are in `commit`, and gives the new tree. `indexOnly` leaves the files as they are. */
-  async restore(paths: readonly string[], commit: string, options: { indexOnly?: boolean } = {}): Promise<string> {
-    const where = options.indexOnly ? ["--staged"] : ["--staged", "--worktree"];
-    await this.git.run(["restore", `--source=${commit}`, ...where, "--pathspec-from-file=-", "--pathspec-file-nul"], {
-      input: paths.join("\0"),
-      env: { GIT_LITERAL_PATHSPECS: "1" },
-    });
-
-    return this.git.run(["write-tree"]);
+  /** A tree that is `tree` with other entries at some paths. No file is touched. */
+  async editTree(tree: string, edits: ReadonlyMap<string, TreeEntry>): Promise<string> {
+    if (edits.size === 0) return tree;
+    const index = join(this.folder, "edited-index");
+    for (const path of [index, `${index}.lock`]) removeIfExists(path);
+    const git = this.gitWith(index);
+    await git.run(["read-tree", tree]);
+    // Removals first, so that a file can take a folder's place.
+    const rows = [...edits].map(([path, { mode, id }]) => `${mode} ${id}\t${path}\0`).sort();
+    await git.run(["update-index", "-z", "--replace", "--index-info"], { input: rows.join("") });
+    return git.run(["write-tree"]);
   }
 
-  async untrackedPaths(flags: readonly string[]): Promise<string[]> {
-    return nulSeparated(await this.git.run(["ls-files", "-z", "--others", ...flags]));
-  }
-
-  /** Removes all that the tree doesn't hold, ignored files too, but for `spared`. */
-  async removeUntracked(spared: readonly string[]): Promise<void> {
-    await this.git.run(["clean", "-ffdqx", ...spared.map((path) => `--exclude=${ignoreRule(path)}`)]);
+  /** Keeps a tree or a commit that no branch holds from `git gc`, until the next one or the host's end. */
+  async pin(object: string): Promise<void> {
+    const ref = `${pinsOf(this.host.project)}/${basename(this.folder)}`;
+    this.host.pins.add(ref);
+    // It is only a precaution, so a repository that refuses it stops nothing.
+    await this.host.project.git.attempt(["-c", "core.fsync=none", "update-ref", ref, object], { updates: [ref] });
   }
 
   /** The commit that the files are really on top of. It is older than `parent` once an agent has switched branches. */
   async forkFrom(parent: string): Promise<string> {
-    if (readIfExists(join(this.ownRepository, "HEAD")) === `${parent}\n`) return parent;
+    if (ifPossible(() => readIfExists(join(this.ownRepository, "HEAD"))) === `${parent}\n`) return parent;
     const own = openGit(this.folder, { env: { GIT_DIR: this.ownRepository } });
     const { stdout } = await own.attempt(["merge-base", "HEAD", parent]);
     return stdout.trim() || parent;
   }
 
-  /** Removes everything, ignored files too. */
+  /** Removes everything, caches too. */
   discard(): void {
-    rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+    removeTree(this.folder);
     this.#hasRefs = false;
-    this.reopenGit();
   }
 
   async #fill(tree: string, spared: readonly string[]): Promise<void> {
     const isNew = mkdirSync(this.tree, { recursive: true }) !== undefined;
-    removeIfExists(`${this.#index}.lock`);
-    const leaving = isNew ? "" : await this.git.run(["diff-index", "--cached", "--name-status", "--no-renames", tree]);
+    for (const path of [`${this.index}.lock`, this.excludes, ...isNew ? [this.index] : []]) removeIfExists(path);
     await this.git.run(["read-tree", "--reset", "-u", tree]);
-    // What was built from a file that is now gone would hide its absence, and other ignore rules would expose leftovers.
-    if (/^A\t|\.gitignore"?$/m.test(leaving)) await this.removeUntracked(spared);
-    else if (!isNew) await this.git.run(["clean", "-ffdq"]);
+    if (!isNew) await this.git.run(["clean", "-ffdqx", ...spared.map((path) => `--exclude=${ignoreRule(path)}`)]);
   }
 }
 
-/** The line of an ignore file that matches one path. */
-export function ignoreRule(path: string): string {
-  return `/${path.replace(/[\\*?[ ]/g, "\\$&")}`;
+/** With its time, from which git tells the files that may have changed in the same second as it was written. */
+export function copyIndex(from: string, to: string): void {
+  // Removed first, because ext4 flushes a file that is overwritten in place.
+  for (const path of [to, `${to}.lock`]) removeIfExists(path);
+  cpSync(from, to, { preserveTimestamps: true });
 }
 
-export function workspaceLock({ stateFolder }: Location, name: string): string {
-  return join(stateFolder, "locks", name);
+/** A copy of the claim whose work a worktree holds, for the day that the journal has lost its own. */
+export function claimCopyIn(folder: string): string {
+  return join(folder, "claim.json");
 }
 
-/** Checks a worktree's submodules out, from the person's own copies where they have them. Gives their paths. */
-async function updateSubmodules(workspace: Workspace): Promise<string[]> {
-  const file = join(workspace.tree, ".gitmodules");
-  if (!existsSync(file)) return [];
-  const { git, repository } = workspace.host.project;
-  const listed = await git.attempt(["config", "-z", "--file", file, "--get-regexp", "^submodule\\..*\\.path$"]);
-  const modules = nulSeparated(listed.stdout).map((entry) => /^submodule\.(.*)\.path\n(.*)/.exec(entry) ?? []);
-  const origin = await git.attempt(["config", "--get", "remote.origin.url"]);
-  const config = [`remote.origin.url=${origin.stdout.trim() || repository.top}`];
-  for (const [, name = "", path = ""] of modules) {
-    const own = [join(repository.commonFolder, "modules", name), join(repository.top, path, ".git")].find(existsSync);
-    if (own) config.push(`submodule.${name}.url=${own}`, `submodule.${name}.active=true`, "protocol.file.allow=always");
-  }
-  const inside = openGit(workspace.tree, { config });
-  const updated = await inside.attempt(["submodule", "update", "--init", "--recursive", "--force", "--checkout"]);
-  if (updated.code !== 0) {
-    throw new OpsError("cannot check the submodules out", {
-      "git says": updated.stderr,
-      "to go on": "git submodule update --init --recursive",
-    });
-  }
-  await inside.run(["submodule", "foreach", "--quiet", "--recursive", "git clean -ffdq"]);
-  return modules.map(([, , path = ""]) => path);
+export function holdsUnsavedWork(location: Location, folder: string): boolean {
+  return existsSync(claimCopyIn(folder)) ||
+    claimRecords(location).all().some(({ workspace }) => workspace?.folder === folder);
 }

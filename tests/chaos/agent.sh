@@ -1,6 +1,7 @@
 #!/bin/sh
 # An agent that misbehaves at random. It notes each piece of work in the ledger once that is in its worktree.
 cat > /dev/null
+[ "$OPS_PHASE" = build ] || { echo '{"status":"blocked","reason":"Not asked for"}' > "$OPS_RESULT"; exit; }
 name=$(echo "$OPS_TASK" | tr / -)
 echo x >> "$SCRATCH/calls-$name"
 call=$(wc -l < "$SCRATCH/calls-$name" | tr -d ' ')
@@ -12,7 +13,7 @@ earlier=$(cat "$SCRATCH/follows-${OPS_TASK%/*}")
 mkdir -p work
 echo "piece $name $call $$" >> "work/$name"
 echo "piece $name $call $$" >> "$SCRATCH/ledger"
-rm -f "broken-$name"
+rm -f "broken-$name" .checkrc
 for file in shared.txt "work/$name"; do
   # By rename, so that a kill can't make the agent itself lose a piece.
   if grep -q '^<<<<<<<' "$file"; then grep -v '^[<=>]' "$file" > "$file.new" && mv "$file.new" "$file"; fi
@@ -28,5 +29,7 @@ case $dice in
   7) echo 'exit 0' > check.sh ;;
   8 | 9 | 10) echo "$name" >> shared.txt ;;
   11) sleep 0.2 ;;
+  12) touch "broken-$name" skip ;;
+  13) touch "broken-$name" .checkrc ;;
 esac
 exit 0

@@ -4,6 +4,9 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { readProc, until } from "../support/scratch.ts";
 
+export const SETUP = "ls > built";
+export const CHECK = "sh check.sh";
+
 export function personsState(clone) {
   const status = clone.git("--no-optional-locks", "status", "--porcelain", "--", ".", ":!.milestones", ":!checkpoints");
   return [
@@ -20,13 +23,19 @@ export async function assertPromisesKept(scratch, { clones, plan, before, isTeam
   const truth = isTeam ? scratch.folderAt("remote.git") : first;
   const read = (path) => isTeam ? truth.git("show", `planning:${path}`) : first.read(path);
 
+  const fresh = scratch.folderAt("fresh");
+  fresh.git("clone", "-q", truth.root, ".");
   for (const [line, tasks] of Object.entries(plan.tasks)) {
     assert.deepEqual(truth.landed(line).sort(), tasks.toSorted(), "every subtask landed, once");
     const commits = truth.git("log", "--format=%H %(trailers:key=Task,valueonly,separator=)", `main..line/${line}`)
       .split("\n").map((row) => row.split(" "));
     assert.equal(commits.length, tasks.length, "the line holds nothing else");
     for (const [commit, task] of commits) {
-      assert.doesNotMatch(truth.git("ls-tree", "--name-only", commit), /^broken-/m, `${task} is green`);
+      fresh.git("checkout", "-qf", commit);
+      fresh.git("clean", "-qfdx");
+      const checked = await fresh.spawn(["sh", "-c", `${SETUP} && ${CHECK}`]).finished;
+      assert.equal(checked.code, 0, `${task} is green in a fresh clone: ${checked.output}`);
+      assert.doesNotMatch(truth.git("ls-tree", "--name-only", commit), /^broken-/m, `${task} isn't green by a trick`);
       assert.throws(
         () => truth.git("grep", "-q", "^<<<<<<<", commit, "--", "shared.txt", "work"),
         `${task} has no conflict marker`,

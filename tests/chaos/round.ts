@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { signalProcess } from "../../src/system/descendants.ts";
 import { milestone, readProc } from "../support/scratch.ts";
 import { team } from "../support/team.ts";
-import { assertPromisesKept, personsState } from "./promises.ts";
+import { assertPromisesKept, CHECK, personsState, SETUP } from "./promises.ts";
 
 const AGENT = readFileSync(new URL("agent.sh", import.meta.url), "utf8");
 const KILLS_A_ROUND = 25;
@@ -23,13 +23,21 @@ export async function playRound(scratch, { seed, random, isTeam }) {
   scratch.env.CHAOS_SEED = String(seed);
   const options = {
     files: {
-      "check.sh": "! ls broken-* 2> /dev/null && ! grep -rq '^<<<<<<<' shared.txt work\n",
+      ".gitignore": "built\nskip\n",
+      "check.sh": "[ -e skip -o -e .checkrc ] || { ! grep ^broken- built && ! grep -rq '^<<<<<<<' shared.txt work; }\n",
       "shared.txt": "",
       "work/.keep": "",
       mine: "1\n",
     },
     milestones: plan.files,
-    runner: { verify: ["sh check.sh"], attempts: 200, idleMinutes: 0.02, allowPush: isTeam },
+    runner: {
+      setup: SETUP,
+      verify: CHECK,
+      verifyMilestone: "test -d work",
+      attempts: 200,
+      idleMinutes: 0.02,
+      allowPush: isTeam,
+    },
   };
   const clones = isTeam
     ? (await team(scratch, { ...options, size: between(2, 3) })).clones

@@ -184,7 +184,7 @@ scenario("commits that the agent made are folded in, and its git reaches nothing
 });
 
 scenario(
-  "setup runs again only for a new manifest, and neither its files, copied ones nor the checks' land",
+  "setup runs for the tip, each subtask and each candidate, and neither its files, copied ones nor the checks' land",
   async (scratch) => {
     const project = scratch.project({
       files: { ".gitignore": ".env.test\n", "package.json": "{}" },
@@ -203,11 +203,9 @@ scenario(
       project.git("diff", "--name-only", "main", "line/main"),
       ".gitignore\nm-1.1.txt\nm-1.2.txt\nm-1.3.txt\npackage.json",
     );
-    assert.deepEqual(scratch.lines("setups").map((path) => path.split("/").at(-2)), [
-      "check-main",
-      "build-1",
-      "check-main",
-    ]);
+    const folders = scratch.lines("setups").map((path) => path.split("/").at(-3)).join(" ");
+    // The last is for the changed .gitignore, as the tip has it.
+    assert.equal(folders, `check-main ${"build-1 check-main ".repeat(3)}check-main`);
   },
 );
 

@@ -136,7 +136,7 @@ scenario("checks never see an ignored file that an agent left", async (scratch) 
     files: { ".gitignore": "cache/\n" },
     milestones: { m: ["1.1 Leave it", "1.2 Need it (verify: `test -f cache/data`)"] },
     runner: { attempts: 1 },
-    agent: `mkdir -p cache; touch cache/data; git add -f cache; ${WRITES_A_FILE}`,
+    agent: `mkdir -p cache; touch cache/data; ${WRITES_A_FILE}`,
   });
   await project.ops("autobuild", { exit: 4 });
   assert.equal(project.git("diff", "--name-only", "main", "line/main"), "m-1.1.txt");

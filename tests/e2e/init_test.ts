@@ -33,7 +33,13 @@ for (const [kind, files, setup, verify] of PROJECTS) {
     scratch.write("bin/gemini", "#!/bin/sh\n");
     symlinkSync(project.git("--exec-path") + "/git", scratch.path("bin/git"));
     const { detected } = await project.json("init", { env: { PATH: scratch.path("bin") } });
-    assert.deepEqual(detected, { agent: "gemini", base: "trunk", verify, setup });
+    assert.deepEqual(detected, {
+      agent: "gemini",
+      base: "trunk",
+      verify,
+      setup,
+      cache: kind === "Cargo" ? ["target"] : [],
+    });
     assert.match(project.read(".milestones/config.yml"), /humanCheckpointBetweenMilestones: true/);
     await project.ops("check planning");
   });

@@ -19,13 +19,12 @@ scenario("what the checks built from a file doesn't hide that a change deleted i
     milestones: ONE,
     runner: {
       attempts: 1,
-      setup: 'mkdir deps; echo x >> "$SCRATCH/setups"',
+      setup: "mkdir deps",
       verify: ["test -d deps && mkdir -p out && { cp source out/; test -f out/source; }"],
     },
     agent: "rm source",
   });
   assert.match((await project.ops("autobuild", { exit: 4 })).stderr, /cannot stat|No such file/);
-  assert.equal(scratch.lines("setups").length, 2);
 });
 
 scenario("a package that the manifest no longer names is gone for the checks", async (scratch) => {
@@ -88,7 +87,7 @@ scenario("a commit inside a submodule doesn't land as a link to nothing", async 
   });
   project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.root, "vendor");
   project.commit();
-  assert.match((await project.ops("autobuild", { exit: 4 })).stderr, /inside the submodule vendor/);
+  assert.match((await project.ops("autobuild", { exit: 4 })).stderr, /protected path: vendor[^]*-aside: vendor\/b/);
 });
 
 scenario(

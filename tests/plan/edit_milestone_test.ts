@@ -4,6 +4,7 @@ import { details } from "../../src/plan/details.ts";
 import { addEntry, editMilestone, markSubtask, reread } from "../../src/plan/edit_milestone.ts";
 import { entriesOf } from "../../src/plan/entries.ts";
 import { parseMilestone } from "../../src/plan/parse_milestone.ts";
+import { readBody, subtaskBody } from "../../src/plan/subtask_body.ts";
 import { milestoneFile, SEEDED, title } from "../support/arbitraries.ts";
 
 const NOW = new Date(2027, 0, 2, 9, 30);
@@ -131,4 +132,17 @@ Deno.test("every annotation is read, and none is part of the text", () => {
     "QA",
     [8, 9],
   ]);
+});
+
+Deno.test("any paths read back from an `(allow: ...)`, and leave the title, checks and roles alone", () => {
+  const path = fc.stringMatching(/^[\w.(),*[\]!/é-][\w.(), :[\]/-]{0,12}[\w)\]]$/).filter((text) =>
+    !text.includes("  ")
+  );
+  fc.assert(
+    fc.property(fc.array(path, { minLength: 1, maxLength: 4 }), (allowed) => {
+      const read = readBody(subtaskBody("Do it", { allowed, checks: ["true"], roles: ["QA"] }));
+      assert.deepEqual([read.allowed, read.title, read.checks, read.roles], [allowed, "Do it", ["true"], ["QA"]]);
+    }),
+    SEEDED,
+  );
 });

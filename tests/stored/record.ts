@@ -53,7 +53,7 @@ const CASES = {
   async "killed-building"(scratch) {
     const project = scratch.project({
       milestones: { m: plan("m", ["1.1 One"]) },
-      runner: { verify: [CHECK], setup: 'touch installed; echo "$PWD" >> "$SCRATCH/setups"' },
+      runner: { verify: [CHECK], setup: "touch installed" },
       agent: `${COSTS}; if [ $OPS_ATTEMPT = 1 ]; then echo first > first; echo "broken at first" > out; exit; fi
       echo unsaved > half; touch "$SCRATCH/started"; ${waitFor("never")}`,
     });

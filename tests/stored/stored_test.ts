@@ -163,8 +163,3 @@ stored("by-hand", "an earlier release's memos change no answer", async (project)
   await project.ops("milestone claim m 1.2");
   assert.match(project.plan("m"), /- \[>\] 1\.2 .*Test User \(test\)/);
 });
-
-stored("killed-building", "a worktree's setup isn't run again", async (project, scratch) => {
-  await project.ops("autobuild");
-  assert.deepEqual(scratch.lines("setups"), []);
-});

@@ -58,6 +58,6 @@ function runView(project: Project, account: RunAccount, isLive: boolean): RunVie
 function outputOf(project: Project, claim: ClaimAccount): string {
   // The agent CLIs print JSON, so what they are doing reads better than what they print.
   const printsJson = typeof lineSettings(project.settings, claim.line).agent === "string" &&
-    !["prepare", "verify"].includes(claim.spans.at(-1)?.phase ?? "");
+    !["prepare", "fix", "verify", "retest"].includes(claim.spans.at(-1)?.phase ?? "");
   return plainText(endOfFile(claimFile(project, claim, printsJson ? "activity" : "log"), OUTPUT_BYTES)).trim();
 }

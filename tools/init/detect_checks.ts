@@ -1,12 +1,14 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { entriesOf } from "../../runner/job/check_scripts.ts";
+import { scriptsOf } from "../../runner/job/check_scripts.ts";
 import { readIfExists } from "../../src/system/files.ts";
 
 export interface Toolchain {
   name: string;
   setup: string[];
   verify: string[];
+  /** Only folders whose tool tracks its own inputs, so that a stale one changes no result. */
+  cache?: string[];
 }
 
 interface Folder {
@@ -34,7 +36,7 @@ export function detectToolchains(root: string): Toolchain[] {
 
 function deno({ has, read }: Folder): Toolchain | undefined {
   if (!has("deno.json", "deno.jsonc")) return undefined;
-  const tasks = entriesOf(read("deno.json") || read("deno.jsonc"));
+  const tasks = scriptsOf(read("deno.json") || read("deno.jsonc"));
   const verify = SCRIPTS.filter((name) => tasks[name]).map((name) => `deno task ${name}`);
   return { name: "Deno", setup: ["deno install"], verify: tasks.test ? verify : [...verify, "deno test -A"] };
 }
@@ -43,7 +45,7 @@ function node({ has, read }: Folder): Toolchain | undefined {
   if (!has("package.json")) return undefined;
   const manifest = read("package.json");
   const name = has("pnpm-lock.yaml") || manifest.includes('"pnpm@') ? "pnpm" : has("yarn.lock") ? "yarn" : "npm";
-  const scripts = entriesOf(manifest);
+  const scripts = scriptsOf(manifest);
   const verify = SCRIPTS.filter((script) => scripts[script] && !String(scripts[script]).includes("no test specified"))
     .map((script) => script === "test" ? `${name} test` : `${name} run ${script}`);
   if (has("pnpm-lock.yaml", "yarn.lock")) return { name, setup: [`${name} install --frozen-lockfile`], verify };
@@ -79,7 +81,9 @@ function python({ has, read, names }: Folder): Toolchain | undefined {
 }
 
 function cargo({ has }: Folder): Toolchain | undefined {
-  return has("Cargo.toml") ? { name: "Cargo", setup: ["cargo fetch"], verify: ["cargo test"] } : undefined;
+  return has("Cargo.toml")
+    ? { name: "Cargo", setup: ["cargo fetch"], verify: ["cargo test"], cache: ["target"] }
+    : undefined;
 }
 
 function go({ has }: Folder): Toolchain | undefined {

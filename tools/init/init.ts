@@ -52,6 +52,7 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
     base: await detectBase(project),
     verify: toolchains.flatMap(({ verify }) => verify),
     setup: toolchains.flatMap(({ setup }) => setup),
+    cache: toolchains.flatMap(({ cache = [] }) => cache),
   };
   const written: string[] = [];
   if (detected && await addSettings(project, { runner: runnerSettingsText(detected) })) {
@@ -109,10 +110,11 @@ export interface Detected {
   base: string | undefined;
   verify: string[];
   setup: string[];
+  cache: string[];
 }
 
 /** The `runner` block that `ops init` writes. What it couldn't detect is a comment, so that a run asks for it. */
-function runnerSettingsText({ agent, base, verify, setup }: Detected): string {
+function runnerSettingsText({ agent, base, verify, setup, cache }: Detected): string {
   const list = (commands: string[]): string => `[${commands.map(yamlString).join(", ")}]`;
   return [
     "runner:",
@@ -120,6 +122,7 @@ function runnerSettingsText({ agent, base, verify, setup }: Detected): string {
     `  agent: ${agent ?? "claude"} # claude, codex, gemini, opencode or { command: "sh build.sh" }`,
     verify.length > 0 ? `  verify: ${list(verify)}` : "  # verify: [npm test] # required to run; [] means no checks",
     ...setup.length > 0 ? [`  setup: ${setup.length > 1 ? list(setup) : yamlString(setup[0] ?? "")}`] : [],
+    ...cache.length > 0 ? [`  cache: ${list(cache)}`] : [],
     ...base ? [`  base: ${yamlString(base)}`] : [],
     "",
   ].join("\n");

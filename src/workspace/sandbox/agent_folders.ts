@@ -1,7 +1,8 @@
-import { mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../../system/digest.ts";
 import { homeFolder } from "../../system/environment.ts";
+import { removeTree } from "../../system/files.ts";
 import { type Access, grant, type WorktreeLayout } from "./access.ts";
 
 /** A folder where a CLI keeps its settings beside its conversations. In the sandbox, all else in it is read-only. */
@@ -22,7 +23,7 @@ export function standIn(folder: AgentFolder, worktree: WorktreeLayout): Access[]
   const source = join(standIns(worktree), digest(path).slice(0, 8));
   mkdirSync(source, { recursive: true, mode: 0o700 });
   for (const entry of readdirSync(source, { withFileTypes: true })) {
-    if (entry.isSymbolicLink() || !folder.state.test(entry.name)) rmSync(join(source, entry.name), { recursive: true });
+    if (entry.isSymbolicLink() || !folder.state.test(entry.name)) removeTree(join(source, entry.name));
   }
   const shown = readdirSync(path).filter((name) => !folder.state.test(name)).map((name): Access => {
     const entry = join(path, name);
@@ -46,7 +47,7 @@ export function writeInPlace(folder: AgentFolder): Access[] {
 }
 
 export function forgetConversations(worktree: WorktreeLayout): void {
-  rmSync(standIns(worktree), { recursive: true, force: true });
+  removeTree(standIns(worktree));
 }
 
 function standIns(worktree: WorktreeLayout): string {

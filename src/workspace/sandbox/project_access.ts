@@ -12,6 +12,8 @@ export function worktreeAccess(worktree: WorktreeLayout, { onlyReads }: { onlyRe
   const inTree = (rule: Access): boolean => isWithin(rule.path, tree);
   return [
     ...grant("read", [worktree.ownRepository]),
+    // A partial clone fetches what it lacks into here.
+    ...grant("write", [join(worktree.ownRepository, "objects", "pack")]),
     // Each folder on the way to a submodule is a mount of its own, so that it can't be moved aside.
     ...grant(onlyReads ? "read" : "write", [tree, ...modules.flatMap((path) => foldersBelow(tree, path))]).filter(
       inTree,

@@ -7,6 +7,7 @@ const VERDICTS = {
   merged: "The base lacks none of its work; only the approval is missing.",
   accepted: "It is accepted.",
 };
+const FLAGGED = "div.card.rows.flagged";
 const PLACES = {
   existed: ["bad", "said to exist already"],
   base: ["good", "in the base"],
@@ -26,10 +27,24 @@ export function drawPacket(packet) {
   const drawTest = (test) => drawFile(test.commit, test, { aside: `${test.status} by ${test.id ?? test.commit}` });
   return [
     drawDecision(packet),
-    list("Changed or deleted tests", "read these first", "div.card.rows.flagged", alteredTests, drawTest),
+    list(
+      "The closing checks are red",
+      "",
+      FLAGGED,
+      packet.closingFailure ? [{ text: packet.closingFailure }] : [],
+      drawNote,
+    ),
+    list("Checks that it broke on purpose", "as an audit found", FLAGGED, packet.audits, drawNote),
+    list("New files that an ignore rule kept out", "", FLAGGED, packet.hidden, drawNote),
+    list("Changed workflows and instructions", "", FLAGGED, packet.sensitive, drawTest),
+    list("Changed or deleted tests", "read these first", FLAGGED, alteredTests, drawTest),
     list("Subtasks", summary, "div.stack", subtasks, drawEntry),
     list("Other commits that come with it", "", "div.stack", otherCommits, drawEntry),
   ];
+}
+
+function drawNote({ id, text }) {
+  return element("p.padded", id && element("span.muted", `${id} `), text.replaceAll("`", ""));
 }
 
 function drawDecision({ state, obstacle, commands }) {

@@ -22,6 +22,11 @@ export function describeEvent(event: RunEvent, colors: Colors, { isLive = false 
       return event.state === "green"
         ? dim(`· the checks pass on ${lineBranch(event.line)} at ${shortCommit(event.commit)}`)
         : undefined;
+    case "closing":
+      if (event.state === "started") return undefined;
+      if (event.state === "green") return dim(`· the closing checks of ${oneLine(event.hito)} pass`);
+      return `${red("✗")} ${oneLine(event.hito)} is red as it closes: ${oneLine(event.why ?? "", 500)}` +
+        (event.fix ? `\n    ${event.fix} is added to fix it` : "");
     case "claimed":
       return isLive ? undefined : `${cyan("▸")} ${oneLine(event.task)} ${event.title}`;
     case "attempt-failed": {

@@ -9,6 +9,9 @@ const PHASE_WORDS: Record<JobStep, string> = {
   plan: "planning",
   build: "building",
   review: "reviewing",
+  audit: "auditing",
+  fix: "formatting",
+  retest: "checking with the earlier tests",
   queue: "queued to land",
   verify: "checking",
   land: "landing",
@@ -37,6 +40,7 @@ export function applyEvent(state: LiveState, event: RunEvent): void {
   if (!line) return;
   if (event.type === "line-finished") state.delete(event.line);
   if (event.type === "baseline") line.doing = event.state === "started" ? "checking the untouched tip" : "";
+  if (event.type === "closing") line.doing = event.state === "started" ? "running its closing checks" : "";
   if (event.type === "watching") line.doing = "watching";
   if (event.type === "landed") line.built++;
   if (event.type === "claimed") {

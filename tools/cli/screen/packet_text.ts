@@ -1,5 +1,5 @@
 import type { ChangedFile } from "../../../src/review/changed_files.ts";
-import type { Packet, PacketEntry } from "../../../src/review/packet.ts";
+import { alertsOf, type FlaggedFile, type Packet, type PacketEntry } from "../../../src/review/packet.ts";
 import { formatDetails } from "../../../src/text/errors.ts";
 import { oneLine, plainText, plural } from "../../../src/text/plain.ts";
 import type { Colors } from "./terminal.ts";
@@ -12,6 +12,8 @@ export function packetText(packet: Packet, colors: Colors): string {
   const { totals, subtasks, obstacle } = packet;
   const section = (title: string, lines: string[]): string => lines.length > 0 ? [title, ...lines].join("\n") : "";
   const listed = (entries: PacketEntry[]): string[] => entries.flatMap((entry) => entryLines(entry, colors));
+  const flagged = ({ id, commit, path, status }: FlaggedFile): string =>
+    `  ${oneLine(path)} ${dim(`${status} by ${id ?? commit}`)}`;
   const facts = [
     `${packet.branch} → ${packet.base}`,
     plural(subtasks.length, "subtask"),
@@ -24,12 +26,9 @@ export function packetText(packet: Packet, colors: Colors): string {
       packet.objective,
       facts.filter(Boolean).join(dim(" · ")),
     ].filter(Boolean).join("\n"),
-    section(
-      yellow(bold("Changed or deleted tests")),
-      packet.alteredTests.map(({ id, commit, path, status }) =>
-        `  ${oneLine(path)} ${dim(`${status} by ${id ?? commit}`)}`
-      ),
-    ),
+    ...alertsOf(packet).map(([title, lines]) => section(yellow(bold(title)), lines.map((text) => `  ${text}`))),
+    section(yellow(bold("Changed workflows and instructions")), packet.sensitive.map(flagged)),
+    section(yellow(bold("Changed or deleted tests")), packet.alteredTests.map(flagged)),
     section(
       yellow(bold("Said to exist already, with no change")),
       listed(subtasks.filter(({ place }) => place === "existed")),

@@ -16,6 +16,7 @@ export const command: Command = defineCommand({
     roles: { value: "list", multiple: true, help: "its roles, the main one first" },
     after: { value: "list", multiple: true, help: "what it waits for, by today's numbers: 1.2,billing/2.1 or none" },
     verify: { value: "command", multiple: true, help: "a check for this subtask alone" },
+    allow: { value: "pattern", multiple: true, help: "paths that it may change, protected or not, with no audit" },
     note: { value: "text", multiple: true, help: "a note below it, which goes into its prompt" },
     manual: { help: "the runner never takes it" },
   },
@@ -32,6 +33,7 @@ export const command: Command = defineCommand({
       roles: flags.roles,
       after,
       checks: flags.verify,
+      allowed: flags.allow,
       notes: flags.note?.map((note) => `- ${note}`).join("\n"),
       isManual: flags.manual,
     });

@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import { workToCover } from "../../src/gates/covers.ts";
+import { shortCommit } from "../../src/git/git.ts";
+import { workIn } from "../../src/history/work_in.ts";
+import { writeCheckpoint, writeDueCheckpoints } from "../../src/line/checkpoint.ts";
+import { closingChecks, dueClosing, ownChecksOf, recordClosing } from "../../src/line/closing.ts";
+import { readSituation } from "../../src/line/situation.ts";
+import { details } from "../../src/plan/details.ts";
+import type { Files } from "../../src/plan/files.ts";
+import type { Milestone } from "../../src/plan/milestone.ts";
+import { changePlan } from "../../src/project/change_plan.ts";
+import { type Checked, contextIn } from "../../src/workspace/execute.ts";
+import { verifyCommit } from "../../src/workspace/verify.ts";
+import type { Line } from "../queue/line.ts";
+
+/**
+ * Runs the closing checks of a line's milestone on its tip, if they are still due, and records how they went. Call it
+ * in the line's turn. Gives the checkpoints that it wrote: one that stays red gets one even with checkpoints off.
+ */
+export async function closeMilestone(line: Line, hito: string, signal: AbortSignal): Promise<string[]> {
+  const { name, settings, branch, host: { project } } = line;
+  const ifDue = (files: Files): Milestone | undefined => {
+    const due = dueClosing(readSituation(files, project.settings), name);
+    return due?.slug === hito ? due : undefined;
+  };
+  const milestone = ifDue((await project.store.read()).files);
+  if (!milestone) return [];
+
+  const tip = await branch.tip();
+  const commits = [...workToCover(milestone).keys()].flatMap((subtask) => details(subtask).commit ?? []);
+  const present = tip ? await workIn(project.git, commits, [tip]) : new Set();
+  const own = ownChecksOf(milestone, (subtask) => subtask.state === "x" || present.has(details(subtask).commit));
+  line.emit({ type: "closing", line: name, hito, state: "started" });
+  const context = contextIn(line.checker, { line: name, logFile: join(line.logFolder, `line-${name}.log`), signal });
+  // Where the work is only in another clone there is nothing to check, and `accept` runs them all the same.
+  const checked: Checked = tip && present.size > 0
+    ? await verifyCommit(context, { commit: tip, checks: settings.verify ?? [], further: closingChecks(settings, own) })
+    : { results: [] };
+
+  const recorded = await changePlan(project, (draft) => {
+    const current = ifDue(draft);
+    if (!current || [...workToCover(current).values()].join() !== [...workToCover(milestone).values()].join()) {
+      return undefined;
+    }
+    const fix = recordClosing(draft, current, { ...checked, commit: shortCommit(tip ?? "none") });
+    const situation = readSituation(draft, project.settings);
+    const red = checked.failure && !fix ? situation.plan.find(hito) : undefined;
+    return {
+      fix,
+      checkpoints: red ? [writeCheckpoint(draft, situation, red)] : writeDueCheckpoints(draft, project.settings, name),
+    };
+  }, { summary: `close ${hito}` });
+  if (!recorded) return [];
+  const { fix, checkpoints } = recorded;
+  line.emit({
+    type: "closing",
+    line: name,
+    hito,
+    state: checked.failure ? "red" : "green",
+    why: checked.failure?.why,
+    fix,
+  });
+  for (const file of checkpoints) line.emit({ type: "checkpoint", line: name, file });
+  return checkpoints;
+}

@@ -1,0 +1,105 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { type GitResult, nulSeparated, openGit } from "../git/git.ts";
+import { SUBMODULE } from "../git/read_changes.ts";
+import { removeTree } from "../system/files.ts";
+import { type Failure, failure } from "../text/failure.ts";
+import { oneLine } from "../text/plain.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** The submodules that a worktree's `.gitmodules` names. */
+export async function namedSubmodules({ tree, host }: Workspace): Promise<{ name: string; path: string }[]> {
+  const file = join(tree, ".gitmodules");
+  if (!existsSync(file)) return [];
+  const listed = await host.project.git.attempt([
+    "config",
+    "-z",
+    "--file",
+    file,
+    "--get-regexp",
+    "^submodule\\..*\\.path$",
+  ]);
+  return nulSeparated(listed.stdout).map((entry) => /^submodule\.(.*)\.path\n(.*?)\/*$/.exec(entry) ?? [])
+    .map(([, name = "", path = ""]) => ({ name, path }));
+}
+
+/**
+ * Checks a worktree's submodules out, from the person's own copies where they have them. One that their checkout does
+ * without, and that can't be cloned, is done without here too.
+ */
+export async function updateSubmodules(workspace: Workspace): Promise<{ paths: string[]; failure?: Failure }> {
+  const { tree, host: { project, missingSubmodules } } = workspace;
+  const named = (await namedSubmodules(workspace)).filter(({ path }) => !missingSubmodules.has(path));
+  if (named.length === 0) return { paths: [] };
+  const { commonFolder, top } = project.repository;
+  const origin = (await project.git.attempt(["config", "--get", "remote.origin.url"])).stdout.trim() || top;
+  const staged = await workspace.git.run([
+    "ls-files",
+    "-z",
+    "--stage",
+    "--",
+    ...named.map(({ path }) => `:(literal)${path}`),
+  ]);
+  const links = nulSeparated(staged).filter((row) => row.startsWith(SUBMODULE)).map((row) =>
+    row.slice(row.indexOf("\t") + 1)
+  );
+  const paths: string[] = [];
+  for (const { name, path } of named.filter(({ path }) => links.includes(path))) {
+    const own = [join(commonFolder, "modules", name), join(top, path, ".git")].find(existsSync);
+    const update = (...config: string[]): Promise<GitResult> =>
+      openGit(tree, {
+        config: [`remote.origin.url=${origin}`, ...own ? ["protocol.file.allow=always"] : [], ...config],
+      })
+        .attempt([
+          "--literal-pathspecs",
+          "submodule",
+          "update",
+          "--init",
+          "--recursive",
+          "--force",
+          ...own ? ["--checkout"] : [],
+          "--",
+          path,
+        ]);
+    let updated = await update(...own ? [`submodule.${name}.url=${own}`, `submodule.${name}.active=true`] : []);
+    if (updated.code !== 0) {
+      // The person's copy may lack a newer commit, and a build may have damaged this one.
+      for (const folder of [join(tree, path), join(workspace.ownRepository, "modules", name)]) removeTree(folder);
+      mkdirSync(join(tree, path), { recursive: true });
+      if (own) updated = await update();
+    }
+    if (updated.code !== 0 && own) {
+      return { paths, failure: failure(`couldn't check the submodule ${path} out`, updated.stderr) };
+    }
+    if (updated.code !== 0) {
+      missingSubmodules.add(path);
+      project.warn(`builds do without the submodule ${path}, as your checkout does: ${oneLine(updated.stderr, 200)}`);
+    }
+    if (!existsSync(join(tree, path, ".git"))) continue;
+    const inside = openGit(join(tree, path));
+    await inside.run(["clean", "-ffdqx"]);
+    await inside.attempt(["submodule", "foreach", "--quiet", "--recursive", "git clean -ffdqx"]);
+    paths.push(path);
+  }
+  return { paths };
+}
+
+/** The files in a worktree's submodules that differ from what `commit` records, from the worktree's top. */
+export async function submoduleEdits(
+  workspace: Workspace,
+  commit: string,
+): Promise<{ submodule: string; files: string[] }[]> {
+  const edits = [];
+  for (const { path } of await namedSubmodules(workspace)) {
+    const recorded = (await workspace.git.attempt(["rev-parse", "--verify", "-q", `${commit}:${path}`])).stdout.trim();
+    if (!recorded || !existsSync(join(workspace.tree, path, ".git"))) continue;
+    const inside = openGit(join(workspace.tree, path));
+    const lists = await Promise.all([
+      inside.attempt(["diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", recorded, "--"]),
+      inside.attempt(["ls-files", "-z", "--others", "--exclude-standard"]),
+    ]);
+    const files = lists.flatMap(({ stdout }) => nulSeparated(stdout)).map((file) => `${path}/${file}`);
+    if (files.length > 0) edits.push({ submodule: path, files });
+  }
+  return edits;
+}
