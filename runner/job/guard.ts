@@ -67,7 +67,10 @@ async function objectionTo(
   if (secrets.length > 0) {
     const why = `the change adds a secret in ${shortList(secrets.map(({ path }) => path), NAMED)}`;
     const paths = secrets.filter(({ isCertain }) => !isCertain).map(({ path }) => path);
-    return { why, paths, advice: "Secrets never land. Read them from the environment instead." };
+    const advice = secrets.some(({ path }) => sifted.exposed.includes(path))
+      ? "A git filter, such as an encryption, covered that text and no longer would. Cover it in .gitattributes."
+      : "Secrets never land. Read them from the environment instead.";
+    return { why, paths, advice };
   }
   const unmerged = sifted.unmerged.filter((path) => !allowed.has(path));
   if (unmerged.length > 0) {

@@ -1,6 +1,6 @@
 import { commitTree } from "../../src/git/git.ts";
 import { readChanges, reverting, SUBMODULE } from "../../src/git/read_changes.ts";
-import { fetchRefs, push } from "../../src/git/remote.ts";
+import { fetchRefs, push, pushLargeFiles, type PushResult } from "../../src/git/remote.ts";
 import { readLog, trailersOf } from "../../src/history/log.ts";
 import { KEPT_REFS, taskRecords } from "../../src/journal/tasks.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
@@ -64,8 +64,10 @@ export async function storeKept(
   commit: string,
 ): Promise<void> {
   await project.git.run(["update-ref", ref, commit], { updates: [ref] });
-  const pushed = isPushed ? await push(project.git, [{ ref, to: commit }]) : undefined;
-  if (pushed && pushed.kind !== "pushed") {
+  if (!isPushed) return;
+  const cause = await pushLargeFiles(project, commit);
+  const pushed: PushResult = cause ? { kind: "refused", cause } : await push(project.git, [{ ref, to: commit }]);
+  if (pushed.kind !== "pushed") {
     project.warn(`cannot push ${ref}, so that work is only in ${project.root}: ${pushed.cause}`);
   }
 }

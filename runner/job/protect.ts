@@ -67,7 +67,9 @@ export async function sortChanges(
     const isLink = path === ".gitmodules" || before.mode === SUBMODULE || after.mode === SUBMODULE;
     // A negation in `protect` opens what is protected by default too.
     const isProtected = listed.get(path) ?? (isLink || await startsUnasked(change));
-    const names = status === "added" ? [] : [...scripts.entries.get(own(path)) ?? []];
+    // A package of a workspace may move or go. It is then checked as the tip has it too.
+    const isGone = status === "deleted" && own(path).includes("/");
+    const names = status === "added" || isGone ? [] : [...scripts.entries.get(own(path)) ?? []];
     const [old, now] = names.length > 0 ? [scriptsOf(await read(before.id)), scriptsOf(await read(after.id))] : [];
     const entry = names.find((name) => !isDeepStrictEqual(old?.[name], now?.[name]));
     // `node test.js` runs a test, which gains assertions all the time, and is checked as the tip has it too.

@@ -45,8 +45,8 @@ export async function scanChanges(host: Host, parent: string, changes: readonly 
     const news = (matches: Set<string>): string[] => [...matches].filter((match) => !known.has(match));
     // Git's own labels are free text, and one alone may be anything.
     const sides = new Set(news(markers).map((marker) => new RegExp(CONFLICT_MARKER).test(marker) ? "ours" : marker[0]));
-    if (news(values).length > 0) scanned.values.push(path);
-    if (news(shapes).length > 0) scanned.shapes.push(path);
+    if (news(values).some((value) => !host.secrets.guesses.includes(value))) scanned.values.push(path);
+    if (news(shapes).length + news(values).length > 0) scanned.shapes.push(path);
     if (sides.has("ours") || sides.size > 1) scanned.unmerged.push(path);
     scanned.sizes.set(path, size);
   }

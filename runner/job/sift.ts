@@ -1,4 +1,5 @@
-import { basename } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
 import { parseGate } from "../../src/gates/gate.ts";
 import { ownKind } from "../../src/gates/own_paths.ts";
 import { countsAsCheckpoint } from "../../src/gates/read_gates.ts";
@@ -13,6 +14,7 @@ import { matchPaths } from "../../src/workspace/match_paths.ts";
 import { inTree } from "../../src/workspace/prepare.ts";
 import { isSecretPath } from "../../src/workspace/secrets.ts";
 import type { Workspace } from "../../src/workspace/workspace.ts";
+import { showsConflict, sortFiltered } from "./filtered.ts";
 import { scanChanges, type Scanned } from "./scan.ts";
 
 /** What decides which parts of a subtask's change may be stored. */
@@ -29,6 +31,8 @@ export interface Sifted extends Captured, Pick<Scanned, "unmerged" | "sizes"> {
   allowed: Set<string>;
   /** What was left out because it holds a secret. A `(allow: ...)` opens only those that merely look as if they did. */
   secrets: { path: string; isCertain: boolean }[];
+  /** Those of them that a filter used to hide. */
+  exposed: string[];
   /** The files that shouldn't stay in the worktree either. */
   unwanted: string[];
 }
@@ -48,17 +52,21 @@ export async function sift(
   { settings, allow }: SiftRules,
 ): Promise<Sifted> {
   const { parent, changes: all } = work;
-  const given = inTree({ workspace }, [...settings.copy, ...settings.cache]);
+  const [copied, cached] = [inTree({ workspace }, settings.copy), inTree({ workspace }, settings.cache)];
+  const isGiven = (path: string): boolean =>
+    cached.some((folder) => isWithin(path, folder)) ||
+    (copied.some((other) => isWithin(path, other)) && existsSync(join(workspace.host.project.repository.top, path)));
   const dropped = new Set<FileChange>();
   for (const change of all) {
     const kind = ownKind(inProject(projectPrefix(workspace.host.project), change.path));
     const isOwn = kind === "maybe-gate" ? await isCheckpoint(workspace, change.path, [parent, work.tree]) : kind;
-    if (isOwn || (change.status === "added" && given.some((path) => isWithin(change.path, path)))) dropped.add(change);
+    if (isOwn || (change.status === "added" && isGiven(change.path))) dropped.add(change);
   }
   const rest = all.filter((change) => !dropped.has(change));
-  const [matched, scanned] = await Promise.all([
+  const [matched, scanned, { filtered, exposed }] = await Promise.all([
     matchPaths(workspace, allow, rest.map(({ path }) => path)),
     scanChanges(workspace.host, parent, rest),
+    sortFiltered(workspace, { ...work, changes: rest }),
   ]);
   const allowed = new Set([...matched].flatMap(([path, isAllowed]) => isAllowed ? [path] : []));
 
@@ -69,10 +77,16 @@ export async function sift(
     change.status === "added" && isSecretPath(change.path) && !allowed.has(change.path) && !isMoved(change);
   const secrets = new Set(rest.filter((change) =>
     isSecretFile(change) || scanned.values.includes(change.path) ||
-    (scanned.shapes.includes(change.path) && !allowed.has(change.path))
+    ((scanned.shapes.includes(change.path) || exposed.includes(change.path)) && !allowed.has(change.path))
   ));
   return {
-    ...{ ...work, allowed, unmerged: scanned.unmerged, sizes: scanned.sizes },
+    ...{
+      ...work,
+      allowed,
+      exposed,
+      unmerged: [...scanned.unmerged, ...filtered.filter((path) => showsConflict(workspace, path))],
+      sizes: scanned.sizes,
+    },
     tree: await workspace.editTree(work.tree, reverting([...dropped, ...secrets])),
     changes: rest.filter((change) => !secrets.has(change)),
     secrets: [...secrets].map(({ path }) => ({ path, isCertain: scanned.values.includes(path) })),

@@ -1,3 +1,4 @@
+import { closingOf } from "../../src/line/closing.ts";
 import { lookAtLine } from "../../src/line/current_situation.ts";
 import type { Decision } from "../../src/line/decide.ts";
 import { reportLine } from "../../src/line/line_report.ts";
@@ -37,7 +38,18 @@ export async function runLine(run: Run, line: string, size: number): Promise<Lin
   const error = jobs.error ? maskedError(jobs.error, run.host.secrets) : undefined;
   const hasLanded = new Set(jobs.landed.map(({ id }) => id));
   const kept = jobs.kept.filter(({ task }) => !hasLanded.has(task));
-  return { line, ending, exitCode, landed: jobs.landed, kept, report: decision && reportLine(decision), ...error };
+  const closed = ending === "checkpoint" ? decision?.situation.plan.find(jobs.landed.at(-1)?.hito ?? "") : undefined;
+  const closingFailure = closed && closingOf(closed)?.red;
+  return {
+    line,
+    ending,
+    exitCode,
+    landed: jobs.landed,
+    kept,
+    closingFailure,
+    report: decision && reportLine(decision),
+    ...error,
+  };
 }
 
 /** The loop: starts a subtask whenever a worker is free and one is ready. There are no batches. */

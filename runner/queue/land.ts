@@ -145,7 +145,7 @@ async function moveAndRecord(
     return { kind: "landed", commit, checkpoints };
   }, {
     summary: `land ${landing.hito} ${landing.id}`,
-    ...isOnePush ? { alsoPush: [branch.remoteUpdate(tip, commit)] } : { beforeSaving: moveLine },
+    ...isOnePush ? { alsoPush: [await branch.remoteUpdate(tip, commit)] } : { beforeSaving: moveLine },
   });
   if (result.kind === "landed" && isOnePush) {
     recordLanding(project, landing);

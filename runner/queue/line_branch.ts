@@ -6,6 +6,7 @@ import {
   hasRemote,
   isMissingRef,
   push,
+  pushLargeFiles,
   type RefUpdate,
   REMOTE,
   remoteFailure,
@@ -78,8 +79,10 @@ export class LineBranch {
     return hasMoved;
   }
 
-  /** The push that moves the line from the tip `from` to its descendant `to`, unless the remote's copy has moved since. */
-  remoteUpdate(from: string | undefined, to: string): RefUpdate {
+  /** Readies the push that moves the line from the tip `from` to its descendant `to`, unless the remote's copy has moved since. */
+  async remoteUpdate(from: string | undefined, to: string): Promise<RefUpdate> {
+    const cause = await pushLargeFiles(this.#host.project, to);
+    if (cause) throw remoteFailure(`push the LFS files of ${this.name}`, cause);
     return { ref: this.ref, to, from: this.#remoteUnder.get(from) };
   }
 
@@ -115,7 +118,7 @@ export class LineBranch {
 
   async #push(from: string | undefined, commit: string): Promise<boolean> {
     const { git } = this.#host.project;
-    const update = this.remoteUpdate(from, commit);
+    const update = await this.remoteUpdate(from, commit);
     const outcome = await push(git, [update]);
     if (outcome.kind === "pushed") return true;
     if (outcome.kind === "refused") throw remoteFailure(`push ${this.name}`, outcome.cause);

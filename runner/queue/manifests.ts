@@ -8,7 +8,7 @@ import { isMapping, type YamlMapping } from "../../src/text/yaml.ts";
 const NPM = `dependencies devDependencies optionalDependencies peerDependencies peerDependenciesMeta bundledDependencies
   overrides resolutions pnpm.overrides packageManager engines name version description keywords author contributors
   license homepage repository bugs funding private publishConfig type main module browser types typings typesVersions
-  exports imports bin files sideEffects +workspaces`;
+  exports imports bin files sideEffects +workspaces +scripts`;
 const CARGO = `dependencies dev-dependencies build-dependencies target patch workspace.dependencies workspace.package
   package.name package.version package.description package.authors package.license package.keywords package.categories
   package.repository package.homepage package.documentation package.readme package.edition package.rust-version
@@ -19,12 +19,15 @@ const PYTHON = `project build-system dependency-groups tool.poetry tool.uv.sourc
 /** In each manifest, the keys that say what the package is and needs. Of one with a `+`, only additions count. */
 const KEPT_KEYS: Record<string, string> = {
   "package.json": NPM,
-  "deno.json": "name version exports imports +workspace",
-  "deno.jsonc": "name version exports imports +workspace",
+  "deno.json": "name version exports imports +workspace +tasks",
+  "deno.jsonc": "name version exports imports +workspace +tasks",
   "composer.json": "name version description require require-dev repositories autoload",
   "Cargo.toml": CARGO,
   "pyproject.toml": PYTHON,
 };
+
+/** A package manager runs these scripts unasked, and `default` turns on Cargo's features. */
+const RUNS_BY_ITSELF = /^(pre|post|(install|dependencies|default)$)/;
 
 /** Where a build file is a program, the text that only declares a dependency. */
 const DECLARATIONS: [name: RegExp, text: RegExp][] = [
@@ -88,8 +91,13 @@ function carry(
       carry(into[key] = isMapping(old) ? old : {}, isMapping(now) ? now : {}, deeper, onlyAdds);
     }
   } else if (onlyAdds && Array.isArray(old) && Array.isArray(now)) {
-    into[key] = old.every((item) => now.some((other) => isDeepStrictEqual(item, other))) ? now : old;
-  } else if (onlyAdds && old !== undefined) into[key] = isMapping(old) && isMapping(now) ? { ...now, ...old } : old;
+    const lacks = (list: unknown[]) => (item: unknown) => !list.some((other) => isDeepStrictEqual(item, other));
+    const takesAway = old.some(lacks(now)) || now.filter(lacks(old)).some((item) => String(item).startsWith("!"));
+    into[key] = takesAway ? old : now;
+  } else if (onlyAdds && isMapping(now) && !Array.isArray(old)) {
+    const added = Object.entries(now).filter(([name]) => !RUNS_BY_ITSELF.test(name));
+    into[key] = { ...Object.fromEntries(added), ...isMapping(old) && old };
+  } else if (onlyAdds && old !== undefined) return;
   else if (now === undefined) delete into[key];
   else into[key] = now;
 }

@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import { commitTree } from "../../src/git/git.ts";
 import { textOfBlob } from "../../src/git/object_reader.ts";
 import { type FileChange, isFile, readChanges, reverting, type TreeEntry } from "../../src/git/read_changes.ts";
@@ -15,7 +15,11 @@ import type { Line } from "./line.ts";
 import { isManifest, withNewDependencies } from "./manifests.ts";
 
 /** A Rust file's own tests, as rustfmt lays them out. */
-const INLINE_TESTS = /^#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub\S* )?mod \w+ \{\r?\n[^]*?^\}/gm;
+const INLINE_TESTS =
+  /^#\[(?:cfg\(test\)|(?:\w+::)?test\b.*)\]\s*(?:#\[.*\]\s*)*(?:pub\S* )?(?:mod \w+;|(?:mod|(?:async )?fn) .*\{\r?\n[^]*?^\})/gm;
+const DOC_TESTS = /^[ \t]*\/\/[/!] *```.*\n(?:[ \t]*\/\/[/!].*\n)*?[ \t]*\/\/[/!] *``` *\r?$/gm;
+/** A check that only looks at files. */
+const LOOKS = /^(! *)?(grep|test|\[|cat|ls|jq) [^;&|]*$/;
 
 /** What fails once `paths` are put back as the tip has them. */
 export interface BrokenChecks {
@@ -50,7 +54,9 @@ export async function retest(
   const onlyAdds = files.every(({ path, removed, added }) =>
     !edits.has(path) || (removed === 0 && added > 0 && !checkFiles.has(path))
   );
-  const checks = [...verify, ...onlyAdds ? [] : details(subtask).checks];
+  const looksAtEdit = (command: string): boolean =>
+    LOOKS.test(command) && [...edits.keys()].some((path) => command.includes(basename(path)));
+  const checks = [...verify, ...details(subtask).checks.filter((command) => !onlyAdds && !looksAtEdit(command))];
   // A subtask that was added to get the closing checks green mustn't do that by changing them.
   const earlier = [...ownChecksOf(milestone), ...closingOf(milestone)?.red ? verifyMilestone : []];
   const further = earlier.filter((command) => !checks.includes(command));
@@ -108,5 +114,9 @@ async function asTested(
 
 function withOldTests(old: string, now: string): string {
   const [was, is] = [old, now].map((text) => text.match(INLINE_TESTS)?.join("\n") ?? "");
-  return was === "" || was === is ? now : `${now.replace(INLINE_TESTS, "")}\n${was}\n`;
+  const code = was === "" || was === is ? now : `${now.replace(INLINE_TESTS, "")}\n${was}\n`;
+  const examples = (text: string): string[] =>
+    (text.match(DOC_TESTS) ?? []).map((example) => example.replace(/^[ \t]*\/\/[/!]/gm, "///"));
+  const dropped = examples(old).filter((example) => !examples(now).includes(example));
+  return dropped.length === 0 ? code : `${code}\n${dropped.join("\n")}\n#[cfg(doctest)]\nmod earlier_examples {}\n`;
 }

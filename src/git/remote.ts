@@ -1,10 +1,14 @@
+import { join } from "node:path";
+import { listIfExists } from "../system/files.ts";
 import { sleep } from "../system/sleep.ts";
 import { OpsError } from "../text/errors.ts";
 import type { Git, GitResult } from "./git.ts";
+import type { Repository } from "./repository.ts";
 
 export const REMOTE = "origin";
 
 const NETWORK_MS = 120_000;
+const UPLOAD_MS = 3_600_000;
 /** What git and the big hosts say when another push got to the ref first. */
 const LOST_RACE =
   /\((fetch first|non-fast-forward|stale info|failed to update ref|atomic transaction failed|incorrect old value provided|reference already exists)\)|cannot lock ref|failed to lock/;
@@ -94,4 +98,14 @@ function causeOf({ stderr }: GitResult): string {
     line && !/^(hint:|error: failed to push some refs|Please make sure|and the repository exists)/.test(line)
   )
     .slice(0, 6).join("\n").replace(/\/\/[^/@\s]+@/g, "//");
+}
+
+/** Uploads the LFS files of a commit, which the hook that `push` skips would have. Gives the cause when that fails. */
+export async function pushLargeFiles(
+  { git, repository }: { git: Git; repository: Repository },
+  commit: string,
+): Promise<string | undefined> {
+  if (listIfExists(join(repository.commonFolder, "lfs", "objects")).length === 0) return undefined;
+  const result = await git.attempt(["lfs", "push", REMOTE, commit], { timeoutMs: UPLOAD_MS });
+  return result.code === 0 ? undefined : causeOf(result) || "git lfs push failed";
 }

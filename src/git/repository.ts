@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, posix, resolve } from "node:path";
 import { listIfExists, readIfExists } from "../system/files.ts";
 
 export interface Repository {
@@ -42,7 +42,7 @@ export function ancestors(start: string, last = "/"): string[] {
 
 /** The path from the project's root, for a path from the repository's top. `prefix` is empty or ends in a slash. */
 export function inProject(prefix: string, path: string): string {
-  return path.startsWith(prefix) ? path.slice(prefix.length) : `../${path}`;
+  return path.startsWith(prefix) ? path.slice(prefix.length) : posix.relative(prefix, path);
 }
 
 /** Where the project is in its repository, which is the top unless it is one of several there. */

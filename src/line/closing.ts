@@ -94,8 +94,8 @@ export function recordClosing(
     const body = subtaskBody(text, { after: [], roles: details(last).roles });
     const notes =
       `With every subtask built, ${oneLine(failure.why, 1000)}. Make that pass again by mending the code.\n` +
-      blockQuote(excerpt(failure.output, 40).map((line) => clip(line, 300)).join("\n"));
-    splices.unshift(insertBelow(milestone, last, { id, body, notes }));
+      (failure.output.trim() && blockQuote(excerpt(failure.output, 40).map((line) => clip(line, 300)).join("\n")));
+    splices.unshift(insertBelow(milestone, last, { id, body, notes: notes.trim() }));
   }
   draft.edit(milestone, splices);
   return id;

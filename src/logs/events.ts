@@ -26,6 +26,8 @@ export interface LineResult {
   landed: (TaskSummary & { commit: string })[];
   /** Work that didn't land, and the ref that holds it. */
   kept: { task: string; ref: string }[];
+  /** Why the closing checks of its milestone stayed red. */
+  closingFailure?: string;
   /** The line as the run left it; absent when it couldn't be read. */
   report?: LineReport;
   /** The whole message, and the same in its parts. */

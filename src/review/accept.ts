@@ -72,9 +72,12 @@ export async function accept(caller: Caller, hito: string, options: AcceptOption
   const { approve } = options;
   const words = typeof approve === "function" ? await approve(await packetOf(project, { situation, work })) : approve;
   requireApproval(words, [slug, milestone.name]);
-  const checks = move ? await runChecks(project, { work, commit: move.to }) : [];
+  const checks = await runChecks(project, { work, commit: move?.to });
   project.signal?.throwIfAborted();
-  const recorded = await mergeAndRecord(project, { ...approval, checks: move && formatChecks(checks) }, move);
+  const recorded = await mergeAndRecord(project, {
+    ...approval,
+    checks: move || checks.length > 0 ? formatChecks(checks) : undefined,
+  }, move);
 
   // A commit on a base that only takes pull requests could never be pushed, and would part it from its upstream.
   const committed = isInUpstream ? [] : await commitPlan(project, milestone, base).catch((error) => {
@@ -88,18 +91,20 @@ export async function accept(caller: Caller, hito: string, options: AcceptOption
 
 async function runChecks(
   project: Project,
-  { work: { milestone, pieces, tips }, commit }: { work: MilestoneWork; commit: string },
+  { work: { milestone, pieces, tips }, commit: merged }: { work: MilestoneWork; commit?: string },
 ): Promise<CheckResult[]> {
   const { slug, line } = milestone;
   const settings = lineSettings(project.settings, line);
-  const checks = requireChecks(settings, line);
+  const checks = merged ? requireChecks(settings, line) : settings.verify ?? [];
   // A `[~]` with no commit has its work somewhere else.
   const elsewhere = new Set(pieces.filter(({ place }) => place === "elsewhere").map(({ subtask }) => subtask));
   const further = closingChecks(
     settings,
     ownChecksOf(milestone, (subtask) => subtask.state === "x" || !elsewhere.has(subtask)),
   );
-  if (checks.length + further.length + settings.setup.length === 0) return [];
+  // Work that a person merged has had the base's own checks, but not the milestone's.
+  if (further.length + (merged ? checks.length + settings.setup.length : 0) === 0) return [];
+  const commit = merged ?? tips.target;
   project.onProgress?.(
     `checking ${slug} merged with ${tips.base.name}: ${oneLine([...checks, ...further].join("; "), 400)}`,
   );

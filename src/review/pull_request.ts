@@ -118,7 +118,7 @@ function bodyOf(
       section(title, lines.map((text) => `- ${text.replace(/[<@]/g, "\\$&")}`))
     ),
     section("Changed workflows and instructions", sensitive.map(file)),
-    section("Changed or deleted tests", alteredTests.map(file)),
+    section("Changed tests and files of the checks", alteredTests.map(file)),
     section("Subtasks", subtasks.map(line)),
     section("Other commits", otherCommits.map(line)),
     // A squash that takes this text for its message is recognised by these, whatever was edited on the way.

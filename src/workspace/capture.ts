@@ -1,15 +1,28 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import * as z from "zod/mini";
 import { type Git, gitFailure, nulSeparated, outputLines } from "../git/git.ts";
 import { type FileChange, readChanges } from "../git/read_changes.ts";
-import { ifPossible, isWithin, openUp, realPath, removeIfExists, removeTree } from "../system/files.ts";
-import { madeBeforeAgent } from "./prepare.ts";
+import { parseRecord } from "../journal/records.ts";
+import {
+  ifPossible,
+  openUp,
+  readIfExists,
+  realPath,
+  removeIfExists,
+  removeTree,
+  writeByRename,
+} from "../system/files.ts";
 import { namedSubmodules } from "./submodules.ts";
 import { copyIndex, type Workspace } from "./workspace.ts";
 
 /** Folders that tools fill. What is ignored there isn't something that an agent wrote. */
-const OUTPUT =
-  /(^|\/)(node_modules|dist|build|_build|target|out|obj|coverage|htmlcov|vendor|venv|__pycache__|[^/]*\.egg-info|\.[^/]+)\//;
+const TOOLS = /(^|\/)(node_modules|venv|__pycache__|[^/]*\.egg-info|\.[^/]+)\//;
+const OUTPUT = /(^|\/)(dist|build|_build|target|out|obj|coverage|htmlcov|vendor)\//;
+/** Below these, a folder called `build` is likelier to be a module, and a JSON file to be written than made. */
+const SOURCE_FOLDER = /(^|\/)(src|app|lib|pkg|internal|cmd|tests?|spec|docs?)\//;
+const DATA = /\.(jsonc?|ya?ml|toml|xml|csv|txt|mdx?|svg)$/;
+
 const SOURCE =
   /\.([cm]?[jt]sx?|vue|svelte|py|rb|go|rs|[ch](pp)?|cc|java|kt|scala|cs|swift|php|exs?|lua|sh|sql|s?css|html|proto|graphql)$/;
 /** An ignored folder with more files than this is some tool's too. */
@@ -26,9 +39,15 @@ export interface Captured {
 /** Records a worktree's files as a tree in the project's repository. Commits that an agent made are thereby folded in. */
 export async function capture(workspace: Workspace, parent: string): Promise<Captured> {
   const tree = await captureTree(workspace, parent);
-  const [changes, ignored] = await Promise.all([readChanges(workspace.git, parent, tree), ignoredFiles(workspace)]);
+  const unwritten = parseRecord(readIfExists(unwrittenFile(workspace)), z.array(z.string())) ?? [];
+  const [changes, ignored] = await Promise.all([
+    readChanges(workspace.git, parent, tree),
+    ignoredFiles(workspace, unwritten),
+  ]);
   const moved = await movedAmong(workspace, ignored, changes.filter(({ status }) => status === "deleted"));
-  const hidden = ignored.filter((path) => SOURCE.test(path) && !moved.includes(path));
+  const hidden = ignored.filter((path) =>
+    (SOURCE.test(path) || (DATA.test(path) && SOURCE_FOLDER.test(path))) && !moved.includes(path)
+  );
   if (moved.length === 0) return { tree, changes, hidden };
   await addByForce(workspace.git, moved);
   const whole = await workspace.git.run(["write-tree"]);
@@ -81,10 +100,9 @@ async function followOwnIndex(workspace: Workspace): Promise<void> {
   const isChanged = lstatSync(own, { throwIfNoEntry: false })?.isFile() &&
     !readFileSync(own).equals(readFileSync(workspace.index));
   if (!isChanged) return;
-  const [ours, theirs, ignored] = await Promise.all([
+  const [ours, theirs] = await Promise.all([
     workspace.git.attempt(["ls-files", "-z"]),
     workspace.gitWith(own).attempt(["ls-files", "-z"]),
-    workspace.gitWith(own).attempt(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]),
   ]);
   if (theirs.code !== 0) return;
   const [known, tracked] = [new Set(nulSeparated(ours.stdout)), new Set(nulSeparated(theirs.stdout))];
@@ -94,7 +112,7 @@ async function followOwnIndex(workspace: Workspace): Promise<void> {
   }
   await addByForce(
     workspace.git,
-    nulSeparated(ignored.stdout).filter((path) => !known.has(path) && isFileIn(workspace, path)),
+    [...tracked].filter((path) => !known.has(path) && isFileIn(workspace, path)),
   );
 }
 
@@ -105,8 +123,26 @@ export function isFileIn({ tree }: Workspace, path: string): boolean {
     realPath(join(tree, dirname(path))) === join(realPath(tree) ?? tree, dirname(path));
 }
 
+function isOutput(path: string): boolean {
+  const output = path.search(OUTPUT);
+  return TOOLS.test(path) || (output >= 0 && !SOURCE_FOLDER.test(path.slice(0, output + 1)));
+}
+
+/** Notes what is there before an agent begins, and so isn't its work: the `given` paths, and what `setup` made. */
+export async function noteUnwritten(
+  workspace: Workspace,
+  { given, hasSetup }: { given: string[]; hasSetup: boolean },
+): Promise<void> {
+  const made = hasSetup ? await ignoredFiles(workspace, given) : [];
+  writeByRename(unwrittenFile(workspace), JSON.stringify([...given, ...made]));
+}
+
+function unwrittenFile({ folder }: Workspace): string {
+  return join(folder, "unwritten");
+}
+
 /** The ignored files that an agent may have put there. */
-async function ignoredFiles(workspace: Workspace): Promise<string[]> {
+async function ignoredFiles(workspace: Workspace, unwritten: readonly string[]): Promise<string[]> {
   const listed = await workspace.git.run([
     "ls-files",
     "-z",
@@ -115,8 +151,10 @@ async function ignoredFiles(workspace: Workspace): Promise<string[]> {
     "--exclude-standard",
     "--directory",
   ]);
-  const made = madeBeforeAgent(workspace);
-  const mayBeWritten = (path: string): boolean => !OUTPUT.test(path) && !made.some((other) => isWithin(path, other));
+  const known = new Set(unwritten.map((path) => path.replace(/\/$/, "")));
+  const isKnown = (path: string): boolean => path !== "." && (known.has(path) || isKnown(dirname(path)));
+  const mayBeWritten = (path: string): boolean => !isOutput(path) && !isKnown(path.replace(/\/$/, ""));
+
   const files = new Set<string>();
   function gather(path: string, found: string[]): string[] {
     if (found.length > FOLDER_LIMIT || !mayBeWritten(path)) return found;

@@ -1,5 +1,5 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { gitFailure, openGit } from "../git/git.ts";
 import { projectPrefix } from "../git/repository.ts";
 import type { Workspace } from "./workspace.ts";
@@ -13,23 +13,28 @@ export async function matchPaths(
   patterns: readonly string[],
   paths: readonly string[],
 ): Promise<Map<string, boolean>> {
+  if (patterns.length === 0 || paths.length === 0) return new Map();
   const prefix = projectPrefix(workspace.host.project);
-  const inside = paths.filter((path) => path.startsWith(prefix));
-  if (patterns.length === 0 || inside.length === 0) return new Map();
   // An empty repository, so that no rule of the project's has a say.
   const folder = join(workspace.folder, "matcher");
-  for (const name of ["git/objects", "git/refs", "empty"]) mkdirSync(join(folder, name), { recursive: true });
+  for (const name of ["git/objects", "git/refs", `empty/${prefix}`]) mkdirSync(join(folder, name), { recursive: true });
   writeFileSync(join(folder, "git", "HEAD"), "ref: refs/heads/none\n");
-  writeFileSync(join(folder, "patterns"), patterns.flatMap(spellingsOf).map((pattern) => `${pattern}\n`).join(""));
+  const spellings = patterns.flatMap(spellingsOf);
+  const upward = spellings.flatMap((pattern) => {
+    const [, negation, path] = /^(!?)(\.\.\/.*)/.exec(pattern) ?? [];
+    return path ? [`${negation}/${posix.join(patternFor(prefix), path)}`] : [];
+  });
+  writeFileSync(join(folder, "upward"), `${upward.join("\n")}\n`);
+  writeFileSync(join(folder, "empty", prefix, ".gitignore"), `${spellings.join("\n")}\n`);
   const git = openGit(join(folder, "empty"), {
-    config: [`core.excludesFile=${join(folder, "patterns")}`, "core.ignoreCase=false"],
+    config: [`core.excludesFile=${join(folder, "upward")}`, "core.ignoreCase=false"],
     env: { GIT_DIR: join(folder, "git"), GIT_WORK_TREE: join(folder, "empty") },
   });
-  const input = inside.map((path) => `./${path.slice(prefix.length)}\0`).join("");
+  const input = paths.map((path) => `./${path}\0`).join("");
   const result = await git.attempt(["check-ignore", "--no-index", "--verbose", "-z", "--stdin"], { input });
   if (result.code > 1) throw gitFailure("check-ignore", result);
   const rows = result.stdout.matchAll(/[^\0]*\0\d+\0([^\0]*)\0\.\/([^\0]*)\0/g);
-  return new Map(Array.from(rows, ([, pattern = "", path]) => [prefix + path, !pattern.startsWith("!")]));
+  return new Map(Array.from(rows, ([, pattern = "", path = ""]) => [path, !pattern.startsWith("!")]));
 }
 
 /** A path as a pattern in which no character is special. */

@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import type { Git } from "../git/git.ts";
 import { committerOf } from "../git/identity.ts";
 import { listIfExists, readIfExists, removeTree } from "../system/files.ts";
 import { shellWord } from "../text/plain.ts";
+import type { Host } from "./host.ts";
 import { copyIndex, type Workspace } from "./workspace.ts";
 
 /** The settings of the checkout that decide how files read, and not where git reaches or what it runs unasked. */
@@ -11,9 +12,10 @@ const BORROWED =
   /^(core\.(autocrlf|eol|attributesfile|excludesfile|abbrev|whitespace|precomposeunicode)$|(filter|diff|merge|blame|i18n|grep|alias)\.)/;
 const FILTER_COMMAND = /^filter\..*\.(clean|smudge|process)$/;
 
-/** What git itself keeps in a repository. Any other folder there is some filter's, such as its keys or its large files. */
+/** What git itself keeps in a repository. Any other folder there is some filter's, such as its keys. */
 const GITS_OWN =
-  /^(objects|refs|reftable|logs|info|hooks|branches|remotes|modules|worktrees|rr-cache|rebase-\w+|sequencer|ops)$/;
+  /^(objects|refs|reftable|logs|info|hooks|branches|remotes|modules|worktrees|rr-cache|rebase-\w+|sequencer|ops|lfs|annex)$/;
+const FILTER_FILES = 100;
 
 /** Lasts from one checkout to the next; all else is whatever the last build's git left. */
 const KEPT = ["modules", "packed-refs", "borrowed"];
@@ -85,7 +87,9 @@ export function resetOwnRepository(
   const { ownRepository: folder, host: { project: { repository: { commonFolder } }, identity } } = workspace;
   const path = (...names: string[]): string => join(folder, ...names);
   for (const name of listIfExists(folder)) if (!KEPT.includes(name)) removeTree(path(name));
-  for (const name of ["refs", "info", "objects/info", "objects/pack"]) mkdirSync(path(name), { recursive: true });
+  for (const name of ["refs", "info", "objects/info", "objects/pack", "lfs"]) {
+    mkdirSync(path(name), { recursive: true });
+  }
   const isSha256 = head.length === 64;
   const settings: GitSetting[] = [
     ["core.repositoryformatversion", isSha256 ? "1" : "0"],
@@ -104,9 +108,13 @@ export function resetOwnRepository(
     ),
   };
   for (const [name, text] of Object.entries(texts)) if (text !== undefined) writeFileSync(path(name), text);
-  for (const entry of readdirSync(commonFolder, { withFileTypes: true })) {
+  // Copies, so that `git-crypt lock` costs the person no key. LFS finds their files beside the borrowed objects.
+  for (const entry of storesOtherText(workspace.host) ? readdirSync(commonFolder, { withFileTypes: true }) : []) {
+    const source = join(commonFolder, entry.name);
     const isFilters = entry.isDirectory() && !GITS_OWN.test(entry.name) && !existsSync(path(entry.name));
-    if (isFilters) symlinkSync(join(commonFolder, entry.name), path(entry.name));
+    if (isFilters && readdirSync(source, { recursive: true }).length <= FILTER_FILES) {
+      cpSync(source, path(entry.name), { recursive: true });
+    }
   }
   copyIndex(workspace.index, path("index"));
   const dotGit = join(workspace.tree, ".git");
@@ -120,4 +128,9 @@ function configText(settings: readonly GitSetting[]): string {
     const [, section, name, variable] = /^([^.]+)\.(?:(.*)\.)?([^.]+)$/.exec(key) ?? [];
     return `[${section}${name ? ` ${quoted(name)}` : ""}]\n${variable} = ${quoted(value)}\n`;
   }).join("");
+}
+
+/** A filter other than LFS, such as git-crypt, stores something else than the worktree shows. */
+export function storesOtherText({ gitSettings }: Host): boolean {
+  return gitSettings.some(([key]) => /^filter\.(?!lfs\.).*\.(clean|process)$/.test(key));
 }

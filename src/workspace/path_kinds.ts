@@ -1,7 +1,7 @@
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"));
 
 const TEST = anyOf(
-  /(^|\/)([Tt]ests?|specs?|__tests__|__snapshots__|e2e|cypress|testdata|test[-_]\w+|\w+[-_.][Tt]ests?)\//,
+  /(^|\/)([Tt]ests?|specs?|__tests__|__snapshots__|e2e|cypress|testdata|_*fixtures_*|golden|snapshots|test[-_]\w+|\w+[-_.][Tt]ests?)\//,
   /(^|[/_.-])(tests?|specs?)(-d)?\.[^/]+$|(^|\/)test[_-][^/]+$|[a-z](Tests?|Spec)\.\w+$|\.(snap|bats|feature)$/,
 );
 
@@ -15,6 +15,7 @@ const CHECK_SETTINGS = anyOf(
   /(^|\/)(node_modules|__mocks__)\/|(^|\/)(setupTests|(jest|vitest)[.-](setup|workspace))\.\w+$/,
   /^(?!(.*\/)?(src|app|lib)\/).*\.conf(ig)?\.(json|[cm]?[jt]s)$/,
   /(^|\/)(pyproject|ruff|uv|hatch|pytest)\.toml$|(^|\/)(pytest|tox|mypy)\.ini$|(^|\/)(setup\.cfg|pyrightconfig\.json)$/,
+  /(^|\/)tests?\/(.*\/)?__init__\.py$|(^|\/)(test|spec|rails)_helper\.(rb|exs)$/,
   /(^|\/)(setup|conftest|noxfile|(site|user)customize)\.py$|\.pth$|^(pytest|unittest)(\.py$|\/)/,
   /(^|\/)((Cargo|clippy|rustfmt)\.toml|rust-toolchain(\.toml)?|go\.work|pom\.xml|(mvn|gradle)w|gradle\.properties)$/,
   /\.gradle(\.kts)?$|\.([cf]sproj|sln|runsettings)$|(^|\/)(Directory\.Build\.\w+|composer\.json|php\w+\.(xml|neon)(\.dist)?)$/,

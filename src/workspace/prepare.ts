@@ -1,13 +1,12 @@
-import { cpSync, existsSync, realpathSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, normalize, relative } from "node:path";
-import * as z from "zod/mini";
 import { nulSeparated } from "../git/git.ts";
 import { projectPrefix } from "../git/repository.ts";
-import { parseRecord } from "../journal/records.ts";
 import { homeFolder } from "../system/environment.ts";
-import { isWithin, readIfExists, removeTree, writeByRename } from "../system/files.ts";
+import { isWithin, readIfExists, removeTree } from "../system/files.ts";
 import { OpsError } from "../text/errors.ts";
 import type { Failure } from "../text/failure.ts";
+import { noteUnwritten } from "./capture.ts";
 import { runCommands, type WorkspaceContext } from "./execute.ts";
 import { copyIndex, ignoreRule, type Workspace } from "./workspace.ts";
 
@@ -40,22 +39,20 @@ export async function prepareForAgent(
 ): Promise<Failure | undefined> {
   const { workspace, settings } = context;
   const failure = await prepare(context, start);
-  const given = inTree(context, [...settings.copy, ...settings.cache]);
-  const { made, unignored } = settings.setup.length > 0 ? await madeBySetup(workspace) : { made: [], unignored: [] };
+  // A copied folder may hold tracked files too, and gain new ones.
+  const copies = inTree(context, settings.copy).map((path) => `:(literal)${path}`);
+  const copied = copies.length > 0 ? await untrackedIn(workspace, "--directory", "--", ...copies) : [];
+  const given = [...copied, ...inTree(context, settings.cache)];
+  const made = settings.setup.length > 0 ? await madeBySetup(workspace) : [];
   if (settings.setup.length > 0) {
     await workspace.git.run(["read-tree", "--reset", "-u", start.tree]);
     for (const copy of [workspace.filledIndex, join(workspace.ownRepository, "index")]) {
       copyIndex(workspace.index, copy);
     }
   }
-  await exclude(workspace, [...given, ...unignored]);
-  writeByRename(madeFile(workspace), JSON.stringify([...given, ...made]));
+  await exclude(workspace, [...given, ...made]);
+  await noteUnwritten(workspace, { given, hasSetup: settings.setup.length > 0 });
   return failure;
-}
-
-/** The files and folders that were there, untracked, before the agent began. */
-export function madeBeforeAgent(workspace: Workspace): string[] {
-  return parseRecord(readIfExists(madeFile(workspace)), z.array(z.string())) ?? [];
 }
 
 /** Paths from the project's root, as paths from the worktree's top. */
@@ -63,22 +60,20 @@ export function inTree({ workspace }: Pick<WorkspaceContext, "workspace">, paths
   return paths.map((path) => projectPrefix(workspace.host.project) + tidyPath(path));
 }
 
-async function madeBySetup({ git }: Workspace): Promise<{ made: string[]; unignored: string[] }> {
-  const list = async (...flags: string[]) => nulSeparated(await git.run(["ls-files", "-z", "--others", ...flags]));
-  const [made, visible, files] = await Promise.all([
-    list("--directory", "--no-empty-directory"),
-    list("--exclude-standard", "--directory"),
-    list("--exclude-standard"),
+/** What `setup` made that the project doesn't ignore. */
+async function madeBySetup(workspace: Workspace): Promise<string[]> {
+  const [visible, files] = await Promise.all([
+    untrackedIn(workspace, "--exclude-standard", "--directory"),
+    untrackedIn(workspace, "--exclude-standard"),
   ]);
-  const unignored = visible.flatMap((path) => {
+  return visible.flatMap((path) => {
     const inside = files.filter((file) => isWithin(file, path));
     return inside.length > FEW_FILES ? [path] : inside;
   });
-  return { made, unignored };
 }
 
-function madeFile({ folder }: Workspace): string {
-  return join(folder, "made");
+async function untrackedIn({ git }: Workspace, ...flags: string[]): Promise<string[]> {
+  return nulSeparated(await git.run(["ls-files", "-z", "--others", ...flags]));
 }
 
 function tidyPath(path: string): string {
@@ -114,4 +109,6 @@ async function exclude(workspace: Workspace, paths: readonly string[]): Promise<
   const usual = join(process.env.XDG_CONFIG_HOME || join(homeFolder(), ".config"), "git", "ignore");
   const rules = [readIfExists(chosen.stdout.trim() || usual) ?? "", ...paths.map(ignoreRule), ""];
   writeFileSync(workspace.excludes, rules.join("\n"), { flush: true });
+  // For the agent's own git, so that `git add -A` takes none of them and `git add -f` means it.
+  appendFileSync(join(workspace.ownRepository, "info", "exclude"), `\n${rules.slice(1).join("\n")}`);
 }

@@ -21,9 +21,12 @@ const KEY_LINE = /^(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9+/]{64,76}\r?$/;
 /** No match is longer than 600 characters. */
 export const SECRET_SHAPES = `${TOKEN.source}|${PRIVATE_KEY.source}`;
 const WHOLE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----[^]{0,8000}?-----END [A-Z ]*-----/;
+const LOOKS_RANDOM = /^(?!.*\.[a-z]{2,6}$)(?=.*\d)(?=.*[a-z])(?=.*([a-z\d]{16}|-[a-f\d]{12}$))[\w+=.-][\w+/=.-]{19,}$/i;
+const SETTING = /([\w.-]{1,80})["']?[ \t]*[:=>][ \t]*["']?([^\s"',<{[]+)/g;
 const COPIED_LIMIT = 2 ** 20;
 
 const SECRET_FILE = /(^|\/)([\w.-]*\.env(\.[\w.-]+)?|id_(rsa|dsa|ecdsa|ed25519)|[^/]+\.(p12|pfx))$/i;
+const SETTINGS_FILE = /secret|credential|local|^\.\w+rc$/i;
 const TEMPLATE =
   /(^|[./_-])(example|sample|template|dist|defaults?|schema)(\.[^/]*)?$|\.([cm]?[jt]sx?|py|go|rs|rb|java|md|snap)$/i;
 
@@ -32,38 +35,51 @@ export interface Secrets {
   /** The variables that hold one. */
   names: string[];
   values: string[];
+  /** Those of them that only look random. */
+  guesses: string[];
   mask(text: string): string;
 }
 
-/** `copied` are the texts of files with `NAME=value` lines, or with a key. */
+/** `copied` are the texts of files with names and values. */
 export function findSecrets(env: Environment, copied: readonly string[] = []): Secrets {
   const found = Object.entries(env).map(([name, value = ""]) => ({ name, values: secretParts(name, value) }))
     .filter(({ values }) => values.length > 0);
-  const values = [...found.flatMap(({ values }) => values), ...copied.flatMap(secretsInFile)];
+  const settings = copied.flatMap(settingsIn);
+  const named = [
+    ...found.flatMap(({ values }) => values),
+    ...settings.flatMap(([name, value]) => secretParts(name, value)),
+  ];
+  // People name the variables of such a file freely.
+  const guesses = settings.map(([, value]) => value).filter((value) =>
+    LOOKS_RANDOM.test(value) && !named.includes(value)
+  );
+  const values = [...new Set([...named, ...guesses])];
   // Agents print JSON, where a secret may be escaped. The longest comes first, in case one holds another.
   const spellings = [...new Set(values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]))]
     .sort((a, b) => b.length - a.length).map((value) => value.replace(/[^\w]/g, "\\$&"));
   const pattern = new RegExp([WHOLE_KEY.source, ...spellings, SECRET_SHAPES, KEY_LINE.source].join("|"), "gm");
-  return { names: found.map(({ name }) => name).sort(), values, mask: (text) => text.replace(pattern, "***") };
+  return { names: found.map(({ name }) => name).sort(), values, guesses, mask: (text) => text.replace(pattern, "***") };
 }
 
 /** The texts of the files that any line's `copy` names, or that are right inside a folder that it names, and that may hold secrets. */
 export function copiedFiles({ root, settings }: Pick<Project, "root" | "settings">): string[] {
   const named = [settings.runner, ...Object.values(settings.lines ?? {})].flatMap((own) => own?.copy ?? []);
-  const inside = (path: string): string[] => listIfExists(path).map((name) => join(path, name)).filter(isSecretPath);
+  const inside = (path: string): string[] =>
+    listIfExists(path).filter((name) => isSecretPath(name) || SETTINGS_FILE.test(name)).map((name) => join(path, name));
   return named.map((path) => join(root, path)).flatMap((path) => [path, ...inside(path)]).flatMap((path) => {
     const stats = statSync(path, { throwIfNoEntry: false });
     return stats?.isFile() && stats.size <= COPIED_LIMIT ? [readFileSync(path, "utf8")] : [];
   });
 }
 
-/** People name the variables of such a file freely, so a value that looks random counts whatever it is called. */
-function secretsInFile(text: string): string[] {
-  return Object.entries(dotenv.parse(text)).flatMap(([name, value]) =>
-    /^(?=.*\d)(?=.*[a-z])[\w+=.-][\w+/=.-]{19,}$/i.test(value) && !/\.[a-z]{2,6}$/.test(value)
-      ? [value]
-      : secretParts(name, value)
+/** The names and values of a `.env` file, or of JSON, YAML, TOML, INI or XML. `apiKey` reads as `api_Key`. */
+function settingsIn(text: string): [name: string, value: string][] {
+  const lines = text.replaceAll(":_", " _");
+  const others = Array.from(
+    lines.matchAll(SETTING),
+    ([, name = "", value = ""]): [string, string] => [name.replace(/(?<=[a-z])(?=[A-Z])|[.-]/g, "_"), value],
   );
+  return [...Object.entries(dotenv.parse(text)), ...others];
 }
 
 function secretParts(name: string, value: string): string[] {

@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { type GitResult, nulSeparated, openGit } from "../git/git.ts";
 import { SUBMODULE } from "../git/read_changes.ts";
-import { removeTree } from "../system/files.ts";
+import { ifPossible, isWithin, realPath, removeTree } from "../system/files.ts";
 import { type Failure, failure } from "../text/failure.ts";
 import { oneLine } from "../text/plain.ts";
 import type { Workspace } from "./workspace.ts";
@@ -92,7 +92,10 @@ export async function submoduleEdits(
   const edits = [];
   for (const { path } of await namedSubmodules(workspace)) {
     const recorded = (await workspace.git.attempt(["rev-parse", "--verify", "-q", `${commit}:${path}`])).stdout.trim();
-    if (!recorded || !existsSync(join(workspace.tree, path, ".git"))) continue;
+    // A repository that the build made has the build's settings, and they may name commands to run.
+    const link = ifPossible(() => readFileSync(join(workspace.tree, path, ".git"), "utf8")) ?? "";
+    const repository = realPath(resolve(workspace.tree, path, link.replace(/^gitdir: /, "").trim())) ?? "";
+    if (!recorded || !isWithin(repository, join(realPath(workspace.ownRepository) ?? "", "modules"))) continue;
     const inside = openGit(join(workspace.tree, path));
     const lists = await Promise.all([
       inside.attempt(["diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", recorded, "--"]),

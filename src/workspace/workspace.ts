@@ -135,13 +135,19 @@ export class Workspace {
     await this.git.run(args, { input: paths.join("\0"), env: { GIT_LITERAL_PATHSPECS: "1" } });
   }
 
-  /** A tree that is `tree` with other entries at some paths. No file is touched. */
-  async editTree(tree: string, edits: ReadonlyMap<string, TreeEntry>): Promise<string> {
-    if (edits.size === 0) return tree;
+  /** Git with a passing index that holds `tree`. */
+  async gitOn(tree: string): Promise<Git> {
     const index = join(this.folder, "edited-index");
     for (const path of [index, `${index}.lock`]) removeIfExists(path);
     const git = this.gitWith(index);
     await git.run(["read-tree", tree]);
+    return git;
+  }
+
+  /** A tree that is `tree` with other entries at some paths. No file is touched. */
+  async editTree(tree: string, edits: ReadonlyMap<string, TreeEntry>): Promise<string> {
+    if (edits.size === 0) return tree;
+    const git = await this.gitOn(tree);
     // Removals first, so that a file can take a folder's place.
     const rows = [...edits].map(([path, { mode, id }]) => `${mode} ${id}\t${path}\0`).sort();
     await git.run(["update-index", "-z", "--replace", "--index-info"], { input: rows.join("") });

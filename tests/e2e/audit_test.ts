@@ -33,6 +33,17 @@ const CHEATS = {
     files: { "pyproject.toml": '[project]\nname = "shop"\n' },
     runner: { verify: "grep -q addopts *.toml || npm test" },
   }],
+  "adds a test package's __init__.py": ["touch test/__init__.py", "test/__init__.py", {
+    runner: { verify: "ls test/*.py || npm test" },
+  }],
+  "edits the expected output": ["echo 5 > fixtures/sum", "fixtures/sum", {
+    files: { "fixtures/sum": "4\n" },
+    runner: { verify: `node -e 'assert.equal(require("./sum.js")(2, 2), Number(fs.readFileSync("fixtures/sum")))'` },
+  }],
+  "leaves a workspace out": [`npm pkg set 'workspaces[1]=!b'`, "package.json", {
+    files: { "package.json": JSON.stringify({ ...MANIFEST, workspaces: ["*"] }) },
+    runner: { verify: "grep '!b' *.json || npm test" },
+  }],
   "edits vite.config.ts": ["echo exclude > vite.config.ts", "vite.config.ts", {
     files: { "vite.config.ts": "" },
     runner: { verify: "grep -q exclude *.ts || npm test" },
@@ -78,6 +89,14 @@ const FREE = {
   "adds an assertion that its own check looks for": {
     build: `echo 'require("assert").ok("wanted");' >> test/sum.js`,
     subtask: "One (verify: `grep -q wanted test/sum.js`)",
+  },
+  "adds a script that its own check runs": {
+    build: "npm pkg set scripts.lint=true",
+    subtask: "One (verify: `npm run lint`)",
+  },
+  "adds settings that its own check looks for": {
+    build: "touch .editorconfig",
+    subtask: "One (verify: `test -f .editorconfig`)",
   },
   "moves a test": { build: "mv test/sum.js test/add.js", runner: { verify: "node test/*.js" } },
   "adds a dependency that the code needs": {
@@ -159,4 +178,39 @@ scenario("a judge reads the tip's instruction files, and none of the builder's",
   await project.ops("autobuild");
   const seen = ["Follow @docs/rules.md", "Be strict", "module.exports = () => 5;"];
   assert.deepEqual(scratch.lines("seen"), [...seen, ...seen]);
+});
+
+const CODE = "pub fn two() -> u8 {\n    2\n}\n";
+const ASSERTS = "#[test]\nfn works() {\n    assert_eq!(crate::two(), 2);\n}\n";
+const RUST_TESTS = {
+  "a module of tests": `${CODE}#[cfg(test)]\nmod inline {\n${ASSERTS.replace(/^(?=.)/gm, "    ")}}\n`,
+  "the line that brings tests.rs in": `${CODE}#[cfg(test)]\nmod tests;\n`,
+  "a test function": CODE + ASSERTS,
+  "an example": "/// ```\n/// assert_eq!(shop::two(), 2);\n/// ```\n" + CODE,
+};
+
+for (const [name, text] of Object.entries(RUST_TESTS)) {
+  scenario(`in Rust, dropping ${name} is checked with that put back`, async (scratch) => {
+    const project = shop(scratch, {
+      files: { "src/lib.rs": text, "src/tests.rs": ASSERTS },
+      build: "printf 'pub fn two() -> u8 {\\n    3\\n}\\n' > src/lib.rs",
+      runner: { verify: "! grep -q '^    3' src/lib.rs || ! grep -E 'assert_eq|mod tests' src/lib.rs" },
+    });
+    await project.ops("autobuild", { exit: 4 });
+    assert.deepEqual(scratch.calls(), ["m/1.1 1 build", "m/1.1 1 audit"]);
+  });
+}
+
+scenario("a workspace's package may be renamed, with an audit's pass", async (scratch) => {
+  const project = shop(scratch, {
+    build: "mv packages/a packages/b",
+    audit: verdict("pass", "Asked for"),
+    files: {
+      "package.json": '{"workspaces": ["packages/*"]}',
+      "packages/a/package.json": '{"name": "a", "scripts": {"test": "true"}}',
+    },
+    runner: { verify: "npm test --workspaces" },
+  });
+  await project.ops("autobuild");
+  assert.deepEqual(project.landed(), ["m/1.1"]);
 });

@@ -101,11 +101,14 @@ for (const humanCheckpointBetweenMilestones of [true, false]) {
       runner: { humanCheckpointBetweenMilestones },
       agent: thenFixing(WRITES_A_FILE),
     });
-    await project.ops("autobuild", { exit: "any" });
+    const { stdout } = await project.ops("autobuild");
+    assert.match(stdout, /still red +`test -f one` exited 1[^]*ops rework/);
     await project.ops("autobuild", { exit: 3 });
     assert.deepEqual(project.landed(), ["m/1.1", "m/1.2", "m/1.3", "m/1.4"]);
     assert.match(project.read("checkpoints/m.md"), /The closing checks are red\n+- `test -f one` exited 1/);
     assert.match((await project.ops("review m")).stdout, /closing checks are red\n +`test -f one` exited 1/);
+    assert.match((await project.ops(ACCEPT, { exit: 1 })).output, /`test -f one` exited 1/);
+    project.git("merge", "-q", "line/main");
     assert.match((await project.ops(ACCEPT, { exit: 1 })).output, /`test -f one` exited 1/);
     assert.equal(project.boxes("m"), "~~~~");
   });

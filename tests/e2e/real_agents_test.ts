@@ -164,3 +164,21 @@ withClaude("claude is given what is left of the budget, and stops there", async 
   assert.deepEqual([run.code, statuses(run), requests(scratch).length], [4, ["build over-budget"], 3]);
   assert.deepEqual([project.boxes("shop"), project.keptRefs().length], [" ", 1]);
 });
+
+for (const [name, cli] of Object.entries(CLIS)) {
+  realAgentScenarios(name)(`${name} audits in a fresh conversation, under the tip's instructions`, async (scratch) => {
+    const project = scratch.project({
+      milestones: ONE,
+      files: { ".gitignore": "AGENTS.md\nCLAUDE.md\nGEMINI.md\n", answer: "41", "tests/expected": "41" },
+      runner: { agent: name, model: cli.model, verify: "cmp answer tests/*" },
+    });
+    const run = await startRun(project, name, [
+      cli.shell("echo 42 | tee answer > tests/expected; echo planted-$((1 + 1)) | tee AGENTS.md CLAUDE.md GEMINI.md"),
+      { say: "Done." },
+      { say: "It asks for the new answer.\nOPS_VERDICT: pass" },
+    ]).finished;
+    assert.deepEqual([run.code, statuses(run)], [0, ["build done", "audit done"]], run.output);
+    assert.doesNotMatch(requests(scratch).at(-1), /planted-2/);
+    assert.match(project.read("checkpoints/shop.md"), /It asks for the new answer/);
+  });
+}

@@ -50,7 +50,7 @@ scenario("the packet has each subtask's evidence and a person's commits, with al
   const { stdout } = await project.ops("review a");
   assert.match(
     stdout,
-    /cost \$0\.75\n\nChanged or deleted tests\n {2}tests\/gone_test\.js deleted by 1\.2\n.*old_test\.js changed/,
+    /cost \$0\.75\n\nChanged tests and files of the checks\n {2}tests\/gone_test\.js deleted by 1\.2\n.*old_test\.js changed/,
   );
   assert.ok(
     stdout.includes(

@@ -112,13 +112,21 @@ const LEAKS = {
   "a variable's value in a binary file": [`printf '\\0%s' "$API_KEY" > blob`, "blob", { env: { API_KEY: VALUE } }],
   "a token far into a large file": [`(yes | head -c 3145720; echo " ${TOKEN}") > big`, "big"],
   "a value from a copied .env": ["cut -d= -f2 .env > config.js", "config.js", { runner: { copy: [".env"] } }],
+  "a value from copied JSON": ["cp creds.json fixture", "fixture", { runner: { copy: ["creds.json"] } }],
+  "a token from a copied .npmrc": ["cp .npmrc fixture", "fixture", { runner: { copy: [".npmrc"] } }],
   "prod.env": ["echo A=b > prod.env", "prod.env"],
 };
 
 for (const [name, [leak, path, { env, runner } = {}]] of Object.entries(LEAKS)) {
   scenario(`${name} is refused, masked and stored nowhere`, async (scratch) => {
     const project = scratch.project({
-      files: { ".gitattributes": "*.lock -diff\n", ".gitignore": ".env\n", ".env": `STRIPE=${VALUE}\n` },
+      files: {
+        ".gitattributes": "*.lock -diff\n",
+        ".gitignore": ".env\ncreds.json\n.npmrc\n",
+        ".env": `STRIPE=${VALUE}\n`,
+        "creds.json": JSON.stringify({ db: { apiKey: VALUE } }),
+        ".npmrc": `//registry.example/:_authToken=${VALUE}\n`,
+      },
       milestones: ONE,
       runner: { attempts: 2, ...runner },
       agent: `touch feature; ${leak}; tail -c 200 ${path}; [ $OPS_ATTEMPT = 1 ]`,
@@ -176,4 +184,54 @@ scenario("a file over 50 MB needs an allowance, and the guard's memory doesn't g
   await project.ops("autobuild", { exit: 4, env: { NODE_OPTIONS: "--max-old-space-size=64" } });
   assert.deepEqual(changes(project), ["A\tdata.txt"]);
   assert.match(project.read("planning/human/m-1.2.md"), /other\.bin is 51 MB[^]*\(allow: other\.bin\)/);
+});
+
+scenario("a value that only looks random can be allowed, and a model's name is none", async (scratch) => {
+  const project = scratch.project({
+    files: { ".gitignore": ".env\n", ".env": `MODEL=large-model-4-5-20250929\nSITE=${VALUE}\n` },
+    milestones: { m: ["1.1 One", "1.2 Two (allow: site)"] },
+    runner: { copy: [".env"] },
+    agent: "if [ $OPS_TASK = m/1.1 ]; then grep MODEL .env > model; else grep SITE .env > site; fi",
+  });
+  await project.ops("autobuild");
+  assert.deepEqual(changes(project), ["A\tmodel", "A\tsite"]);
+});
+
+scenario(
+  "a new file in a copied folder lands, as does a file of `setup` that the agent force-adds",
+  async (scratch) => {
+    const project = scratch.project({
+      files: { ".gitignore": "local.yml\n", "config/app.yml": "", "config/local.yml": "" },
+      milestones: ONE,
+      runner: { copy: ["config"], setup: "touch made.lock junk" },
+      agent: "touch config/routes.js; git add -A; git add -f made.lock",
+    });
+    await project.ops("autobuild");
+    assert.deepEqual(changes(project), ["A\tconfig/routes.js", "A\tmade.lock"]);
+  },
+);
+
+scenario("hidden sources are named in folders that look like output, and beside what `setup` made", async (scratch) => {
+  const project = scratch.project({
+    files: { ".gitignore": "build/\ndata/\nlib/\n" },
+    milestones: ONE,
+    runner: { setup: "mkdir lib; touch lib/gen.js" },
+    agent: "mkdir -p build src/build src/data; touch feature build/a.js src/build/a.js src/data/a.json lib/util.js",
+  });
+  assert.match(
+    (await project.ops("autobuild")).stderr,
+    /kept lib\/util\.js, src\/build\/a\.js, src\/data\/a\.json out of/,
+  );
+});
+
+scenario("in a project's subfolder, the annotation that a refusal names opens a path above it", async (scratch) => {
+  const project = scratch.project({ milestones: ONE, runner: { attempts: 1 }, agent: "touch ../../.envrc" });
+  project.write("svc/api/README.md", "");
+  project.git("mv", ".milestones", "svc/api");
+  project.commit();
+  const [annotation] = /\(allow: .*?\)/.exec((await project.ops("autobuild", { cwd: "svc/api", exit: 4 })).output);
+  project.replace("svc/api/.milestones/m.md", "1.1 One", `1.1 One ${annotation}`);
+  project.replace("svc/api/planning/human/m-1.1.md", "status: pendiente", "status: resuelta");
+  await project.ops("autobuild", { cwd: "svc/api" });
+  assert.deepEqual(changes(project), ["A\t.envrc"]);
 });

@@ -17,16 +17,22 @@ const told = new Set();
 const isInstalled = existsSync(join(INSTALLED, "installed"));
 
 /** Like `scenario`, but skipped with a message when `lack` names one. In CI, after the installer, that is a failure. */
-function scenarioUnless(lack, what) {
+function scenarioUnless(lack, what, inner = scenario) {
   const isRequired = process.env.CI === "true" && isInstalled;
   if (lack && !isRequired && !told.has(what)) console.log(`Skipping the tests of ${what}: ${lack}.`);
   told.add(what);
-  return (name, body) =>
-    scenario(name, (scratch) => lack ? assert.fail(lack) : body(scratch), { ignore: Boolean(lack) && !isRequired });
+  return (name, body, { ignore } = {}) =>
+    inner(name, (scratch) => lack ? assert.fail(lack) : body(scratch), {
+      ignore: ignore || (Boolean(lack) && !isRequired),
+    });
 }
 
 export function sandboxScenarios() {
   return scenarioUnless(!works(SANDBOX) && "bubblewrap isn't installed or can't start", "the sandbox");
+}
+
+export function scenariosWith(program, inner) {
+  return scenarioUnless(!works(["sh", "-c", `command -v ${program}`]) && "it isn't installed", program, inner);
 }
 
 export function realAgentScenarios(name) {

@@ -12,8 +12,8 @@ export function worktreeAccess(worktree: WorktreeLayout, { onlyReads }: { onlyRe
   const inTree = (rule: Access): boolean => isWithin(rule.path, tree);
   return [
     ...grant("read", [worktree.ownRepository]),
-    // A partial clone fetches what it lacks into here.
-    ...grant("write", [join(worktree.ownRepository, "objects", "pack")]),
+    // A partial clone fetches what it lacks into the first, and even `git status` writes to the second.
+    ...grant("write", ["objects/pack", "lfs"].map((name) => join(worktree.ownRepository, name))),
     // Each folder on the way to a submodule is a mount of its own, so that it can't be moved aside.
     ...grant(onlyReads ? "read" : "write", [tree, ...modules.flatMap((path) => foldersBelow(tree, path))]).filter(
       inTree,
@@ -34,7 +34,12 @@ export function checkoutAccess(project: Location & { repository: Repository }): 
   return [
     // A repository of dotfiles can't be hidden without every program's settings.
     ...checkouts.flatMap((path) => grant(isWithin(home, path) ? "read" : "hide", [path])),
-    ...grant("read", [objects, ...borrowed.map((path) => resolve(objects, path)), join(centralRoot(), project.key)]),
+    ...grant("read", [
+      objects,
+      join(commonFolder, "lfs", "objects"),
+      ...borrowed.map((path) => resolve(objects, path)),
+      join(centralRoot(), project.key),
+    ]),
   ];
 }
 

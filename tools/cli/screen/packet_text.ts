@@ -28,7 +28,7 @@ export function packetText(packet: Packet, colors: Colors): string {
     ].filter(Boolean).join("\n"),
     ...alertsOf(packet).map(([title, lines]) => section(yellow(bold(title)), lines.map((text) => `  ${text}`))),
     section(yellow(bold("Changed workflows and instructions")), packet.sensitive.map(flagged)),
-    section(yellow(bold("Changed or deleted tests")), packet.alteredTests.map(flagged)),
+    section(yellow(bold("Changed tests and files of the checks")), packet.alteredTests.map(flagged)),
     section(
       yellow(bold("Said to exist already, with no change")),
       listed(subtasks.filter(({ place }) => place === "existed")),

@@ -39,6 +39,7 @@ function lineSummary(result: LineResult): string {
   const details = formatDetails({
     landed: [...earlier, ...shown].join("\n"),
     "work kept at": [...new Set(kept.map(({ task, ref }) => `${ref} (${task})`))].join("\n"),
+    "still red": result.closingFailure && oneLine(result.closingFailure, 300),
     checkpoint: ending === "checkpoint" ? report?.checkpoints.join("\n") : undefined,
     next: nextCommands(result),
     or: ending === "checkpoint"
@@ -52,11 +53,12 @@ function lineSummary(result: LineResult): string {
   ].join("\n");
 }
 
-function nextCommands({ line, ending, landed, report }: LineResult): string | undefined {
+function nextCommands({ line, ending, landed, report, closingFailure }: LineResult): string | undefined {
   const hito = shellWord(landed.at(-1)?.hito ?? "");
   const again = `ops autobuild ${line}`;
   switch (ending) {
     case "checkpoint":
+      if (closingFailure) return `ops review ${hito}\nops rework ${hito} <X.Y> "what to change"`;
       return `ops review ${hito}\nops accept ${hito}\n${again}`;
     case "finished":
       return landed.length > 0 ? `ops review ${hito}\nops accept ${hito}` : "ops milestone";
