@@ -54,7 +54,7 @@ export async function guard(
       "It has been put back as it was. Leave it so, or if the subtask needs it, report that you are blocked.";
     return { change: refusal(`the change touches a protected path: ${what}`, undo, advice), parent, undo };
   }
-  await workspace.pin(tree);
+  workspace.pin(tree);
   return { change: { kind: "guarded", parent, tree, files: changes, checkFiles, allowed, hidden }, parent, undo: [] };
 }
 

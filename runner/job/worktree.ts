@@ -46,7 +46,7 @@ export async function applyFix(job: Job, { number, parent: given }: Attempt): Pr
   const before = await capture(workspace, parent);
   if (before.changes.length === 0) return;
   job.emit({ type: "phase", phase: "fix", attempt: number });
-  await workspace.pin(before.tree);
+  workspace.pin(before.tree);
   const own = new Set(before.changes.map(({ path }) => path));
   try {
     const { failure } = await runCommands(contextOf(job, number), settings.fix);
@@ -58,7 +58,7 @@ export async function applyFix(job: Job, { number, parent: given }: Attempt): Pr
 }
 
 async function fillWorktree(job: Job, attempt: number, { tip, tree }: Pick<Candidate, "tip" | "tree">): Promise<void> {
-  if (tree !== tip) await job.workspace.pin(tree);
+  if (tree !== tip) job.workspace.pin(tree);
   const failure = await prepareForAgent(contextOf(job, attempt), { tree, head: tip });
   // On top of unfinished work, `setup` may fail because of that work, which the agent is about to mend.
   if (failure && tree === tip && !job.isLineRed) {

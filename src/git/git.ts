@@ -39,7 +39,7 @@ export interface Git {
 const OWN_CONFIG = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
 
 /** Git leaves new objects and refs to the disk's leisure, and work that recovery counts on must outlast a power cut. */
-export const FLUSHED = ["core.fsync=loose-object,reference", "core.fsyncMethod=batch"];
+export const FLUSHED = ["core.fsync=loose-object,reference"];
 
 /** Opens git in `cwd`. `config` and `env` apply to every command. `shells` start the local ones sooner. */
 export function openGit(

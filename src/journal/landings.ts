@@ -48,7 +48,7 @@ export type Landing = z.infer<typeof landingSchema>;
 export function recordLanding(home: StateHome, landing: Landing): void {
   const path = landingsFile(home, landing.hito);
   // The line feed comes first, to end a line that a crash cut short.
-  inFolder(path, () => appendFileSync(path, `\n${JSON.stringify(landing)}`, { flush: true }));
+  inFolder(path, () => appendFileSync(path, `\n${JSON.stringify(landing)}`));
 }
 
 export function milestonesWithLandings(home: StateHome): Set<string> {

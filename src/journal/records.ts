@@ -28,15 +28,11 @@ export function journalFolder({ stateFolder }: StateHome, kind: string): string 
   return join(stateFolder, "journal", kind);
 }
 
-/**
- * Give a schema as `z.lazy`: most commands read no record, and shouldn't pay for building it.
- * `flush` is for those that recovery depends on.
- */
+/** Give a schema as `z.lazy`: most commands read no record, and shouldn't pay for building it. */
 export function records<T>(
   home: StateHome,
   kind: string,
   schema: z.ZodMiniType<T>,
-  options: { flush?: boolean } = {},
 ): Records<T> {
   const folder = journalFolder(home, kind);
   const path = (name: string): string => join(folder, `${name}.json`);
@@ -48,7 +44,7 @@ export function records<T>(
     read,
     names,
     all: () => names().flatMap((name) => read(name) ?? []),
-    write: (name, record) => writeByRename(path(name), JSON.stringify(record), options),
+    write: (name, record) => writeByRename(path(name), JSON.stringify(record)),
     remove: (name) => removeIfExists(path(name)),
   };
 }

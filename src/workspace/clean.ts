@@ -6,7 +6,8 @@ import type { Caller } from "../project/caller.ts";
 import { writableProjectOf } from "../project/project.ts";
 import { listIfExists, removeTree } from "../system/files.ts";
 import { tryLock } from "../system/lock.ts";
-import { holdsUnsavedWork, pinsOf, workspaceLock, workspacesFolder } from "./workspace.ts";
+import { pinsOf } from "./pins.ts";
+import { holdsUnsavedWork, workspaceLock, workspacesFolder } from "./workspace.ts";
 
 export interface Cleaned {
   /** The worktrees and the refs that were removed. */

@@ -1,5 +1,5 @@
 import { delimiter, isAbsolute, join, resolve } from "node:path";
-import { deleteRefs, FLUSHED, type Git, openGit } from "../git/git.ts";
+import { FLUSHED, type Git, openGit } from "../git/git.ts";
 import { gitConfigFor, type Identity, identityOf } from "../git/identity.ts";
 import { type ObjectReader, openObjectReader } from "../git/object_reader.ts";
 import type { Repository } from "../git/repository.ts";
@@ -11,6 +11,7 @@ import { openShellPool, type ShellPool } from "../system/shell_pool.ts";
 import { isOlder } from "../system/version.ts";
 import { OpsError } from "../text/errors.ts";
 import { anchoredFilters, type Borrowed, borrowFrom, type GitSetting, readLocalSettings } from "./own_repository.ts";
+import { openPins, type Pins } from "./pins.ts";
 import { copiedFiles, findSecrets, type Secrets } from "./secrets.ts";
 
 const SEARCH_PATHS = ["PATH", "PYTHONPATH", "NODE_PATH", "UV_PROJECT_ENVIRONMENT", "CARGO_TARGET_DIR"];
@@ -28,8 +29,8 @@ export interface Host {
   /** The checkout's own git settings, and as `-c` settings, its filters for a worktree. */
   gitSettings: GitSetting[];
   filters: string[];
-  /** The refs that its worktrees have pinned, and the submodules that they do without. */
-  pins: Set<string>;
+  pins: Pins;
+  /** Those that its worktrees do without. */
   missingSubmodules: Set<string>;
   borrowed(): Promise<Borrowed>;
   close(): Promise<void>;
@@ -52,7 +53,7 @@ export async function openHost(project: Project): Promise<Host> {
   const [shells, objects] = [openShellPool(), openObjectReader(repository.top)];
   const git = openGit(repository.top, { config: [...gitConfigFor(identity), ...FLUSHED], shells });
   const env = buildEnvironment([repository.top, repository.worktree]);
-  const pins = new Set<string>();
+  const pins = openPins(git, project);
   let borrowed: Promise<Borrowed> | undefined;
   return {
     project: { ...project, repository, git },
@@ -67,7 +68,7 @@ export async function openHost(project: Project): Promise<Host> {
     missingSubmodules: new Set(),
     borrowed: () => borrowed ??= borrowFrom(git, gitSettings),
     async close() {
-      if (pins.size > 0) await deleteRefs(git, [...pins]);
+      await pins.release();
       for (const helper of [objects, shells]) helper.close();
     },
   };

@@ -53,7 +53,7 @@ async function runOn(
   context: WorkspaceContext,
   { commit, checks, further = [], onFinished }: CheckRequest,
 ): Promise<Checked> {
-  await context.workspace.pin(commit);
+  context.workspace.pin(commit);
   const unprepared = await prepare(context, { tree: commit, head: commit });
   if (unprepared) return { results: [], failure: { ...unprepared, why: `setup ${unprepared.why}` } };
   const all = [await runCommands(context, checks, onFinished)];

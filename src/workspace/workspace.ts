@@ -42,11 +42,6 @@ export function ignoreRule(path: string): string {
   return `/${path.replace(/[\\*?[ ]/g, "\\$&")}`;
 }
 
-/** The refs that keep a worktree's objects from `git gc` while it is in use. */
-export function pinsOf(location: Location): string {
-  return `refs/ops/pinned/${digest(location.stateFolder).slice(0, 8)}`;
-}
-
 /**
  * A reused worktree. What runs inside sees a throwaway repository that borrows the project's objects, so no `git stash`,
  * `git config` or `git push` there reaches the person's. Ops reads and fills it through an index of its own.
@@ -155,11 +150,8 @@ export class Workspace {
   }
 
   /** Keeps a tree or a commit that no branch holds from `git gc`, until the next one or the host's end. */
-  async pin(object: string): Promise<void> {
-    const ref = `${pinsOf(this.host.project)}/${basename(this.folder)}`;
-    this.host.pins.add(ref);
-    // It is only a precaution, so a repository that refuses it stops nothing.
-    await this.host.project.git.attempt(["-c", "core.fsync=none", "update-ref", ref, object], { updates: [ref] });
+  pin(object: string): void {
+    this.host.pins.set(basename(this.folder), object);
   }
 
   /** The commit that the files are really on top of. It is older than `parent` once an agent has switched branches. */

@@ -68,7 +68,13 @@ scenario("a link with no entry, an entry with no link and a submodule nobody has
 scenario("`git gc --prune=now` during the checks costs nothing", async (scratch) => {
   const project = scratch.project({
     milestones: { m: ["1.1 One", "1.2 Two"] },
-    runner: { verify: ['git -C "$SCRATCH/project" gc -q --prune=now', "git log -1 --stat; test ! -e red"] },
+    runner: {
+      verify: [
+        'for i in $(seq 300); do git -C "$SCRATCH/project" show-ref | grep -q $(git rev-parse HEAD) && break; sleep 0.02; done',
+        'git -C "$SCRATCH/project" gc -q --prune=now',
+        "git log -1 --stat; test ! -e red",
+      ],
+    },
     agent: `${WRITES_A_FILE}; if [ $OPS_ATTEMPT = 1 ]; then echo $OPS_TASK > red; else rm red; fi`,
   });
   await project.ops("autobuild");
