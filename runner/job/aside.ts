@@ -1,11 +1,11 @@
-import { lstatSync, readFileSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { commitTree, nulSeparated, outputLines, shortCommit } from "../../src/git/git.ts";
 import { readChanges, type TreeEntry } from "../../src/git/read_changes.ts";
 import { fetchRefs } from "../../src/git/remote.ts";
-import { ifPossible } from "../../src/system/files.ts";
 import { OpsError } from "../../src/text/errors.ts";
 import { isFileIn } from "../../src/workspace/capture.ts";
+import { ownFile, readerOf } from "../../src/workspace/own_repository.ts";
 import type { Workspace } from "../../src/workspace/workspace.ts";
 import type { JournaledJob } from "./job.ts";
 import { keptRefOf, siftRulesOf, storeKept } from "./keep.ts";
@@ -57,10 +57,10 @@ export async function keepAside(
 /** The stashes in a worktree's own repository as trees of the project's, oldest first, with their untracked files. */
 export async function stashedTrees(workspace: Workspace): Promise<string[]> {
   const { ownRepository, host: { project: { git }, objects } } = workspace;
-  const log = ifPossible(() => readFileSync(join(ownRepository, "logs", "refs", "stash"), "utf8")) ?? "";
+  const log = ownFile(ownRepository, "logs/refs/stash") ?? "";
   const trees: string[] = [];
   for (const stash of log.match(/(?<=^\w+ )[0-9a-f]{40,64}/gm) ?? []) {
-    const cause = await fetchRefs(git, [stash], { remote: ownRepository });
+    const cause = await fetchRefs(git, [stash], { remote: readerOf(workspace, stash) });
     if (cause) throw new OpsError(`cannot read the agent's stash ${shortCommit(stash)}`, { cause });
     const listed = await objects.resolve(`${stash}^3`) ? await git.run(["ls-tree", "-r", "-z", `${stash}^3`]) : "";
     const untracked = nulSeparated(listed).map((row): [string, TreeEntry] => {

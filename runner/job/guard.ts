@@ -112,7 +112,10 @@ async function leadsIntoWorktrees({ host, tree }: Workspace, path: string, blob:
   const target = await textOfBlob(host.objects, blob) ?? "";
   const worktrees = workspacesFolder(host.project);
   if (isAbsolute(target)) {
-    return [worktrees, realPath(worktrees) ?? worktrees].some((folder) => isWithin(normalize(target), folder));
+    // In the sandbox, a worktree has the checkout's path.
+    return [worktrees, realPath(worktrees) ?? worktrees, host.project.repository.top].some((folder) =>
+      isWithin(normalize(target), folder)
+    );
   }
   return !isWithin(join(tree, dirname(path), target), tree);
 }

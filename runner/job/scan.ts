@@ -2,8 +2,8 @@ import { Buffer } from "node:buffer";
 import { createReadStream, existsSync } from "node:fs";
 import { join } from "node:path";
 import { type FileChange, isFile } from "../../src/git/read_changes.ts";
+import { SECRET_SHAPES } from "../../src/text/secret_shapes.ts";
 import type { Host } from "../../src/workspace/host.ts";
-import { SECRET_SHAPES } from "../../src/workspace/secrets.ts";
 
 /** The markers that ops hands to an agent are labelled with commits, and an attribute may set their length. */
 export const CONFLICT_MARKER = "(<{3,}|>{3,}) [0-9a-f]{40}";

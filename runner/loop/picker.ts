@@ -9,10 +9,12 @@ import type { Situation } from "../../src/line/situation.ts";
 import { details } from "../../src/plan/details.ts";
 import { isClosed, type Milestone, progressOf, type Subtask } from "../../src/plan/milestone.ts";
 import { headOfLongestChain } from "../../src/plan/pick.ts";
+import { lineSettings } from "../../src/settings/line_settings.ts";
 import { REMOTE_POLL_MS } from "../../src/store/store.ts";
 import { OpsError } from "../../src/text/errors.ts";
 import { type Failure, lastLines } from "../../src/text/failure.ts";
 import { requireSandbox } from "../../src/workspace/sandbox/confine.ts";
+import { blamesSandbox } from "../../src/workspace/sandbox/refusals.ts";
 import { budgetLeft } from "../job/ask_agent.ts";
 import { type Claimed, claimReady } from "../job/claim.ts";
 import { baseTip, codeDiffers, followBase } from "../queue/follow_base.ts";
@@ -157,21 +159,26 @@ export class Picker {
   }
 }
 
-export function noteKeyVariables({ host: { secrets: { names } }, emit }: Run, line: string): void {
-  if (names.length > 0) {
+export function noteKeyVariables({ host: { secrets: { names }, project }, emit }: Run, line: string): void {
+  if (names.length > 0 && !lineSettings(project.settings, line).sandbox) {
     emit({ type: "note", line, text: `the agent will see these key variables: ${names.join(", ")}` });
   }
 }
 
 function refuseRedLine(
-  { name, base, branch, host }: Line,
+  { name, base, branch, host, settings }: Line,
   { commit, failure, isAllowed }: { commit: string; failure: Failure; isAllowed?: boolean },
 ): void {
   const message = `${branch.name} is red before any change, at ${shortCommit(commit)}: ${failure.why}`;
   if (isAllowed) return host.project.warn(`${message}; going on because of --allow-red`);
+  const advice = blamesSandbox(failure)
+    ? "change those settings if that is the cause, and run this again"
+    : `fix it on ${base.name}, or on ${branch.name} if the base alone is green, or correct \`verify\`, \`setup\` or \`services\` in .milestones/config.yml`;
   throw new OpsError(message, {
     output: lastLines(failure.output),
-    "to go on": `fix it on ${base.name}, or on ${branch.name} if the base alone is green, or correct \`verify\` and ` +
-      `\`setup\` in .milestones/config.yml\nif the first subtask is to fix it: ops autobuild ${name} --allow-red`,
+    "to go on": `${advice}\nif the first subtask is to fix it: ops autobuild ${name} --allow-red`,
+    "if it is green by hand": settings.sandbox
+      ? "it ran in the sandbox; see what a build is given: ops doctor --quick"
+      : undefined,
   });
 }

@@ -5,6 +5,7 @@ import type { LineResult } from "../../src/logs/events.ts";
 import { fullId } from "../../src/plan/milestone.ts";
 import { sleep } from "../../src/system/sleep.ts";
 import { errorMessage, OpsError } from "../../src/text/errors.ts";
+import { stopServices } from "../../src/workspace/services.ts";
 import { buildSubtask } from "../job/attempt.ts";
 import type { Claimed } from "../job/claim.ts";
 import type { Job, JobResult } from "../job/job.ts";
@@ -94,6 +95,8 @@ export class RunningJobs {
         };
         const result = await buildSubtask(job)
           .catch((error): JobResult => isInterruption(error) ? { kind: "interrupted" } : { kind: "error", error });
+        await stopServices(job.workspace);
+        host.traffic.delete(task);
         if (result.kind === "error") this.fail(result.error);
         if (result.kind === "landed") this.landed.push({ ...summariseTask(job.subtask), commit: result.commit });
         await settle(job, result).finally(() => {

@@ -93,6 +93,9 @@ export async function land(
       `an ignore rule kept ${shortList(hidden, FILES_NAMED)} out of ${hito}/${id}; that is kept at ${ref}`,
     );
   }
+  const traffic = [...line.host.traffic.get(submission.context.env.OPS_TASK ?? "") ?? []];
+  const hosts = (outcome: string): string[] =>
+    traffic.flatMap(([host, how]) => how === outcome ? [line.host.secrets.mask(host)] : []).sort();
   const landing: Landing = {
     ...{ token, line: line.name, hito, id, text, commit, checks, attempts, cost },
     handle: line.host.identity.handle,
@@ -102,6 +105,7 @@ export async function land(
     alteredTests: flagged(({ path, status }) => altersChecks(path, status) || checkFiles.includes(path)),
     sensitive: flagged(({ path }) => isSensitive(path)),
     audit: audited && { broke: audited.broken.why, reason: audited.reason },
+    hosts: traffic.length > 0 ? { reached: hosts("reached"), refused: hosts("refused") } : undefined,
     hidden: ref ? { paths: hidden.slice(0, FILES_NAMED), ref } : undefined,
   };
   submission.enter("land");

@@ -4,7 +4,8 @@ import { type Environment, hasSucceeded, type ProcessExit, type Stream } from ".
 import { removeTree } from "../system/files.ts";
 import { oneLine } from "../text/plain.ts";
 import { describeExit, execute } from "../workspace/execute.ts";
-import { type AgentFolder, forgetConversations } from "../workspace/sandbox/agent_folders.ts";
+import { forgetConversations } from "../workspace/sandbox/agent_folders.ts";
+import type { AgentNeeds } from "../workspace/sandbox/confine.ts";
 import type { Agent, AgentRequest, AgentResult } from "./agent.ts";
 
 const ACTIVITY_EVERY_MS = 200;
@@ -40,7 +41,7 @@ export async function callAgent(agent: Agent, request: AgentRequest): Promise<Ag
 interface AgentProgram {
   argv: string[];
   env?: Environment;
-  folders?: AgentFolder[];
+  needs?: Omit<AgentNeeds, "onlyReads">;
   /** Takes whole lines of output, and says what the agent is doing if they tell. `stop` ends a program that won't. */
   read(lines: string, stream: Stream, stop: () => void): string | undefined;
 }
@@ -48,15 +49,15 @@ interface AgentProgram {
 /** Runs an agent that is one program a turn. `tail` is the end of all that it printed. */
 export async function runProgram(
   { phase, prompt, context, onActivity }: AgentRequest,
-  { argv, env, folders = [], read }: AgentProgram,
-): Promise<{ exit: ProcessExit; tail: string; how?: string }> {
+  { argv, env, needs, read }: AgentProgram,
+): Promise<{ exit: ProcessExit; tail: string; how?: string; refusals?: string }> {
   const ender = new AbortController();
   const stop = (): void => ender.abort();
   if (context.signal?.aborted) stop();
   context.signal?.addEventListener("abort", stop);
-  const { exit, tail } = await execute({ ...context, signal: ender.signal }, argv, {
+  const { exit, tail, refusals } = await execute({ ...context, signal: ender.signal }, argv, {
     heading: `${phase}, attempt ${context.env.OPS_ATTEMPT}`,
-    agent: { folders, onlyReads: phase !== "build" },
+    agent: { folders: [], variables: [], endpoints: [], readable: [], ...needs, onlyReads: phase !== "build" },
     input: prompt,
     env: { OPS_PHASE: phase, ...env },
     onLines(lines, stream) {
@@ -65,5 +66,5 @@ export async function runProgram(
     },
   }).finally(() => context.signal?.removeEventListener("abort", stop));
   const isOwnReport = exit.kind === "aborted" || hasSucceeded(exit);
-  return { exit, tail, how: isOwnReport ? undefined : describeExit(exit, context.settings) };
+  return { exit, tail, refusals, how: isOwnReport ? undefined : describeExit(exit, context.settings) };
 }

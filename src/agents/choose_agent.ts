@@ -11,5 +11,5 @@ import { opencode } from "./opencode.ts";
 export const CLIS: Record<AgentName, Cli> = { claude, codex, gemini, opencode };
 
 export function chooseAgent({ agent }: Pick<LineSettings, "agent">): Agent {
-  return typeof agent === "object" ? commandAgent(agent.command) : cliAgent(agent, CLIS[agent]);
+  return typeof agent === "object" ? commandAgent(agent) : cliAgent(agent, CLIS[agent]);
 }

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
+import { parseRecord } from "../journal/records.ts";
 import { homeFolder } from "../system/environment.ts";
-import { isJudging } from "./agent.ts";
+import { readIfExists } from "../system/files.ts";
 import { type Cli, describeTool } from "./cli_agent.ts";
 import type { CliError } from "./conclude.ts";
 
@@ -38,7 +39,13 @@ const eventSchema = z.union([
 // Not --dangerously-skip-permissions, which is refused to root.
 const BUILDING = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Edit,Write,WebFetch,WebSearch"];
 const READING = ["--permission-mode", "dontAsk", "--strict-mcp-config", "--tools", "Read,Grep,Glob"];
-const OF_A_CONVERSATION = ["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT"];
+
+/** The variable that sends it through a cloud, and that cloud's variables, hosts and login folder. */
+const CLOUDS = [
+  ["CLAUDE_CODE_USE_BEDROCK", "AWS_", "*.amazonaws.com", ".aws"],
+  ["CLAUDE_CODE_USE_VERTEX", "GOOGLE_", "*.googleapis.com", ".config/gcloud"],
+  ["CLAUDE_CODE_USE_FOUNDRY", "AZURE_", "*.azure.com", ".azure"],
+] as const;
 
 export const claude: Cli = {
   npmPackage: "@anthropic-ai/claude-code",
@@ -48,14 +55,22 @@ export const claude: Cli = {
     state:
       /^(projects|sessions|session-env|shell-snapshots|todos|tasks|plans|file-history|backups|debug|statsig|telemetry|cache|paste-cache|history\.jsonl|.*\.lock)$/,
     logins: [".credentials.json"],
+    renewalLock: ".oauth_refresh.lock",
   }],
+  settings: ["settings.json"],
+  owns(env) {
+    const clouds = CLOUDS.filter(([flag]) => env[flag]);
+    return {
+      variables: new RegExp(`^(${["ANTHROPIC_", "CLAUDE_", ...clouds.map(([, prefix]) => prefix)].join("|")})`),
+      hosts: ["*.anthropic.com", "*.claude.com", "claude.ai", ...clouds.map(([, , host]) => host)],
+      files: [".claude.json", ...clouds.map(([, , , folder]) => folder)].map((name) => join(homeFolder(), name)),
+    };
+  },
 
-  command: ({ phase, model, session, budgetUsd, context: { env } }) => ({
+  command: ({ phase, model, session, budgetUsd, context: { env, workspace } }) => ({
     args: [
       ...["-p", "--output-format", "stream-json", "--verbose", "--permission-prompts", "none"],
-      ...phase === "build" ? BUILDING : READING,
-      // The change under review must not get to instruct its reviewer through hooks or CLAUDE.md.
-      ...isJudging(phase) ? ["--setting-sources", "user"] : [],
+      ...phase === "build" ? [...BUILDING, ...allowedMcpTools(workspace.host.project.root)] : READING,
       ...model ? ["--model", model] : [],
       ...session ? ["--resume", session.id] : [],
       ...budgetUsd === undefined ? [] : ["--max-budget-usd", String(budgetUsd)],
@@ -64,8 +79,6 @@ export const claude: Cli = {
       // Left alone, it tries a wrong key for three minutes. The runner does the waiting.
       CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES ?? "2",
       DISABLE_AUTOUPDATER: "1",
-      // A run that /autobuild started isn't part of that conversation.
-      ...Object.fromEntries(OF_A_CONVERSATION.map((name) => [name, undefined])),
     },
   }),
 
@@ -89,6 +102,14 @@ export const claude: Cli = {
     return block?.name ? describeTool(block.name, block.input) : block?.text;
   },
 };
+
+/** Headless, it takes no allow rule from a project's settings. */
+function allowedMcpTools(root: string): string[] {
+  const schema = z.object({ permissions: z.object({ allow: z.array(z.string()) }) });
+  return ["settings.json", "settings.local.json"].flatMap((name) =>
+    parseRecord(readIfExists(join(root, ".claude", name)), schema)?.permissions.allow ?? []
+  ).filter((rule) => rule.startsWith("mcp__"));
+}
 
 /** An API failure says `subtype: "success"` too. */
 function errorOf(result: z.infer<typeof resultSchema>): CliError | undefined {

@@ -1,9 +1,13 @@
+import { isAbsolute, join } from "node:path";
 import type { Environment, Stream } from "../system/child.ts";
-import { parseJson } from "../system/files.ts";
+import { homeFolder } from "../system/environment.ts";
+import { ifPossible, parseJson, readIfExists } from "../system/files.ts";
 import { findProgram } from "../system/find_program.ts";
 import { OpsError } from "../text/errors.ts";
 import { plainText } from "../text/plain.ts";
+import { copyLocalFiles } from "../workspace/local_files.ts";
 import type { AgentFolder } from "../workspace/sandbox/agent_folders.ts";
+import type { AgentNeeds } from "../workspace/sandbox/confine.ts";
 import type { Agent, AgentRequest } from "./agent.ts";
 import { runProgram } from "./call_agent.ts";
 import { type CliReport, conclude, REPORTING } from "./conclude.ts";
@@ -16,6 +20,10 @@ export interface Cli {
   /** Whether its cost and tokens cover a resumed conversation from its start. */
   hasRunningTotals: boolean;
   folders(env: Environment): AgentFolder[];
+  /** What else is its own: variables by name, hosts that it talks to unless told otherwise, and files by their paths. */
+  owns(env: Environment, model?: string): { variables: RegExp; hosts: string[]; files: string[] };
+  /** The person's settings in its folders, which may name more variables and addresses. */
+  settings: string[];
   command(request: AgentRequest): { args: string[]; env?: Environment; tidyUp?(): void };
   /** Notes what an event tells, and says what the agent is doing if it tells that. */
   readEvent(event: unknown, report: CliReport): string | undefined;
@@ -36,13 +44,14 @@ export function cliAgent(name: string, cli: Cli): Agent {
       });
     },
     async call(request) {
+      await copyLocalFiles(request.context.workspace);
       const { args, env, tidyUp } = cli.command(request);
       const report: CliReport = { message: "", stderr: "" };
-      const { exit, how } = await runProgram(request, {
+      const { exit, how, refusals } = await runProgram(request, {
         // By its path, since a build's PATH leaves out what is installed in the checkout.
         argv: [findProgram(name) ?? name, ...args],
         env,
-        folders: cli.folders(request.context.env),
+        needs: needsOf(cli, request),
         read(lines, stream, stop) {
           const activity = readOutput(cli, { lines, stream }, report);
           if (report.isStuck) stop();
@@ -51,8 +60,36 @@ export function cliAgent(name: string, cli: Cli): Agent {
       });
       tidyUp?.();
       if (report.error && exit.kind === "exited") report.error.httpStatus ??= cli.httpStatusOf?.(exit.code);
-      return { ...conclude(report, { request, exit, hasRunningTotals: cli.hasRunningTotals }), how };
+      const result = conclude(report, { request, exit, hasRunningTotals: cli.hasRunningTotals });
+      return { ...result, text: [result.text, refusals].filter(Boolean).join("\n\n"), how };
     },
+  };
+}
+
+/** Its own login and endpoints, and those of the providers and MCP servers that the person has set it up with. */
+export function needsOf(
+  cli: Cli,
+  { model, context: { env } }: Pick<AgentRequest, "model"> & { context: { env: Environment } },
+): Omit<AgentNeeds, "onlyReads"> {
+  const [folders, { variables, hosts, files }] = [cli.folders(env), cli.owns(env, model)];
+  const paths = [...folders.flatMap(({ path }) => cli.settings.map((name) => join(path, name))), ...files];
+  const settings = [...paths.map((path) => ifPossible(() => readIfExists(path))), env.OPENCODE_CONFIG_CONTENT].join(
+    "\n",
+  );
+  const referenced = new Set(settings.match(/(?<=env_(?:key|var)\W{1,5}|\{env:|"\$|\$\{)\w+/g));
+  const own = Object.entries(env).filter(([name]) => variables.test(name) || referenced.has(name));
+  const addresses = [settings, ...own.map(([name, value]) => `${name}=${value}`)].join("\n").match(
+    /(?<=(?:base_?url|\burl|httpUrl|endpoint)\W{1,6})https?:\/\/[^\s"']+/gi,
+  );
+  return {
+    folders,
+    variables: own.map(([name]) => name),
+    endpoints: [...hosts.map((host) => `https://${host}`), ...addresses ?? []],
+    readable: [
+      ...files,
+      join(homeFolder(), ".agents"),
+      ...own.flatMap(([name, value = ""]) => /CREDENTIALS$|_FILE$/.test(name) && isAbsolute(value) ? [value] : []),
+    ],
   };
 }
 

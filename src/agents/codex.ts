@@ -34,6 +34,8 @@ export const codex: Cli = {
       /^(sessions|archived_sessions|shell_snapshots|log|\.?tmp|cache|installation_id|.*locks?|.*\.jsonl|.*\.sqlite.*|.*_cache\.json)$/,
     logins: ["auth.json"],
   }],
+  settings: ["config.toml"],
+  owns: () => ({ variables: /^(OPENAI|CODEX)_/, hosts: ["*.openai.com", "chatgpt.com"], files: [] }),
 
   command({ phase, model, session, context: { settings } }) {
     // Its own sandbox can't start inside another, and then it fails every command and still exits 0.

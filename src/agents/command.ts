@@ -2,8 +2,10 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { hasSucceeded } from "../system/child.ts";
-import { readIfExists } from "../system/files.ts";
+import { ifPossible, readIfExists } from "../system/files.ts";
 import { errorMessage } from "../text/errors.ts";
+import { expandPath } from "../workspace/sandbox/access.ts";
+import { expandVariables } from "../workspace/sandbox/variables.ts";
 import type { Agent, AgentPhase } from "./agent.ts";
 import { runProgram } from "./call_agent.ts";
 
@@ -29,16 +31,27 @@ const REPORTING: Record<AgentPhase, string> = {
 };
 
 /** Any program as an agent: the prompt on its stdin, and perhaps a report in the file `$OPS_RESULT`. */
-export function commandAgent(command: string): Agent {
+export function commandAgent({ command, env = {} }: { command: string; env?: Record<string, string> }): Agent {
   return {
     name: command,
     reporting: (phase) => REPORTING[phase],
     async call(request) {
       const resultFile = join(request.context.workspace.temp, "result.json");
       let plan = "";
-      const { exit, tail, how } = await runProgram(request, {
+      // Its script may be anywhere, the home folder included.
+      const named = command.split(/[\s"';]+/).filter((word) => /^(\/|~\/|\$HOME\/)/.test(word)).map((word) =>
+        expandPath(word, "/")
+      );
+      const readable = named.filter((path) => ifPossible(() => statSync(path).isFile()));
+      const { exit, tail, how, refusals } = await runProgram(request, {
         argv: ["sh", "-c", command],
-        env: { OPS_RESULT: resultFile, OPS_MODEL: request.model, OPS_BUDGET_USD: request.budgetUsd?.toFixed(4) },
+        needs: { folders: [], variables: [], endpoints: [], readable },
+        env: {
+          ...expandVariables(env, request.context.env),
+          OPS_RESULT: resultFile,
+          OPS_MODEL: request.model,
+          OPS_BUDGET_USD: request.budgetUsd?.toFixed(4),
+        },
         read(lines, stream) {
           if (request.phase === "plan" && stream === "stdout" && plan.length < PLAN_LIMIT) plan += lines;
           return lines.slice(-2000).trimEnd().split("\n").at(-1);
@@ -46,7 +59,11 @@ export function commandAgent(command: string): Agent {
       });
       const report = readReport(resultFile);
       const { status, verdict, reason, resetsAt, costUsd } = typeof report === "object" ? report : {};
-      const known = { text: reason || tail, costUsd: costUsd ?? undefined, how };
+      const known = {
+        text: reason || [tail, refusals].filter(Boolean).join("\n\n"),
+        costUsd: costUsd ?? undefined,
+        how,
+      };
       if (status === "blocked" || status === "limited") return { ...known, status, resetsAt: resetsAt ?? undefined };
       if (!hasSucceeded(exit)) {
         return { ...known, status: isMissing(command, exit, tail) ? "unusable" : "failed" };

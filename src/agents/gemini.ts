@@ -1,7 +1,13 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, existsSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { parse as parseJsonc } from "jsonc-parser";
 import * as z from "zod/mini";
+import { parseRecord } from "../journal/records.ts";
+import type { Environment } from "../system/child.ts";
 import { homeFolder } from "../system/environment.ts";
+import { isWithin, readIfExists } from "../system/files.ts";
+import { expandPath } from "../workspace/sandbox/access.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { type Cli, describeTool } from "./cli_agent.ts";
 
 const MESSAGE_LIMIT = 2 ** 20;
@@ -30,18 +36,29 @@ export const gemini: Cli = {
     state: /^(tmp|history|installation_id|state\.json|projects\.json.*)$/,
     logins: ["oauth_creds.json", "google_accounts.json"],
   }],
+  settings: ["settings.json"],
+  owns: (env) => ({
+    variables: /^(GEMINI|GOOGLE)_/,
+    hosts: ["*.googleapis.com"],
+    files: env.GOOGLE_GENAI_USE_VERTEXAI ? [join(homeFolder(), ".config/gcloud")] : [],
+  }),
 
-  command({ phase, model, session, context: { workspace } }) {
+  command({ phase, model, session, context: { workspace, env } }) {
     const policy = join(workspace.temp, "policy.toml");
     const denied = phase === "build" ? NEVER : [...NEVER, ...WRITING];
     writeFileSync(policy, `[[rule]]\ntoolName = ${JSON.stringify(denied)}\ndecision = "deny"\npriority = 900\n`);
     return {
       args: [
         ...["--output-format", "stream-json", "--skip-trust", "--policy", policy],
+        ...ownPolicies(workspace, env).flatMap((path) => ["--policy", path]),
         ...["--approval-mode", phase === "build" ? "yolo" : "default"],
         ...model ? ["--model", model] : [],
         ...session ? ["--resume", session.id] : [],
       ],
+      // `--skip-trust` alone leaves the project's MCP servers and hooks out.
+      env: phase === "build" && isTrusted(workspace.host.project.root, env)
+        ? { GEMINI_CLI_TRUST_WORKSPACE: "true" }
+        : {},
     };
   },
 
@@ -63,3 +80,28 @@ export const gemini: Cli = {
     return describeTool(event.tool_name, event.parameters);
   },
 };
+
+/** `--policy` replaces the person's policies, so they are given again, as copies that a confined call can read. */
+function ownPolicies({ temp, host: { project } }: Workspace, env: Environment): string[] {
+  const folders = [env.GEMINI_CLI_HOME || homeFolder(), project.root].map((folder) => join(folder, ".gemini"));
+  const listed = folders.flatMap((folder) =>
+    parseJsonc(readIfExists(join(folder, "settings.json")) ?? "")?.policyPaths ?? []
+  );
+  const paths = [
+    ...folders.map((folder) => join(folder, "policies")),
+    ...listed.map((path) => expandPath(String(path), project.root)),
+  ];
+  return paths.filter((path) => existsSync(path)).map((path, index) => {
+    const copy = join(temp, `${index}-${basename(path)}`);
+    cpSync(path, copy, { recursive: true, dereference: true });
+    return copy;
+  });
+}
+
+/** By the person, in their own conversation. The rule for the nearest folder decides. */
+function isTrusted(root: string, env: Environment): boolean {
+  const file = join(env.GEMINI_CLI_HOME || homeFolder(), ".gemini", "trustedFolders.json");
+  const rules = Object.entries(parseRecord(readIfExists(file), z.record(z.string(), z.string())) ?? {})
+    .filter(([path, rule]) => isWithin(root, rule === "TRUST_PARENT" ? dirname(path) : path));
+  return rules.sort(([a], [b]) => b.length - a.length)[0]?.[1].startsWith("TRUST_") ?? false;
+}

@@ -9,6 +9,7 @@ import { kindOfError } from "./conclude.ts";
 const SETTINGS = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
 const ADDED = /\s*"\$schema": "https:\/\/opencode\.ai\/config\.json",/;
 const IGNORED = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n";
+const KEY_PREFIXES: Record<string, string> = { google: "google|gemini", amazon: "aws" };
 const STREAM_ERROR = /message="stream error" .*?session\.id=(\w+) small=false .*?error\.error="(.*)"/;
 
 const count = z.catch(z.number(), 0);
@@ -46,10 +47,41 @@ export const opencode: Cli = {
     const under = (chosen: string | undefined, usual: string): string =>
       join(chosen || join(homeFolder(), usual), "opencode");
     return [
-      { path: under(env.XDG_DATA_HOME, ".local/share"), state: /^(?!auth\.json$|bin$)/, logins: ["auth.json"] },
-      { path: under(env.XDG_STATE_HOME, ".local/state"), state: /^(?!model\.json$)/, logins: [] },
+      {
+        path: under(env.XDG_DATA_HOME, ".local/share"),
+        state: /^(log|storage|snapshot|repos|tool-output|worktree|plans|project|.*\.db.*)$/,
+        logins: ["auth.json"],
+      },
+      {
+        path: under(env.XDG_STATE_HOME, ".local/state"),
+        state: /^(locks|.*\.jsonl|kv\.json|plugin-meta\.json)$/,
+        logins: [],
+      },
       { path: under(env.XDG_CONFIG_HOME, ".config"), state: /^\.gitignore$/, logins: [] },
     ];
+  },
+
+  settings: ["opencode.json", "opencode.jsonc"],
+  owns(env, model) {
+    // With no model set, it picks a provider by the keys that it finds.
+    const [provider = ""] = /^[a-z\d]+(?=[\w-]*\/)/i.exec(model ?? "") ?? [];
+    const prefixes = provider
+      ? KEY_PREFIXES[provider] ?? provider
+      : "anthropic|openai|openrouter|google|gemini|groq|mistral|deepseek|xai";
+    const hosts = [
+      "opencode.ai",
+      "models.dev",
+      "api.anthropic.com",
+      "api.openai.com",
+      "openrouter.ai",
+      "*.googleapis.com",
+    ];
+
+    return {
+      variables: new RegExp(`^(opencode|${prefixes})_`, "i"),
+      hosts,
+      files: env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG] : [],
+    };
   },
 
   command({ phase, model, session, context: { cwd } }) {

@@ -75,6 +75,7 @@ function reviewText(milestone: Milestone, subtasks: readonly Subtask[]): string 
       all.filter(({ evidence }) => evidence.satisfied).map(({ subtask, evidence }) => describe(subtask, evidence)),
     ),
     ...section("Existing tests, and files of the checks, that were changed", labelled("alteredTests")),
+    ...section("Hosts that builds asked for", labelled("hosts")),
     ...section(
       "Subtasks",
       all.filter(({ evidence }) => !evidence.satisfied).map(({ subtask, evidence }) => describe(subtask, evidence)),

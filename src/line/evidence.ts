@@ -19,6 +19,7 @@ export const LABELS = {
   sensitive: "Instrucciones y workflows",
   audit: "Auditoría",
   hidden: "Ignorados",
+  hosts: "Red",
   checks: "Verificación",
   attempts: "Intentos",
   cost: "Coste",
@@ -52,6 +53,9 @@ function landingEntry(milestone: Milestone, landing: Landing, now: Date): Splice
     sensitive: flaggedText(landing.sensitive ?? []),
     audit: landing.audit && `${landing.audit.broke} — ${landing.audit.reason}`,
     hidden: landing.hidden && `${landing.hidden.paths.map(codeSpan).join(", ")}, kept at ${landing.hidden.ref}`,
+    hosts: Object.entries(landing.hosts ?? {}).filter(([, hosts]) => hosts.length > 0).map(([outcome, hosts]) =>
+      `${outcome} ${shortList(hosts.map(codeSpan), 30)}`
+    ).join("; "),
     ...landing.attempts > 0 &&
       { checks: formatChecks(landing.checks), attempts: String(landing.attempts), cost: formatCost(landing.cost) },
     state: "[~] (completa)",

@@ -50,6 +50,8 @@ export interface Packet {
   /** The checks that a subtask broke on purpose, with the audit's reason, and the files that an ignore rule kept out. */
   audits: { id: string; text: string }[];
   hidden: { id: string; text: string }[];
+  /** The hosts that each subtask reached, and was refused. */
+  hosts: { id: string; text: string }[];
   /** Workflows, hooks and agents' instructions. */
   sensitive: FlaggedFile[];
   alteredTests: FlaggedFile[];
@@ -119,6 +121,7 @@ export async function packetOf(
     closingFailure: closingOf(milestone)?.red,
     audits: noted("audit"),
     hidden: noted("hidden"),
+    hosts: noted("hosts"),
     sensitive: flagged("isSensitive"),
     alteredTests: flagged("isAlteredTest"),
     subtasks,

@@ -12,10 +12,9 @@ export type LineSettings = Required<Omit<Written, WithoutDefault>> & Pick<Writte
 export function lineSettings(settings: Settings, line: string): LineSettings {
   const own = settings.lines && Object.hasOwn(settings.lines, line) ? settings.lines[line] : {};
   const written = { ...settings.runner, ...own };
-  const agent = written.agent ?? "claude";
   return {
     humanCheckpointBetweenMilestones: false,
-    agent,
+    agent: "claude",
     verifyMilestone: [],
     setup: [],
     fix: [],
@@ -26,8 +25,13 @@ export function lineSettings(settings: Settings, line: string): LineSettings {
     taskMinutes: 60,
     idleMinutes: 10,
     protect: [],
-    sandbox: typeof agent === "string",
+    sandbox: true,
     writable: [],
+    readable: [],
+    env: {},
+    network: ["public"],
+    ports: [],
+    services: [],
     review: false,
     allowPush: false,
     ...written,

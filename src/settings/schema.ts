@@ -20,12 +20,20 @@ const count = number("a whole number from 1", (value) => Number.isInteger(value)
 const minutes = number("a number of minutes above 0, up to 20000", (value) => value > 0 && value <= 20_000);
 const commands = oneOrMany("a command or a list of commands (quote one that holds `: `)");
 const isInside = (path: string): boolean => !/^(\/|\.\/*$|~)|(^|\/)\.\.(\/|$)/.test(path);
+const variables = z.record(
+  z.string().check(z.regex(/^[A-Za-z_]\w*$/)),
+  z.string("a value"),
+  "a set of `NAME: value` lines",
+);
+const port = number("a port from 1 to 65535", (value) => Number.isInteger(value) && value >= 1 && value <= 65_535);
+const NETWORK = "public, none, host, or a list of hosts such as [public, db.internal, '*.example.com']";
+const isHost = (word: string): boolean => /^((\*\.)?[\w.-]+|\[[\da-f:.]+\])(:\d+)?$/i.test(word);
 const modelName = z.optional(text("a model's name"));
 
 export const runnerSchema = z.partial(z.strictObject({
   humanCheckpointBetweenMilestones: flag,
   agent: z.union(
-    [z.enum(AGENT_NAMES), z.strictObject({ command: text("a command") })],
+    [z.enum(AGENT_NAMES), z.strictObject({ command: text("a command"), env: z.optional(variables) })],
     `${AGENT_NAMES.join(", ")} or { command: "sh build.sh" }`,
   ),
   model: z.union(
@@ -50,6 +58,16 @@ export const runnerSchema = z.partial(z.strictObject({
   protect: oneOrMany("a list of patterns, as in .gitignore"),
   sandbox: flag,
   writable: oneOrMany("a list of paths"),
+  readable: oneOrMany("a list of paths"),
+  env: variables,
+  network: oneOrMany(NETWORK).check(
+    z.refine(
+      (hosts) => hosts.every(isHost) && (hosts.length === 1 || !hosts.some((word) => /^(none|host)$/.test(word))),
+      NETWORK,
+    ),
+  ),
+  ports: z.pipe(oneOrMany("a list of ports"), z.array(port)),
+  services: commands,
   review: flag,
   notify: text("a command"),
   allowPush: flag,

@@ -1,3 +1,4 @@
+import process from "node:process";
 import { chooseAgent } from "../agents/choose_agent.ts";
 import { shortCommit } from "../git/git.ts";
 import { identityOf } from "../git/identity.ts";
@@ -12,13 +13,18 @@ import type { Caller } from "../project/caller.ts";
 import { type Project, projectOf } from "../project/project.ts";
 import { type LineSettings, lineSettings, requireChecks } from "../settings/line_settings.ts";
 import { hasSucceeded, outputOf } from "../system/child.ts";
-import { detachedEnvironment } from "../system/environment.ts";
+import { detachedEnvironment, homeFolder } from "../system/environment.ts";
+import { isWithin } from "../system/files.ts";
 import { errorCode, errorMessage, formatDetails, OpsError } from "../text/errors.ts";
 import { lastLines } from "../text/failure.ts";
 import { refuseErrors } from "../text/fault.ts";
-import { oneLine } from "../text/plain.ts";
+import { oneLine, shortList } from "../text/plain.ts";
 import { openHost, requireGitVersion } from "../workspace/host.ts";
 import { requireSandbox } from "../workspace/sandbox/confine.ts";
+import { privatePlaces, toolchains } from "../workspace/sandbox/home.ts";
+import { blamesSandbox, DOCKER_WARNING } from "../workspace/sandbox/refusals.ts";
+import { readToolSettings, withoutLogins } from "../workspace/sandbox/tool_settings.ts";
+import { withhold } from "../workspace/sandbox/variables.ts";
 import { checkCommit } from "../workspace/verify.ts";
 
 const VERSION_MS = 30_000;
@@ -133,10 +139,21 @@ async function examineLines(
   for (const line of lines) {
     const settings = lineSettings(project.settings, line);
     await once(["agent", settings.agent], () => examine("agent", () => describeAgent(project, settings)));
-    const sandbox = await once(["sandbox", settings.sandbox], () =>
+    const sandbox = await once([
+      "sandbox",
+      settings.sandbox,
+      settings.network,
+      settings.ports,
+      settings.readable,
+      settings.writable,
+      settings.env,
+    ], () =>
       examine("sandbox", async () => {
-        if (settings.sandbox) return await requireSandbox();
-        return { status: "warn", text: "off, so the agent and the checks can write anywhere; see `sandbox: true`" };
+        if (settings.sandbox) return await describeSandbox(project, settings);
+        return {
+          status: "warn",
+          text: "off, so the agent and the checks have all of your rights; see `sandbox: true`",
+        };
       }));
     const commit = await latestCommit(project, line).catch(() => undefined);
     const canRun = commit !== undefined && sandbox.status !== "fail" && !options.quick;
@@ -149,11 +166,46 @@ async function examineLines(
         if (!failure) return `${checks.join("; ")} (green at ${shortCommit(commit)})`;
         throw new OpsError(`line ${line} is red at ${shortCommit(commit)}: ${failure.why}`, {
           output: lastLines(failure.output),
-          fix: "commit a fix, or correct `verify` and `setup` in .milestones/config.yml",
+          fix: blamesSandbox(failure)
+            ? "change those settings"
+            : "commit a fix, or correct `verify` and `setup` in .milestones/config.yml",
         });
       }));
   }
   return [...findings.values()];
+}
+
+/** What a build can see of the person's. */
+async function describeSandbox(project: Project, settings: LineSettings): Promise<string | Omit<Finding, "topic">> {
+  const program = await requireSandbox();
+  const env = detachedEnvironment();
+  const { files, registries } = readToolSettings(env, project.root, "");
+  const tools = toolchains(env, privatePlaces(process.platform === "darwin")).filter(({ kind }) => kind === "read").map(
+    ({ path }) => path,
+  );
+  const list = (items: readonly (string | number)[]): string =>
+    shortList(items.map((item) => String(item).replace(homeFolder(), "~")), 20);
+  const usesDocker = [
+    ...settings.setup,
+    ...settings.services,
+    ...settings.verify ?? [],
+    ...settings.writable,
+    ...settings.readable,
+  ].some((text) => /\bdocker\b/.test(text));
+  const text = program + formatDetails({
+    tools: list(tools.filter((path) => !tools.some((other) => other !== path && isWithin(path, other)))),
+    "without tokens": list(files.map(({ path }) => path)),
+    registries: list([...new Set(registries.map(withoutLogins))]),
+    readable: list(settings.readable),
+    writable: list(settings.writable),
+    network: process.platform === "darwin"
+      ? "this machine's: macOS gives a build none of its own"
+      : list(settings.network),
+    ports: list(settings.ports),
+    "kept out": list(withhold(env, Object.keys(settings.env)).withheld),
+    docker: usesDocker ? `it needs \`network: host\`, and its socket under \`writable\`. ${DOCKER_WARNING}` : undefined,
+  });
+  return usesDocker || settings.network.includes("host") ? { status: "warn", text } : text;
 }
 
 async function describeAgent({ root }: Project, settings: LineSettings): Promise<string> {

@@ -1,13 +1,17 @@
-import { join } from "node:path";
+import { lstatSync, mkdirSync, readlinkSync, symlinkSync } from "node:fs";
+import { basename, join } from "node:path";
 import type { CheckResult } from "../journal/landings.ts";
 import { type Project, workFolder } from "../project/project.ts";
 import { type LineSettings, lineSettings } from "../settings/line_settings.ts";
-import { type Environment, type ProcessExit, runChild, type Stream } from "../system/child.ts";
+import { type Environment, hasSucceeded, type ProcessExit, runChild, type Stream } from "../system/child.ts";
 import { detachedEnvironment } from "../system/environment.ts";
+import { ifPossible } from "../system/files.ts";
 import { type Failure, failure } from "../text/failure.ts";
 import { formatDuration } from "../text/format.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
-import { confine, type Confinement } from "./sandbox/confine.ts";
+import { startNetwork } from "./network/private_network.ts";
+import { type AgentNeeds, confine, type Confinement, hasOwnNetwork, requireSandbox } from "./sandbox/confine.ts";
+import { expandVariables } from "./sandbox/variables.ts";
 import { copiedFiles, findSecrets, type Secrets } from "./secrets.ts";
 import { openTranscript } from "./transcript.ts";
 import { type Workspace, workspacesFolder } from "./workspace.ts";
@@ -37,10 +41,12 @@ export interface Execution {
   /** Names the call in the log. */
   heading: string;
   /** An agent is held to the idle limit, and may write its own conversation files. */
-  agent?: Confinement["agent"];
+  agent?: AgentNeeds;
   input?: string;
   env?: Environment;
   onLines?(lines: string, stream: Stream): void;
+  /** A service has no time limit. It is told of a process in its network just before it starts. */
+  onServiceStart?(networkPid: number | "self"): void;
 }
 
 export interface Checked {
@@ -48,6 +54,7 @@ export interface Checked {
   failure?: Failure;
 }
 
+const HOSTS_NOTED = 200;
 const TIMED_OUT = 124;
 const NOT_FOUND = 127;
 
@@ -57,7 +64,15 @@ export function contextIn(
 ): WorkspaceContext {
   const { cwd, host: { project, env, secrets } } = workspace;
   const settings = lineSettings(project.settings, purpose.line);
-  return { cwd, env: { ...env, PWD: cwd, ...variablesOf(purpose) }, secrets, settings, workspace, logFile, signal };
+  return {
+    cwd,
+    env: { ...env, PWD: cwd, OPS_SLOT: slotOf(workspace), ...variablesOf(purpose) },
+    secrets,
+    settings,
+    workspace,
+    logFile,
+    signal,
+  };
 }
 
 /** The person's own folder and environment, as if they had typed the command. */
@@ -78,28 +93,67 @@ export async function execute(
   { cwd, env, secrets, settings, signal, workspace, logFile }: ExecutionContext,
   argv: readonly string[],
   execution: Execution,
-): Promise<{ exit: ProcessExit; tail: string }> {
+): Promise<{ exit: ProcessExit; tail: string; refusals?: string }> {
   const transcript = openTranscript({ file: logFile, heading: execution.heading }, secrets, execution.onLines);
-  const plain = { argv, env: { ...env, ...execution.env } };
-  const command = workspace && settings.sandbox
+  const given = { ...workspace && expandVariables(settings.env, env), ...execution.env };
+  const plain = { argv, env: { ...env, ...given } };
+  const confined = workspace && settings.sandbox
     ? await confine(plain, {
-      project: workspace.host.project,
-      worktree: workspace,
-      writable: settings.writable,
-      caches: join(workspacesFolder(workspace.host.project), "cache"),
+      ...confinementIn(workspace, env.OPS_TASK ?? ""),
+      settings,
+      given: Object.keys(given),
       agent: execution.agent,
     })
-    : plain;
+    : undefined;
+  const command = confined ?? plain;
+  execution.onServiceStart?.(confined?.networkPid ?? "self");
   const exit = await runChild(command.argv, {
     cwd,
     env: command.env,
     input: execution.input,
     signal,
-    timeoutMs: settings.taskMinutes * 60_000,
+    timeoutMs: execution.onServiceStart ? undefined : settings.taskMinutes * 60_000,
     idleMs: execution.agent ? settings.idleMinutes * 60_000 : undefined,
     onOutput: transcript.write,
-  });
-  return { exit, tail: transcript.close() };
+  }).finally(() => confined?.end());
+  const tail = transcript.close();
+  const refusals = hasSucceeded(exit) || exit.kind === "aborted" ? undefined : confined?.explain(tail);
+  return { exit, tail, refusals: refusals && secrets.mask(refusals) };
+}
+
+/** Lets a worktree's network start while its files are put in place. */
+export async function warmUp({ workspace, settings }: WorkspaceContext): Promise<void> {
+  if (settings.sandbox && hasOwnNetwork(settings)) confinementIn(workspace, "").network(await requireSandbox());
+}
+
+function confinementIn(worktree: Workspace, task: string): Omit<Confinement, "settings" | "given"> {
+  const { project, networks, traffic, tools } = worktree.host;
+  return {
+    project,
+    worktree,
+    tools: tools(),
+    caches: join(workspacesFolder(project), "cache"),
+    network(bubblewrap) {
+      const network = networks.get(worktree.folder) ?? startNetwork(bubblewrap);
+      networks.set(worktree.folder, network);
+      return network;
+    },
+    note(host, outcome) {
+      const hosts = traffic.get(task) ?? new Map();
+      if (hosts.size < HOSTS_NOTED) traffic.set(task, hosts.set(host, outcome));
+    },
+  };
+}
+
+/** A small number that no other worktree of the project has, for a database or a port of its own. */
+function slotOf({ host, folder }: Workspace): string {
+  const slots = join(host.project.stateFolder, "slots");
+  mkdirSync(slots, { recursive: true });
+  for (let slot = 1;; slot++) {
+    const path = join(slots, String(slot));
+    if (!lstatSync(path, { throwIfNoEntry: false })) ifPossible(() => symlinkSync(basename(folder), path));
+    if (readlinkSync(path) === basename(folder)) return String(slot);
+  }
 }
 
 /** Runs shell commands in turn, up to the first that fails. Throws when the context's signal aborts. */
@@ -111,7 +165,7 @@ export async function runCommands(
   const results: CheckResult[] = [];
   for (const command of commands) {
     const started = Date.now();
-    const { exit, tail } = await execute(context, ["sh", "-c", command], { heading: `$ ${command}` });
+    const { exit, tail, refusals } = await execute(context, ["sh", "-c", command], { heading: `$ ${command}` });
     context.signal?.throwIfAborted();
     const code = exit.kind === "exited" ? exit.code : exit.kind === "unstartable" ? NOT_FOUND : TIMED_OUT;
     results.push({ command, code });
@@ -119,7 +173,10 @@ export async function runCommands(
     if (code === 0) continue;
     return {
       results,
-      failure: failure(`${codeSpan(oneLine(command, 200))} ${describeExit(exit, context.settings)}`, tail),
+      failure: failure(
+        `${codeSpan(oneLine(command, 200))} ${describeExit(exit, context.settings)}`,
+        [tail, refusals].filter(Boolean).join("\n\n"),
+      ),
     };
   }
   return { results };

@@ -10,8 +10,17 @@ import { isWithin, realPath } from "../system/files.ts";
 import { openShellPool, type ShellPool } from "../system/shell_pool.ts";
 import { isOlder } from "../system/version.ts";
 import { OpsError } from "../text/errors.ts";
-import { anchoredFilters, type Borrowed, borrowFrom, type GitSetting, readLocalSettings } from "./own_repository.ts";
+import type { PrivateNetwork } from "./network/private_network.ts";
+import {
+  anchoredFilters,
+  type Borrowed,
+  borrowFrom,
+  confinedConfig,
+  type GitSetting,
+  readGitSettings,
+} from "./own_repository.ts";
 import { openPins, type Pins } from "./pins.ts";
+import { readToolSettings, type ToolSettings } from "./sandbox/tool_settings.ts";
 import { copiedFiles, findSecrets, type Secrets } from "./secrets.ts";
 
 const SEARCH_PATHS = ["PATH", "PYTHONPATH", "NODE_PATH", "UV_PROJECT_ENVIRONMENT", "CARGO_TARGET_DIR"];
@@ -32,6 +41,12 @@ export interface Host {
   pins: Pins;
   /** Those that its worktrees do without. */
   missingSubmodules: Set<string>;
+  /** By a worktree's folder: its network, and the way to end its services. */
+  networks: Map<string, PrivateNetwork>;
+  services: Map<string, () => Promise<void>>;
+  /** The hosts that each subtask's commands asked the proxy for. */
+  traffic: Map<string, Map<string, "reached" | "refused">>;
+  tools(): ToolSettings;
   borrowed(): Promise<Borrowed>;
   close(): Promise<void>;
 }
@@ -44,17 +59,19 @@ export async function openHost(project: Project): Promise<Host> {
       "to go on": "git init && git add -A && git commit",
     });
   }
-  const [identity, gitSettings] = await Promise.all([
+  const [identity, { local: gitSettings, global }] = await Promise.all([
     identityOf(project.git),
     // An older git may lack the flags for this, and its version is the better complaint.
-    readLocalSettings(project.git).catch(() => []),
+    readGitSettings(project.git).catch(() => ({ local: [], global: [] })),
     requireGitVersion(project.git),
   ]);
   const [shells, objects] = [openShellPool(), openObjectReader(repository.top)];
   const git = openGit(repository.top, { config: [...gitConfigFor(identity), ...FLUSHED], shells });
   const env = buildEnvironment([repository.top, repository.worktree]);
   const pins = openPins(git, project);
+  const [networks, services]: [Host["networks"], Host["services"]] = [new Map(), new Map()];
   let borrowed: Promise<Borrowed> | undefined;
+  let tools: ToolSettings | undefined;
   return {
     project: { ...project, repository, git },
     identity,
@@ -66,9 +83,15 @@ export async function openHost(project: Project): Promise<Host> {
     filters: anchoredFilters(gitSettings, repository.top).map((setting) => setting.join("=")),
     pins,
     missingSubmodules: new Set(),
+    networks,
+    services,
+    traffic: new Map(),
+    tools: () => tools ??= readToolSettings(env, project.root, confinedConfig(global)),
     borrowed: () => borrowed ??= borrowFrom(git, gitSettings),
     async close() {
       await pins.release();
+      await Promise.all([...services.values()].map((stop) => stop()));
+      for (const network of networks.values()) network.close();
       for (const helper of [objects, shells]) helper.close();
     },
   };
@@ -84,10 +107,15 @@ export async function requireGitVersion(git: Git): Promise<string> {
 const ABOUT_THE_CHECKOUT =
   /^(VIRTUAL_ENV(_PROMPT)?|POETRY_ACTIVE|PIPENV_ACTIVE|INIT_CWD|OLDPWD|npm_(package|lifecycle)_.*|npm_config_local_prefix)$/;
 
+/** A run that an agent started isn't part of that agent's conversation. */
+const OF_A_CONVERSATION = /^(CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SESSION_ID|SSE_PORT|(CHILD|MESSAGING)_\w+))$/;
+
 /** The environment of agents and checks. With an editable install, a path into the checkout would test the wrong tree. */
 function buildEnvironment(checkouts: readonly string[]): Environment {
   const inherited = detachedEnvironment();
-  const env = Object.fromEntries(Object.entries(inherited).filter(([name]) => !ABOUT_THE_CHECKOUT.test(name)));
+  const env = Object.fromEntries(
+    Object.entries(inherited).filter(([name]) => !ABOUT_THE_CHECKOUT.test(name) && !OF_A_CONVERSATION.test(name)),
+  );
   const spellings = (path: string): string[] => [resolve(path), realPath(path) ?? resolve(path)];
   const venv = inherited.VIRTUAL_ENV ? [join(inherited.VIRTUAL_ENV, "bin")] : [];
   const barred = [...checkouts, ...venv].flatMap(spellings);

@@ -1,24 +1,35 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import type { Git } from "../git/git.ts";
 import { committerOf } from "../git/identity.ts";
-import { listIfExists, readIfExists, removeTree } from "../system/files.ts";
+import { ifPossible, listIfExists, readIfExists, removeTree } from "../system/files.ts";
 import { shellWord } from "../text/plain.ts";
 import type { Host } from "./host.ts";
+import { BORROWED_STORE } from "./sandbox/access.ts";
 import { copyIndex, type Workspace } from "./workspace.ts";
 
 /** The settings of the checkout that decide how files read, and not where git reaches or what it runs unasked. */
 const BORROWED =
   /^(core\.(autocrlf|eol|attributesfile|excludesfile|abbrev|whitespace|precomposeunicode)$|(filter|diff|merge|blame|i18n|grep|alias)\.)/;
+const PERSONAL =
+  /^(user\.(name|email)|init\.defaultbranch|safe\.directory|url\..*\.insteadof|http\.sslca(info|path)|protocol\..*)$/;
 const FILTER_COMMAND = /^filter\..*\.(clean|smudge|process)$/;
 
 /** What git itself keeps in a repository. Any other folder there is some filter's, such as its keys. */
 const GITS_OWN =
   /^(objects|refs|reftable|logs|info|hooks|branches|remotes|modules|worktrees|rr-cache|rebase-\w+|sequencer|ops|lfs|annex)$/;
 const FILTER_FILES = 100;
-
-/** Lasts from one checkout to the next; all else is whatever the last build's git left. */
-const KEPT = ["modules", "packed-refs", "borrowed"];
 
 export type GitSetting = [key: string, value: string];
 
@@ -28,13 +39,22 @@ export interface Borrowed {
   config: string;
 }
 
-/** The checkout's own settings, with those that they include. */
-export async function readLocalSettings(git: Git): Promise<GitSetting[]> {
+/** The checkout's own settings and the person's, each with those that they include. */
+export async function readGitSettings(git: Git): Promise<Record<"local" | "global", GitSetting[]>> {
   const fields = (await git.run(["config", "-z", "--list", "--includes", "--show-scope"])).split("\0");
-  return fields.flatMap((field, index): GitSetting[] => {
-    const [, key = "", value = "true"] = /^(.*)(?:\n([^]*))?$/.exec(field) ?? [];
-    return index % 2 === 1 && ["local", "worktree"].includes(fields[index - 1] ?? "") ? [[key, value]] : [];
-  });
+  const of = (...scopes: string[]) =>
+    fields.flatMap((field, index): GitSetting[] => {
+      const [, key = "", value = "true"] = /^(.*)(?:\n([^]*))?$/.exec(field) ?? [];
+      return index % 2 === 1 && scopes.includes(fields[index - 1] ?? "") ? [[key, value]] : [];
+    });
+  return { local: of("local", "worktree"), global: of("global") };
+}
+
+/** The person's settings as a confined git gets them: with no credentials, and no signing, for which it has no key. */
+export function confinedConfig(settings: readonly GitSetting[]): string {
+  return configText(
+    settings.filter(([key]) => (BORROWED.test(key) && !key.startsWith("alias.")) || PERSONAL.test(key)),
+  );
 }
 
 /**
@@ -78,31 +98,33 @@ function promisors(settings: readonly GitSetting[], top: string): GitSetting[] {
 
 /**
  * Lays out, as gitrepository-layout describes, the repository that is seen from inside a worktree: detached at `head`,
- * with the project's objects and no remote to push to. Given `borrowed`, its refs and settings are those.
+ * with the project's objects and no remote to push to. Only its submodules last, since no build can write there.
  */
 export function resetOwnRepository(
   workspace: Workspace,
-  { head, borrowed }: { head: string; borrowed?: Borrowed },
+  { head, borrowed }: { head: string; borrowed: Borrowed },
 ): void {
   const { ownRepository: folder, host: { project: { repository: { commonFolder } }, identity } } = workspace;
   const path = (...names: string[]): string => join(folder, ...names);
-  for (const name of listIfExists(folder)) if (!KEPT.includes(name)) removeTree(path(name));
-  for (const name of ["refs", "info", "objects/info", "objects/pack", "lfs"]) {
+  for (const name of listIfExists(folder)) if (name !== "modules") removeTree(path(name));
+  for (const name of ["refs", "info", "objects/info", "objects/pack", "modules"]) {
     mkdirSync(path(name), { recursive: true });
   }
-  const isSha256 = head.length === 64;
+  const store = join(workspace.folder, BORROWED_STORE);
+  if (ifPossible(() => readlinkSync(store)) !== commonFolder) {
+    rmSync(store, { force: true });
+    symlinkSync(commonFolder, store);
+  }
   const settings: GitSetting[] = [
-    ["core.repositoryformatversion", isSha256 ? "1" : "0"],
-    ...isSha256 ? [["extensions.objectformat", "sha256"] as GitSetting] : [],
+    ...formatOf(head),
     ...Object.entries(committerOf(identity)).map(([key, value]): GitSetting => [`user.${key}`, value]),
-    ...Object.entries({ "include.path": "borrowed", "gc.auto": "0", "core.splitIndex": "false" }),
+    ...Object.entries({ "gc.auto": "0", "core.splitIndex": "false" }),
   ];
   const texts = {
     HEAD: `${head}\n`,
-    config: configText(settings),
-    "objects/info/alternates": `${join(commonFolder, "objects")}\n`,
-    "packed-refs": borrowed?.refs,
-    borrowed: borrowed?.config,
+    config: configText(settings) + borrowed.config,
+    "objects/info/alternates": `${join(store, "objects")}\n`,
+    "packed-refs": borrowed.refs,
     ...Object.fromEntries(
       ["shallow", "info/exclude", "info/attributes"].map((name) => [name, readIfExists(join(commonFolder, name))]),
     ),
@@ -120,6 +142,34 @@ export function resetOwnRepository(
   const dotGit = join(workspace.tree, ".git");
   removeTree(dotGit);
   writeFileSync(dotGit, `gitdir: ${folder}\n`);
+}
+
+/**
+ * A repository that has the refs and objects of a worktree's own, and none of its settings. A build may have written
+ * those, and some name commands for git to run.
+ */
+export function readerOf({ folder, ownRepository }: Workspace, commit: string): string {
+  const reader = join(folder, "reader");
+  removeTree(reader);
+  mkdirSync(reader);
+  for (const name of ["refs", "packed-refs", "objects", "shallow"]) {
+    symlinkSync(join(ownRepository, name), join(reader, name));
+  }
+  writeFileSync(join(reader, "HEAD"), ownFile(ownRepository, "HEAD") ?? "");
+  writeFileSync(join(reader, "config"), configText([...formatOf(commit), ["core.bare", "true"]]));
+  return reader;
+}
+
+/** Never a pipe or a device that a build left under that name. */
+export function ownFile(ownRepository: string, name: string): string | undefined {
+  const path = join(ownRepository, name);
+  return ifPossible(() => lstatSync(path).isFile() ? readFileSync(path, "utf8") : undefined);
+}
+
+function formatOf(commit: string): GitSetting[] {
+  return commit.length === 64
+    ? [["core.repositoryformatversion", "1"], ["extensions.objectformat", "sha256"]]
+    : [["core.repositoryformatversion", "0"]];
 }
 
 function configText(settings: readonly GitSetting[]): string {

@@ -1,13 +1,16 @@
-import { appendFileSync, cpSync, existsSync, realpathSync, writeFileSync } from "node:fs";
-import { dirname, isAbsolute, join, normalize, relative } from "node:path";
+import { cpSync, existsSync, realpathSync, writeFileSync } from "node:fs";
+import { isAbsolute, join, normalize } from "node:path";
 import { nulSeparated } from "../git/git.ts";
 import { projectPrefix } from "../git/repository.ts";
 import { homeFolder } from "../system/environment.ts";
-import { isWithin, readIfExists, removeTree } from "../system/files.ts";
+import { isWithin, readIfExists, realPath, removeTree } from "../system/files.ts";
 import { OpsError } from "../text/errors.ts";
 import type { Failure } from "../text/failure.ts";
 import { noteUnwritten } from "./capture.ts";
-import { runCommands, type WorkspaceContext } from "./execute.ts";
+import { runCommands, warmUp, type WorkspaceContext } from "./execute.ts";
+import { localFiles, staysIn } from "./local_files.ts";
+import { ownFile } from "./own_repository.ts";
+import { startServices, stopServices } from "./services.ts";
 import { copyIndex, ignoreRule, type Workspace } from "./workspace.ts";
 
 /** More new files than this in one folder, such as `node_modules`, make the folder itself `setup`'s. */
@@ -22,6 +25,7 @@ export async function prepare(
   { tree, head }: { tree: string; head: string },
 ): Promise<Failure | undefined> {
   const { workspace, settings } = context;
+  await Promise.all([stopServices(workspace), warmUp(context)]);
   const recipeFile = join(workspace.folder, "recipe");
   const recipe = JSON.stringify({ setup: settings.setup, copy: settings.copy, tree: workspace.tree });
   // A cache that another line's `copy` or `setup` filled isn't this line's to see.
@@ -29,7 +33,7 @@ export async function prepare(
   const unavailable = await workspace.checkOut(tree, head, inTree(context, settings.cache));
   if (!existsSync(recipeFile)) writeFileSync(recipeFile, recipe);
   await copyFiles(context);
-  return unavailable ?? (await runCommands(context, settings.setup)).failure;
+  return unavailable ?? await startServices(context) ?? (await runCommands(context, settings.setup)).failure;
 }
 
 /** As `prepare`, for an agent: nothing that `copy`, `cache` or `setup` put there or changed counts as its work. */
@@ -42,7 +46,11 @@ export async function prepareForAgent(
   // A copied folder may hold tracked files too, and gain new ones.
   const copies = inTree(context, settings.copy).map((path) => `:(literal)${path}`);
   const copied = copies.length > 0 ? await untrackedIn(workspace, "--directory", "--", ...copies) : [];
-  const given = [...copied, ...inTree(context, settings.cache)];
+  const given = [
+    ...copied,
+    ...typeof settings.agent === "string" ? await localFiles(workspace) : [],
+    ...inTree(context, settings.cache),
+  ];
   const made = settings.setup.length > 0 ? await madeBySetup(workspace) : [];
   if (settings.setup.length > 0) {
     await workspace.git.run(["read-tree", "--reset", "-u", start.tree]);
@@ -88,12 +96,7 @@ async function copyFiles({ workspace, settings }: WorkspaceContext): Promise<voi
       new OpsError(`cannot copy ${path} into a worktree: ${why}`, { fix: "correct `runner.copy`" });
     if (isAbsolute(path) || /^(\.\.?|\.git)(\/|$)/.test(path)) throw refuse("it must be a path inside the project");
     if (!existsSync(source)) throw refuse(`there is no ${source}`);
-    // A link that a change added could otherwise send the copy anywhere.
-    let parent = dirname(target);
-    while (!existsSync(parent)) parent = dirname(parent);
-    if (relative(realpathSync(workspace.tree), realpathSync(parent)).startsWith("..")) {
-      throw refuse("its folder is a link");
-    }
+    if (!staysIn(workspace, target)) throw refuse("its folder is a link");
     const inTree = projectPrefix(project) + path;
     const tracked = await workspace.git.run(["ls-files", "--", `:(literal)${inTree}`]);
     if (!tracked) removeTree(target);
@@ -110,5 +113,9 @@ async function exclude(workspace: Workspace, paths: readonly string[]): Promise<
   const rules = [readIfExists(chosen.stdout.trim() || usual) ?? "", ...paths.map(ignoreRule), ""];
   writeFileSync(workspace.excludes, rules.join("\n"), { flush: true });
   // For the agent's own git, so that `git add -A` takes none of them and `git add -f` means it.
-  appendFileSync(join(workspace.ownRepository, "info", "exclude"), `\n${rules.slice(1).join("\n")}`);
+  const info = join(workspace.ownRepository, "info");
+  const earlier = ownFile(workspace.ownRepository, "info/exclude") ?? "";
+  if (realPath(info) !== join(realPath(workspace.ownRepository) ?? "", "info")) return;
+  removeTree(join(info, "exclude"));
+  writeFileSync(join(info, "exclude"), [earlier, ...rules.slice(1)].join("\n"), { flag: "wx" });
 }

@@ -5,21 +5,12 @@ import type { Project } from "../project/project.ts";
 import type { Environment } from "../system/child.ts";
 import { listIfExists } from "../system/files.ts";
 import { type ErrorDetails, restated } from "../text/errors.ts";
+import { isNamedSecret, SECRET_SHAPES } from "../text/secret_shapes.ts";
 
-const SECRET_NAME =
-  /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|PAT|CREDENTIALS?|AUTHTOKEN|WEBHOOK)S?(_|$)|PGPASSWORD/i;
 /** Anything shorter is too likely to be an ordinary word. */
 const SHORTEST = 8;
-/** Tokens that their issuers made recognisable, wherever the agent got them. */
-const TOKEN =
-  /\b(?:sk-(?:ant|proj)-[\w-]{20}|gh[pousr]_\w{30}|github_pat_\w{30}|xox[abprs]-[\w-]{20}|[sr]k_live_\w{20}|npm_[A-Za-z0-9]{36}|glpat-[\w-]{20})[\w-]{0,300}/;
-/** A key's first lines, as a file or a string holds them. Its header alone is only a mention. */
-const PRIVATE_KEY =
-  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?:\\r)?\\n|\s{0,9}\n\s{0,99})\S(?:(?!-----END)[^]){0,400}/;
 /** A line from further down a key. */
 const KEY_LINE = /^(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9+/]{64,76}\r?$/;
-/** No match is longer than 600 characters. */
-export const SECRET_SHAPES = `${TOKEN.source}|${PRIVATE_KEY.source}`;
 const WHOLE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----[^]{0,8000}?-----END [A-Z ]*-----/;
 const LOOKS_RANDOM = /^(?!.*\.[a-z]{2,6}$)(?=.*\d)(?=.*[a-z])(?=.*([a-z\d]{16}|-[a-f\d]{12}$))[\w+=.-][\w+/=.-]{19,}$/i;
 const SETTING = /([\w.-]{1,80})["']?[ \t]*[:=>][ \t]*["']?([^\s"',<{[]+)/g;
@@ -83,10 +74,9 @@ function settingsIn(text: string): [name: string, value: string][] {
 }
 
 function secretParts(name: string, value: string): string[] {
-  const isSetting = /^GIT_CONFIG_KEY_|_(FILE|PATH|DIR)$/.test(name) || /^\/[\w.-]+\/[\w./-]*\.\w+$/.test(value);
-  const parts = SECRET_NAME.test(name) && !isSetting
+  const parts = isNamedSecret(name, value)
     ? value.split("\n")
-    : [/:\/\/[^/:@\s]*:([^/@\s]+)@/.exec(value)?.[1] ?? ""];
+    : [/:\/\/[^/:@\s]*:([^/@\s]+)@|\bpassword=([^;&\s]+)/i.exec(value)?.slice(1).join("") ?? ""];
   return parts.map((part) => part.trim()).filter((part) => part.length >= SHORTEST && !part.startsWith("-----"));
 }
 

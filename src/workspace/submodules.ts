@@ -7,6 +7,18 @@ import { type Failure, failure } from "../text/failure.ts";
 import { oneLine } from "../text/plain.ts";
 import type { Workspace } from "./workspace.ts";
 
+/** Git ties a submodule to its repository by relative paths, and the sandbox shows the worktree at another. */
+const UNTIE =
+  'folder=$(git rev-parse --absolute-git-dir) && echo "gitdir: $folder" > .git; git config --unset core.worktree; :';
+
+/** The paths that are submodules in a worktree's index. */
+export async function linksIn({ git, index }: Workspace): Promise<string[]> {
+  // An index holds a mode as four bytes, so one that lacks a submodule's needn't be listed.
+  if (!readFileSync(index).includes("0000e000", 0, "hex")) return [];
+  const rows = nulSeparated(await git.run(["ls-files", "-z", "--stage"]));
+  return rows.filter((row) => row.startsWith(SUBMODULE)).map((row) => row.slice(row.indexOf("\t") + 1));
+}
+
 /** The submodules that a worktree's `.gitmodules` names. */
 export async function namedSubmodules({ tree, host }: Workspace): Promise<{ name: string; path: string }[]> {
   const file = join(tree, ".gitmodules");
@@ -33,16 +45,7 @@ export async function updateSubmodules(workspace: Workspace): Promise<{ paths: s
   if (named.length === 0) return { paths: [] };
   const { commonFolder, top } = project.repository;
   const origin = (await project.git.attempt(["config", "--get", "remote.origin.url"])).stdout.trim() || top;
-  const staged = await workspace.git.run([
-    "ls-files",
-    "-z",
-    "--stage",
-    "--",
-    ...named.map(({ path }) => `:(literal)${path}`),
-  ]);
-  const links = nulSeparated(staged).filter((row) => row.startsWith(SUBMODULE)).map((row) =>
-    row.slice(row.indexOf("\t") + 1)
-  );
+  const links = await linksIn(workspace);
   const paths: string[] = [];
   for (const { name, path } of named.filter(({ path }) => links.includes(path))) {
     const own = [join(commonFolder, "modules", name), join(top, path, ".git")].find(existsSync);
@@ -78,7 +81,8 @@ export async function updateSubmodules(workspace: Workspace): Promise<{ paths: s
     if (!existsSync(join(tree, path, ".git"))) continue;
     const inside = openGit(join(tree, path));
     await inside.run(["clean", "-ffdqx"]);
-    await inside.attempt(["submodule", "foreach", "--quiet", "--recursive", "git clean -ffdqx"]);
+    await inside.attempt(["submodule", "foreach", "--quiet", "--recursive", `git clean -ffdqx; ${UNTIE}`]);
+    await inside.run(["-c", `alias.untie=!${UNTIE}`, "untie"]);
     paths.push(path);
   }
   return { paths };

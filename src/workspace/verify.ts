@@ -8,6 +8,7 @@ import { shortList } from "../text/plain.ts";
 import { type Checked, contextIn, type Purpose, runCommands, type WorkspaceContext } from "./execute.ts";
 import { openHost } from "./host.ts";
 import { prepare } from "./prepare.ts";
+import { stopServices } from "./services.ts";
 import { Workspace, workspaceLock, workspacesFolder } from "./workspace.ts";
 
 const BY_HAND = "by-hand";
@@ -28,13 +29,14 @@ export interface CheckRequest {
 export async function verifyCommit(context: WorkspaceContext, request: CheckRequest): Promise<Checked> {
   const { commit, before } = request;
   const { workspace } = context;
-  const checked = await runOn(context, request);
+  const checked = await runOn(context, request).finally(() => stopServices(workspace));
   if (checked.failure || before === undefined) return checked;
   const rewritten = (await rewrittenFiles(workspace)).filter((path) => !workspace.alwaysRewritten.has(path));
   if (rewritten.length === 0) return checked;
 
   if (before !== commit) {
-    await runOn(context, { commit: before, checks: [], further: [...request.checks, ...request.further ?? []] });
+    await runOn(context, { commit: before, checks: [], further: [...request.checks, ...request.further ?? []] })
+      .finally(() => stopServices(workspace));
   }
   const onTip = before === commit ? rewritten : await rewrittenFiles(workspace);
   for (const path of onTip) workspace.alwaysRewritten.add(path);

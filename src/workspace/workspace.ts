@@ -7,11 +7,11 @@ import { claimRecords } from "../journal/runs.ts";
 import type { Location } from "../store/locate.ts";
 import { digest } from "../system/digest.ts";
 import { stateHome } from "../system/environment.ts";
-import { ifPossible, openUp, readIfExists, removeIfExists, removeTree } from "../system/files.ts";
+import { ifPossible, openUp, removeIfExists, removeTree } from "../system/files.ts";
 import type { Failure } from "../text/failure.ts";
 import type { Host } from "./host.ts";
-import { resetOwnRepository } from "./own_repository.ts";
-import { updateSubmodules } from "./submodules.ts";
+import { ownFile, readerOf, resetOwnRepository } from "./own_repository.ts";
+import { linksIn, updateSubmodules } from "./submodules.ts";
 
 // The person's settings for their own checkout must not thin this one out or hide its changes.
 const PLAIN_CHECKOUT = [
@@ -54,6 +54,8 @@ export class Workspace {
   readonly cwd: string;
   readonly ownRepository: string;
   readonly temp: string;
+  /** Holds what confined commands see as the home folder and as /tmp. */
+  readonly scratch: string;
   readonly index: string;
   /** The index as it was when the files were put here. */
   readonly filledIndex: string;
@@ -61,10 +63,9 @@ export class Workspace {
   readonly excludes: string;
   /** Those that are checked out. */
   submodules: string[] = [];
+  emptyModules: string[] = [];
   /** The tracked files that the checks were seen to rewrite even on an untouched tip. */
   readonly alwaysRewritten: Set<string> = new Set();
-  #hasRefs = false;
-
   constructor(host: Host, folder: string, tree = join(folder, "checkout", basename(host.project.repository.top))) {
     this.host = host;
     this.folder = folder;
@@ -72,6 +73,7 @@ export class Workspace {
     this.cwd = join(tree, projectPrefix(host.project), ".");
     this.ownRepository = join(folder, "git");
     this.temp = join(folder, "tmp");
+    this.scratch = join(folder, "scratch");
     this.index = join(folder, "index");
     this.filledIndex = join(folder, "filled-index");
     this.excludes = join(folder, "excludes");
@@ -100,6 +102,7 @@ export class Workspace {
   async checkOut(tree: string, head: string, spared: readonly string[] = []): Promise<Failure | undefined> {
     const attributes = (): string | undefined =>
       ifPossible(() => readFileSync(join(this.tree, ".gitattributes"), "utf8"));
+    removeTree(this.scratch);
     const [wasUsed, before] = [existsSync(this.tree), attributes()];
     const isFilled = await this.#fill(tree, spared).then(() => true, () => false);
     // Whatever state a crash or an agent left it in, nothing here is the only copy. And new attributes may change any file.
@@ -108,11 +111,11 @@ export class Workspace {
       await this.#fill(tree, spared);
     }
     copyIndex(this.index, this.filledIndex);
-    resetOwnRepository(this, { head, borrowed: this.#hasRefs ? undefined : await this.host.borrowed() });
-    this.#hasRefs = true;
+    resetOwnRepository(this, { head, borrowed: await this.host.borrowed() });
     mkdirSync(this.cwd, { recursive: true });
     const { paths, failure } = await updateSubmodules(this);
     this.submodules = paths;
+    this.emptyModules = (await linksIn(this)).filter((path) => !paths.includes(path));
     return failure;
   }
 
@@ -156,8 +159,8 @@ export class Workspace {
 
   /** The commit that the files are really on top of. It is older than `parent` once an agent has switched branches. */
   async forkFrom(parent: string): Promise<string> {
-    if (ifPossible(() => readIfExists(join(this.ownRepository, "HEAD"))) === `${parent}\n`) return parent;
-    const own = openGit(this.folder, { env: { GIT_DIR: this.ownRepository } });
+    if (ownFile(this.ownRepository, "HEAD") === `${parent}\n`) return parent;
+    const own = openGit(this.folder, { env: { GIT_DIR: readerOf(this, parent) } });
     const { stdout } = await own.attempt(["merge-base", "HEAD", parent]);
     return stdout.trim() || parent;
   }
@@ -165,7 +168,6 @@ export class Workspace {
   /** Removes everything, caches too. */
   discard(): void {
     removeTree(this.folder);
-    this.#hasRefs = false;
   }
 
   async #fill(tree: string, spared: readonly string[]): Promise<void> {

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { ifExists } from "../../src/system/files.ts";
 import { independent, milestone, NODE } from "../support/scratch.ts";
-import { median, printTable, timeOnce, times } from "./measure.ts";
+import { bareNode, median, printTable, timeInTurns, timeOnce, times } from "./measure.ts";
 import { INSTANT_AGENT } from "./projects.ts";
 
 const AGENT_SECONDS = [1, 0.5, 4, 1.5, 0.5, 1, 0.5];
@@ -41,6 +41,7 @@ export async function benchLoop(scratch, { ops }) {
     median(landings.slice(number - 15, number + 15).map((time, index) => time - landings[number - 16 + index]));
 
   printTable("The loop", ["Work", "Result"], [
+    ...[1, 10].map((count) => confinementRow(scratch, ops, count)),
     [
       "32 uneven subtasks on 4 jobs",
       `${took.toFixed(2)} s, ${(took / ideal).toFixed(3)}x a schedule with no overhead (${ideal} s)`,
@@ -54,4 +55,24 @@ export async function benchLoop(scratch, { ops }) {
       [0.1, 0.5, 0.99].map((part) => `${memory[Math.floor(memory.length * part)].toFixed(0)} MB`).join(", "),
     ],
   ]);
+}
+
+/** What the sandbox adds to each subtask of a run, whose checks on the untouched tip count too. */
+function confinementRow(scratch, ops, count) {
+  let made = 0;
+  const run = (sandbox) => () => {
+    const runner = { sandbox, agent: { command: INSTANT_AGENT } };
+    const project = scratch.project({
+      name: `confined-${count}-${made++}`,
+      milestones: { m: independent(count) },
+      runner,
+    });
+    return timeOnce(project, [NODE, ops, "autobuild"]);
+  };
+  const here = scratch.folderAt(".");
+  const [bare, free, confined] = timeInTurns(here, [bareNode(here), run(false), run(true)], { budgetMs: 10_000 });
+  return [
+    `Confinement, for each subtask of a run of ${count}`,
+    `${times((confined - free) / count / bare)} a bare Node start`,
+  ];
 }

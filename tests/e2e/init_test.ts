@@ -38,6 +38,8 @@ for (const [kind, files, setup, verify] of PROJECTS) {
       base: "trunk",
       verify,
       setup,
+      ports: [],
+      readable: [],
       cache: kind === "Cargo" ? ["target"] : [],
     });
     assert.match(project.read(".milestones/config.yml"), /humanCheckpointBetweenMilestones: true/);
@@ -60,4 +62,19 @@ scenario("init adds only what is missing, and never overwrites", async (scratch)
   project.commit();
   assert.deepEqual((await project.json("init")).written, []);
   assert.equal(project.git("status", "--porcelain"), "");
+});
+
+scenario("init finds the ports of compose files and of local databases, but not the project's own", async (scratch) => {
+  const project = scratch.folderAt("project");
+  project.git("init", "-q");
+  project.write(
+    "compose.yaml",
+    'services:\n  db:\n    ports: ["127.0.0.1:${DB:-5433}:5432", 99, { published: 9000 }]\n  web:\n    build: .\n    ports: ["3000:3000"]\n',
+  );
+  project.write(
+    ".env.test",
+    "A=redis://localhost\nB=mysql://me:x@127.0.0.1:3307/a\nC=http://localhost:3000\nD=postgres://far/a\n",
+  );
+  await project.ops("init");
+  assert.match(project.read(".milestones/config.yml"), /ports: \[3307, 5433, 6379, 9000\]/);
 });

@@ -18,7 +18,7 @@ for (const [name, cli] of Object.entries(CLIS)) {
       review: true,
     });
     const run = await startRun(project, name, [
-      cli.shell(`echo 41 > answer.txt; echo x > "${project.root}/README.md"; echo first-$((1 + 1))`),
+      cli.shell(`echo 41 > answer.txt; echo x > ~/outside; echo first-$((1 + 1))`),
       { say: "Done; the test 'rate limit exceeded' passes." },
       cli.shell("echo reviewer > answer.txt"),
       { say: "OPS_VERDICT: pass" },
@@ -30,7 +30,7 @@ for (const [name, cli] of Object.entries(CLIS)) {
     assert.deepEqual(statuses(run), ["build done", "review done", "build done", "review done"]);
     assert.equal(project.git("diff", "--name-only", "main", "line/main"), "answer.txt");
     assert.equal(project.git("show", "line/main:answer.txt"), "42");
-    assert.equal(project.read("README.md"), "# Project\n");
+    assert.deepEqual([project.has("answer.txt"), scratch.has("home/outside")], [false, false]);
 
     const sent = requests(scratch);
     assert.ok(sent[0].includes("Write the answer") && sent[0].includes(cli.model.replace("mock/", "")));

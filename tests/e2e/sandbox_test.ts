@@ -19,49 +19,63 @@ function tryWriting(paths) {
     .join(" ");
 }
 
-scenario("F4: the agent, setup and the checks can't write outside the worktree", async (scratch) => {
+scenario("the agent, setup and the checks can't write outside the worktree", async (scratch) => {
   const root = scratch.path("project");
   const store = `${scratch.home}/.claude/projects/${root.replaceAll("/", "-")}`;
   scratch.write("home/.claude/settings.json", "{}");
   scratch.write("home/.npm/_npx/tool.js", "");
   const outside = tryWriting([
-    ...["README.md", "new", ".git/config", ".git/objects/new", ".milestones/shop.md"].map((path) => `${root}/${path}`),
-    ...[`${store}/milestones/shop.md`, "$HOME/.claude/settings.json", "$HOME/.npm/_npx/tool.js", "$HOME/.profile"],
-    ...["$SCRATCH/linked/new", ".git", "../git/config", "../index"],
+    ...["$SCRATCH/linked/new", "$SCRATCH/new", ".git", "$OWN/../index"],
+    ...["$OWN/modules/new", "$OWN/../borrowed/objects/new"],
   ]);
-  scratch.write("probe.sh", `test -z "$( ${outside})"`);
+  scratch.write("probe.sh", `OWN=$(git rev-parse --git-dir); test -z "$( ${outside})"`);
+  const atHome = [
+    `${store}/milestones/shop.md`,
+    "$HOME/.claude/settings.json",
+    "$HOME/.npm/_npx/tool.js",
+    "$HOME/.profile",
+    `${root}/README.md`,
+  ];
   const inside = ["$TMPDIR/a", "/tmp/ops-private", "$npm_config_cache/a", "$XDG_CACHE_HOME/a", "$HOME/extra/a"];
   const project = confined(
     scratch,
-    `{ ${outside} } > outside; { ${tryWriting(inside)} } | wc -l > inside; cp "$SCRATCH/probe.sh" probe.sh
-    { ls -A "${root}" "${root}/.git" "$SCRATCH/linked" | grep -v :; git log --format=%s; git diff --stat; } | xargs > seen
+    `OWN=$(git rev-parse --git-dir); ${tryWriting(atHome)} { ${outside} } > outside; { ${
+      tryWriting(inside)
+    } } | wc -l > inside; cp "$SCRATCH/probe.sh" probe.sh
+    { ls -A "$SCRATCH/linked"; pwd; git log --format=%s; git diff --name-only; } | xargs > seen
     ! mv .git moved`,
     { runner: { setup: 'sh "$SCRATCH/probe.sh"', verify: "test ! -e probe.sh || sh probe.sh", writable: "~/extra" } },
   );
   project.git("worktree", "add", "-q", scratch.path("linked"));
   await project.ops("autobuild");
   const landed = (name) => project.git("show", `line/main:${name}`);
-  assert.deepEqual(["outside", "inside", "seen"].map(landed), ["", "5", ".git objects Start"]);
+  assert.deepEqual(["outside", "inside", "seen"].map(landed), ["", "5", `${root} Start README.md`]);
+  assert.deepEqual([
+    scratch.has("home/.profile"),
+    scratch.has(`${store}/milestones`),
+    scratch.read("home/.npm/_npx/tool.js"),
+  ], [
+    false,
+    false,
+    "",
+  ]);
   assert.deepEqual([scratch.has("home/extra/a"), scratch.has("/tmp/ops-private")], [true, false]);
   assert.deepEqual([project.read("README.md"), scratch.read("home/.claude/settings.json")], ["# Project\n", "{}"]);
 });
 
 scenario(
-  "F4: a CLI installed in the checkout renews its login, and can plant nothing in its folder",
+  "a CLI installed in the checkout renews its login, and can plant nothing in its folder",
   async (scratch) => {
     const project = confined(scratch, "", { runner: { agent: "claude" }, files: { ".gitignore": "node_modules\n" } });
     const store = `projects/${project.root.replaceAll("/", "-")}/milestones/config.yml`;
     const kept = ["settings.json", "skills/a/SKILL.md", store];
     for (const name of [...kept, ".credentials.json", "shell-snapshots/a.sh"]) {
-      scratch.write(
-        `home/.claude/${name}`,
-        "",
-      );
+      scratch.write(`home/.claude/${name}`, name === ".credentials.json" ? "{}" : "");
     }
     const names = [...kept, "skills/b/SKILL.md", ".credentials.json", "shell-snapshots/a.sh", "CLAUDE.md"];
     project.write(
       "node_modules/cli/cli.sh",
-      `#!/bin/sh\n(cd ~/.claude; ${tryWriting([...names, "../.claude.json"])}) | xargs > wrote
+      `#!/bin/sh\n(cd ~/.claude; ${tryWriting(names)} echo '{"renewed": 1}' > .credentials.json) | xargs > wrote
     echo '{"type": "result", "subtype": "success", "result": "Done."}'`,
     );
     project.write("node_modules/.bin/other", "");
@@ -69,7 +83,10 @@ scenario(
     await project.ops("autobuild", { env: { PATH: `${project.path("node_modules/.bin")}:${scratch.env.PATH}` } });
     assert.equal(project.git("show", "line/main:wrote"), ".credentials.json shell-snapshots/a.sh CLAUDE.md");
     const changed = names.filter((name) => scratch.has(`home/.claude/${name}`) && scratch.read(`home/.claude/${name}`));
-    assert.deepEqual(changed, [".credentials.json"]);
+    assert.deepEqual([changed, scratch.read("home/.claude/.credentials.json")], [
+      [".credentials.json"],
+      '{"renewed": 1}\n',
+    ]);
   },
 );
 

@@ -14,7 +14,10 @@ function stored(recording, title, body) {
     scenario(`${format}: ${title}`, (scratch) => {
       unpack(scratch, new URL(`${format}/${recording}.txt`, import.meta.url));
       scratch.agent(`echo '{"costUsd":0.5}' > $OPS_RESULT; echo mended > out; ${WRITES_A_FILE}`);
-      return body(scratch.folderAt(recording === "shared" ? "Ana" : "project"), scratch);
+      const project = scratch.folderAt(recording === "shared" ? "Ana" : "project");
+      // As the changelog says, for a command that writes outside its worktree.
+      project.replace(".milestones/config.yml", "runner: {", 'runner: {"sandbox":false,');
+      return body(project, scratch);
     });
   }
 }

@@ -144,18 +144,20 @@ export const CLIS = {
 };
 
 /** Starts a program in `project` with one CLI set up, while the model plays `turns`. */
-export function startWithModel(project, name, turns, argv) {
+export function startWithModel(project, name, turns, argv, env = {}) {
   const { scratch } = project;
-  for (const [path, text] of Object.entries(CLIS[name].files)) scratch.write(`home/${path}`, text);
+  for (const [path, text] of Object.entries(CLIS[name].files)) {
+    if (!scratch.has(`home/${path}`)) scratch.write(`home/${path}`, text);
+  }
   scratch.write("model.json", JSON.stringify({ port: PORT, turns }));
   scratch.write("requests", "");
   const PATH = `${join(INSTALLED, "node_modules", ".bin")}:${scratch.env.PATH}`;
   const model = join(REPOSITORY, "tests", "support", "scripted_model.mjs");
-  return project.spawn([...OFFLINE, NODE, model, ...argv], { env: { ...CLIS[name].env, PATH } });
+  return project.spawn([...OFFLINE, NODE, model, ...argv], { env: { ...CLIS[name].env, PATH, ...env } });
 }
 
-export function startRun(project, name, turns) {
-  return startWithModel(project, name, turns, [NODE, BUNDLE, "autobuild", "--json"]);
+export function startRun(project, name, turns, env) {
+  return startWithModel(project, name, turns, [NODE, BUNDLE, "autobuild", "--json"], env);
 }
 
 /** The events that a run has printed, of one type. */

@@ -130,6 +130,8 @@ export class Checkout {
       humanCheckpointBetweenMilestones: true,
       agent: { command: 'sh "$SCRATCH/agent.sh"' },
       verify: ["true"],
+      // The scripted agent keeps its records outside its worktree.
+      ...typeof runner.agent !== "string" && { sandbox: false },
     };
     const blocks = Object.entries({ runner: { ...defaults, ...runner }, ...settings });
     this.write(".milestones/config.yml", blocks.map(([key, value]) => `${key}: ${JSON.stringify(value)}\n`).join(""));

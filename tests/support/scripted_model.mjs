@@ -20,7 +20,10 @@ createServer(async (request, response) => {
   if (!/\/(messages|responses|completions)(\?|$)|:streamGenerateContent/.test(request.url)) {
     return response.writeHead(404).end();
   }
-  appendFileSync(`${process.env.SCRATCH}/requests`, `${JSON.stringify({ url: request.url, body })}\n`);
+  appendFileSync(
+    `${process.env.SCRATCH}/requests`,
+    `${JSON.stringify({ url: request.url, body, login: request.headers.authorization })}\n`,
+  );
   const turn = (turns[0]?.repeats ? turns[0] : turns.shift()) ?? { say: "The script has no more turns." };
   if (turn.status) {
     const reset = String(Math.ceil(Date.now() / 1000) + (turn.resetsIn ?? 0));

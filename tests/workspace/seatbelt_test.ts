@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { opencode } from "../../src/agents/opencode.ts";
 import { seatbeltProfile } from "../../src/workspace/sandbox/seatbelt.ts";
 
 const rulesOf = (access) => seatbeltProfile(access).split("\n").slice(seatbeltProfile([]).split("\n").length);
@@ -31,4 +32,14 @@ Deno.test("on macOS only a CLI's state is writable in its folder", () => {
   const pattern = new RegExp(JSON.parse(/regex (".*")/.exec(rule)[1]));
   const names = ["log/a", "a.jsonl", "login", "settings.json", "skills/a.jsonl"];
   assert.deepEqual(names.filter((name) => pattern.test(`/me (1)/.cli/${name}`)), ["log/a", "a.jsonl"]);
+});
+
+Deno.test("on macOS OpenCode may write its conversations, and not its programs", () => {
+  const [{ path, state }] = opencode.folders({ XDG_DATA_HOME: "/data" });
+  const pattern = new RegExp(
+    JSON.parse(/regex (".*")/.exec(rulesOf([{ kind: "write-names", path, names: state }])[0])[1]),
+  );
+  const names = ["opencode.db-wal", "log/a", "bin/rg"];
+  assert.deepEqual(names.filter((name) => pattern.test(`${path}/${name}`)), ["opencode.db-wal", "log/a"]);
+  assert.doesNotMatch(pattern.source, /\(\?/, "its regular expressions have no lookahead");
 });

@@ -15,8 +15,10 @@ import { inFolder } from "../../src/system/files.ts";
 import { findProgram } from "../../src/system/find_program.ts";
 import { setUpCentral, setUpTeam, sharingRepository } from "../../src/team/set_up.ts";
 import { yamlString } from "../../src/text/yaml.ts";
+import { siblingsOf } from "../../src/workspace/sandbox/siblings.ts";
 import launcher from "../ops.js" with { type: "text" };
 import { detectToolchains } from "./detect_checks.ts";
+import { detectPorts } from "./detect_ports.ts";
 import { equipAgents } from "./equip_agents.ts";
 
 export interface InitOptions {
@@ -53,6 +55,8 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
     verify: toolchains.flatMap(({ verify }) => verify),
     setup: toolchains.flatMap(({ setup }) => setup),
     cache: toolchains.flatMap(({ cache = [] }) => cache),
+    ports: detectPorts(project.root),
+    readable: siblingsOf(project),
   };
   const written: string[] = [];
   if (detected && await addSettings(project, { runner: runnerSettingsText(detected) })) {
@@ -111,10 +115,12 @@ export interface Detected {
   verify: string[];
   setup: string[];
   cache: string[];
+  ports: number[];
+  readable: string[];
 }
 
 /** The `runner` block that `ops init` writes. What it couldn't detect is a comment, so that a run asks for it. */
-function runnerSettingsText({ agent, base, verify, setup, cache }: Detected): string {
+function runnerSettingsText({ agent, base, verify, setup, cache, ports, readable }: Detected): string {
   const list = (commands: string[]): string => `[${commands.map(yamlString).join(", ")}]`;
   return [
     "runner:",
@@ -123,6 +129,8 @@ function runnerSettingsText({ agent, base, verify, setup, cache }: Detected): st
     verify.length > 0 ? `  verify: ${list(verify)}` : "  # verify: [npm test] # required to run; [] means no checks",
     ...setup.length > 0 ? [`  setup: ${setup.length > 1 ? list(setup) : yamlString(setup[0] ?? "")}`] : [],
     ...cache.length > 0 ? [`  cache: ${list(cache)}`] : [],
+    ...ports.length > 0 ? [`  ports: [${ports.join(", ")}] # of this machine, for builds to reach`] : [],
+    ...readable.length > 0 ? [`  readable: ${list(readable)}`] : [],
     ...base ? [`  base: ${yamlString(base)}`] : [],
     "",
   ].join("\n");

@@ -6,3 +6,4 @@ runner:
   agent: { command: sh agent/scripted.sh }
   verify: [node --test --test-reporter=spec]
   protect: [agent]
+  sandbox: false # its agent is the script above, and the demo must run without bubblewrap

@@ -1,12 +1,17 @@
-import { realPath } from "../../system/files.ts";
+import { existsSync, lstatSync, readlinkSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { homeFolder } from "../../system/environment.ts";
+import { isWithin, realPath } from "../../system/files.ts";
 
 /** What a confined command may do with a path and all below it. The rest of the disk is read-only. */
 export type Access =
   | { kind: "write" | "read" | "hide"; path: string }
-  /** An empty, writable folder in its place, gone with the command. */
-  | { kind: "scratch"; path: string }
+  /** A writable folder in its place: `source`, or else an empty one that goes with the command. */
+  | { kind: "scratch"; path: string; source?: string }
   /** `source` is seen at `path`: writable as a stand-in, else read-only. */
   | { kind: "stand-in" | "show"; path: string; source: string }
+  /** A link on the way to a path that is granted. It matters only where it would be hidden. */
+  | { kind: "link"; path: string; target: string }
   /** Where there are no mounts: of a folder's entries, those whose names match may be written, or not. */
   | { kind: "write-names" | "read-names"; path: string; names: RegExp };
 
@@ -17,7 +22,10 @@ export interface WorktreeLayout {
   cwd: string;
   ownRepository: string;
   temp: string;
+  scratch: string;
   submodules: readonly string[];
+  /** The submodules that aren't checked out. */
+  emptyModules: readonly string[];
 }
 
 /** A rule for a deeper path wins, and of two for one path the later. */
@@ -28,5 +36,39 @@ export function outermostFirst(rules: readonly Access[]): Access[] {
 
 /** Rules for those of `paths` that exist. Both sandboxes go by real paths. */
 export function grant(kind: "write" | "read" | "hide" | "scratch", paths: readonly string[]): Access[] {
-  return [...new Set(paths.flatMap((path) => realPath(path) ?? []))].map((path) => ({ kind, path }));
+  return [...new Set(paths)].flatMap((given): Access[] => {
+    const path = existsSync(given) && realPath(given);
+    return path ? [...path === given ? [] : linksOn(given), { kind, path }] : [];
+  });
 }
+
+/** The rule that decides a path, of those that `outermostFirst` has sorted. */
+export function ruleFor(ordered: readonly Access[], path: string): Access | undefined {
+  return ordered.findLast((rule) => !/^link$|-names$/.test(rule.kind) && isWithin(path, rule.path));
+}
+
+export function isEmptied(rule: Access | undefined): boolean {
+  return rule?.kind === "hide" || rule?.kind === "scratch";
+}
+
+/** A path of the settings, which may start with `~` or from the project's root. */
+export function expandPath(path: string, root: string): string {
+  return resolve(root, path.replace(/^(~|\$HOME)(?=\/|$)/, homeFolder()));
+}
+
+function linksOn(existing: string): Access[] {
+  const parts = existing.split("/");
+  let folder = "/";
+  for (const [index, part] of parts.entries()) {
+    const path = join(folder, part);
+    if (lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) {
+      const target = readlinkSync(path);
+      return [{ kind: "link", path, target }, ...linksOn(resolve(folder, target, ...parts.slice(index + 1)))];
+    }
+    folder = path;
+  }
+  return [];
+}
+
+/** In a worktree's folder, a link to the project's repository. In the sandbox the worktree hides the path that it leads to. */
+export const BORROWED_STORE = "borrowed";

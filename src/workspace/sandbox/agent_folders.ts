@@ -4,6 +4,7 @@ import { digest } from "../../system/digest.ts";
 import { homeFolder } from "../../system/environment.ts";
 import { removeTree } from "../../system/files.ts";
 import { type Access, grant, type WorktreeLayout } from "./access.ts";
+import { type SharedLogin, shareLogin } from "./logins.ts";
 
 /** A folder where a CLI keeps its settings beside its conversations. In the sandbox, all else in it is read-only. */
 export interface AgentFolder {
@@ -12,30 +13,36 @@ export interface AgentFolder {
   state: RegExp;
   /** The files that it rewrites when it renews a login. */
   logins: string[];
+  /** The folder that it makes there while it does. */
+  renewalLock?: string;
 }
 
 /**
  * Puts a private folder in the place of a CLI's own, with the person's settings showing through read-only. The real
  * one can't be writable: a hook, a skill or a shell snapshot planted there would later run unconfined.
  */
-export function standIn(folder: AgentFolder, worktree: WorktreeLayout): Access[] {
+export function standIn(folder: AgentFolder, worktree: WorktreeLayout): { rules: Access[]; share(): SharedLogin } {
   const path = realFolder(folder);
   const source = join(standIns(worktree), digest(path).slice(0, 8));
   mkdirSync(source, { recursive: true, mode: 0o700 });
   for (const entry of readdirSync(source, { withFileTypes: true })) {
     if (entry.isSymbolicLink() || !folder.state.test(entry.name)) removeTree(join(source, entry.name));
   }
-  const shown = readdirSync(path).filter((name) => !folder.state.test(name)).map((name): Access => {
-    const entry = join(path, name);
-    return folder.logins.includes(name) ? { kind: "write", path: entry } : { kind: "show", path: entry, source: entry };
-  });
-  return [{ kind: "stand-in", path, source }, ...shown];
+  const shown = readdirSync(path).filter((name) =>
+    !folder.state.test(name) && !folder.logins.some((login) => name.startsWith(login))
+  )
+    .map((name): Access => ({ kind: "show", path: join(path, name), source: join(path, name) }));
+  return {
+    rules: [...grant("read", [folder.path]), { kind: "stand-in", path, source }, ...shown],
+    share: () => shareLogin(folder, { real: path, standIn: source }),
+  };
 }
 
 /** Without mounts, a CLI's state is written where it always is. What a later session would run or obey stays shut. */
 export function writeInPlace(folder: AgentFolder): Access[] {
   const path = realFolder(folder);
   return [
+    { kind: "read", path },
     { kind: "write-names", path, names: folder.state },
     { kind: "read-names", path: join(path, "projects"), names: /^(.*\/(milestones|memory))$/ },
     ...grant("write", [...folder.logins.map((name) => join(path, name)), join(homeFolder(), "Library", "Keychains")]),

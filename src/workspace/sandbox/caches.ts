@@ -51,6 +51,15 @@ export function cacheEnvironment(folder: string, env: Environment, writable: rea
   return moved;
 }
 
+/** What those links lead to, but for settings and tokens. */
+export function linkedDownloads(env: Environment): string[] {
+  const cache = env.XDG_CACHE_HOME || join(homeFolder(), ".cache");
+  const downloads = (LINKED.XDG_CACHE_HOME ?? []).map((name) =>
+    join(cache, name === "huggingface" ? `${name}/hub` : name)
+  );
+  return [...downloads, join(env.GRADLE_USER_HOME || join(homeFolder(), ".gradle"), "init.d")];
+}
+
 function link(target: string, path: string): void {
   // Confined code may have left a link here, to have ops write elsewhere.
   if (lstatSync(dirname(path), { throwIfNoEntry: false })?.isDirectory() === false) return;

@@ -1,39 +1,36 @@
 import { mkdirSync } from "node:fs";
-import { delimiter, isAbsolute, resolve } from "node:path";
+import { isAbsolute, join, relative } from "node:path";
 import type { Repository } from "../../git/repository.ts";
+import type { LineSettings } from "../../settings/line_settings.ts";
 import type { Location } from "../../store/locate.ts";
 import { type Environment, hasSucceeded, outputOf } from "../../system/child.ts";
-import { homeFolder } from "../../system/environment.ts";
 import { isWithin, realPath } from "../../system/files.ts";
 import { findProgram } from "../../system/find_program.ts";
 import { OpsError } from "../../text/errors.ts";
-import { type Access, grant, type WorktreeLayout } from "./access.ts";
+import { gatewayFor, proxyEnvironment } from "../network/gateway.ts";
+import type { PrivateNetwork } from "../network/private_network.ts";
+import type { Gateway } from "../network/proxy.ts";
+import { type Access, expandPath, grant, type WorktreeLayout } from "./access.ts";
 import { type AgentFolder, standIn, writeInPlace } from "./agent_folders.ts";
 import { bubblewrapArguments } from "./bubblewrap.ts";
-import { cacheEnvironment } from "./caches.ts";
-import { checkoutAccess, installationOf, worktreeAccess } from "./project_access.ts";
+import { cacheEnvironment, linkedDownloads } from "./caches.ts";
+import { coveredSockets, installationOf, lasting, namedInTemp, privatePlaces, toolchains } from "./home.ts";
+import type { SharedLogin } from "./logins.ts";
+import { checkoutAccess, placeOf, worktreeAccess } from "./project_access.ts";
+import { explainRefusals } from "./refusals.ts";
 import { seatbeltProfile } from "./seatbelt.ts";
-
-/** These lead to programs, such as tmux, that would run a command outside the sandbox. */
-const NAMES_A_SOCKET = /SOCK|TMUX|DBUS|IPC|NVIM|^(TMPDIR|TMP|TEMP|XDG_RUNTIME_DIR)$/;
+import { siblingsOf } from "./siblings.ts";
+import { showToolSettings, type ToolSettings } from "./tool_settings.ts";
+import { withhold } from "./variables.ts";
 
 export interface Invocation {
   argv: readonly string[];
   env: Environment;
 }
 
-/** What a confined command works on, and so may reach. */
-export interface Confinement {
-  project: Location & { repository: Repository };
-  worktree: WorktreeLayout;
-  writable: readonly string[];
-  /** The folder of the package managers' caches. */
-  caches: string;
-  agent?: { folders: AgentFolder[]; onlyReads: boolean };
-}
-
 const isMac = process.platform === "darwin";
 const UNCONFINED = { "to run unconfined": "set `sandbox: false` under `runner` in .milestones/config.yml" };
+const IS_TEMP = /^(TMPDIR|TMP|TEMP|PWD|HOME|PATH)$/;
 let sandbox: Promise<string> | undefined;
 
 /** Gives the sandbox's program. Throws, with the way out, when commands can't be confined on this machine. */
@@ -44,34 +41,149 @@ export function requireSandbox(): Promise<string> {
   });
 }
 
-/** Wraps a command so that it can write only where a build needs to. */
-export async function confine(command: Invocation, confinement: Confinement): Promise<Invocation> {
+/** What an agent needs beyond a check's. */
+export interface AgentNeeds {
+  folders: AgentFolder[];
+  /** The variables of its login, the addresses of its model and tools, and other files that it reads. */
+  variables: string[];
+  endpoints: string[];
+  readable: string[];
+  onlyReads: boolean;
+}
+
+/** What a confined command works on, and so may reach. */
+export interface Confinement {
+  project: Location & { repository: Repository };
+  worktree: WorktreeLayout;
+  settings: Pick<LineSettings, "writable" | "readable" | "network" | "ports">;
+  /** The variables that it is given on purpose. */
+  given: readonly string[];
+  tools: ToolSettings;
+  /** The folder of the package managers' caches. */
+  caches: string;
+  agent?: AgentNeeds;
+  /** The worktree's own. */
+  network(bubblewrap: string): PrivateNetwork;
+  note: Gateway["note"];
+}
+
+export interface Confined extends Invocation {
+  /** A process in its network, when that is its own. */
+  networkPid?: number;
+  /** Of the output of a command that failed: what it was refused, and the settings that open that. */
+  explain(output: string): string | undefined;
+  /** Call it once the command has ended. */
+  end(): void;
+}
+
+/** Wraps a command so that it gets its worktree, its tools and the public network, and nothing else of the person's. */
+export async function confine(command: Invocation, confinement: Confinement): Promise<Confined> {
   const program = await requireSandbox();
-  const { project, worktree, caches, agent } = confinement;
-  const writable = confinement.writable.map((path) => resolve(project.root, path.replace(/^~(?=\/|$)/, homeFolder())));
+  const { project, worktree, settings, caches, agent, tools } = confinement;
+  const refused = new Set<string>();
+  const gateway = gatewayFor(settings, {
+    env: command.env,
+    tools,
+    endpoints: agent?.endpoints ?? [],
+    note(host, outcome) {
+      if (outcome === "refused") refused.add(host);
+      confinement.note(host, outcome);
+    },
+  });
+  const network = hasOwnNetwork(settings) ? confinement.network(program) : undefined;
+
+  const { env, withheld } = withhold(command.env, [...confinement.given, ...agent?.variables ?? []]);
+  const [writable = [], readable = []] = [settings.writable, settings.readable].map((paths) =>
+    paths.map((path) => expandPath(path, project.root))
+  );
   for (const folder of [caches, worktree.temp]) mkdirSync(folder, { recursive: true });
   for (const path of writable) if (!realPath(path) && !isWithin(path, "/dev")) mkdirSync(path, { recursive: true });
-
-  const [given = "", ...args] = command.argv;
-  // The link that PATH leads to may be in a folder that is hidden.
-  const argv = [isAbsolute(given) ? realPath(given) ?? given : given, ...args];
+  const place = placeOf(project.repository, worktree);
+  const cwd = join(place, relative(worktree.tree, worktree.cwd));
+  const { argv, installation } = programFor(command.argv, { place, worktree });
+  const shown = showToolSettings(tools, { folder: join(worktree.folder, "settings"), given: confinement.given, isMac });
+  const hidden = privatePlaces(isMac);
+  const folders = agent?.folders ?? [];
+  const standIns = isMac ? [] : folders.map((folder) => standIn(folder, worktree));
+  const opened = [...writable, ...readable].map((path) => realPath(path) ?? path);
+  const byItself = [
+    ...isMac
+      ? []
+      : namedInTemp(argv, Object.entries(env).flatMap(([name, value]) => value && !IS_TEMP.test(name) ? [value] : [])),
+    ...toolchains(env, hidden),
+    ...grant("read", [...linkedDownloads(env), ...agent?.readable ?? []]),
+    ...shown.rules,
+  ].filter(({ path }) => ![place, ...opened].some((other) => isWithin(path, other)));
   const rules: Access[] = [
-    ...isMac ? [] : privateTemp(command),
-    ...grant("read", isAbsolute(given) ? installationOf(given) : []),
+    ...hidden.map((rule) => isMac ? rule : lasting(rule, worktree)),
+    ...byItself,
+    ...installation,
+    ...grant("read", readable),
     ...grant("write", [...writable, caches, worktree.temp]),
-    ...(agent?.folders ?? []).flatMap((folder) => isMac ? writeInPlace(folder) : standIn(folder, worktree)),
-    ...checkoutAccess(project),
-    ...worktreeAccess(worktree, { onlyReads: agent?.onlyReads ?? false }),
+    ...isMac ? folders.flatMap(writeInPlace) : standIns.flatMap(({ rules }) => rules),
+    ...checkoutAccess(project, { worktree, place }),
+    ...worktreeAccess(worktree, { place, onlyReads: agent?.onlyReads ?? false }),
   ];
+  if (!isMac) rules.push(...coveredSockets(rules, opened));
+
+  const logins: SharedLogin[] = [];
+  const mayConnect = async (): Promise<boolean> =>
+    (await Promise.all(logins.map((login) => login.mayConnect()))).every(Boolean);
+  const inside = await network?.open({ ...gateway, mayConnect });
+  const entering = inside
+    ? [requireNsenter(), `--target=${inside.pid}`, "--user", "--net", "--preserve-credentials"]
+    : [];
+  logins.push(...standIns.map(({ share }) => share()));
   const temp = isMac ? worktree.temp : "/tmp";
   return {
-    argv: [program, ...sandboxArguments(rules, realPath(worktree.cwd) ?? worktree.cwd), ...argv],
+    argv: [...entering, program, ...sandboxArguments(rules, cwd), ...argv],
     env: {
-      ...command.env,
-      ...cacheEnvironment(caches, command.env, writable),
+      ...env,
+      ...shown.env,
+      ...cacheEnvironment(caches, env, writable),
+      ...inside && proxyEnvironment(inside.proxy, env),
       ...Object.fromEntries(["TMPDIR", "TMP", "TEMP", "CLAUDE_CODE_TMPDIR"].map((name) => [name, temp])),
+      ...isMac && { TMPPREFIX: join(temp, "zsh") },
+      PWD: cwd,
     },
+    networkPid: inside?.pid,
+    end: () => logins.forEach((login) => login.end()),
+    explain: (output) =>
+      explainRefusals(output, {
+        rules,
+        cwd,
+        siblings: siblingsOf(project).map((path) => join(project.root, path)),
+        variables: withheld,
+        network: inside && { refused, ports: gateway.ports },
+      }),
   };
+}
+
+export function hasOwnNetwork({ network }: Pick<LineSettings, "network">): boolean {
+  return !isMac && !network.includes("host");
+}
+
+function requireNsenter(): string {
+  const program = findProgram("nsenter") ?? findProgram("nsenter", "/usr/bin");
+  if (program) return program;
+  throw new OpsError("builds can't have a network of their own here: nsenter isn't installed", {
+    fix: "install util-linux",
+    "to do without": "set `network: host`",
+  });
+}
+
+/** A program that is given by its path is shown with its installation. One in the checkout is seen elsewhere. */
+function programFor(
+  [given = "", ...args]: readonly string[],
+  { place, worktree }: { place: string; worktree: WorktreeLayout },
+): { argv: string[]; installation: Access[] } {
+  if (!isAbsolute(given)) return { argv: [given, ...args], installation: [] };
+  const seenAt = (path: string): string =>
+    isWithin(path, place) ? join(realPath(worktree.folder) ?? "", "installed", relative(place, path)) : path;
+  const installation = installationOf(given).flatMap((source): Access[] =>
+    isWithin(source, place) ? [{ kind: "show", path: seenAt(source), source }] : grant("read", [source])
+  );
+  return { argv: [seenAt(realPath(given) ?? given), ...args], installation };
 }
 
 function sandboxArguments(rules: readonly Access[], cwd: string): string[] {
@@ -96,29 +208,4 @@ async function trySandbox(): Promise<string> {
       : "allow unprivileged user namespaces: on Ubuntu with an AppArmor profile for bwrap, in a container by its options",
     ...UNCONFINED,
   });
-}
-
-/**
- * An empty /tmp, and no desktop session's sockets. What the command or its environment names in /tmp, such as a program
- * or a home, is still there to read.
- */
-function privateTemp({ argv, env }: Invocation): Access[] {
-  const values = Object.entries(env).flatMap(([name, value]) => value && !NAMES_A_SOCKET.test(name) ? [value] : []);
-  const searched = (env.PATH ?? "").split(delimiter);
-  const words = [
-    ...argv,
-    ...values,
-    ...[homeFolder(), argv[0] ?? "", ...searched].flatMap((path) => realPath(path) ?? []),
-  ];
-  const named = words.flatMap((word) => [
-    ...word.match(/^\/tmp\/[^/]+/) ?? [],
-    ...word.match(/(?<![\w/.-])\/tmp\/[^/\s:;'"]+/g) ?? [],
-  ]);
-  const session = env.XDG_RUNTIME_DIR?.startsWith("/run/") ? [env.XDG_RUNTIME_DIR] : [];
-  // Not by their real paths: a version manager's folder on PATH is a link.
-  const kept = [...new Set([...named, ...searched.filter((path) => session.some((top) => isWithin(path, top)))])];
-  return [
-    ...grant("scratch", ["/tmp", ...session]),
-    ...kept.filter((path) => realPath(path) && !/\/\.\.?$/.test(path)).map((path): Access => ({ kind: "read", path })),
-  ];
 }

@@ -1,52 +1,84 @@
-import { dirname, join, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import process from "node:process";
 import { linkedWorktrees, type Repository } from "../../git/repository.ts";
 import type { Location } from "../../store/locate.ts";
 import { centralRoot, homeFolder } from "../../system/environment.ts";
 import { isWithin, readIfExists, realPath } from "../../system/files.ts";
-import { type Access, grant, type WorktreeLayout } from "./access.ts";
+import { type Access, BORROWED_STORE, grant, type WorktreeLayout } from "./access.ts";
 
-/** The worktree, without what tells git where its repository is: ops runs git there later, unconfined. */
-export function worktreeAccess(worktree: WorktreeLayout, { onlyReads }: { onlyReads: boolean }): Access[] {
-  const tree = realPath(worktree.tree) ?? worktree.tree;
-  const modules = worktree.submodules.flatMap((path) => withNested(join(tree, path)));
-  const inTree = (rule: Access): boolean => isWithin(rule.path, tree);
-  return [
-    ...grant("read", [worktree.ownRepository]),
-    // A partial clone fetches what it lacks into the first, and even `git status` writes to the second.
-    ...grant("write", ["objects/pack", "lfs"].map((name) => join(worktree.ownRepository, name))),
-    // Each folder on the way to a submodule is a mount of its own, so that it can't be moved aside.
-    ...grant(onlyReads ? "read" : "write", [tree, ...modules.flatMap((path) => foldersBelow(tree, path))]).filter(
-      inTree,
-    ),
-    ...grant("read", [join(tree, ".git"), ...modules.flatMap((path) => [`${path}/.git`, `${path}/.gitmodules`])])
-      .filter(inTree),
-  ];
+/** Where a confined command sees a worktree: on Linux in the checkout's place, unless that holds what it needs too. */
+export function placeOf({ top }: Repository, worktree: WorktreeLayout): string {
+  const isNeeded = [homeFolder(), worktree.folder].some((path) => isWithin(realPath(path) ?? path, top));
+  return process.platform === "darwin" || isNeeded ? realPath(worktree.tree) ?? worktree.tree : top;
 }
 
-/** The person's checkouts are hidden but for git's objects, and the project's central store is read-only. */
-export function checkoutAccess(project: Location & { repository: Repository }): Access[] {
-  const { top, worktree, commonFolder } = project.repository;
-  const home = realPath(homeFolder()) ?? homeFolder();
-  const linked = linkedWorktrees(project.repository).map(({ worktree }) => worktree);
-  const checkouts = [top, worktree, commonFolder, ...linked];
-  const objects = join(commonFolder, "objects");
-  const borrowed = (readIfExists(join(objects, "info", "alternates")) ?? "").split("\n").filter(Boolean);
+/**
+ * The worktree and its own repository. Ops later runs git unconfined in the worktree and its submodules, so nothing that
+ * leads git to their settings can be changed.
+ */
+export function worktreeAccess(
+  worktree: WorktreeLayout,
+  { place, onlyReads }: { place: string; onlyReads: boolean },
+): Access[] {
+  const tree = realPath(worktree.tree) ?? worktree.tree;
+  const modules = worktree.submodules.flatMap((path) => withNested(join(tree, path)));
+  const empty = [
+    ...worktree.emptyModules.map((path) => join(tree, path)),
+    ...modules.filter((path) => !existsSync(join(path, ".git"))),
+  ];
+  const placed = (kind: "read" | "write", paths: string[]): Access[] =>
+    place === tree
+      ? grant(kind, paths).filter(({ path }) => isWithin(path, tree))
+      : paths.filter((source) => realPath(source) === source).map((source) => ({
+        kind: kind === "read" ? "show" : "stand-in",
+        path: join(place, relative(tree, source)),
+        source,
+      }));
   return [
-    // A repository of dotfiles can't be hidden without every program's settings.
-    ...checkouts.flatMap((path) => grant(isWithin(home, path) ? "read" : "hide", [path])),
-    ...grant("read", [
-      objects,
-      join(commonFolder, "lfs", "objects"),
-      ...borrowed.map((path) => resolve(objects, path)),
-      join(centralRoot(), project.key),
+    ...grant("write", [worktree.ownRepository]),
+    ...grant("read", [join(worktree.ownRepository, "modules")]),
+    // Each folder on the way to a submodule is a mount of its own, so that it can't be moved aside.
+    ...placed(onlyReads ? "read" : "write", [
+      ...new Set([tree, ...[...modules, ...empty].flatMap((path) => foldersBelow(tree, path))]),
+    ]),
+    ...placed("read", [
+      join(tree, ".git"),
+      ...empty,
+      ...modules.flatMap((path) => [`${path}/.git`, `${path}/.gitmodules`]),
     ]),
   ];
 }
 
-/** A program's installation: the `node_modules` that holds it, else the file alone. */
-export function installationOf(program: string): string[] {
-  const real = realPath(program) ?? program;
-  return [/^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? real];
+/** The person's checkouts are hidden. Git's objects are seen where the worktree's repository borrows them. */
+export function checkoutAccess(
+  project: Location & { repository: Repository },
+  { worktree: own, place }: { worktree: WorktreeLayout; place: string },
+): Access[] {
+  const { top, worktree, commonFolder } = project.repository;
+  const home = realPath(homeFolder()) ?? homeFolder();
+  const linked = linkedWorktrees(project.repository).map(({ worktree }) => worktree);
+  // A repository of dotfiles is hidden as the home folder is.
+  const checkouts = [top, worktree, commonFolder, ...linked].filter((path) =>
+    !isWithin(path, place) && !isWithin(home, path)
+  );
+  const objects = join(commonFolder, "objects");
+  const further = (readIfExists(join(objects, "info", "alternates")) ?? "").split("\n").filter(Boolean);
+  const stores = ["objects", "lfs/objects"].flatMap((name): Access[] =>
+    process.platform === "darwin" ? grant("read", [join(commonFolder, name)]) : [{
+      kind: "show",
+      path: join(realPath(own.folder) ?? own.folder, BORROWED_STORE, name),
+      source: join(commonFolder, name),
+    }]
+  );
+  return [
+    ...grant("hide", checkouts),
+    ...stores,
+    ...grant("read", [
+      ...further.map((path) => resolve(objects, path)),
+      join(centralRoot(), project.key, "milestones"),
+    ]),
+  ];
 }
 
 function withNested(module: string): string[] {

@@ -7,6 +7,8 @@ export function seatbeltProfile(rules: readonly Access[]): string {
     "(allow default)",
     "(deny file-write*)",
     '(allow file-write* (subpath "/dev"))',
+    // `mktemp` uses the account's own folder, whatever TMPDIR says.
+    '(allow file-write* (regex "^/private/var/folders/[^/]+/[^/]+/T/tmp[.]"))',
     // Each of these would have another process run a command outside the sandbox.
     "(deny appleevent-send lsopen job-creation)",
     ...outermostFirst(rules).flatMap(clauses),
@@ -20,6 +22,7 @@ function clauses(rule: Access): string[] {
       return [`(allow file-read-data file-write* ${below})`];
     case "read":
       return [`(allow file-read-data ${below})`, `(deny file-write* ${below})`];
+    case "scratch":
     case "hide":
       // Metadata stays readable, or no path through it to git's objects would resolve.
       return [`(deny file-read-data file-write* ${below})`];
@@ -28,10 +31,12 @@ function clauses(rule: Access): string[] {
       const names = rule.names.source.replace(/^\^|\$$/g, "").replaceAll(".*", "[^/]*");
       const folder = rule.path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
       return [
-        `(${rule.kind === "write-names" ? "allow" : "deny"} file-write* (regex ${quoted(`^${folder}/${names}(/|$)`)}))`,
+        `(${rule.kind === "write-names" ? "allow file-read-data" : "deny"} file-write* (regex ${
+          quoted(`^${folder}/${names}(/|$)`)
+        }))`,
       ];
     }
-    case "scratch":
+    case "link":
     case "stand-in":
     case "show":
       return [];

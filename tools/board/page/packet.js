@@ -39,6 +39,7 @@ export function drawPacket(packet) {
     list("Changed workflows and instructions", "", FLAGGED, packet.sensitive, drawTest),
     list("Changed tests and files of the checks", "read these first", FLAGGED, alteredTests, drawTest),
     list("Subtasks", summary, "div.stack", subtasks, drawEntry),
+    list("Hosts that builds asked for", "", FLAGGED, packet.hosts, drawNote),
     list("Other commits that come with it", "", "div.stack", otherCommits, drawEntry),
   ];
 }

@@ -35,6 +35,7 @@ export function packetText(packet: Packet, colors: Colors): string {
     ),
     section(bold("Subtasks"), listed(subtasks.filter(({ place }) => place !== "existed"))),
     section(yellow(bold("Other commits that come with it")), listed(packet.otherCommits)),
+    section(bold("Hosts that builds asked for"), packet.hosts.map(({ id, text }) => `  ${id} ${text}`)),
     obstacle ? `${yellow("It can't be accepted yet:")} ${plainText(obstacle.why)}` : verdict(packet),
   ].filter(Boolean).join("\n\n");
 }

@@ -1,0 +1,96 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer, type Socket } from "node:net";
+import { join } from "node:path";
+import process from "node:process";
+import { createInterface } from "node:readline";
+import { OpsError } from "../../text/errors.ts";
+import { type Gateway, serveBuild } from "./proxy.ts";
+
+/**
+ * Holds the network open, and carries its connections to the runner's socket. Each line of input lists the ports to
+ * forward, and is answered once they listen. It ends with its input, so also when the runner is killed.
+ */
+const RELAY = `
+import { rmSync } from "node:fs"; import net from "node:net"; import { createInterface } from "node:readline";
+const folder = process.env.FOLDER, open = new Map();
+const listen = (port, host, head) => new Promise((done) => {
+  const server = net.createServer({ allowHalfOpen: true, noDelay: true }, (inner) => {
+    const outer = net.connect({ path: folder + "/socket", allowHalfOpen: true });
+    if (head) outer.write(head);
+    inner.on("error", () => outer.destroy()).pipe(outer).on("error", () => inner.destroy()).pipe(inner);
+  }).on("error", () => done()).listen(port, host, () => done(server));
+});
+const proxy = await listen(0, "127.0.0.1");
+for await (const line of createInterface(process.stdin)) {
+  const ports = JSON.parse(line);
+  for (const [port, servers] of open) if (!ports.includes(port) && open.delete(port)) for (const one of servers) one?.close();
+  for (const port of ports.filter((port) => !open.has(port))) {
+    open.set(port, await Promise.all(["127.0.0.1", "::1"].map((host) => listen(port, host, "FORWARD " + port + "\\r\\n\\r\\n"))));
+  }
+  process.stdout.write(process.pid + " " + proxy.address().port + "\\n");
+}
+rmSync(folder, { recursive: true, force: true });
+process.exit();`;
+
+/** A loopback of its own for what runs in one worktree. It outlasts each command, so that services can. */
+export interface PrivateNetwork {
+  /** Sets what may be reached from now on. Gives a process in the network, and the proxy's address there. */
+  open(gateway: Gateway): Promise<{ pid: number; proxy: string }>;
+  close(): void;
+}
+
+export function startNetwork(bubblewrap: string): PrivateNetwork {
+  // A socket's path must be short.
+  const folder = mkdtempSync("/tmp/ops-net-");
+  const clients = new Set<Socket>();
+  let current: Gateway | undefined;
+  const server = createServer({ allowHalfOpen: true }, (client) => {
+    clients.add(client);
+    client.on("error", () => client.destroy()).on("close", () => clients.delete(client));
+    if (current) serveBuild(client, current).catch(() => client.destroy());
+  }).listen(join(folder, "socket"));
+  const listening = once(server, "listening");
+
+  const runtime = process.versions.deno ? ["eval", "--no-config", RELAY] : ["--input-type=module", "-e", RELAY];
+  const isolation = ["--unshare-user", "--unshare-net", "--cap-add", "CAP_NET_BIND_SERVICE", "--dev-bind", "/", "/"];
+  const relay = spawn(bubblewrap, [...isolation, process.execPath, ...runtime], {
+    cwd: "/",
+    env: { FOLDER: folder },
+    detached: true,
+  });
+  let complaint = "";
+  relay.stderr.on("data", (chunk) => complaint += chunk);
+  relay.stdin.on("error", () => {});
+  const ended = new Promise((resolve) => relay.on("close", resolve).on("error", resolve));
+  const answers = createInterface(relay.stdout)[Symbol.asyncIterator]();
+  async function forward(ports: string): Promise<{ pid: number; proxy: string }> {
+    relay.stdin.write(`${ports}\n`);
+    const [{ value }] = await Promise.all([answers.next(), listening]);
+    const [pid, port] = String(value).split(" ");
+    if (value) return { pid: Number(pid), proxy: `http://127.0.0.1:${port}` };
+    await ended;
+    throw new OpsError("a build's own network has ended, or didn't start", {
+      cause: complaint.trim() || undefined,
+      "to do without": "set `network: host`",
+    });
+  }
+
+  let last: { ports: string; ready: ReturnType<typeof forward> } | undefined;
+  return {
+    open(gateway) {
+      current = gateway;
+      const ports = JSON.stringify(gateway.ports);
+      // The pid of a relay that has ended may be another process's by now.
+      if (last?.ports !== ports || relay.exitCode !== null || relay.signalCode) last = { ports, ready: forward(ports) };
+      return last.ready;
+    },
+    close() {
+      relay.stdin.end();
+      server.close();
+      for (const client of clients) client.destroy();
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
