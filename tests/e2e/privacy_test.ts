@@ -114,9 +114,9 @@ scenario("git can be set, added to and stashed in, and none of its settings is r
   ).join("; ");
   const project = byDefault(
     scratch,
-    `set -e; echo 1 > forced.log; git add -f forced.log; git commit -qm Mine; echo 2 > stashed; git stash -qu; ${traps}
+    `set -e; (git clone -q . stray && cd stray && git checkout -q HEAD~ && { ${traps}; }) || true
+    echo 1 > forced.log; git add -f forced.log; git commit -qm Mine; echo 2 > stashed; git stash -qu; ${traps}
     git config remote.p.url ssh://p/x; git config remote.p.promisor true
-    (cd stray; git init -q && git commit -qm a --allow-empty && ${traps}) || true
     own=$(git rev-parse --git-dir); echo ${"1".repeat(40)} > $own/HEAD
     for name in packed-refs info/exclude; do ln -sf ${scratch.path("victim")} $own/$name; done`,
     {
