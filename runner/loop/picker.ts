@@ -13,7 +13,7 @@ import { lineSettings } from "../../src/settings/line_settings.ts";
 import { REMOTE_POLL_MS } from "../../src/store/store.ts";
 import { OpsError } from "../../src/text/errors.ts";
 import { type Failure, lastLines } from "../../src/text/failure.ts";
-import { requireSandbox } from "../../src/workspace/sandbox/confine.ts";
+import { requireSandbox } from "../../src/workspace/sandbox/programs.ts";
 import { blamesSandbox } from "../../src/workspace/sandbox/refusals.ts";
 import { budgetLeft } from "../job/ask_agent.ts";
 import { type Claimed, claimReady } from "../job/claim.ts";

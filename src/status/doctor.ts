@@ -1,4 +1,3 @@
-import process from "node:process";
 import { chooseAgent } from "../agents/choose_agent.ts";
 import { shortCommit } from "../git/git.ts";
 import { identityOf } from "../git/identity.ts";
@@ -13,19 +12,15 @@ import type { Caller } from "../project/caller.ts";
 import { type Project, projectOf } from "../project/project.ts";
 import { type LineSettings, lineSettings, requireChecks } from "../settings/line_settings.ts";
 import { hasSucceeded, outputOf } from "../system/child.ts";
-import { detachedEnvironment, homeFolder } from "../system/environment.ts";
-import { isWithin } from "../system/files.ts";
+import { detachedEnvironment } from "../system/environment.ts";
 import { errorCode, errorMessage, formatDetails, OpsError } from "../text/errors.ts";
 import { lastLines } from "../text/failure.ts";
 import { refuseErrors } from "../text/fault.ts";
-import { oneLine, shortList } from "../text/plain.ts";
+import { oneLine } from "../text/plain.ts";
 import { openHost, requireGitVersion } from "../workspace/host.ts";
-import { requireSandbox } from "../workspace/sandbox/confine.ts";
-import { privatePlaces, toolchains } from "../workspace/sandbox/home.ts";
-import { blamesSandbox, DOCKER_WARNING } from "../workspace/sandbox/refusals.ts";
-import { readToolSettings, withoutLogins } from "../workspace/sandbox/tool_settings.ts";
-import { withhold } from "../workspace/sandbox/variables.ts";
+import { blamesSandbox } from "../workspace/sandbox/refusals.ts";
 import { checkCommit } from "../workspace/verify.ts";
+import { describeSandbox } from "./describe_sandbox.ts";
 
 const VERSION_MS = 30_000;
 const REMOTE_MS = 15_000;
@@ -173,39 +168,6 @@ async function examineLines(
       }));
   }
   return [...findings.values()];
-}
-
-/** What a build can see of the person's. */
-async function describeSandbox(project: Project, settings: LineSettings): Promise<string | Omit<Finding, "topic">> {
-  const program = await requireSandbox();
-  const env = detachedEnvironment();
-  const { files, registries } = readToolSettings(env, project.root, "");
-  const tools = toolchains(env, privatePlaces(process.platform === "darwin")).filter(({ kind }) => kind === "read").map(
-    ({ path }) => path,
-  );
-  const list = (items: readonly (string | number)[]): string =>
-    shortList(items.map((item) => String(item).replace(homeFolder(), "~")), 20);
-  const usesDocker = [
-    ...settings.setup,
-    ...settings.services,
-    ...settings.verify ?? [],
-    ...settings.writable,
-    ...settings.readable,
-  ].some((text) => /\bdocker\b/.test(text));
-  const text = program + formatDetails({
-    tools: list(tools.filter((path) => !tools.some((other) => other !== path && isWithin(path, other)))),
-    "without tokens": list(files.map(({ path }) => path)),
-    registries: list([...new Set(registries.map(withoutLogins))]),
-    readable: list(settings.readable),
-    writable: list(settings.writable),
-    network: process.platform === "darwin"
-      ? "this machine's: macOS gives a build none of its own"
-      : list(settings.network),
-    ports: list(settings.ports),
-    "kept out": list(withhold(env, Object.keys(settings.env)).withheld),
-    docker: usesDocker ? `it needs \`network: host\`, and its socket under \`writable\`. ${DOCKER_WARNING}` : undefined,
-  });
-  return usesDocker || settings.network.includes("host") ? { status: "warn", text } : text;
 }
 
 async function describeAgent({ root }: Project, settings: LineSettings): Promise<string> {

@@ -1,20 +1,17 @@
-import { lstatSync, mkdirSync, readlinkSync, symlinkSync } from "node:fs";
-import { basename, join } from "node:path";
 import type { CheckResult } from "../journal/landings.ts";
 import { type Project, workFolder } from "../project/project.ts";
 import { type LineSettings, lineSettings } from "../settings/line_settings.ts";
 import { type Environment, hasSucceeded, type ProcessExit, runChild, type Stream } from "../system/child.ts";
 import { detachedEnvironment } from "../system/environment.ts";
-import { ifPossible } from "../system/files.ts";
 import { type Failure, failure } from "../text/failure.ts";
 import { formatDuration } from "../text/format.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
-import { startNetwork } from "./network/private_network.ts";
-import { type AgentNeeds, confine, type Confinement, hasOwnNetwork, requireSandbox } from "./sandbox/confine.ts";
+import { confinementIn, slotOf } from "./confinement.ts";
+import { type AgentNeeds, confine } from "./sandbox/confine.ts";
 import { expandVariables } from "./sandbox/variables.ts";
 import { copiedFiles, findSecrets, type Secrets } from "./secrets.ts";
 import { openTranscript } from "./transcript.ts";
-import { type Workspace, workspacesFolder } from "./workspace.ts";
+import type { Workspace } from "./workspace.ts";
 
 /** Where, and under which settings, code that ops didn't write is run. */
 export interface ExecutionContext {
@@ -54,7 +51,6 @@ export interface Checked {
   failure?: Failure;
 }
 
-const HOSTS_NOTED = 200;
 const TIMED_OUT = 124;
 const NOT_FOUND = 127;
 
@@ -119,41 +115,6 @@ export async function execute(
   const tail = transcript.close();
   const refusals = hasSucceeded(exit) || exit.kind === "aborted" ? undefined : confined?.explain(tail);
   return { exit, tail, refusals: refusals && secrets.mask(refusals) };
-}
-
-/** Lets a worktree's network start while its files are put in place. */
-export async function warmUp({ workspace, settings }: WorkspaceContext): Promise<void> {
-  if (settings.sandbox && hasOwnNetwork(settings)) confinementIn(workspace, "").network(await requireSandbox());
-}
-
-function confinementIn(worktree: Workspace, task: string): Omit<Confinement, "settings" | "given"> {
-  const { project, networks, traffic, tools } = worktree.host;
-  return {
-    project,
-    worktree,
-    tools: tools(),
-    caches: join(workspacesFolder(project), "cache"),
-    network(bubblewrap) {
-      const network = networks.get(worktree.folder) ?? startNetwork(bubblewrap);
-      networks.set(worktree.folder, network);
-      return network;
-    },
-    note(host, outcome) {
-      const hosts = traffic.get(task) ?? new Map();
-      if (hosts.size < HOSTS_NOTED) traffic.set(task, hosts.set(host, outcome));
-    },
-  };
-}
-
-/** A small number that no other worktree of the project has, for a database or a port of its own. */
-function slotOf({ host, folder }: Workspace): string {
-  const slots = join(host.project.stateFolder, "slots");
-  mkdirSync(slots, { recursive: true });
-  for (let slot = 1;; slot++) {
-    const path = join(slots, String(slot));
-    if (!lstatSync(path, { throwIfNoEntry: false })) ifPossible(() => symlinkSync(basename(folder), path));
-    if (readlinkSync(path) === basename(folder)) return String(slot);
-  }
 }
 
 /** Runs shell commands in turn, up to the first that fails. Throws when the context's signal aborts. */

@@ -7,7 +7,8 @@ import { isWithin, readIfExists, realPath, removeTree } from "../system/files.ts
 import { OpsError } from "../text/errors.ts";
 import type { Failure } from "../text/failure.ts";
 import { noteUnwritten } from "./capture.ts";
-import { runCommands, warmUp, type WorkspaceContext } from "./execute.ts";
+import { warmUp } from "./confinement.ts";
+import { runCommands, type WorkspaceContext } from "./execute.ts";
 import { localFiles, staysIn } from "./local_files.ts";
 import { ownFile } from "./own_repository.ts";
 import { startServices, stopServices } from "./services.ts";
@@ -25,7 +26,7 @@ export async function prepare(
   { tree, head }: { tree: string; head: string },
 ): Promise<Failure | undefined> {
   const { workspace, settings } = context;
-  await Promise.all([stopServices(workspace), warmUp(context)]);
+  await Promise.all([stopServices(workspace), warmUp(workspace, settings)]);
   const recipeFile = join(workspace.folder, "recipe");
   const recipe = JSON.stringify({ setup: settings.setup, copy: settings.copy, tree: workspace.tree });
   // A cache that another line's `copy` or `setup` filled isn't this line's to see.

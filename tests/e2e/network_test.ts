@@ -1,6 +1,7 @@
 // Each build has a loopback of its own, and a proxy as its way out. Every server here is the test's own, on loopback.
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
+import process from "node:process";
 import { listIfExists } from "../../src/system/files.ts";
 import { byDefault, landed, withServer } from "../support/confined.ts";
 import { sandboxScenarios, scenariosWith } from "../support/real_agents.ts";
@@ -140,4 +141,22 @@ withPostgres("or they share one, with a database for each slot", async (scratch)
     env: { PGHOST: "localhost", PGPORT: String(port), PGUSER: "postgres", DATABASE_URL: "test_$OPS_SLOT" },
     setup: 'dropdb --if-exists "$DATABASE_URL" && createdb "$DATABASE_URL"',
   });
+});
+
+scenario("a run goes on when the relays of its networks are killed", async (scratch) => {
+  const project = byDefault(scratch, `touch a ~/met/up; until [ -e ~/met/go ]; do sleep 0.02; done`, {
+    runner: { writable: "~/met" },
+  });
+  const run = project.start("autobuild");
+  await until(() => scratch.has("home/met/up"));
+  const children = (pid) =>
+    readdirSync("/proc").filter((other) =>
+      /^\d+$/.test(other) && readProc(other, "status").includes(`\nPPid:\t${pid}\n`)
+    );
+  const relays = children(run.pid).filter((pid) => readProc(pid, "cmdline").includes("--unshare-net"));
+  assert.equal(relays.length, 2);
+  for (const pid of relays.flatMap(children)) process.kill(Number(pid), "SIGKILL");
+  await until(() => !children(run.pid).some((pid) => relays.includes(pid)));
+  scratch.write("home/met/go", "");
+  assert.equal((await run.finished).code, 0, run.stderr);
 });

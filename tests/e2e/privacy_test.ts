@@ -93,7 +93,7 @@ scenariosWith("curl", scenario)(
   (scratch) =>
     withServer(async ({ requests }) => {
       const verify =
-        `curl -sS --unix-socket "$SCRATCH/docker.sock" http://localhost/ || ! echo "no $SCRATCH/docker.sock"`;
+        `curl -sS --unix-socket "$SCRATCH/docker.sock" http://localhost/ || ! echo "Cannot connect at unix://$SCRATCH/docker.sock. Is it running?"`;
       const project = byDefault(scratch, "touch a", { runner: { verify } });
       assert.match((await project.ops("autobuild", { exit: 1 })).stderr, /writable: \[\S+docker\.sock\].*every file/);
       assert.deepEqual(requests, []);
@@ -114,7 +114,8 @@ scenario("git can be set, added to and stashed in, and none of its settings is r
   ).join("; ");
   const project = byDefault(
     scratch,
-    `set -e; (git clone -q . stray && cd stray && git checkout -q HEAD~ && { ${traps}; }) || true
+    `set -e; (git clone -q . stray && cd stray && git checkout -q HEAD~ && { ${traps}; }
+      echo '* filter=x' > .git/info/attributes && touch -d tomorrow README.md) || true
     echo 1 > forced.log; git add -f forced.log; git commit -qm Mine; echo 2 > stashed; git stash -qu; ${traps}
     git config remote.p.url ssh://p/x; git config remote.p.promisor true
     own=$(git rev-parse --git-dir); echo ${"1".repeat(40)} > $own/HEAD

@@ -38,6 +38,7 @@ process.exit();`;
 export interface PrivateNetwork {
   /** Sets what may be reached from now on. Gives a process in the network, and the proxy's address there. */
   open(gateway: Gateway): Promise<{ pid: number; proxy: string }>;
+  hasEnded(): boolean;
   close(): void;
 }
 
@@ -82,10 +83,10 @@ export function startNetwork(bubblewrap: string): PrivateNetwork {
     open(gateway) {
       current = gateway;
       const ports = JSON.stringify(gateway.ports);
-      // The pid of a relay that has ended may be another process's by now.
-      if (last?.ports !== ports || relay.exitCode !== null || relay.signalCode) last = { ports, ready: forward(ports) };
+      if (last?.ports !== ports) last = { ports, ready: forward(ports) };
       return last.ready;
     },
+    hasEnded: () => relay.exitCode !== null || relay.signalCode !== null,
     close() {
       relay.stdin.end();
       server.close();

@@ -3,22 +3,19 @@ import { isAbsolute, join, relative } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import type { LineSettings } from "../../settings/line_settings.ts";
 import type { Location } from "../../store/locate.ts";
-import { type Environment, hasSucceeded, outputOf } from "../../system/child.ts";
+import type { Environment } from "../../system/child.ts";
 import { isWithin, realPath } from "../../system/files.ts";
-import { findProgram } from "../../system/find_program.ts";
-import { OpsError } from "../../text/errors.ts";
 import { gatewayFor, proxyEnvironment } from "../network/gateway.ts";
 import type { PrivateNetwork } from "../network/private_network.ts";
 import type { Gateway } from "../network/proxy.ts";
 import { type Access, expandPath, grant, type WorktreeLayout } from "./access.ts";
 import { type AgentFolder, standIn, writeInPlace } from "./agent_folders.ts";
-import { bubblewrapArguments } from "./bubblewrap.ts";
 import { cacheEnvironment, linkedDownloads } from "./caches.ts";
 import { coveredSockets, installationOf, lasting, namedInTemp, privatePlaces, toolchains } from "./home.ts";
 import type { SharedLogin } from "./logins.ts";
+import { isMac, requireNsenter, requireSandbox, sandboxArguments } from "./programs.ts";
 import { checkoutAccess, placeOf, worktreeAccess } from "./project_access.ts";
 import { explainRefusals } from "./refusals.ts";
-import { seatbeltProfile } from "./seatbelt.ts";
 import { siblingsOf } from "./siblings.ts";
 import { showToolSettings, type ToolSettings } from "./tool_settings.ts";
 import { withhold } from "./variables.ts";
@@ -28,18 +25,7 @@ export interface Invocation {
   env: Environment;
 }
 
-const isMac = process.platform === "darwin";
-const UNCONFINED = { "to run unconfined": "set `sandbox: false` under `runner` in .milestones/config.yml" };
 const IS_TEMP = /^(TMPDIR|TMP|TEMP|PWD|HOME|PATH)$/;
-let sandbox: Promise<string> | undefined;
-
-/** Gives the sandbox's program. Throws, with the way out, when commands can't be confined on this machine. */
-export function requireSandbox(): Promise<string> {
-  return sandbox ??= trySandbox().catch((error) => {
-    sandbox = undefined;
-    throw error;
-  });
-}
 
 /** What an agent needs beyond a check's. */
 export interface AgentNeeds {
@@ -101,8 +87,8 @@ export async function confine(command: Invocation, confinement: Confinement): Pr
   const place = placeOf(project.repository, worktree);
   const cwd = join(place, relative(worktree.tree, worktree.cwd));
   const { argv, installation } = programFor(command.argv, { place, worktree });
-  const shown = showToolSettings(tools, { folder: join(worktree.folder, "settings"), given: confinement.given, isMac });
-  const hidden = privatePlaces(isMac);
+  const shown = showToolSettings(tools, { folder: join(worktree.folder, "settings"), given: confinement.given });
+  const hidden = privatePlaces();
   const folders = agent?.folders ?? [];
   const standIns = isMac ? [] : folders.map((folder) => standIn(folder, worktree));
   const opened = [...writable, ...readable].map((path) => realPath(path) ?? path);
@@ -163,15 +149,6 @@ export function hasOwnNetwork({ network }: Pick<LineSettings, "network">): boole
   return !isMac && !network.includes("host");
 }
 
-function requireNsenter(): string {
-  const program = findProgram("nsenter") ?? findProgram("nsenter", "/usr/bin");
-  if (program) return program;
-  throw new OpsError("builds can't have a network of their own here: nsenter isn't installed", {
-    fix: "install util-linux",
-    "to do without": "set `network: host`",
-  });
-}
-
 /** A program that is given by its path is shown with its installation. One in the checkout is seen elsewhere. */
 function programFor(
   [given = "", ...args]: readonly string[],
@@ -184,28 +161,4 @@ function programFor(
     isWithin(source, place) ? [{ kind: "show", path: seenAt(source), source }] : grant("read", [source])
   );
   return { argv: [seenAt(realPath(given) ?? given), ...args], installation };
-}
-
-function sandboxArguments(rules: readonly Access[], cwd: string): string[] {
-  return isMac ? ["-p", seatbeltProfile(rules)] : bubblewrapArguments(rules, cwd);
-}
-
-async function trySandbox(): Promise<string> {
-  const program = isMac ? findProgram("sandbox-exec", "/usr/bin") : findProgram("bwrap");
-  if (!program) {
-    throw new OpsError(`agents can't be confined here: ${isMac ? "sandbox-exec" : "bubblewrap"} isn't installed`, {
-      fix: isMac ? undefined : "sudo apt install bubblewrap    (or dnf, pacman, apk)",
-      ...UNCONFINED,
-    });
-  }
-  const argv = [program, ...sandboxArguments([], "/"), "/bin/sh", "-c", ":"];
-  const { exit, stderr } = await outputOf(argv, { cwd: "/", env: {}, timeoutMs: 30_000 });
-  if (hasSucceeded(exit)) return program;
-  throw new OpsError(`agents can't be confined here: ${program} doesn't start`, {
-    cause: String(stderr).trim(),
-    fix: isMac
-      ? "start ops outside any other sandbox"
-      : "allow unprivileged user namespaces: on Ubuntu with an AppArmor profile for bwrap, in a container by its options",
-    ...UNCONFINED,
-  });
 }

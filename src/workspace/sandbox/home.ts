@@ -4,6 +4,7 @@ import type { Environment } from "../../system/child.ts";
 import { centralRoot, homeFolder, stateHome } from "../../system/environment.ts";
 import { ifPossible, isWithin, listIfExists, realPath } from "../../system/files.ts";
 import { type Access, grant, isEmptied, outermostFirst, ruleFor, type WorktreeLayout } from "./access.ts";
+import { isMac } from "./programs.ts";
 
 /** Where version managers install, from the home folder, and the variables that move them or name other tools. */
 const TOOLCHAINS = `.nvm .fnm .local/share/fnm .volta .local/share/mise .local/state/mise .asdf .tool-versions
@@ -16,7 +17,7 @@ const NAMES_A_TOOL =
 const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "share", "conf", "pyvenv.cfg"];
 
 /** Every home folder, and the folders where services keep their sockets. A build's own home starts empty. */
-export function privatePlaces(isMac: boolean): Access[] {
+export function privatePlaces(): Access[] {
   const home = realPath(homeFolder()) ?? homeFolder();
   const ofWindows = listIfExists("/mnt").filter((name) => name.length === 1).map((drive) => `/mnt/${drive}/Users`);
   return [

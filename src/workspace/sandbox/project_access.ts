@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import process from "node:process";
 import { linkedWorktrees, type Repository } from "../../git/repository.ts";
 import type { Location } from "../../store/locate.ts";
 import { centralRoot, homeFolder } from "../../system/environment.ts";
 import { isWithin, readIfExists, realPath } from "../../system/files.ts";
 import { type Access, BORROWED_STORE, grant, type WorktreeLayout } from "./access.ts";
+import { isMac } from "./programs.ts";
 
 /** Where a confined command sees a worktree: on Linux in the checkout's place, unless that holds what it needs too. */
 export function placeOf({ top }: Repository, worktree: WorktreeLayout): string {
   const isNeeded = [homeFolder(), worktree.folder].some((path) => isWithin(realPath(path) ?? path, top));
-  return process.platform === "darwin" || isNeeded ? realPath(worktree.tree) ?? worktree.tree : top;
+  return isMac || isNeeded ? realPath(worktree.tree) ?? worktree.tree : top;
 }
 
 /**
@@ -65,7 +65,7 @@ export function checkoutAccess(
   const objects = join(commonFolder, "objects");
   const further = (readIfExists(join(objects, "info", "alternates")) ?? "").split("\n").filter(Boolean);
   const stores = ["objects", "lfs/objects"].flatMap((name): Access[] =>
-    process.platform === "darwin" ? grant("read", [join(commonFolder, name)]) : [{
+    isMac ? grant("read", [join(commonFolder, name)]) : [{
       kind: "show",
       path: join(realPath(own.folder) ?? own.folder, BORROWED_STORE, name),
       source: join(commonFolder, name),

@@ -32,9 +32,13 @@ export function explainRefusals(
   const ordered = outermostFirst(rules);
   const words = new Set(output.replace(PASSED, "").match(/\w+/g));
   const pathsIn = (pattern: RegExp): string[] =>
-    [...new Set(output.split("\n").filter((line) => pattern.test(line)).join("\n").match(PATH))].map((path) =>
-      expandPath(path.replace(/\.$/, ""), cwd)
-    );
+    [
+      ...new Set(
+        output.split("\n").filter((line) => pattern.test(line)).join("\n").replace(/(unix|file):\/\//g, " ").match(
+          PATH,
+        ),
+      ),
+    ].map((path) => expandPath(path.replace(/\.$/, ""), cwd));
   const hidden = [...new Set([...siblings, ...pathsIn(/./)])].filter((path) => {
     const real = realPath(path) ?? "";
     const rule = ruleFor(ordered, real);

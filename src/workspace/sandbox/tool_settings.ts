@@ -6,6 +6,7 @@ import { homeFolder } from "../../system/environment.ts";
 import { ifPossible, isWithin, readIfExists, realPath, writeByRename } from "../../system/files.ts";
 import type { Registries } from "../network/gateway.ts";
 import { type Access, grant } from "./access.ts";
+import { isMac } from "./programs.ts";
 
 /** The settings of package managers, from the home folder, each with the variable that moves it. */
 const FILES: Record<string, string | undefined> = {
@@ -92,7 +93,7 @@ export function withoutLogins(text: string): string {
 /** Copies of the files without their tokens: in the files' own places, or where there are no mounts, named by variables. */
 export function showToolSettings(
   { files }: ToolSettings,
-  { folder, given, isMac }: { folder: string; given: readonly string[]; isMac: boolean },
+  { folder, given }: { folder: string; given: readonly string[] },
 ): { rules: Access[]; env: Environment } {
   const shown = files.map(({ path, text, variable }) => {
     const plain = variable === "GIT_CONFIG_GLOBAL" ? withoutLogins(text) : withoutTokens(text, given);
