@@ -135,3 +135,18 @@ scenario("no descendant outlives a confined call, or a runner that is killed", a
   run.kill("SIGKILL");
   await until(() => count() === 0);
 });
+
+scenario("a CLI reads a rule that is a link into the person's dotfiles, and none of the rest", async (scratch) => {
+  const project = confined(scratch, "", { runner: { agent: "claude" } });
+  for (const name of ["dotfiles/rule.md", "dotfiles/other", ".claude/rules/own.md"]) {
+    scratch.write(`home/${name}`, `${name}\n`);
+  }
+  symlinkSync("../../dotfiles/rule.md", scratch.path("home/.claude/rules/linked.md"));
+  scratch.write(
+    "bin/claude",
+    `#!/bin/sh\ncat ~/.claude/rules/linked.md ~/dotfiles/other > seen
+    echo '{"type": "result", "subtype": "success", "result": "Done."}'`,
+  );
+  await project.ops("autobuild", { env: { PATH: `${scratch.path("bin")}:${scratch.env.PATH}` } });
+  assert.equal(project.git("show", "line/main:seen"), "dotfiles/rule.md");
+});

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../../system/digest.ts";
 import { homeFolder } from "../../system/environment.ts";
-import { removeTree } from "../../system/files.ts";
+import { ifPossible, removeTree } from "../../system/files.ts";
 import { type Access, grant, type WorktreeLayout } from "./access.ts";
 import { type SharedLogin, shareLogin } from "./logins.ts";
 
@@ -32,8 +32,16 @@ export function standIn(folder: AgentFolder, worktree: WorktreeLayout): { rules:
     !folder.state.test(name) && !folder.logins.some((login) => name.startsWith(login))
   )
     .map((name): Access => ({ kind: "show", path: join(path, name), source: join(path, name) }));
+  // A rule or a skill is often a link into a repository of dotfiles.
+  const links = shown.flatMap(({ path }) =>
+    ifPossible(() =>
+      readdirSync(path, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink()).map(({ name }) =>
+        join(path, name)
+      )
+    ) ?? []
+  );
   return {
-    rules: [...grant("read", [folder.path]), { kind: "stand-in", path, source }, ...shown],
+    rules: [...grant("read", [folder.path, ...links]), { kind: "stand-in", path, source }, ...shown],
     share: () => shareLogin(folder, { real: path, standIn: source }),
   };
 }
