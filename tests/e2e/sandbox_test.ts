@@ -142,11 +142,13 @@ scenario("a CLI reads a rule that is a link into the person's dotfiles, and none
     scratch.write(`home/${name}`, `${name}\n`);
   }
   symlinkSync("../../dotfiles/rule.md", scratch.path("home/.claude/rules/linked.md"));
+  // One into the checkout mustn't cover the worktree's file.
+  symlinkSync(project.path("README.md"), scratch.path("home/.claude/rules/readme.md"));
   scratch.write(
     "bin/claude",
-    `#!/bin/sh\ncat ~/.claude/rules/linked.md ~/dotfiles/other > seen
+    `#!/bin/sh\ncat ~/.claude/rules/linked.md ~/dotfiles/other > README.md
     echo '{"type": "result", "subtype": "success", "result": "Done."}'`,
   );
   await project.ops("autobuild", { env: { PATH: `${scratch.path("bin")}:${scratch.env.PATH}` } });
-  assert.equal(project.git("show", "line/main:seen"), "dotfiles/rule.md");
+  assert.equal(project.git("show", "line/main:README.md"), "dotfiles/rule.md");
 });

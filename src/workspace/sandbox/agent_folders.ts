@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../../system/digest.ts";
 import { homeFolder } from "../../system/environment.ts";
-import { ifPossible, removeTree } from "../../system/files.ts";
+import { ifPossible, isWithin, realPath, removeTree } from "../../system/files.ts";
 import { type Access, grant, type WorktreeLayout } from "./access.ts";
 import { type SharedLogin, shareLogin } from "./logins.ts";
 
@@ -21,7 +21,10 @@ export interface AgentFolder {
  * Puts a private folder in the place of a CLI's own, with the person's settings showing through read-only. The real
  * one can't be writable: a hook, a skill or a shell snapshot planted there would later run unconfined.
  */
-export function standIn(folder: AgentFolder, worktree: WorktreeLayout): { rules: Access[]; share(): SharedLogin } {
+export function standIn(
+  folder: AgentFolder,
+  worktree: WorktreeLayout,
+): { rules: Access[]; links: string[]; share(): SharedLogin } {
   const path = realFolder(folder);
   const source = join(standIns(worktree), digest(path).slice(0, 8));
   mkdirSync(source, { recursive: true, mode: 0o700 });
@@ -41,7 +44,8 @@ export function standIn(folder: AgentFolder, worktree: WorktreeLayout): { rules:
     ) ?? []
   );
   return {
-    rules: [...grant("read", [folder.path, ...links]), { kind: "stand-in", path, source }, ...shown],
+    rules: [...grant("read", [folder.path]), { kind: "stand-in", path, source }, ...shown],
+    links: links.filter((path) => !isWithin(realPath(homeFolder()) ?? "", realPath(path) ?? "")),
     share: () => shareLogin(folder, { real: path, standIn: source }),
   };
 }

@@ -97,7 +97,7 @@ export async function confine(command: Invocation, confinement: Confinement): Pr
       ? []
       : namedInTemp(argv, Object.entries(env).flatMap(([name, value]) => value && !IS_TEMP.test(name) ? [value] : [])),
     ...toolchains(env, hidden),
-    ...grant("read", [...linkedDownloads(env), ...agent?.readable ?? []]),
+    ...grant("read", [...linkedDownloads(env), ...agent?.readable ?? [], ...standIns.flatMap(({ links }) => links)]),
     ...shown.rules,
   ].filter(({ path }) => ![place, ...opened].some((other) => isWithin(path, other)));
   const rules: Access[] = [
