@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { chooseAgent } from "../../src/agents/choose_agent.ts";
 import { stopHalts } from "../../src/gates/halts.ts";
 import { shortCommit } from "../../src/git/git.ts";
@@ -13,8 +14,10 @@ import { lineSettings } from "../../src/settings/line_settings.ts";
 import { REMOTE_POLL_MS } from "../../src/store/store.ts";
 import { OpsError } from "../../src/text/errors.ts";
 import { type Failure, lastLines } from "../../src/text/failure.ts";
+import { warmUp } from "../../src/workspace/confinement.ts";
 import { requireSandbox } from "../../src/workspace/sandbox/programs.ts";
 import { blamesSandbox } from "../../src/workspace/sandbox/refusals.ts";
+import { Workspace, workspacesFolder } from "../../src/workspace/workspace.ts";
 import { budgetLeft } from "../job/ask_agent.ts";
 import { type Claimed, claimReady } from "../job/claim.ts";
 import { baseTip, codeDiffers, followBase } from "../queue/follow_base.ts";
@@ -116,6 +119,8 @@ export class Picker {
     const line = await openLine(this.#jobs.line, this.#run);
     chooseAgent(line.settings).locate?.();
     if (line.settings.sandbox) await requireSandbox();
+    // The first worker's network starts while the untouched tip is checked.
+    await warmUp(new Workspace(line.host, join(workspacesFolder(line.host.project), "build-1")), line.settings);
     noteKeyVariables(this.#run, line.name);
     return line;
   }
