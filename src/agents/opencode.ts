@@ -1,8 +1,8 @@
-import { existsSync, lstatSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { homeFolder } from "../system/environment.ts";
-import { ifPossible, realPath } from "../system/files.ts";
+import { readIfRegular, realPath } from "../system/files.ts";
 import { type Cli, describeTool } from "./cli_agent.ts";
 import { kindOfError } from "./conclude.ts";
 
@@ -175,7 +175,7 @@ function upToTheTop(folder: string): string[] {
   return above.length > 0 ? [folder, ...above] : [];
 }
 
-/** Never through a link, which the agent could have pointed out of the sandbox. */
+/** Never through a linked folder, which the agent could have pointed out of the sandbox. */
 function ownText(path: string): string | undefined {
-  return realPath(path) === path && lstatSync(path).isFile() ? ifPossible(() => readFileSync(path, "utf8")) : undefined;
+  return realPath(path) === path ? readIfRegular(path) : undefined;
 }

@@ -38,12 +38,22 @@ export function realPath(path: string): string | undefined {
   return ifPossible(() => realpathSync.native(path));
 }
 
+/** The real path, or the given one where there is none yet. */
+export function resolvedPath(path: string): string {
+  return realPath(path) ?? path;
+}
+
 export function isWithin(path: string, folder: string): boolean {
   return `${path}/`.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
 }
 
 export function readIfExists(path: string): string | undefined {
   return ifExists(() => readFileSync(path, "utf8"));
+}
+
+/** Never a link, a pipe or a device that a build left under that name. */
+export function readIfRegular(path: string): string | undefined {
+  return ifPossible(() => lstatSync(path).isFile() ? readFileSync(path, "utf8") : undefined);
 }
 
 /** Asking first is quicker than the error that a missing folder throws, and most are missing. */

@@ -12,10 +12,15 @@ const PRIVATE_KEY =
 /** No match is longer than 600 characters. */
 export const SECRET_SHAPES = `${TOKEN.source}|${PRIVATE_KEY.source}`;
 
+/** The password in a URL or a connection string. `PWD=/…` is a folder. */
+export function passwordIn(value: string): string | undefined {
+  return /:\/\/[^/:@\s]*:([^/@\s]+)@|\b(?:password=|pwd=(?!\/))([^;&\s]+)/i.exec(value)?.slice(1).join("");
+}
+
 /** However short it is. */
 export function holdsSecret(name: string, value: string): boolean {
   return (isNamedSecret(name, value) && !/^(true|false|[01]|)$/i.test(value)) ||
-    /:\/\/[^/:@\s]*:[^/@\s]+@|\bauthorization:|\b(password|pwd)=[^;\s]/i.test(value) || TOKEN.test(value) ||
+    passwordIn(value) !== undefined || /\bauthorization:/i.test(value) || TOKEN.test(value) ||
     PRIVATE_KEY.test(value);
 }
 

@@ -1,19 +1,8 @@
-import {
-  cpSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import type { Git } from "../git/git.ts";
 import { committerOf } from "../git/identity.ts";
-import { ifPossible, listIfExists, readIfExists, removeTree } from "../system/files.ts";
+import { ifPossible, listIfExists, readIfExists, readIfRegular, removeTree } from "../system/files.ts";
 import { shellWord } from "../text/plain.ts";
 import type { Host } from "./host.ts";
 import { BORROWED_STORE } from "./sandbox/access.ts";
@@ -160,10 +149,8 @@ export function readerOf({ folder, ownRepository }: Workspace, commit: string): 
   return reader;
 }
 
-/** Never a pipe or a device that a build left under that name. */
 export function ownFile(ownRepository: string, name: string): string | undefined {
-  const path = join(ownRepository, name);
-  return ifPossible(() => lstatSync(path).isFile() ? readFileSync(path, "utf8") : undefined);
+  return readIfRegular(join(ownRepository, name));
 }
 
 function formatOf(commit: string): GitSetting[] {

@@ -5,7 +5,7 @@ import type { Project } from "../project/project.ts";
 import type { Environment } from "../system/child.ts";
 import { listIfExists } from "../system/files.ts";
 import { type ErrorDetails, restated } from "../text/errors.ts";
-import { isNamedSecret, SECRET_SHAPES } from "../text/secret_shapes.ts";
+import { isNamedSecret, passwordIn, SECRET_SHAPES } from "../text/secret_shapes.ts";
 
 /** Anything shorter is too likely to be an ordinary word. */
 const SHORTEST = 8;
@@ -74,9 +74,7 @@ function settingsIn(text: string): [name: string, value: string][] {
 }
 
 function secretParts(name: string, value: string): string[] {
-  const parts = isNamedSecret(name, value)
-    ? value.split("\n")
-    : [/:\/\/[^/:@\s]*:([^/@\s]+)@|\bpassword=([^;&\s]+)/i.exec(value)?.slice(1).join("") ?? ""];
+  const parts = isNamedSecret(name, value) ? value.split("\n") : [passwordIn(value) ?? ""];
   return parts.map((part) => part.trim()).filter((part) => part.length >= SHORTEST && !part.startsWith("-----"));
 }
 

@@ -4,7 +4,7 @@ import type { Repository } from "../../git/repository.ts";
 import type { LineSettings } from "../../settings/line_settings.ts";
 import type { Location } from "../../store/locate.ts";
 import type { Environment } from "../../system/child.ts";
-import { isWithin, realPath } from "../../system/files.ts";
+import { isWithin, realPath, resolvedPath } from "../../system/files.ts";
 import { gatewayFor, proxyEnvironment } from "../network/gateway.ts";
 import type { PrivateNetwork } from "../network/private_network.ts";
 import type { Gateway } from "../network/proxy.ts";
@@ -91,7 +91,7 @@ export async function confine(command: Invocation, confinement: Confinement): Pr
   const hidden = privatePlaces();
   const folders = agent?.folders ?? [];
   const standIns = isMac ? [] : folders.map((folder) => standIn(folder, worktree));
-  const opened = [...writable, ...readable].map((path) => realPath(path) ?? path);
+  const opened = [...writable, ...readable].map((path) => resolvedPath(path));
   const byItself = [
     ...isMac
       ? []
@@ -156,9 +156,9 @@ function programFor(
 ): { argv: string[]; installation: Access[] } {
   if (!isAbsolute(given)) return { argv: [given, ...args], installation: [] };
   const seenAt = (path: string): string =>
-    isWithin(path, place) ? join(realPath(worktree.folder) ?? "", "installed", relative(place, path)) : path;
+    isWithin(path, place) ? join(resolvedPath(worktree.folder), "installed", relative(place, path)) : path;
   const installation = installationOf(given).flatMap((source): Access[] =>
     isWithin(source, place) ? [{ kind: "show", path: seenAt(source), source }] : grant("read", [source])
   );
-  return { argv: [seenAt(realPath(given) ?? given), ...args], installation };
+  return { argv: [seenAt(resolvedPath(given)), ...args], installation };
 }

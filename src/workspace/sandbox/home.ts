@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, normalize } from "node:path";
 import type { Environment } from "../../system/child.ts";
 import { centralRoot, homeFolder, stateHome } from "../../system/environment.ts";
-import { ifPossible, isWithin, listIfExists, realPath } from "../../system/files.ts";
+import { ifPossible, isWithin, listIfExists, realPath, resolvedPath } from "../../system/files.ts";
 import { type Access, grant, isEmptied, outermostFirst, ruleFor, type WorktreeLayout } from "./access.ts";
 import { isMac } from "./programs.ts";
 
@@ -18,7 +18,7 @@ const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "share", "conf", "pyve
 
 /** Every home folder, and the folders where services keep their sockets. A build's own home starts empty. */
 export function privatePlaces(): Access[] {
-  const home = realPath(homeFolder()) ?? homeFolder();
+  const home = resolvedPath(homeFolder());
   const ofWindows = listIfExists("/mnt").filter((name) => name.length === 1).map((drive) => `/mnt/${drive}/Users`);
   return [
     ...grant("hide", ["/home", "/root", "/Users", ...ofWindows, stateHome()]),
@@ -36,11 +36,11 @@ const known = new Map<string, Access[]>();
 export function toolchains(env: Environment, hidden: readonly Access[]): Access[] {
   const named = Object.entries(env).flatMap(([name, value]) => value && NAMES_A_TOOL.test(name) ? [value] : []);
   const key = JSON.stringify([env.PATH, named, homeFolder()]);
-  const home = realPath(homeFolder()) ?? homeFolder();
-  const isOwn = (path: string): boolean => isAbsolute(path) && !isWithin(home, realPath(path) ?? path);
+  const home = resolvedPath(homeFolder());
+  const isOwn = (path: string): boolean => isAbsolute(path) && !isWithin(home, resolvedPath(path));
   const ordered = outermostFirst(hidden);
   const isHidden = (path: string): boolean =>
-    [path, realPath(path) ?? path].some((one) => isEmptied(ruleFor(ordered, one)));
+    [path, resolvedPath(path)].some((one) => isEmptied(ruleFor(ordered, one)));
   function find(): Access[] {
     const searched = (env.PATH ?? "").split(delimiter).filter(isOwn);
     // A link in /usr/local/bin may lead home too. The system's own folders are too large to look through.
@@ -58,7 +58,7 @@ export function toolchains(env: Environment, hidden: readonly Access[]): Access[
 
 /** A program's installation: the `node_modules` that holds it, else the file with what it loads. */
 export function installationOf(program: string): string[] {
-  const real = realPath(program) ?? program;
+  const real = resolvedPath(program);
   const modules = /^.*?\/node_modules(?=\/)/.exec(real)?.[0];
   return modules ? [modules] : basename(dirname(real)) === "bin" ? withNeighbours(dirname(real)) : [real];
 }

@@ -1,17 +1,7 @@
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmdirSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmdirSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { ifPossible, parseJson, realPath, removeTree } from "../../system/files.ts";
+import { ifPossible, parseJson, readIfRegular, removeTree, resolvedPath } from "../../system/files.ts";
 import { sleep } from "../../system/sleep.ts";
 import type { AgentFolder } from "./agent_folders.ts";
 
@@ -47,7 +37,7 @@ export function shareLogin(
     // Asked first: a CLI writes its login before it lets go.
     const isDone = hasEnded || !isRenewing();
     for (const name of logins) {
-      const real = realPath(join(folders.real, name)) ?? join(folders.real, name);
+      const real = resolvedPath(join(folders.real, name));
       const [theirs, ours] = [wholeJson(real), wholeJson(join(folders.standIn, name))];
       if (theirs !== undefined && theirs !== agreed.get(name)) {
         replace(join(folders.standIn, name), theirs);
@@ -85,10 +75,10 @@ export function shareLogin(
   };
 }
 
-/** Nothing for a file that is half written, or for a link that confined code put in its place. */
+/** Nothing for a file that is half written. */
 function wholeJson(path: string): string | undefined {
-  const text = ifPossible(() => lstatSync(path).isFile() ? readFileSync(path, "utf8") : undefined);
-  return text !== undefined && parseJson(text) !== undefined ? text : undefined;
+  const text = readIfRegular(path);
+  return parseJson(text) !== undefined ? text : undefined;
 }
 
 function replace(path: string, text: string): void {

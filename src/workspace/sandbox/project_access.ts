@@ -3,14 +3,14 @@ import { dirname, join, relative, resolve } from "node:path";
 import { linkedWorktrees, type Repository } from "../../git/repository.ts";
 import type { Location } from "../../store/locate.ts";
 import { centralRoot, homeFolder } from "../../system/environment.ts";
-import { isWithin, readIfExists, realPath } from "../../system/files.ts";
+import { isWithin, readIfExists, realPath, resolvedPath } from "../../system/files.ts";
 import { type Access, BORROWED_STORE, grant, type WorktreeLayout } from "./access.ts";
 import { isMac } from "./programs.ts";
 
 /** Where a confined command sees a worktree: on Linux in the checkout's place, unless that holds what it needs too. */
 export function placeOf({ top }: Repository, worktree: WorktreeLayout): string {
-  const isNeeded = [homeFolder(), worktree.folder].some((path) => isWithin(realPath(path) ?? path, top));
-  return isMac || isNeeded ? realPath(worktree.tree) ?? worktree.tree : top;
+  const isNeeded = [homeFolder(), worktree.folder].some((path) => isWithin(resolvedPath(path), top));
+  return isMac || isNeeded ? resolvedPath(worktree.tree) : top;
 }
 
 /**
@@ -21,7 +21,7 @@ export function worktreeAccess(
   worktree: WorktreeLayout,
   { place, onlyReads }: { place: string; onlyReads: boolean },
 ): Access[] {
-  const tree = realPath(worktree.tree) ?? worktree.tree;
+  const tree = resolvedPath(worktree.tree);
   const modules = worktree.submodules.flatMap((path) => withNested(join(tree, path)));
   const empty = [
     ...worktree.emptyModules.map((path) => join(tree, path)),
@@ -56,7 +56,7 @@ export function checkoutAccess(
   { worktree: own, place }: { worktree: WorktreeLayout; place: string },
 ): Access[] {
   const { top, worktree, commonFolder } = project.repository;
-  const home = realPath(homeFolder()) ?? homeFolder();
+  const home = resolvedPath(homeFolder());
   const linked = linkedWorktrees(project.repository).map(({ worktree }) => worktree);
   // A repository of dotfiles is hidden as the home folder is.
   const checkouts = [top, worktree, commonFolder, ...linked].filter((path) =>
@@ -67,7 +67,7 @@ export function checkoutAccess(
   const stores = ["objects", "lfs/objects"].flatMap((name): Access[] =>
     isMac ? grant("read", [join(commonFolder, name)]) : [{
       kind: "show",
-      path: join(realPath(own.folder) ?? own.folder, BORROWED_STORE, name),
+      path: join(resolvedPath(own.folder), BORROWED_STORE, name),
       source: join(commonFolder, name),
     }]
   );
