@@ -33,9 +33,11 @@ export function gatewayFor(
   const names = (all: Target[]): string[] => all.map((target) => nameOf(target, true));
   const trusted = targets([...endpoints, ...isShut ? [] : tools.registries]);
   const variable = (name: string): string | undefined => env[name] || env[name.toUpperCase()] || undefined;
-  const general = variable("all_proxy")?.match(/^http.*/)?.[0] ?? variable("npm_config_proxy") ?? tools.proxy;
+  // On this machine's network, only npm goes through npm's proxy.
+  const ofNpm = network.includes("host") ? undefined : variable("npm_config_proxy") ?? tools.proxy;
+  const general = variable("all_proxy")?.match(/^http.*/)?.[0] ?? ofNpm;
   return {
-    isPublic: network.includes("public"),
+    opens: network.includes("public") ? "public" : "none",
     hosts: [...network.filter((word) => !/^(public|none)$/.test(word)), ...names(trusted)],
     moreHosts: async () => isShut ? [] : names(targets(await tools.askTools())),
     ports: [...new Set([...ports, ...trusted.filter(isLoopback).map(({ port }) => port)])],

@@ -1,12 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { OpsError } from "../../text/errors.ts";
-import { type Gateway, serveBuild } from "./proxy.ts";
+import { type Gateway, proxyServer } from "./proxy.ts";
 
 /**
  * Holds the network open, and carries its connections to the runner's socket. Each line of input lists the ports to
@@ -45,14 +44,9 @@ export interface PrivateNetwork {
 export function startNetwork(bubblewrap: string): PrivateNetwork {
   // A socket's path must be short.
   const folder = mkdtempSync("/tmp/ops-net-");
-  const clients = new Set<Socket>();
   let current: Gateway | undefined;
-  const server = createServer({ allowHalfOpen: true }, (client) => {
-    clients.add(client);
-    client.on("error", () => client.destroy()).on("close", () => clients.delete(client));
-    if (current) serveBuild(client, current).catch(() => client.destroy());
-  }).listen(join(folder, "socket"));
-  const listening = once(server, "listening");
+  const proxy = proxyServer(() => current);
+  const listening = once(proxy.server.listen(join(folder, "socket")), "listening");
 
   const runtime = process.versions.deno ? ["eval", "--no-config", RELAY] : ["--input-type=module", "-e", RELAY];
   const isolation = ["--unshare-user", "--unshare-net", "--cap-add", "CAP_NET_BIND_SERVICE", "--dev-bind", "/", "/"];
@@ -89,8 +83,7 @@ export function startNetwork(bubblewrap: string): PrivateNetwork {
     hasEnded: () => relay.exitCode !== null || relay.signalCode !== null,
     close() {
       relay.stdin.end();
-      server.close();
-      for (const client of clients) client.destroy();
+      proxy.close();
       rmSync(folder, { recursive: true, force: true });
     },
   };

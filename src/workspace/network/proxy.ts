@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
-import { connect, type Socket } from "node:net";
+import { connect, createServer, type Server, type Socket } from "node:net";
 import { networkInterfaces } from "node:os";
 import { lateBuiltin } from "../../system/late_builtin.ts";
 import { errorMessage } from "../../text/errors.ts";
@@ -12,8 +12,8 @@ const HEAD_LIMIT = 65_536;
 
 /** What a build may reach just now, and where that is noted. */
 export interface Gateway {
-  /** Whether every public address is open. */
-  isPublic: boolean;
+  /** Which addresses are open without being listed. */
+  opens: "none" | "public" | "all";
   /** Hosts that are reached wherever they are. */
   hosts: readonly string[];
   /** More of those, asked for only before a refusal. */
@@ -25,15 +25,41 @@ export interface Gateway {
   note(host: string, outcome: "reached" | "refused"): void;
   /** May hold a connection back, or drop it. */
   mayConnect?(): Promise<boolean>;
+  /** The `name:password` that a client must give. */
+  login?: string;
+}
+
+/** A server that doesn't listen yet. `current` gives the rules for each new connection. */
+export function proxyServer(current: () => Gateway | undefined): { server: Server; close(): void } {
+  const clients = new Set<Socket>();
+  const server = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
+    clients.add(client);
+    client.on("error", () => client.destroy()).on("close", () => clients.delete(client));
+    const gateway = current();
+    if (gateway) serveBuild(client, gateway).catch(() => client.destroy());
+  });
+  return {
+    server,
+    close() {
+      server.close();
+      for (const client of clients) client.destroy();
+    },
+  };
 }
 
 /** Serves one connection from a build: an HTTP proxy's request, or the relay's `FORWARD <port>`. */
-export async function serveBuild(client: Socket, gateway: Gateway): Promise<void> {
+async function serveBuild(client: Socket, gateway: Gateway): Promise<void> {
   const { head, rest } = await readHead(client);
   const [first = "", ...fields] = head.split("\r\n");
   const [method, subject = ""] = first.split(" ");
   const answer = (status: string, text: string): void =>
     void client.end(`HTTP/1.1 ${status}\r\nConnection: close\r\n\r\n${text}\n`).resume();
+  if (gateway.login && /^proxy-authorization: *basic +(\S+)/im.exec(head)?.[1] !== btoa(gateway.login)) {
+    return answer(
+      '407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm="ops"',
+      "This is autobuild's proxy.",
+    );
+  }
   if (method === "FORWARD") {
     if (!gateway.ports.includes(Number(subject))) return void client.destroy();
     return splice(client, await dial({ host: "localhost", port: Number(subject) }, LOOPBACK), rest);
@@ -80,8 +106,11 @@ async function admit(target: Target, gateway: Gateway, hasUpstream: boolean): Pr
   // Behind a company's proxy, outside names often don't resolve.
   const resolved = (): Promise<LookupAddress[]> =>
     lookup(target.host, { all: true }).catch((error) => hasUpstream ? [] : Promise.reject(error));
-  if (isListed(target, gateway.hosts) || (isLoopback(target) && gateway.ports.includes(target.port))) return resolved();
-  const addresses = gateway.isPublic ? await resolved() : undefined;
+  if (
+    gateway.opens === "all" || isListed(target, gateway.hosts) ||
+    (isLoopback(target) && gateway.ports.includes(target.port))
+  ) return resolved();
+  const addresses = gateway.opens === "public" ? await resolved() : undefined;
   const own = Object.values(networkInterfaces()).flatMap((all = []) => all.map(({ address }) => address));
   if (addresses?.every(({ address }) => isPublic(address, own))) return addresses;
   return isListed(target, await gateway.moreHosts()) ? addresses ?? resolved() : undefined;

@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type { Environment } from "../../system/child.ts";
 import { homeFolder } from "../../system/environment.ts";
 import { isWithin, realPath } from "../../system/files.ts";
 
@@ -54,6 +55,19 @@ export function isEmptied(rule: Access | undefined): boolean {
 /** A path of the settings, which may start with `~` or from the project's root. */
 export function expandPath(path: string, root: string): string {
   return resolve(root, path.replace(/^(~|\$HOME)(?=\/|$)/, homeFolder()));
+}
+
+const MOVED_BY = {
+  ".config": "XDG_CONFIG_HOME",
+  ".cache": "XDG_CACHE_HOME",
+  ".local/share": "XDG_DATA_HOME",
+  ".local/state": "XDG_STATE_HOME",
+};
+
+/** A path from the home folder, or from where an XDG variable has moved its first part. */
+export function inHome(name: string, env: Environment): string {
+  const [usual = "", variable = ""] = Object.entries(MOVED_BY).find(([usual]) => isWithin(name, usual)) ?? [];
+  return join(env[variable] || join(homeFolder(), usual), name.slice(usual.length));
 }
 
 function linksOn(existing: string): Access[] {

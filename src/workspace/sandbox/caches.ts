@@ -4,6 +4,7 @@ import type { Environment } from "../../system/child.ts";
 import { homeFolder } from "../../system/environment.ts";
 import { isWithin } from "../../system/files.ts";
 import { errorCode } from "../../text/errors.ts";
+import { inHome } from "./access.ts";
 
 /** The variable that moves each cache, and where the person's own usually is. */
 const CACHES: Record<string, string> = {
@@ -20,7 +21,6 @@ const CACHES: Record<string, string> = {
   POETRY_CACHE_DIR: ".cache/pypoetry",
   CARGO_HOME: ".cargo",
   GOCACHE: ".cache/go-build",
-  GOPATH: "go",
   GOMODCACHE: "go/pkg/mod",
   GRADLE_USER_HOME: ".gradle",
   NUGET_PACKAGES: ".nuget/packages",
@@ -40,7 +40,7 @@ const LINKED: Record<string, string[]> = {
 export function cacheEnvironment(folder: string, env: Environment, writable: readonly string[]): Environment {
   const moved: Environment = {};
   for (const [variable, usual] of Object.entries(CACHES)) {
-    const own = env[variable] || join(homeFolder(), usual);
+    const own = env[variable] || inHome(usual, env);
     if (writable.some((path) => isWithin(own, path))) continue;
     const cache = moved[variable] = join(folder, variable.toLowerCase());
     for (const name of LINKED[variable] ?? []) {
@@ -53,7 +53,7 @@ export function cacheEnvironment(folder: string, env: Environment, writable: rea
 
 /** What those links lead to, but for settings and tokens. */
 export function linkedDownloads(env: Environment): string[] {
-  const cache = env.XDG_CACHE_HOME || join(homeFolder(), ".cache");
+  const cache = inHome(".cache", env);
   const downloads = (LINKED.XDG_CACHE_HOME ?? []).map((name) =>
     join(cache, name === "huggingface" ? `${name}/hub` : name)
   );

@@ -6,18 +6,21 @@ import type { Location } from "../../store/locate.ts";
 import type { Environment } from "../../system/child.ts";
 import { isWithin, realPath, resolvedPath } from "../../system/files.ts";
 import { gatewayFor, proxyEnvironment } from "../network/gateway.ts";
+import { startPassThrough } from "../network/pass_through.ts";
 import type { PrivateNetwork } from "../network/private_network.ts";
 import type { Gateway } from "../network/proxy.ts";
 import { type Access, expandPath, grant, type WorktreeLayout } from "./access.ts";
 import { type AgentFolder, standIn, writeInPlace } from "./agent_folders.ts";
 import { cacheEnvironment, linkedDownloads } from "./caches.ts";
-import { coveredSockets, installationOf, lasting, namedInTemp, privatePlaces, toolchains } from "./home.ts";
+import { ownGoPath } from "./go_path.ts";
+import { coveredSockets, lasting, namedInTemp, privatePlaces } from "./home.ts";
 import type { SharedLogin } from "./logins.ts";
 import { isMac, requireNsenter, requireSandbox, sandboxArguments } from "./programs.ts";
 import { checkoutAccess, placeOf, worktreeAccess } from "./project_access.ts";
 import { explainRefusals } from "./refusals.ts";
 import { siblingsOf } from "./siblings.ts";
 import { showToolSettings, type ToolSettings } from "./tool_settings.ts";
+import { installationOf, toolchains } from "./toolchains.ts";
 import { withhold } from "./variables.ts";
 
 export interface Invocation {
@@ -88,6 +91,7 @@ export async function confine(command: Invocation, confinement: Confinement): Pr
   const cwd = join(place, relative(worktree.tree, worktree.cwd));
   const { argv, installation } = programFor(command.argv, { place, worktree });
   const shown = showToolSettings(tools, { folder: join(worktree.folder, "settings"), given: confinement.given });
+  const go = ownGoPath(worktree, { env, tools, writable });
   const hidden = privatePlaces();
   const folders = agent?.folders ?? [];
   const standIns = isMac ? [] : folders.map((folder) => standIn(folder, worktree));
@@ -99,6 +103,7 @@ export async function confine(command: Invocation, confinement: Confinement): Pr
     ...toolchains(env, hidden),
     ...grant("read", [...linkedDownloads(env), ...agent?.readable ?? [], ...standIns.flatMap(({ links }) => links)]),
     ...shown.rules,
+    ...go.rules,
   ].filter(({ path }) => ![place, ...opened].some((other) => isWithin(path, other)));
   const rules: Access[] = [
     ...hidden.map((rule) => isMac ? rule : lasting(rule, worktree)),
@@ -120,6 +125,9 @@ export async function confine(command: Invocation, confinement: Confinement): Pr
     ? [requireNsenter(), `--target=${inside.pid}`, "--user", "--net", "--preserve-credentials"]
     : [];
   logins.push(...standIns.map(({ share }) => share()));
+  const passThrough = !inside && logins.some(({ takesTurns }) => takesTurns)
+    ? await startPassThrough({ ...gateway, mayConnect })
+    : undefined;
   const temp = isMac ? worktree.temp : "/tmp";
   return {
     argv: [...entering, program, ...sandboxArguments(rules, cwd), ...argv],
@@ -127,13 +135,18 @@ export async function confine(command: Invocation, confinement: Confinement): Pr
       ...env,
       ...shown.env,
       ...cacheEnvironment(caches, env, writable),
+      ...go.env,
       ...inside && proxyEnvironment(inside.proxy, env),
+      ...passThrough?.env,
       ...Object.fromEntries(["TMPDIR", "TMP", "TEMP", "CLAUDE_CODE_TMPDIR"].map((name) => [name, temp])),
       ...isMac && { TMPPREFIX: join(temp, "zsh") },
       PWD: cwd,
     },
     networkPid: inside?.pid,
-    end: () => logins.forEach((login) => login.end()),
+    end() {
+      passThrough?.close();
+      for (const login of logins) login.end();
+    },
     explain: (output) =>
       explainRefusals(output, {
         rules,

@@ -11,6 +11,8 @@ const STALE_MS = 60_000;
 
 /** A login that a confined CLI has a copy of. */
 export interface SharedLogin {
+  /** Whether there is a login whose renewals must wait for `mayConnect`. */
+  takesTurns: boolean;
   /** Call before each connection. False means that it is for a renewal which someone else has just made. */
   mayConnect(): Promise<boolean>;
   end(): void;
@@ -56,6 +58,7 @@ export function shareLogin(
   sync();
   const timer = setInterval(() => ifPossible(sync), SYNC_MS);
   return {
+    takesTurns: renewalLock !== undefined && agreed.size > 0,
     async mayConnect() {
       while (isRenewing() && !isHeld && !hasEnded) {
         const touched = statSync(realLock, { throwIfNoEntry: false })?.mtimeMs;

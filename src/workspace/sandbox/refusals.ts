@@ -6,7 +6,8 @@ import { type Access, expandPath, isEmptied, outermostFirst, ruleFor } from "./a
 
 const HEADING = "The sandbox may be the cause. In .milestones/config.yml, under `runner`:";
 const NO_ANSWER = /refused|(n[o']t|failed to|unable to) (connect|reach)|connection (failed|error)|ECONN/i;
-const NO_ROUTE = /EAI_AGAIN|ENETUNREACH|network is unreachable|could not (resolve|translate) host|name resolution/i;
+const NO_ROUTE =
+  /EAI_AGAIN|ENETUNREACH|network is unreachable|could not (resolve|translate) host|name resolution|UnknownHostException|UnresolvedAddress/i;
 const PATH = /(?<![\w.:/-])(?:~|\.\.)?\/[^\s:'"`,;()[\]<>‘’]+/g;
 /** A test that passed may well have a secret's name in its title. */
 const PASSED = /^\s*(ok |✓|✔|PASS|--- PASS).*|.*( PASSED| \.\.\. ok)\b.*/gm;

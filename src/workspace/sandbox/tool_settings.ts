@@ -3,9 +3,9 @@ import { basename, dirname, join } from "node:path";
 import { type Environment, outputOf } from "../../system/child.ts";
 import { digest } from "../../system/digest.ts";
 import { homeFolder } from "../../system/environment.ts";
-import { ifPossible, isWithin, readIfExists, realPath, writeByRename } from "../../system/files.ts";
+import { ifPossible, isWithin, listFolder, readIfExists, realPath, writeByRename } from "../../system/files.ts";
 import type { Registries } from "../network/gateway.ts";
-import { type Access, grant } from "./access.ts";
+import { type Access, grant, inHome } from "./access.ts";
 import { isMac } from "./programs.ts";
 
 /** The settings of package managers, from the home folder, each with the variable that moves it. */
@@ -15,13 +15,19 @@ const FILES: Record<string, string | undefined> = {
   ".config/uv/uv.toml": "UV_CONFIG_FILE",
   ".config/go/env": "GOENV",
   ".condarc": "CONDARC",
+  ".asdfrc": "ASDF_CONFIG_FILE",
+  ".config/mise/config.toml": "MISE_GLOBAL_CONFIG_FILE",
   ...Object.fromEntries(
     `.yarnrc .yarnrc.yml .config/pnpm/rc .bunfig.toml .pip/pip.conf .config/pypoetry/config.toml .cargo/config.toml
-    .cargo/config .gradle/gradle.properties .m2/settings.xml .gemrc .config/mise/config.toml`.split(/\s+/).map((
+    .cargo/config .gradle/gradle.properties .m2/settings.xml .gemrc .config/conda/.condarc .mambarc
+    .config/uv/.python-version .config/mise/config.local.toml .config/mise/settings.toml`.split(/\s+/).map((
       name,
     ) => [name, undefined]),
   ),
 };
+/** Version managers look for these in the home folder, and in every folder above a project. */
+const VERSION_FILES = `.tool-versions mise.toml .mise.toml mise.local.toml .mise.local.toml .nvmrc .node-version
+  .python-version .ruby-version .java-version rust-toolchain rust-toolchain.toml`.split(/\s+/);
 const SECRET_NAME = String.raw`(?=[\w.-]*(?:auth|token|pass|secret|credential|key|\bpat\b|headers))[\w.-]+`;
 const QUOTED_SECRET = new RegExp(
   String.raw`(?<![\w./@-])(${SECRET_NAME}["']?[ \t]*[=: ][ \t]*)("[^"]*"|'[^']*')`,
@@ -30,6 +36,8 @@ const QUOTED_SECRET = new RegExp(
 const BARE_SECRET = new RegExp(String.raw`^.*(?<![\w./@-])${SECRET_NAME}[ \t]*[=:][ \t]*[^\s"'].*$`, "gim");
 const SECRET_ELEMENT = new RegExp(String.raw`<(${SECRET_NAME})>[^]*?</\1>`, "gi");
 const GIVES_A_REGISTRY = /^(.*(regist|index|goproxy|channel|mirror|<url>)|\s*(- *)?https?:).*$/gim;
+/** uv and Poetry give each index a table, whose `url` is on a line of its own. */
+const INDEX_TABLE = /^\[\[(tool\.(uv|poetry)\.)?(index|source)\]\][^]*?^\s*url\b.*/gm;
 const PROXY_SETTING = /^[ \t]*(?:https?[-_]?)?proxy["']?[ \t]*[=: ][ \t]*["']?(\w+:\/\/[^\s"']+).*$/gim;
 const ADDRESS = /https?:\/\/[^\s"'<>,|]+/g;
 const NAMES_A_REGISTRY =
@@ -48,16 +56,15 @@ export interface ToolSettings extends Registries {
 }
 
 export function readToolSettings(env: Environment, root: string, gitConfig: string): ToolSettings {
-  const files = Object.entries(FILES).flatMap(([name, variable]) => {
-    const path = variable && (env[variable] || env[variable.toLowerCase()]) || join(homeFolder(), name);
-    const text = ifPossible(() => readIfExists(path));
+  const files = settingsFiles(env, root).flatMap(({ path, variable }) => {
+    const text = existsSync(path) && ifPossible(() => readIfExists(path));
     return text ? [{ path, text, variable }] : [];
   });
-  const own = [".npmrc", ".yarnrc.yml", ".cargo/config.toml"].map((name) =>
-    ifPossible(() => readIfExists(join(root, name))) ?? ""
-  );
+  const inProject = (name: string): string => ifPossible(() => readIfExists(join(root, name))) ?? "";
+  const own = [".npmrc", ".yarnrc.yml", ".cargo/config.toml", "uv.toml"].map(inProject);
   const texts = [...files.map(({ text }) => text), ...own].join("\n")
     .replace(/^\s*[#;].*/gm, "");
+  const indexes = [texts, inProject("pyproject.toml")].flatMap((text) => text.match(INDEX_TABLE) ?? []);
   const named = Object.entries(env).filter(([name]) => NAMES_A_REGISTRY.test(name)).join("\n");
   let answers: Promise<string[]> | undefined;
   const ask = async (argv: string[]): Promise<string[]> => {
@@ -71,10 +78,28 @@ export function readToolSettings(env: Environment, root: string, gitConfig: stri
       text: gitConfig,
       variable: "GIT_CONFIG_GLOBAL",
     }],
-    registries: [...texts.match(GIVES_A_REGISTRY) ?? [], named].join("\n").match(ADDRESS) ?? [],
+    registries: [...texts.match(GIVES_A_REGISTRY) ?? [], ...indexes, named].join("\n").match(ADDRESS) ?? [],
     proxy: [...texts.matchAll(PROXY_SETTING)][0]?.[1],
     askTools: () => answers ??= Promise.all(QUESTIONS.map(ask)).then((all) => all.flat()),
   };
+}
+
+function settingsFiles(env: Environment, root: string): { path: string; variable?: string }[] {
+  const above = (folder: string): string[] =>
+    folder === dirname(folder) ? [] : [dirname(folder), ...above(dirname(folder))];
+  const fragments = inHome(".config/mise/conf.d", env);
+  return [
+    ...Object.entries(FILES).map(([name, variable]) => ({
+      path: variable && (env[variable] || env[variable.toLowerCase()]) || inHome(name, env),
+      variable,
+    })),
+    ...[
+      ...(ifPossible(() => listFolder(fragments)) ?? []).map((name) => join(fragments, name)),
+      ...[...new Set([homeFolder(), ...above(root)])].flatMap((folder) =>
+        VERSION_FILES.map((name) => join(folder, name))
+      ),
+    ].map((path) => ({ path })),
+  ];
 }
 
 /** A token stays only as a reference to a variable that the build is given. The way out is the sandbox's own proxy. */
@@ -99,11 +124,15 @@ export function showToolSettings(
     const plain = variable === "GIT_CONFIG_GLOBAL" ? withoutLogins(text) : withoutTokens(text, given);
     const source = join(folder, digest(plain).slice(0, 12));
     if (!existsSync(source)) writeByRename(source, plain);
-    return { path, source, variable };
+    return { path, source, variable, isWhole: plain === text };
   });
   if (isMac) {
     return {
-      rules: grant("read", [folder]),
+      // No variable moves a version file, so one that has nothing to take out is read where it is.
+      rules: grant("read", [
+        folder,
+        ...shown.flatMap(({ path, variable, isWhole }) => isWhole && !variable ? [path] : []),
+      ]),
       env: Object.fromEntries(shown.flatMap(({ variable, source }) => variable ? [[variable, source]] : [])),
     };
   }

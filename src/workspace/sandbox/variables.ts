@@ -5,6 +5,8 @@ import { withoutLogins } from "./tool_settings.ts";
 /** These lead to programs, such as an ssh agent or tmux, that act for the person. */
 const NAMES_AN_AGENT =
   /(^|_)SOCK(ET)?(_|$)|TMUX|DBUS|_IPC|NVIM|AGENT_(INFO|PID)|ASKPASS$|^(DOCKER_HOST|XAUTHORITY|KRB5CCNAME|(WAYLAND_)?DISPLAY|XDG_RUNTIME_DIR)$/;
+/** In these, mise and direnv keep the variables that they set, packed, so that no secret shows. */
+const PACKS_OTHERS = /^(__MISE_(DIFF|SESSION)|DIRENV_DIFF)$/;
 const IS_AN_ADDRESS = /PROXY|REGISTRY|INDEX/i;
 
 /** Takes out the variables that hold a secret or lead to an agent, unless `kept` names them. */
@@ -15,7 +17,7 @@ export function withhold(all: Environment, kept: readonly string[]): { env: Envi
       : [[name, IS_AN_ADDRESS.test(name) && !kept.includes(name) ? withoutLogins(value) : value] as const]
   );
   const withheld = entries.filter(([name, value]) =>
-    !kept.includes(name) && (NAMES_AN_AGENT.test(name) || holdsSecret(name, value))
+    !kept.includes(name) && (NAMES_AN_AGENT.test(name) || PACKS_OTHERS.test(name) || holdsSecret(name, value))
   ).map(([name]) => name);
   // Git refuses a list of settings that has a gap.
   if (withheld.some((name) => name.startsWith("GIT_CONFIG_VALUE_"))) withheld.push("GIT_CONFIG_COUNT");
