@@ -66,6 +66,22 @@ scenario(
 );
 
 scenario(
+  "so is an index of uv's, but no other address of the project's manifest",
+  (scratch) =>
+    withServer(({ port: other }) =>
+      withServer(async ({ port }) => {
+        const manifest =
+          `[[tool.uv.index]]\nname = "own"\nurl = "http://localhost:${port}/simple"\n[tool.docs]\nurl = "http://localhost:${other}"\n`;
+        const project = byDefault(scratch, `curl -s localhost:${other} localhost:${port} > seen`, {
+          files: { "pyproject.toml": manifest },
+        });
+        await project.ops("autobuild");
+        assert.equal(landed(project, "seen"), "hello");
+      })
+    ),
+);
+
+scenario(
   "a company's proxy carries what is allowed, and its password stays outside",
   (scratch) =>
     withServer(async ({ port, requests }) => {

@@ -1,6 +1,7 @@
 // By default a build gets its worktree and its tools, and not the person's home, secrets or sockets.
 import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { byDefault, landed, withServer } from "../support/confined.ts";
 import { sandboxScenarios, scenariosWith } from "../support/real_agents.ts";
 
@@ -29,6 +30,8 @@ scenario("a command agent, setup and the checks find no decoy at home, and no to
     MYSQL_PWD: "decoy",
     REDISCLI_AUTH: "decoy",
     DB_CONN: "Server=x;Password=decoy",
+    __MISE_DIFF: "decoy",
+    DIRENV_DIFF: "decoy",
     SSH_AUTH_SOCK: "/decoy",
     DB: "postgres://me:decoy@db/x",
     PATH: `${scratch.home}/.cargo/bin:${scratch.env.PATH}`,
@@ -58,6 +61,93 @@ scenario("tools under the home folder work: on PATH, behind links, and in a vers
     /tools .*~\/\.pyenv[^]*kept out +A_TOKEN/,
   );
 });
+
+const prints = (word) => `#!/bin/sh\necho ${word}\n`;
+const reads = (path) => `#!/bin/sh\ncat ${path}\n`;
+
+/** What each manager puts in the home folder, so that `tool` prints "works". `->` makes a link. */
+const LAYOUTS = {
+  "fnm's link for one shell": {
+    PATH: ".local/state/fnm_multishells/1/bin",
+    ".local/state/fnm_multishells/1": "-> .local/share/fnm/aliases/default",
+    ".local/share/fnm/aliases/default": "-> .local/share/fnm/node-versions/v1/installation",
+    ".local/share/fnm/node-versions/v1/installation/bin/tool": prints("works"),
+  },
+  "Volta's shims": {
+    PATH: ".volta/bin",
+    ".volta/bin/tool": "-> .volta/bin/volta-shim",
+    ".volta/bin/volta-shim": reads("~/.volta/tools/user/platform.json"),
+    ".volta/tools/user/platform.json": "works",
+  },
+  "a version that mise links to, in a moved data folder": {
+    PATH: "data/mise/shims",
+    XDG_DATA_HOME: "data",
+    "data/mise/shims/tool": "#!/bin/sh\nexec ~/data/mise/installs/node/1/bin/node\n",
+    "data/mise/installs/node/1": "-> built/node",
+    "built/node/bin/node": prints("works"),
+  },
+  "the settings of mise and asdf, and a version set above the project": {
+    PATH: ".asdf/shims",
+    ".asdf/shims/tool": reads("~/.config/mise/conf.d/a.toml ~/.asdfrc ../.tool-versions | tr -d '\\n'"),
+    ".config/mise/conf.d/a.toml": "wo\nA_TOKEN = decoy",
+    ".asdfrc": "r",
+    "work/.tool-versions": "ks",
+  },
+  "uv's tools, whose folder it locks": {
+    PATH: ".local/bin",
+    ".local/bin/tool": "#!/bin/sh\ncd ~/.local/share/uv && touch tools/.lock && cat tools/a/b python/3/c\n",
+    ".local/share/uv/tools/.lock": "",
+    ".local/share/uv/tools/a/b": "wor",
+    ".local/share/uv/python/3/c": "ks",
+  },
+  "a conda anywhere, with only condabin on PATH": {
+    PATH: "opt/conda/condabin",
+    "opt/conda/condabin/tool": reads("~/opt/conda/envs/web/a"),
+    "opt/conda/conda-meta/history": "",
+    "opt/conda/envs/web/a": "works",
+  },
+  "a Go with no GOROOT set": {
+    PATH: "opt/go/bin",
+    "opt/go/bin/tool": reads("~/opt/go/src/a"),
+    "opt/go/pkg/tool/compile": "",
+    "opt/go/src/a": "works",
+  },
+  "Go's programs, and what `go install` puts in their place": {
+    PATH: "mine/bin",
+    ".config/go/env": "GOBIN=$HOME/mine/bin",
+    "mine/bin/old": prints("stale"),
+    "mine/bin/new": prints("works"),
+    "mine/bin/tool": '#!/bin/sh\ncp "$GOPATH/bin/new" /tmp/a && mv /tmp/a "$GOBIN/old" && old\n',
+  },
+  "a Maven that is only unpacked": {
+    PATH: "maven/bin",
+    "maven/bin/tool": reads("~/maven/boot/a.jar"),
+    "maven/boot/a.jar": "works",
+  },
+  "a JDK that SDKMAN links to": {
+    PATH: ".sdkman/candidates/java/current/bin",
+    ".sdkman/candidates/java/current": "-> .sdkman/candidates/java/1",
+    ".sdkman/candidates/java/1": "-> jdk",
+    "jdk/bin/tool": reads("~/jdk/release"),
+    "jdk/release": "works",
+  },
+};
+
+for (const [what, { PATH, XDG_DATA_HOME, ...files }] of Object.entries(LAYOUTS)) {
+  scenario(`a toolchain works with no setting: ${what}`, async (scratch) => {
+    const inHome = (path) => path && join(scratch.home, path);
+    for (const [path, text] of Object.entries(files)) {
+      mkdirSync(dirname(inHome(path)), { recursive: true });
+      if (text.startsWith("-> ")) symlinkSync(inHome(text.slice(3)), inHome(path));
+      else scratch.write(inHome(path), text.replace("$HOME", scratch.home));
+    }
+    const project = byDefault(scratch, "tool > seen", { name: "home/work/project" });
+    await project.ops("autobuild", {
+      env: { PATH: `${inHome(PATH)}:${scratch.env.PATH}`, XDG_DATA_HOME: inHome(XDG_DATA_HOME) },
+    });
+    assert.equal(landed(project, "seen"), "works");
+  });
+}
 
 scenario(
   "a red baseline names the path and the variable that it lacked, and those settings open them",

@@ -52,8 +52,11 @@ export function gatewayFor(
 
 export function proxyEnvironment(proxy: string, env: Environment): Environment {
   const { hostname, port } = new URL(proxy);
-  const java = ["http", "https"].map((scheme) => `-D${scheme}.proxyHost=${hostname} -D${scheme}.proxyPort=${port}`)
-    .join(" ");
+  const java = [
+    ...["http", "https"].map((scheme) => `-D${scheme}.proxyHost=${hostname} -D${scheme}.proxyPort=${port}`),
+    // From 3.9 on, Maven heeds those only when told to.
+    "-Daether.connector.http.useSystemProperties=true",
+  ].join(" ");
   return {
     ...Object.fromEntries(PROXY_VARIABLES.map((name) => [name, proxy])),
     ...Object.fromEntries(["NO_PROXY", "no_proxy", "npm_config_noproxy"].map((name) => [name, LOOPBACK_NAMES])),

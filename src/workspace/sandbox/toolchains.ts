@@ -17,7 +17,7 @@ const LOCKED = { UV_PYTHON_INSTALL_DIR: ".local/share/uv/python", UV_TOOL_DIR: "
 /** A manager's folders of versions, and how deep in each a version is. One may be a link to a copy made elsewhere. */
 const VERSIONS = { versions: 1, "versions/node": 1, toolchains: 1, envs: 1, installs: 2, candidates: 2 };
 /** What the programs in a `bin` folder load from beside it. Its other neighbours may be credentials. */
-const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "share", "conf", "pyvenv.cfg"];
+const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "share", "conf", "boot", "pyvenv.cfg"];
 /** These mark a folder that is all one installation: Go's, conda's or a JDK. */
 const INSTALLATION_MARKS = ["pkg/tool", "conda-meta", "lib/jrt-fs.jar"];
 
