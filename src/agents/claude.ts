@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { parseRecord } from "../journal/records.ts";
+import type { Environment } from "../system/child.ts";
 import { homeFolder } from "../system/environment.ts";
 import { readIfExists } from "../system/files.ts";
+import { readAgentSettings, tableOf } from "../workspace/sandbox/agent_settings.ts";
 import { type Cli, describeTool } from "./cli_agent.ts";
 import type { CliError } from "./conclude.ts";
 
@@ -51,19 +53,21 @@ export const claude: Cli = {
   npmPackage: "@anthropic-ai/claude-code",
   hasRunningTotals: true,
   folders: (env) => [{
-    path: env.CLAUDE_CONFIG_DIR || join(homeFolder(), ".claude"),
+    path: folderOf(env),
     state:
       /^(projects|sessions|session-env|shell-snapshots|todos|tasks|plans|file-history|backups|debug|statsig|telemetry|cache|paste-cache|history\.jsonl|.*\.lock)$/,
     logins: [".credentials.json"],
     renewalLock: ".oauth_refresh.lock",
   }],
-  settings: ["settings.json"],
-  owns(env) {
+  owns({ env, root }) {
+    const { projects, ...own } = readAgentSettings(join(env.CLAUDE_CONFIG_DIR || homeFolder(), ".claude.json"));
+    const files = [join(folderOf(env), "settings.json"), join(root, ".mcp.json")];
     const clouds = CLOUDS.filter(([flag]) => env[flag]);
     return {
       variables: new RegExp(`^(${["ANTHROPIC_", "CLAUDE_", ...clouds.map(([, prefix]) => prefix)].join("|")})`),
       hosts: ["*.anthropic.com", "*.claude.com", "claude.ai", ...clouds.map(([, , host]) => host)],
       files: [".claude.json", ...clouds.map(([, , , folder]) => folder)].map((name) => join(homeFolder(), name)),
+      settings: [own, tableOf(tableOf(projects)[root]), ...files.map(readAgentSettings)],
     };
   },
 
@@ -102,6 +106,10 @@ export const claude: Cli = {
     return block?.name ? describeTool(block.name, block.input) : block?.text;
   },
 };
+
+function folderOf(env: Environment): string {
+  return env.CLAUDE_CONFIG_DIR || join(homeFolder(), ".claude");
+}
 
 /** Headless, it takes no allow rule from a project's settings. */
 function allowedMcpTools(root: string): string[] {

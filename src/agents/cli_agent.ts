@@ -1,12 +1,13 @@
 import { isAbsolute, join } from "node:path";
 import type { Environment, Stream } from "../system/child.ts";
 import { homeFolder } from "../system/environment.ts";
-import { ifPossible, parseJson, readIfExists } from "../system/files.ts";
+import { parseJson } from "../system/files.ts";
 import { findProgram } from "../system/find_program.ts";
 import { OpsError } from "../text/errors.ts";
 import { plainText } from "../text/plain.ts";
 import { copyLocalFiles } from "../workspace/local_files.ts";
 import type { AgentFolder } from "../workspace/sandbox/agent_folders.ts";
+import { type AgentSettings, type CliUse, localServers, serverFiles } from "../workspace/sandbox/agent_settings.ts";
 import type { AgentNeeds } from "../workspace/sandbox/confine.ts";
 import type { Agent, AgentRequest } from "./agent.ts";
 import { runProgram } from "./call_agent.ts";
@@ -20,10 +21,11 @@ export interface Cli {
   /** Whether its cost and tokens cover a resumed conversation from its start. */
   hasRunningTotals: boolean;
   folders(env: Environment): AgentFolder[];
-  /** What else is its own: variables by name, hosts that it talks to unless told otherwise, and files by their paths. */
-  owns(env: Environment, model?: string): { variables: RegExp; hosts: string[]; files: string[] };
-  /** The person's settings in its folders, which may name more variables and addresses. */
-  settings: string[];
+  /**
+   * What else is its own: variables by name, hosts that it talks to unless told otherwise, and files by their paths.
+   * Its settings may name more of each, so a project's are the checkout's, which no build can write.
+   */
+  owns(use: CliUse): { variables: RegExp; hosts: string[]; files: string[]; settings: AgentSettings[] };
   command(request: AgentRequest): { args: string[]; env?: Environment; tidyUp?(): void };
   /** Notes what an event tells, and says what the agent is doing if it tells that. */
   readEvent(event: unknown, report: CliReport): string | undefined;
@@ -44,14 +46,15 @@ export function cliAgent(name: string, cli: Cli): Agent {
       });
     },
     async call(request) {
-      await copyLocalFiles(request.context.workspace);
+      const { context, model } = request;
+      await copyLocalFiles(context.workspace);
       const { args, env, tidyUp } = cli.command(request);
       const report: CliReport = { message: "", stderr: "" };
       const { exit, how, refusals } = await runProgram(request, {
         // By its path, since a build's PATH leaves out what is installed in the checkout.
         argv: [findProgram(name) ?? name, ...args],
         env,
-        needs: needsOf(cli, request),
+        needs: needsOf(cli, { env: context.env, root: context.workspace.host.project.root, model }),
         read(lines, stream, stop) {
           const activity = readOutput(cli, { lines, stream }, report);
           if (report.isStuck) stop();
@@ -67,19 +70,17 @@ export function cliAgent(name: string, cli: Cli): Agent {
 }
 
 /** Its own login and endpoints, and those of the providers and MCP servers that the person has set it up with. */
-export function needsOf(
-  cli: Cli,
-  { model, context: { env } }: Pick<AgentRequest, "model"> & { context: { env: Environment } },
-): Omit<AgentNeeds, "onlyReads"> {
-  const [folders, { variables, hosts, files }] = [cli.folders(env), cli.owns(env, model)];
-  const paths = [...folders.flatMap(({ path }) => cli.settings.map((name) => join(path, name))), ...files];
-  const settings = [...paths.map((path) => ifPossible(() => readIfExists(path))), env.OPENCODE_CONFIG_CONTENT].join(
-    "\n",
-  );
-  const referenced = new Set(settings.match(/(?<=env_(?:key|var)\W{1,5}|\{env:|"\$|\$\{)\w+/g));
+export function needsOf(cli: Cli, use: CliUse): Omit<AgentNeeds, "onlyReads"> {
+  const { env } = use;
+  const [folders, { variables, hosts, files, settings: all }] = [cli.folders(env), cli.owns(use)];
+  const [settings, servers] = [JSON.stringify(all), all.flatMap(localServers)];
+  const referenced = new Set([
+    ...settings.match(/(?<=env_(?:key|var)\W{1,5}|\{env:|"\$|\$\{)\w+/g) ?? [],
+    ...servers.flatMap(({ variables }) => variables),
+  ]);
   const own = Object.entries(env).filter(([name]) => variables.test(name) || referenced.has(name));
   const addresses = [settings, ...own.map(([name, value]) => `${name}=${value}`)].join("\n").match(
-    /(?<=(?:base_?url|\burl|httpUrl|endpoint)\W{1,6})https?:\/\/[^\s"']+/gi,
+    /(?<=(?:base_?url|\burl|httpUrl|endpoint)\W{1,6})https?:\/\/[^\s"'\\]+/gi,
   );
   return {
     folders,
@@ -87,6 +88,7 @@ export function needsOf(
     endpoints: [...hosts.map((host) => `https://${host}`), ...addresses ?? []],
     readable: [
       ...files,
+      ...servers.flatMap(({ argv }) => serverFiles(argv)),
       join(homeFolder(), ".agents"),
       ...own.flatMap(([name, value = ""]) => /CREDENTIALS$|_FILE$/.test(name) && isAbsolute(value) ? [value] : []),
     ],

@@ -1,6 +1,15 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
+import type { Environment } from "../system/child.ts";
 import { homeFolder } from "../system/environment.ts";
+import { proxyEnvironment } from "../workspace/network/gateway.ts";
+import {
+  type AgentSettings,
+  type CliUse,
+  localServers,
+  readAgentSettings,
+  tableOf,
+} from "../workspace/sandbox/agent_settings.ts";
 import type { Cli } from "./cli_agent.ts";
 
 const DAY_MS = 86_400_000;
@@ -29,20 +38,25 @@ export const codex: Cli = {
   npmPackage: "@openai/codex",
   hasRunningTotals: true,
   folders: (env) => [{
-    path: env.CODEX_HOME || join(homeFolder(), ".codex"),
+    path: folderOf(env),
     state:
       /^(sessions|archived_sessions|shell_snapshots|log|\.?tmp|cache|installation_id|.*locks?|.*\.jsonl|.*\.sqlite.*|.*_cache\.json)$/,
     logins: ["auth.json"],
   }],
-  settings: ["config.toml"],
-  owns: () => ({ variables: /^(OPENAI|CODEX)_/, hosts: ["*.openai.com", "chatgpt.com"], files: [] }),
+  owns: (use) => ({
+    variables: /^(OPENAI|CODEX)_/,
+    hosts: ["*.openai.com", "chatgpt.com"],
+    files: [],
+    settings: settingsOf(use),
+  }),
 
-  command({ phase, model, session, context: { settings } }) {
+  command({ phase, model, session, context: { settings, env, workspace } }) {
     // Its own sandbox can't start inside another, and then it fails every command and still exits 0.
     const sandbox = settings.sandbox ? "danger-full-access" : phase === "build" ? "workspace-write" : "read-only";
     return {
       args: [
         ...["exec", "--json", "--skip-git-repo-check", "--sandbox", sandbox],
+        ...settings.sandbox ? wayOutForServers(settingsOf({ env, root: workspace.host.project.root })) : [],
         ...model ? ["--model", model] : [],
         ...session ? ["resume", session.id] : [],
         "-",
@@ -84,6 +98,26 @@ export const codex: Cli = {
     }
   },
 };
+
+function folderOf(env: Environment): string {
+  return env.CODEX_HOME || join(homeFolder(), ".codex");
+}
+
+/** A project's count only where the person trusts it. */
+function settingsOf({ env, root }: CliUse): AgentSettings[] {
+  const own = readAgentSettings(join(folderOf(env), "config.toml"));
+  const isTrusted = tableOf(tableOf(own.projects)[root]).trust_level === "trusted";
+  return [own, ...isTrusted ? [readAgentSettings(join(root, ".codex", "config.toml"))] : []];
+}
+
+/** Codex gives an MCP server only the variables that it lists, and without the proxy's it would reach nothing. */
+function wayOutForServers(settings: readonly AgentSettings[]): string[] {
+  const added = Object.keys(proxyEnvironment("http://localhost", {}));
+  return settings.flatMap(localServers).filter(({ name }) => /^[\w-]+$/.test(name))
+    .flatMap((
+      { name, variables },
+    ) => ["-c", `mcp_servers.${name}.env_vars=${JSON.stringify([...variables, ...added])}`]);
+}
 
 /** Reads `try again at 12:08 PM` and `at Jan 6th, 2027 12:14 PM`, both on the local clock, as epoch seconds. */
 export function resetTime(message: string, now: Date): number | undefined {

@@ -1,12 +1,12 @@
 import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { parse as parseJsonc } from "jsonc-parser";
 import * as z from "zod/mini";
 import { parseRecord } from "../journal/records.ts";
 import type { Environment } from "../system/child.ts";
 import { homeFolder } from "../system/environment.ts";
 import { isWithin, readIfExists } from "../system/files.ts";
 import { expandPath } from "../workspace/sandbox/access.ts";
+import { type AgentSettings, readAgentSettings } from "../workspace/sandbox/agent_settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Cli, describeTool } from "./cli_agent.ts";
 
@@ -36,11 +36,11 @@ export const gemini: Cli = {
     state: /^(tmp|history|installation_id|state\.json|projects\.json.*)$/,
     logins: ["oauth_creds.json", "google_accounts.json"],
   }],
-  settings: ["settings.json"],
-  owns: (env) => ({
+  owns: ({ env, root }) => ({
     variables: /^(GEMINI|GOOGLE)_/,
     hosts: ["*.googleapis.com"],
     files: env.GOOGLE_GENAI_USE_VERTEXAI ? [join(homeFolder(), ".config/gcloud")] : [],
+    settings: settingsFolders(env, root).map(settingsIn),
   }),
 
   command({ phase, model, session, context: { workspace, env } }) {
@@ -81,12 +81,18 @@ export const gemini: Cli = {
   },
 };
 
+function settingsFolders(env: Environment, root: string): string[] {
+  return [env.GEMINI_CLI_HOME || homeFolder(), root].map((folder) => join(folder, ".gemini"));
+}
+
+function settingsIn(folder: string): AgentSettings {
+  return readAgentSettings(join(folder, "settings.json"));
+}
+
 /** `--policy` replaces the person's policies, so they are given again, as copies that a confined call can read. */
 function ownPolicies({ temp, host: { project } }: Workspace, env: Environment): string[] {
-  const folders = [env.GEMINI_CLI_HOME || homeFolder(), project.root].map((folder) => join(folder, ".gemini"));
-  const listed = folders.flatMap((folder) =>
-    parseJsonc(readIfExists(join(folder, "settings.json")) ?? "")?.policyPaths ?? []
-  );
+  const folders = settingsFolders(env, project.root);
+  const listed = folders.flatMap((folder) => settingsIn(folder).policyPaths ?? []);
   const paths = [
     ...folders.map((folder) => join(folder, "policies")),
     ...listed.map((path) => expandPath(String(path), project.root)),

@@ -1,15 +1,14 @@
 import { existsSync, lstatSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
-import { homeFolder } from "../system/environment.ts";
 import { readIfRegular, realPath } from "../system/files.ts";
+import { inHome } from "../workspace/sandbox/access.ts";
+import { PROJECT_SETTINGS, providersInUse } from "../workspace/sandbox/opencode_providers.ts";
 import { type Cli, describeTool } from "./cli_agent.ts";
 import { kindOfError } from "./conclude.ts";
 
-const SETTINGS = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
 const ADDED = /\s*"\$schema": "https:\/\/opencode\.ai\/config\.json",/;
 const IGNORED = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n";
-const KEY_PREFIXES: Record<string, string> = { google: "google|gemini", amazon: "aws" };
 const STREAM_ERROR = /message="stream error" .*?session\.id=(\w+) small=false .*?error\.error="(.*)"/;
 
 const count = z.catch(z.number(), 0);
@@ -44,45 +43,34 @@ export const opencode: Cli = {
   npmPackage: "opencode-ai",
   hasRunningTotals: false,
   folders(env) {
-    const under = (chosen: string | undefined, usual: string): string =>
-      join(chosen || join(homeFolder(), usual), "opencode");
     return [
       {
-        path: under(env.XDG_DATA_HOME, ".local/share"),
+        path: inHome(".local/share/opencode", env),
         state: /^(log|storage|snapshot|repos|tool-output|worktree|plans|project|.*\.db.*)$/,
         logins: ["auth.json"],
       },
       {
-        path: under(env.XDG_STATE_HOME, ".local/state"),
+        path: inHome(".local/state/opencode", env),
         state: /^(locks|.*\.jsonl|kv\.json|plugin-meta\.json)$/,
         logins: [],
       },
-      { path: under(env.XDG_CONFIG_HOME, ".config"), state: /^\.gitignore$/, logins: [] },
+      { path: inHome(".config/opencode", env), state: /^\.gitignore$/, logins: [] },
     ];
   },
 
-  settings: ["opencode.json", "opencode.jsonc"],
-  owns(env, model) {
-    // With no model set, it picks a provider by the keys that it finds.
-    const [provider = ""] = /^[a-z\d]+(?=[\w-]*\/)/i.exec(model ?? "") ?? [];
-    const prefixes = provider
-      ? KEY_PREFIXES[provider] ?? provider
-      : "anthropic|openai|openrouter|google|gemini|groq|mistral|deepseek|xai";
-    const hosts = [
+  owns: (use) => ({
+    ...providersInUse(use),
+    hosts: [
       "opencode.ai",
+      "*.opencode.ai",
       "models.dev",
       "api.anthropic.com",
       "api.openai.com",
       "openrouter.ai",
       "*.googleapis.com",
-    ];
-
-    return {
-      variables: new RegExp(`^(opencode|${prefixes})_`, "i"),
-      hosts,
-      files: env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG] : [],
-    };
-  },
+    ],
+    files: [use.env.OPENCODE_CONFIG ?? [], use.env.OPENCODE_CONFIG_DIR ?? []].flat(),
+  }),
 
   command({ phase, model, session, context: { cwd } }) {
     addIgnoreFiles(cwd);
@@ -157,7 +145,7 @@ function addIgnoreFiles(cwd: string): void {
 
 /** OpenCode adds `$schema` to a project's settings, which would land as if it were work. Gives the way to undo that. */
 function rememberSettings(cwd: string): () => void {
-  const paths = upToTheTop(realpathSync(cwd)).flatMap((folder) => SETTINGS.map((name) => join(folder, name)));
+  const paths = upToTheTop(realpathSync(cwd)).flatMap((folder) => PROJECT_SETTINGS.map((name) => join(folder, name)));
   const before = paths.map((path) => ({ path, text: ownText(path) }));
   return () => {
     for (const { path, text } of before) {

@@ -7,6 +7,7 @@ import type { Workspace } from "./workspace.ts";
 
 /** The rules, instructions and tools that a person may keep for their agent in their checkout, out of git. */
 const LOCAL_FILES = `CLAUDE.local.md CLAUDE.md AGENTS.md AGENTS.override.md GEMINI.md .mcp.json opencode.json
+  opencode.jsonc .opencode/opencode.json .opencode/opencode.jsonc
   .claude/settings.local.json .claude/settings.json .claude/rules .codex/config.toml .codex/rules .gemini/settings.json`
   .split(/\s+/);
 

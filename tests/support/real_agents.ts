@@ -143,6 +143,8 @@ export const CLIS = {
   },
 };
 
+export const withClis = (scratch) => `${join(INSTALLED, "node_modules", ".bin")}:${scratch.env.PATH}`;
+
 /** Starts a program in `project` with one CLI set up, while the model plays `turns`. */
 export function startWithModel(project, name, turns, argv, env = {}) {
   const { scratch } = project;
@@ -151,7 +153,7 @@ export function startWithModel(project, name, turns, argv, env = {}) {
   }
   scratch.write("model.json", JSON.stringify({ port: PORT, turns }));
   scratch.write("requests", "");
-  const PATH = `${join(INSTALLED, "node_modules", ".bin")}:${scratch.env.PATH}`;
+  const PATH = withClis(scratch);
   const model = join(REPOSITORY, "tests", "support", "scripted_model.mjs");
   return project.spawn([...OFFLINE, NODE, model, ...argv], { env: { ...CLIS[name].env, PATH, ...env } });
 }

@@ -1,5 +1,6 @@
 // Serves a scripted model on loopback while a command runs: node scripted_model.mjs <command...>
-// $SCRATCH/model.json lists its turns. Each request is appended to $SCRATCH/requests.
+// $SCRATCH/model.json lists its turns; one with `when` waits for a request that holds that text.
+// Each request is appended to $SCRATCH/requests.
 import { spawn } from "node:child_process";
 import { appendFileSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -24,7 +25,9 @@ createServer(async (request, response) => {
     `${process.env.SCRATCH}/requests`,
     `${JSON.stringify({ url: request.url, body, login: request.headers.authorization })}\n`,
   );
-  const turn = (turns[0]?.repeats ? turns[0] : turns.shift()) ?? { say: "The script has no more turns." };
+  const next = turns.findIndex(({ when = "" }) => body.includes(when));
+  const turn = turns[next] ?? { say: "The script has no more turns." };
+  if (next >= 0 && !turn.repeats) turns.splice(next, 1);
   if (turn.status) {
     const reset = String(Math.ceil(Date.now() / 1000) + (turn.resetsIn ?? 0));
     const filled = (value) => JSON.stringify(value).replaceAll('"RESET"', reset);
@@ -42,6 +45,11 @@ createServer(async (request, response) => {
     headers: { "content-type": "application/json" },
   });
   response.writeHead(answer.status, { "content-type": answer.headers.get("content-type") });
+  // The mock knows nothing of the namespaces that Codex puts MCP tools in.
+  const named = `"name":"${turn.tool}"`;
+  if (turn.namespace) {
+    return response.end((await answer.text()).replaceAll(named, `${named},"namespace":"${turn.namespace}"`));
+  }
   Readable.fromWeb(answer.body).pipe(response);
 }).listen(port, "127.0.0.1", () => {
   const child = spawn(process.argv[2], process.argv.slice(3), { stdio: "inherit" });
