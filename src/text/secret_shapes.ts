@@ -12,9 +12,9 @@ const PRIVATE_KEY =
 /** No match is longer than 600 characters. */
 export const SECRET_SHAPES = `${TOKEN.source}|${PRIVATE_KEY.source}`;
 
-/** The password in a URL or a connection string. `PWD=/…` is a folder. */
+/** The password in a URL or a connection string. */
 export function passwordIn(value: string): string | undefined {
-  return /:\/\/[^/:@\s]*:([^/@\s]+)@|\b(?:password=|pwd=(?!\/))([^;&\s]+)/i.exec(value)?.slice(1).join("");
+  return /:\/\/[^/:@\s]*:([^/@\s]+)@|\b(?:password|pwd)=([^;&\s]+)/i.exec(value)?.slice(1).join("");
 }
 
 /** However short it is. */
