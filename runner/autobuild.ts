@@ -9,6 +9,7 @@ import { type Caller, refuseWriting, requireCount } from "../src/project/caller.
 import { notify } from "../src/project/notify.ts";
 import { type Project, projectOf } from "../src/project/project.ts";
 import { lineSettings } from "../src/settings/line_settings.ts";
+import { stopwatch } from "../src/system/clock.ts";
 import { formatCost } from "../src/text/format.ts";
 import { oneLine, plural } from "../src/text/plain.ts";
 import { maskedError } from "../src/workspace/secrets.ts";
@@ -24,30 +25,28 @@ const MOST_URGENT_FIRST = [1, 4, 3];
  * halts the line or nothing is left. It throws only before it starts; after that, errors are part of the result.
  */
 export async function autobuild(caller: Caller, options: AutobuildOptions = {}): Promise<RunResult> {
-  const started = Date.now();
+  const elapsed = stopwatch();
   requireCount("jobs", options.jobs);
   if (options.max !== Infinity) requireCount("max", options.max);
   const early: string[] = [];
   const project = await projectOf({ ...caller, warn: (text) => early.push(text) }, options);
   if (!options.dryRun) refuseWriting(project);
   const lines = await chooseLines(project, options);
-  const jobsOf = (line: string): number => options.jobs ?? lineSettings(project.settings, line).jobs;
-  const jobs = Math.max(...lines.map(jobsOf));
-  const run = await openRun(project, options, { lines, jobs });
+  const run = await openRun(project, options, lines);
   try {
-    run.emit({ type: "run-started", run: run.id, lines, jobs });
+    run.emit({ type: "run-started", run: run.id, lines, jobs: run.workers.size });
     early.forEach(run.project.warn);
     if (!options.dryRun) await restoreClaimRecords(run.project).then(() => releaseLostClaims(run.project));
     const [results] = await Promise.all([
       Promise.all(lines.map(async (line) => {
-        const result = await (options.dryRun ? dryRunLine(run, line) : runLine(run, line, jobsOf(line)));
+        const result = await (options.dryRun ? dryRunLine(run, line) : runLine(run, line));
         run.emit({ type: "line-finished", ...result });
         return result;
       })),
       warnOfUncommittedCode(run.project),
     ]);
-    const [exitCode, durationMs] = [exitCodeOf(results, project.signal), Date.now() - started];
-    const result = { run: run.id, exitCode, lines: results, cost: run.usage.spent, durationMs };
+    const [exitCode, durationMs] = [exitCodeOf(results, project.signal), elapsed()];
+    const result = { run: run.id, exitCode, lines: results, cost: run.usage.budget.spent, durationMs };
     run.emit({ type: "run-finished", ...result });
     if (!options.dryRun) notifyOfEnd(run, result);
     return result;

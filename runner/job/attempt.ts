@@ -4,29 +4,37 @@ import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
 import { type Failure, failure } from "../../src/text/failure.ts";
 import { plainText } from "../../src/text/plain.ts";
-import { type Candidate, namingHidden, submit } from "../queue/candidate.ts";
-import type { Audited, GuardedChange, Submission } from "../queue/land.ts";
+import type { Audited, Submission } from "../queue/land.ts";
+import { namingHidden, submit, type Verdict } from "../queue/submit.ts";
 import { keepAside } from "./aside.ts";
-import { askAgent, askForPlan } from "./ask_agent.ts";
+import { type Answer, askAgent, askForPlan } from "./ask_agent.ts";
 import { guard } from "./guard.ts";
-import { type Attempt, contextOf, type Job, type JobResult } from "./job.ts";
+import { type Attempt, type Job, type JobResult, purposeOf } from "./job.ts";
 import { auditChange, review } from "./judge.ts";
+import { keepWork } from "./keep.ts";
 import { buildPrompt } from "./prompt.ts";
 import { applyFix, followTip, startWorktree, stillInConflict } from "./worktree.ts";
 
 const NO_CHANGE = "the agent changed nothing (plans, gates, ignored files and what `setup` made don't count)";
 
-/** An attempt failed, and this is what the next one starts from. */
+/** From this many lost conflicts on, the line waits for it. Past the second number, a conflict costs an attempt. */
+const [LOSSES_TO_KEEP_PLACE, FREE_LOSSES] = [2, 6];
+
+/** What the agent is asked again from. It has the next number if the last attempt failed. */
 interface Retry {
   kind: "retry";
-  next: Attempt & { failure: Failure };
+  next: Attempt;
 }
 
 /** Takes a claimed subtask through its attempts. It throws when interrupted, and leaves the work in the worktree. */
 export async function buildSubtask(job: Job): Promise<JobResult> {
   const { record, line: { settings: { attempts } } } = job;
   if (record.current.gaveUp && job.answers.length > 0) {
-    record.update({ failedAttempts: 0, gaveUp: undefined, failure: undefined });
+    record.update({
+      failedAttempts: 0,
+      gaveUp: undefined,
+      ...record.current.gaveUp.question && { failure: undefined },
+    });
   }
   const { gaveUp, failedAttempts, failure: earlier } = record.current;
   // Its human action was deleted rather than resolved, so it is written again at no cost.
@@ -34,13 +42,25 @@ export async function buildSubtask(job: Job): Promise<JobResult> {
 
   const number = failedAttempts + 1;
   job.emit({ type: "phase", phase: "prepare", attempt: number });
-  let input: Attempt = { ...await startWorktree(job, number), number, undo: [], plan: job.plan, failure: earlier };
+  const start = await startWorktree(job, number);
+  const isSetAside = !start.isResumed && failedAttempts === 0;
+  let input: Attempt = {
+    ...start,
+    number,
+    undo: [],
+    losses: 0,
+    plan: job.plan,
+    failure: isSetAside ? undefined : earlier,
+  };
   while (input.number <= attempts) {
     const result = await attempt(job, input);
     if (result.kind !== "retry") return result;
-    const { why, output } = result.next.failure;
-    job.emit({ type: "attempt-failed", attempt: input.number, attempts, why, output });
-    record.update({ failedAttempts: input.number, failure: failure(why, output) });
+    if (result.next.failure && result.next.number > input.number) {
+      const { why, output } = result.next.failure;
+      await job.place.leave();
+      job.emit({ type: "attempt-failed", attempt: input.number, attempts, why, output });
+      record.update({ failedAttempts: input.number, failure: failure(why, output) });
+    }
     if (!findClaimed((await job.host.project.store.read()).files, job.claim.current)) return { kind: "claim-lost" };
     input = result.next;
   }
@@ -56,46 +76,75 @@ async function attempt(job: Job, input: Attempt): Promise<JobResult | Retry> {
   const planned = { ...input, undo: [], plan: planning.plan };
 
   const { answer, session } = await askAgent(job, planned, { phase: "build", prompt: buildPrompt(job, planned) });
-  const built = { ...planned, session, conflicts: await stillInConflict(job.workspace, input.conflicts) };
+  const built = {
+    ...planned,
+    session,
+    lostTo: undefined,
+    conflicts: await stillInConflict(job.workspace, input.conflicts),
+  };
   if (answer.kind !== "finished") return retryOrEnd(answer, built);
 
   await applyFix(job, built);
-  const { parent, undo, change } = await guard(job.workspace, built.parent, { ...job.line, subtask: job.subtask });
+  return handIn(job, built, answer);
+}
+
+async function handIn(
+  job: Job,
+  built: Attempt,
+  answer: Extract<Answer, { kind: "finished" }>,
+): Promise<JobResult | Retry> {
+  const { settings } = job.line;
+  const { parent, undo, change } = await guard(job.workspace, built.parent, { settings, subtask: job.subtask });
   const guarded = { ...built, parent, undo };
   if (change.kind === "failed") return retryOrEnd(change, guarded);
   if (change.files.length === 0 && !answer.isSatisfied) {
     return retryOrEnd(namingHidden(failure(NO_CHANGE, answer.text), change.hidden), guarded);
   }
 
-  const objection = job.line.settings.review ? await review(job, guarded, change) : undefined;
+  const objection = settings.review ? await review(job, guarded, change) : undefined;
   if (objection) return retryOrEnd(objection, guarded);
 
-  const verdict = await checkAndLand(job, guarded, change);
-  if (verdict.kind !== "failed") return verdict;
-  return retryOrEnd(verdict, await followTip(job, guarded, verdict.candidate));
+  const verdict = await checkAndLand(job, guarded, { change, settings });
+  if (verdict.kind === "outdated") return handIn(job, guarded, answer);
+  if (verdict.kind !== "conflict" && verdict.kind !== "failed") return verdict;
+  if (verdict.kind === "conflict" && guarded.losses < FREE_LOSSES) {
+    const losses = guarded.losses + 1;
+    const keepsPlace = losses >= LOSSES_TO_KEEP_PLACE;
+    job.emit({ type: "conflict", why: verdict.why, keepsPlace });
+    await (keepsPlace ? job.place.hold(job.signal) : job.place.leave());
+    return { kind: "retry", next: await followTip(job, { ...guarded, losses, failure: undefined }, change) };
+  }
+  await job.place.leave(verdict.kind === "failed" ? "failed" : "left");
+  const hasNext = guarded.number < settings.attempts;
+  return retryOrEnd(
+    { output: "", ...verdict, kind: "failed" },
+    hasNext ? await followTip(job, guarded, change) : guarded,
+  );
 }
 
-/** An audit takes minutes, so it is made outside the line's turn, and the change then queues again. */
+/** An audit takes minutes, so it is made outside the queue, and the change then queues again. */
 async function checkAndLand(
   job: Job,
   input: Attempt,
-  change: GuardedChange,
-): Promise<JobResult | Failure & { candidate: Candidate }> {
-  const { subtask, claim, record, line, emit, workspace } = job;
+  guarded: Pick<Submission, "change" | "settings">,
+): Promise<JobResult | Exclude<Verdict, { kind: "needs-audit" }>> {
+  const [{ subtask, claim, record, line, emit, workspace, place, signal }, { change }] = [job, guarded];
   const submission = (audited?: Audited): Submission => ({
-    ...{ subtask, claim, change, audited, emit, attempts: input.number, cost: record.current.cost },
-    context: contextOf(job, input.number, line.checker),
+    ...{ ...guarded, subtask, claim, audited, emit, place, signal, attempts: input.number, cost: record.current.cost },
+    purpose: purposeOf(job, input.number),
     enter: (phase) => emit({ type: "phase", phase, attempt: input.number }),
+    pin: (commit) => workspace.pin(commit, "-candidate"),
+    keep: () => keepWork(job, workspace),
     keepHidden: (files) => keepAside(job, workspace, { ...change, files }),
   });
   let audited: Audited | undefined;
   for (;;) {
+    job.worker.lend();
     const verdict = await submit(line, submission(audited));
     if (verdict.kind !== "needs-audit") return verdict;
+    await place.leave();
     const answer = await auditChange(job, input, { change, broken: verdict.broken });
-    if (answer.kind !== "passed") {
-      return answer.kind === "failed" ? { ...answer, candidate: verdict.candidate } : answer;
-    }
+    if (answer.kind !== "passed") return answer;
     audited = { ...verdict, reason: answer.reason };
   }
 }

@@ -14,9 +14,11 @@ import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { fullId, type Subtask } from "../../src/plan/milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
 import type { Project } from "../../src/project/project.ts";
+import { digest } from "../../src/system/digest.ts";
 import { thisProcess } from "../../src/system/process_identity.ts";
 import { randomToken } from "../../src/system/token.ts";
 import { localMinute } from "../../src/text/format.ts";
+import { textField } from "../../src/text/front_matter.ts";
 import { blockQuote, oneLine, shellWord } from "../../src/text/plain.ts";
 import { yamlString } from "../../src/text/yaml.ts";
 import type { Host } from "../../src/workspace/host.ts";
@@ -41,17 +43,24 @@ export async function claimReady(
     started: new Date().toISOString(),
   };
   claimRecords(project).write(token, record);
-  const briefing = await changePlan(project, (draft): Briefing | undefined => {
+  const briefing = await changePlan(project, (draft): Briefing & Pick<ClaimRecord, "fresh"> | undefined => {
     const { milestone, survey, situation: { gates } } = decide(readSituation(draft, project.settings), question);
     const subtask = survey.ready.find((ready) => ready.hito === hito && ready.id === id && ready.body === chosen.body);
     if (!milestone || !subtask) return undefined;
     const claim = { handle, token, time: localMinute(draft.now) };
     draft.edit(milestone, markSubtask(milestone, subtask, { state: ">", claim }));
-    const answers = gates.humanActions.filter(({ task }) => task === fullId(subtask)).map(bodyOf);
-    return { milestone, subtask, plan: textOf(draft, planFile(subtask)), answers };
+    const actions = gates.humanActions.filter(({ task }) => task === fullId(subtask));
+    const asked = actions.map(({ frontMatter }) => frontMatter && textField(frontMatter, "fresh")).join("");
+    return {
+      milestone,
+      subtask,
+      plan: textOf(draft, planFile(subtask)),
+      answers: actions.map(bodyOf),
+      fresh: asked ? digest(asked) : undefined,
+    };
   }, { summary: `claim ${hito} ${id} by ${handle}` });
   if (!briefing) claimRecords(project).remove(token);
-  return briefing && { ...briefing, claim: track(claimRecords(project), token, record) };
+  return briefing && { ...briefing, claim: track(claimRecords(project), token, { ...record, fresh: briefing.fresh }) };
 }
 
 /** Returns a subtask to `[ ]` if it still carries the claim. With a request, it gives the human action's path. */
@@ -107,6 +116,7 @@ function writeHumanAction(draft: Draft, subtask: Subtask, request: ActionRequest
       ...request.keptRef ? [`- The work is kept at \`${request.keptRef}\`.`] : [],
       `- The full output: \`ops logs ${shellWord(task)}\``,
       `- To go on, answer below, then: \`${resolveCommand({ name })}\``,
+      ...request.keptRef ? ["- The next attempt resumes that work. To start again without it, add `--fresh`."] : [],
     ].join("\n"),
     "## Answer",
   ].filter(Boolean).join("\n\n");

@@ -6,12 +6,14 @@ import type { TaskRecord } from "../../src/journal/tasks.ts";
 import type { TaskEventBody } from "../../src/logs/events.ts";
 import { fullId, type Milestone, type Subtask } from "../../src/plan/milestone.ts";
 import type { Failure } from "../../src/text/failure.ts";
-import type { Cost } from "../../src/text/format.ts";
 import { contextIn, type WorkspaceContext } from "../../src/workspace/execute.ts";
 import type { Host } from "../../src/workspace/host.ts";
 import type { Workspace } from "../../src/workspace/workspace.ts";
-import type { LandingResult } from "../queue/land.ts";
+import type { LandingResult, Submission } from "../queue/land.ts";
 import type { Line } from "../queue/line.ts";
+import type { Place } from "../queue/place.ts";
+import type { Budget } from "./budget.ts";
+import type { Worker } from "./workers.ts";
 
 /** What the journal holds of a claimed subtask: enough to keep its work and settle it, even for another run. */
 export interface JournaledJob {
@@ -34,7 +36,7 @@ export interface Briefing {
 export interface Usage {
   /** How many subtasks it has claimed. */
   taken: number;
-  spent: Cost;
+  budget: Budget;
   /** When each agent's usage limit resets, in epoch milliseconds. */
   limitedUntil: Map<string, number>;
 }
@@ -42,9 +44,12 @@ export interface Usage {
 /** One claimed subtask, from its claim until it lands or is released. What changes meanwhile is in `Attempt`. */
 export interface Job extends JournaledJob, Briefing {
   readonly line: Line;
-  /** Whether the checks failed on the untouched tip, which `--allow-red` lets pass. */
-  readonly isLineRed: boolean;
+  /** Both stay as they were at the claim, since a conversation can't change them. */
   readonly agent: Agent;
+  readonly model: string | undefined;
+  readonly worker: Worker;
+  /** Its place in the line's queue, when it has one. */
+  readonly place: Place;
   readonly usage: Usage;
   readonly workspace: Workspace;
   readonly signal: AbortSignal;
@@ -60,6 +65,9 @@ export interface Attempt {
   readonly isResumed: boolean;
   /** The files that hold both sides of a conflict. */
   readonly conflicts: readonly string[];
+  /** How often other work has landed first and conflicted with it, and what that was, if it is why the agent is asked again. */
+  readonly losses: number;
+  readonly lostTo?: Failure;
   /** Protected paths to put back first. */
   readonly undo: readonly string[];
   readonly plan?: string;
@@ -79,6 +87,9 @@ export type JobResult =
 
 /** Where an attempt's commands run: by default, in the job's own worktree. */
 export function contextOf(job: Job, attempt: number, workspace = job.workspace): WorkspaceContext {
-  const logFile = join(job.line.logFolder, `${job.claim.current.token}.log`);
-  return contextIn(workspace, { line: job.line.name, task: fullId(job.subtask), attempt, logFile, signal: job.signal });
+  return contextIn(workspace, { ...purposeOf(job, attempt), line: job.line.name, signal: job.signal });
+}
+
+export function purposeOf({ line, claim, subtask }: Job, attempt: number): Submission["purpose"] {
+  return { task: fullId(subtask), attempt, logFile: join(line.logFolder, `${claim.current.token}.log`) };
 }

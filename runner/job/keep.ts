@@ -12,13 +12,12 @@ import { keepAside, stashedTrees } from "./aside.ts";
 import type { JournaledJob } from "./job.ts";
 import { sift, type SiftRules, siftWork } from "./sift.ts";
 
-const ABANDONED = "Abandoned";
+const FRESH = "Afresh";
 
 /** Saves the work in a worktree on the subtask's one ref, and gives that ref if it holds anything. */
 export async function keepWork(
   job: JournaledJob,
   workspace: Workspace,
-  options: { isAbandoned?: boolean } = {},
 ): Promise<string | undefined> {
   const { host: { project, objects }, claim: { current: claim }, record } = job;
   if (!claim.workspace) return record.current.keptRef;
@@ -49,7 +48,7 @@ export async function keepWork(
   const ref = keptRefOf(job);
   // Whatever the ref held stays reachable, as the second parent.
   const earlier = await objects.resolve(ref);
-  const mark = options.isAbandoned ? `\n${ABANDONED}: the next attempt starts afresh\n` : "";
+  const mark = claim.fresh ? `\n${FRESH}: ${claim.fresh}\n` : "";
   const message = `Unfinished: ${claim.hito}/${claim.id} ${oneLine(claim.text, 60)}\n${mark}`;
   const tree = await workspace.editTree(work.tree, reverting(links));
   const commit = await commitTree(project.git, tree, { parents: earlier ? [parent, earlier] : [parent], message });
@@ -95,7 +94,8 @@ export async function findKeptWork(job: JournaledJob): Promise<{ commit: string;
   if (job.isPushed) await fetchRefs(project.git, [`${ref}:${ref}`]);
   const [kept] = await objects.resolve(ref) ? await readLog(project.git, [ref], { flags: ["-1"] }) : [];
   if (!kept) return undefined;
-  const parent = trailersOf(kept, ABANDONED).length === 0 ? kept.parents[0] : undefined;
+  const { fresh } = job.claim.current;
+  const parent = !fresh || trailersOf(kept, FRESH).includes(fresh) ? kept.parents[0] : undefined;
   record.update({ keptRef: ref, ...!parent && { holdsAbandonedWork: true } });
   return parent ? { commit: kept.id, parent } : undefined;
 }

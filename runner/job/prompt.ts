@@ -11,7 +11,7 @@ const SECTION_LIMIT = 6000;
 const LANDED_SHOWN = 5;
 
 export function buildPrompt(job: Job, attempt: Attempt): string {
-  const { number, failure, isResumed, conflicts, plan } = attempt;
+  const { number, failure, isResumed, conflicts, lostTo, plan } = attempt;
   const { keptRef, holdsAbandonedWork } = job.record.current;
   const { protect, attempts } = job.line.settings;
   const { allowed } = details(job.subtask);
@@ -36,18 +36,16 @@ export function buildPrompt(job: Job, attempt: Attempt): string {
     ),
     isResumed && section("Earlier work", "The working tree holds unfinished work on this subtask. Go on from it."),
     holdsAbandonedWork && keptRef && !isResumed && number === 1 &&
-    section("Earlier work", "Earlier attempts failed and were set aside. You start from a clean tree."),
+    section("Earlier work", "A person has set the earlier attempts aside. You start from a clean tree."),
     conflicts.length > 0 && section(
       "Conflicts",
       `Other work landed meanwhile. These files hold both sides, between conflict markers; keep both: ${
         conflicts.join(", ")
       }`,
     ),
+    lostTo && section("Other work landed first", `This is no fault of yours: ${lostTo.why}\n\n${lostTo.output}`),
     failure &&
-    section(
-      `This is attempt ${number} of ${attempts}`,
-      `The last one failed: ${failure.why}\n\n${failure.output}`,
-    ),
+    section(`This is attempt ${number} of ${attempts}`, `The last one failed: ${failure.why}\n\n${failure.output}`),
   ]);
 }
 

@@ -28,7 +28,7 @@ export async function settle(job: Job, result: JobResult): Promise<void> {
     if (hasLanded) throw result.error;
   }
 
-  const ref = await keepWork(job, workspace, { isAbandoned: result.kind === "exhausted" }).catch((error) => {
+  const ref = await keepWork(job, workspace).catch((error) => {
     throw restated(error, `cannot save the work on ${fullId(job.subtask)}: `, {
       "work is in": workspace.tree,
       "to go on": `fix that, then run: ops autobuild ${job.line.name}`,

@@ -1,11 +1,15 @@
 import { nulSeparated } from "../../src/git/git.ts";
 import { OpsError } from "../../src/text/errors.ts";
-import { lastLines } from "../../src/text/failure.ts";
+import { failure, lastLines } from "../../src/text/failure.ts";
 import { capture } from "../../src/workspace/capture.ts";
 import { runCommands } from "../../src/workspace/execute.ts";
 import { prepareForAgent } from "../../src/workspace/prepare.ts";
 import type { Workspace } from "../../src/workspace/workspace.ts";
-import type { Candidate } from "../queue/candidate.ts";
+import { makeFitToBuildOn } from "../queue/baseline.ts";
+import { type Candidate, candidateOn, clashOf, otherSide } from "../queue/candidate.ts";
+import { noteFlake } from "../queue/checker.ts";
+import type { GuardedChange } from "../queue/land.ts";
+import { inTurn } from "../queue/place.ts";
 import { type Attempt, contextOf, type Job } from "./job.ts";
 import { enterWorkspace, findKeptWork, keepWork, leaveWorkspace } from "./keep.ts";
 import { CONFLICT_MARKER } from "./scan.ts";
@@ -21,14 +25,19 @@ export async function startWorktree(
   return { parent: tip, conflicts, isResumed: kept !== undefined };
 }
 
-/** Hands the agent its work again on top of a newer tip, if the line has moved and there is an attempt left. */
-export async function followTip(job: Job, last: Attempt, candidate: Candidate): Promise<Attempt> {
-  if (candidate.tip === last.parent || last.number >= job.line.settings.attempts) return last;
+/** Hands the agent its work again on top of the line's tip, if that has moved. */
+export async function followTip(job: Job, last: Attempt, change: GuardedChange): Promise<Attempt> {
+  await job.worker.takeBack(job.signal);
+  const tip = await job.line.branch.existingTip();
+  if (tip === last.parent) return last;
+  const candidate = await candidateOn(job.line, { ...job, change }, { tip, on: tip });
   await keepWork(job, job.workspace);
   // Half a checkout must not be mistaken for the agent's work after a crash.
   leaveWorkspace(job);
   await fillWorktree(job, last.number, candidate);
-  return { ...last, parent: candidate.tip, conflicts: candidate.conflicts };
+  const clash = clashOf(job.line, change, candidate);
+  const lostTo = clash ? failure(clash, await otherSide(job.line, change, candidate)) : undefined;
+  return { ...last, parent: tip, conflicts: candidate.conflicts, lostTo };
 }
 
 /** Those of `conflicts` that still hold both sides. */
@@ -49,8 +58,8 @@ export async function applyFix(job: Job, { number, parent: given }: Attempt): Pr
   workspace.pin(before.tree);
   const own = new Set(before.changes.map(({ path }) => path));
   try {
-    const { failure } = await runCommands(contextOf(job, number), settings.fix);
-    if (failure) job.host.project.warn(`\`fix\` didn't finish: ${failure.why}`);
+    const why = (await runCommands(contextOf(job, number), settings.fix)).failure?.why;
+    if (why) job.host.project.warn(`\`fix\` didn't finish: ${why}`);
   } finally {
     const others = (await capture(workspace, parent)).changes.map(({ path }) => path).filter((path) => !own.has(path));
     if (others.length > 0) await workspace.restore(others, parent);
@@ -58,14 +67,25 @@ export async function applyFix(job: Job, { number, parent: given }: Attempt): Pr
 }
 
 async function fillWorktree(job: Job, attempt: number, { tip, tree }: Pick<Candidate, "tip" | "tree">): Promise<void> {
+  const { line, worker, signal } = job;
   if (tree !== tip) job.workspace.pin(tree);
-  const failure = await prepareForAgent(contextOf(job, attempt), { tree, head: tip });
+  const fill = () => prepareForAgent(contextOf(job, attempt), { tree, head: tip });
   // On top of unfinished work, `setup` may fail because of that work, which the agent is about to mend.
-  if (failure && tree === tip && !job.isLineRed) {
-    throw new OpsError(`setup ${failure.why}`, {
-      output: lastLines(failure.output),
-      "to go on": "run this again once it works",
-    });
+  const first = await fill();
+  if (first && tree === tip && line.health !== "red") {
+    // It passed on this commit before, so this is a flake, or an outage to wait out.
+    await job.place.leave();
+    worker.lend();
+    await inTurn(line, (place) => makeFitToBuildOn(line, place, signal), signal);
+    await worker.takeBack(signal);
+    const second = await fill();
+    if (second) {
+      throw new OpsError(`setup ${second.why}`, {
+        output: lastLines(second.output),
+        "to go on": "run this again once it works",
+      });
+    }
+    noteFlake(line, contextOf(job, attempt), { ...first, why: `setup ${first.why}` });
   }
   enterWorkspace(job, job.workspace, tip);
 }

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { workToCover } from "../../src/gates/covers.ts";
 import { shortCommit } from "../../src/git/git.ts";
 import { workIn } from "../../src/history/work_in.ts";
@@ -9,15 +8,21 @@ import { details } from "../../src/plan/details.ts";
 import type { Files } from "../../src/plan/files.ts";
 import type { Milestone } from "../../src/plan/milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
-import { type Checked, contextIn } from "../../src/workspace/execute.ts";
-import { verifyCommit } from "../../src/workspace/verify.ts";
+import type { Checked } from "../../src/workspace/execute.ts";
+import { waitOutOutage } from "../queue/baseline.ts";
+import { flakesOf, forgetFlakes, mayBeOutage, verifyTwice, withChecker } from "../queue/checker.ts";
 import type { Line } from "../queue/line.ts";
+import type { Place } from "../queue/place.ts";
 
 /**
  * Runs the closing checks of a line's milestone on its tip, if they are still due, and records how they went. Call it
  * in the line's turn. Gives the checkpoints that it wrote: one that stays red gets one even with checkpoints off.
  */
-export async function closeMilestone(line: Line, hito: string, signal: AbortSignal): Promise<string[]> {
+export async function closeMilestone(
+  line: Line,
+  place: Place,
+  { hito, signal }: { hito: string; signal: AbortSignal },
+): Promise<string[]> {
   const { name, settings, branch, host: { project } } = line;
   const ifDue = (files: Files): Milestone | undefined => {
     const due = dueClosing(readSituation(files, project.settings), name);
@@ -31,18 +36,36 @@ export async function closeMilestone(line: Line, hito: string, signal: AbortSign
   const present = tip ? await workIn(project.git, commits, [tip]) : new Set();
   const own = ownChecksOf(milestone, (subtask) => subtask.state === "x" || present.has(details(subtask).commit));
   line.emit({ type: "closing", line: name, hito, state: "started" });
-  const context = contextIn(line.checker, { line: name, logFile: join(line.logFolder, `line-${name}.log`), signal });
   // Where the work is only in another clone there is nothing to check, and `accept` runs them all the same.
   const checked: Checked = tip && present.size > 0
-    ? await verifyCommit(context, { commit: tip, checks: settings.verify ?? [], further: closingChecks(settings, own) })
+    ? await withChecker(
+      line,
+      { signal },
+      (context) =>
+        verifyTwice(line, context, {
+          commit: tip,
+          checks: settings.verify ?? [],
+          further: closingChecks(settings, own),
+        }),
+    )
     : { results: [] };
+  if (checked.failure && mayBeOutage(line, checked)) {
+    // The closing is still due afterwards.
+    await waitOutOutage(line, place, { failure: checked.failure, signal });
+    return [];
+  }
+  const flakes = flakesOf(line);
 
   const recorded = await changePlan(project, (draft) => {
     const current = ifDue(draft);
     if (!current || [...workToCover(current).values()].join() !== [...workToCover(milestone).values()].join()) {
       return undefined;
     }
-    const fix = recordClosing(draft, current, { ...checked, commit: shortCommit(tip ?? "none") });
+    const fix = recordClosing(draft, current, {
+      ...checked,
+      flakes: flakes.map(({ why }) => why),
+      commit: shortCommit(tip ?? "none"),
+    });
     const situation = readSituation(draft, project.settings);
     const red = checked.failure && !fix ? situation.plan.find(hito) : undefined;
     return {
@@ -51,6 +74,7 @@ export async function closeMilestone(line: Line, hito: string, signal: AbortSign
     };
   }, { summary: `close ${hito}` });
   if (!recorded) return [];
+  forgetFlakes(line, flakes);
   const { fix, checkpoints } = recorded;
   line.emit({
     type: "closing",

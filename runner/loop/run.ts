@@ -2,14 +2,17 @@ import { type RunRecord, runRecords } from "../../src/journal/runs.ts";
 import type { EventBody, RunEvent } from "../../src/logs/events.ts";
 import { appendEvent, logFolder, pruneLogs } from "../../src/logs/run_log.ts";
 import type { Project } from "../../src/project/project.ts";
+import { lineSettings } from "../../src/settings/line_settings.ts";
 import { startHeartbeat } from "../../src/system/lock.ts";
 import { thisProcess } from "../../src/system/process_identity.ts";
 import { randomToken } from "../../src/system/token.ts";
-import { NO_COST } from "../../src/text/format.ts";
 import { type Host, openHost } from "../../src/workspace/host.ts";
+import { Budget } from "../job/budget.ts";
 import type { Usage } from "../job/job.ts";
+import { Seats } from "../job/workers.ts";
+import type { LineRun } from "../queue/line.ts";
 import { type Interruptions, watchForInterruptions } from "./interruptions.ts";
-import { openWorkerPool, type WorkerPool } from "./workers.ts";
+import { Worktrees } from "./worktrees.ts";
 
 export interface AutobuildOptions {
   line?: string;
@@ -28,17 +31,14 @@ export interface AutobuildOptions {
 }
 
 /** One `ops autobuild`: what its lines share. */
-export interface Run {
-  readonly id: string;
+export interface Run extends LineRun {
   readonly options: AutobuildOptions;
-  readonly host: Host;
   /** Its warnings are events, each told once. */
   readonly project: Host["project"];
-  readonly logFolder: string;
-  readonly workers: WorkerPool;
+  readonly workers: Seats;
+  readonly worktrees: Worktrees;
   readonly interruptions: Interruptions;
   readonly usage: Usage;
-  emit(event: EventBody): void;
   close(): Promise<void>;
 }
 
@@ -46,7 +46,7 @@ export interface Run {
 export async function openRun(
   opened: Project,
   options: AutobuildOptions,
-  { lines, jobs }: { lines: string[]; jobs: number },
+  lines: string[],
 ): Promise<Run> {
   const id = `${new Date().toISOString().replace(/[-:.Z]/g, "").replace("T", "-")}-${randomToken(2)}`;
   const warned = new Set<string>();
@@ -62,18 +62,23 @@ export async function openRun(
   const host = await openHost({ ...opened, warn });
   const { project } = host;
   const leave = options.dryRun ? undefined : enterJournal(project, { id, lines });
-  const [workers, interruptions] = [openWorkerPool(host, jobs), watchForInterruptions(project)];
+  const workers = new Seats(() => Math.max(...lines.map((line) => jobsOf({ project, options }, line))));
+  const [worktrees, interruptions] = [new Worktrees(host), watchForInterruptions(project)];
   return {
-    ...{ id, options, host, project, workers, interruptions, emit },
+    ...{ id, options, host, project, workers, worktrees, interruptions, emit },
     logFolder: logFolder(project, id),
-    usage: { taken: 0, spent: NO_COST, limitedUntil: new Map() },
+    usage: { taken: 0, budget: new Budget(() => workers.size), limitedUntil: new Map() },
     async close() {
       interruptions.close();
       await host.close();
-      workers.close();
+      worktrees.close();
       leave?.();
     },
   };
+}
+
+export function jobsOf({ project, options }: Pick<Run, "project" | "options">, line: string): number {
+  return options.jobs ?? lineSettings(project.settings, line).jobs;
 }
 
 /** Records the run as live, and gives the function that records its end. */

@@ -6,6 +6,7 @@ import { readSituation } from "../../src/line/situation.ts";
 import type { LineEnding, LineResult } from "../../src/logs/events.ts";
 import { PlanFaults } from "../../src/text/fault.ts";
 import { maskedError } from "../../src/workspace/secrets.ts";
+import { Worker } from "../job/workers.ts";
 import { type Pause, Picker } from "./picker.ts";
 import type { Run } from "./run.ts";
 import { RunningJobs } from "./running_jobs.ts";
@@ -26,8 +27,8 @@ export const EXIT_CODES: Record<LineEnding, number> = {
 };
 
 /** Works one line until it ends. An error ends this line alone, and is part of the result. */
-export async function runLine(run: Run, line: string, size: number): Promise<LineResult> {
-  const jobs = new RunningJobs(run, line, size);
+export async function runLine(run: Run, line: string): Promise<LineResult> {
+  const jobs = new RunningJobs(run, line);
   const pause = await schedule(run, jobs);
   await jobs.finish();
 
@@ -57,13 +58,14 @@ async function schedule(run: Run, jobs: RunningJobs): Promise<Pause | undefined>
   const [picker, watcher] = [new Picker(run, jobs), watcherOf(run, jobs.line)];
   const onError = (error: unknown): undefined => void (jobs.isStopped || watcher.tolerates(error) || jobs.fail(error));
   for (let isIdle = false; !jobs.isStopped;) {
-    if (jobs.busy >= jobs.size) {
+    if (jobs.isFull) {
       await jobs.wait(POLL_MS);
       continue;
     }
-    const worker = await run.workers.take();
+    const worker = new Worker(jobs.seats, run.workers);
+    await worker.take();
     const wasBusy = jobs.busy;
-    const next = jobs.isStopped ? undefined : await picker.next(isIdle).catch(onError);
+    const next = jobs.isStopped ? undefined : await picker.next(worker, isIdle).catch(onError);
     isIdle = false;
     if (next?.kind === "claimed") {
       jobs.start(next.line, next.claimed, worker);

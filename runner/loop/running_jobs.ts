@@ -1,25 +1,29 @@
+import { modelFor } from "../../src/agents/call_agent.ts";
 import { chooseAgent } from "../../src/agents/choose_agent.ts";
 import { trackTask } from "../../src/journal/tasks.ts";
 import { summariseTask } from "../../src/line/line_report.ts";
 import type { LineResult } from "../../src/logs/events.ts";
+import { details } from "../../src/plan/details.ts";
 import { fullId } from "../../src/plan/milestone.ts";
-import { sleep } from "../../src/system/sleep.ts";
+import { Bell } from "../../src/system/sleep.ts";
 import { errorMessage, OpsError } from "../../src/text/errors.ts";
 import { stopServices } from "../../src/workspace/services.ts";
+import type { Workspace } from "../../src/workspace/workspace.ts";
 import { buildSubtask } from "../job/attempt.ts";
 import type { Claimed } from "../job/claim.ts";
 import type { Job, JobResult } from "../job/job.ts";
 import { settle } from "../job/settle.ts";
+import { Seats, type Worker } from "../job/workers.ts";
 import type { Line } from "../queue/line.ts";
+import { Place } from "../queue/place.ts";
 import { isInterruption } from "./interruptions.ts";
-import type { Run } from "./run.ts";
-import type { Worker } from "./workers.ts";
+import { jobsOf, type Run } from "./run.ts";
 
 /** The jobs of one line, and what became of them. */
 export class RunningJobs {
   readonly line: string;
-  /** How many jobs the line may have at once. */
-  readonly size: number;
+  /** One for each agent that the line may have at work. */
+  readonly seats: Seats;
   readonly landed: LineResult["landed"] = [];
   readonly kept: LineResult["kept"] = [];
   /** The checkpoints that its own landings wrote. */
@@ -30,19 +34,24 @@ export class RunningJobs {
   error: unknown;
   gaveUp = false;
   isOverBudget = false;
-  isLineRed = false;
   readonly #run: Run;
   readonly #jobs = new Set<Promise<void>>();
-  #wake: (() => void) | undefined;
+  readonly #ended = new Bell();
+  #checkJobs = 1;
 
-  constructor(run: Run, line: string, size: number) {
+  constructor(run: Run, line: string) {
     this.#run = run;
     this.line = line;
-    this.size = size;
+    this.seats = new Seats(() => jobsOf(run, line));
   }
 
   get busy(): number {
     return this.#jobs.size;
+  }
+
+  /** Building further ahead of the checks would only make conflicts, and each job has a worktree. */
+  get isFull(): boolean {
+    return this.busy >= this.seats.size + (this.seats.size > 1 ? Math.max(this.seats.size, 2 * this.#checkJobs) : 0);
   }
 
   get isStopped(): boolean {
@@ -51,22 +60,18 @@ export class RunningJobs {
 
   /** Builds a claimed subtask in the background, and frees the worker when that is settled. */
   start(line: Line, claimed: Claimed, worker: Worker): void {
+    this.#checkJobs = line.checkJobs;
     const job = this.#work(line, claimed, worker).finally(() => {
       worker.free();
       this.#jobs.delete(job);
-      this.#wake?.();
+      this.#ended.ring();
     });
     this.#jobs.add(job);
   }
 
-  /** Waits for a job to end, or the run to be aborted. Says whether one of those came within `limitMs`. */
-  async wait(limitMs: number): Promise<boolean> {
-    const woken = new AbortController();
-    const wake = this.#wake = (): void => woken.abort("woken");
-    this.#run.project.signal?.addEventListener("abort", wake);
-    await sleep(limitMs, woken.signal);
-    this.#run.project.signal?.removeEventListener("abort", wake);
-    return woken.signal.aborted;
+  /** Says whether a job ended within `limitMs`. */
+  wait(limitMs: number): Promise<boolean> {
+    return this.#ended.wait(limitMs, this.#run.project.signal);
   }
 
   async finish(): Promise<void> {
@@ -80,24 +85,31 @@ export class RunningJobs {
   }
 
   async #work(line: Line, claimed: Claimed, worker: Worker): Promise<void> {
-    const { host, usage, interruptions, emit } = this.#run;
+    const { host, usage, worktrees, interruptions, emit } = this.#run;
     const { id: task, title } = summariseTask(claimed.subtask);
     const about = { line: line.name, task, token: claimed.claim.current.token };
     emit({ type: "claimed", ...about, title, worker: worker.number });
+    const place = new Place(line, about);
+    let workspace: Workspace | undefined;
     try {
       await interruptions.during(line.name, async (signal) => {
         const job: Job = {
-          ...{ ...claimed, host, line, usage, signal, isPushed: line.branch.isPushed, isLineRed: this.isLineRed },
+          ...{ ...claimed, host, line, usage, signal, worker, place },
+          get isPushed() {
+            return line.branch.isPushed;
+          },
           agent: chooseAgent(line.settings),
+          model: modelFor(line.settings, details(claimed.subtask).complexity),
           record: trackTask(host.project, claimed.claim.current.taskKey),
-          workspace: await worker.workspace(),
+          workspace: workspace = await worktrees.take(),
           emit: (event) => emit({ ...event, ...about }),
         };
         const result = await buildSubtask(job)
           .catch((error): JobResult => isInterruption(error) ? { kind: "interrupted" } : { kind: "error", error });
-        await stopServices(job.workspace);
-        host.traffic.delete(task);
+        // First, so that the next in the queue doesn't start on a line that has failed.
         if (result.kind === "error") this.fail(result.error);
+        await Promise.all([place.leave().catch((error) => this.fail(error)), stopServices(job.workspace)]);
+        host.traffic.delete(task);
         if (result.kind === "landed") this.landed.push({ ...summariseTask(job.subtask), commit: result.commit });
         await settle(job, result).finally(() => {
           const ref = job.record.current.keptRef;
@@ -106,24 +118,25 @@ export class RunningJobs {
         this.#note(job, result);
       });
     } catch (error) {
-      if (claimed.claim.current.workspace) worker.abandonWorkspace();
+      // It holds the only copy of the work.
+      if (claimed.claim.current.workspace) workspace = undefined;
       // `settle` adds where the work is to the job's own error.
       if (this.error === (error as Error).cause) this.error = error;
       else if (this.error && this.error !== error) host.project.warn(errorMessage(error));
       this.fail(error);
     }
+    if (workspace) worktrees.giveBack(workspace);
   }
 
   #note({ line, claim, subtask }: Job, result: JobResult): void {
     if (result.kind === "landed") {
-      this.isLineRed = false;
       for (const file of result.checkpoints) this.#run.emit({ type: "checkpoint", line: line.name, file });
       this.checkpoints.push(...result.checkpoints);
     }
     if (result.kind === "claim-lost") this.skipped.add(claim.current.text);
     this.isOverBudget ||= result.kind === "over-budget";
     this.gaveUp ||= result.kind === "blocked" || result.kind === "exhausted";
-    if (result.kind !== "exhausted" || !this.isLineRed) return;
+    if (result.kind !== "exhausted" || line.health !== "red") return;
     const why = `${line.branch.name} is still red, and ${fullId(subtask)} ran out of attempts`;
     this.fail(
       new OpsError(why, {

@@ -22,18 +22,21 @@ export async function baseTip({ host: { objects, project }, base, branch }: Line
   return upstream;
 }
 
-/** Starts the line at `base`, or brings `base` into it. Call it in the line's turn. A line is never rewritten. */
-export async function followBase(line: Line, base: string): Promise<string> {
-  for (;;) {
-    const tip = await line.branch.tip();
-    const next = tip && !await holdsOnlyDroppedCommits(line, { tip, base }) ? await withBase(line, tip, base) : base;
-    if (next !== tip && !await line.branch.move(tip, next)) continue;
-    followed(line).write(line.name, { name: line.base.name, commit: base });
-    if (next === tip) return tip;
-    const text = `${line.branch.name} ${tip ? "now holds" : "starts from"} ${line.base.name} at ${shortCommit(base)}`;
-    line.emit({ type: "note", line: line.name, text });
-    return next;
-  }
+/** The commit that starts the line at `base`, or brings `base` into it. A line is never rewritten. */
+export async function withBase(line: Line, tip: string | undefined, base: string): Promise<string> {
+  return tip && !await holdsOnlyDroppedCommits(line, { tip, base }) ? mergedWithBase(line, tip, base) : base;
+}
+
+/** Moves the line to what `withBase` gave. False means that someone else moved it first. */
+export async function moveWithBase(
+  line: Line,
+  { tip, commit, base }: { tip: string | undefined; commit: string; base: string },
+): Promise<boolean> {
+  if (commit !== tip && !await line.branch.move(tip, commit)) return false;
+  followed(line).write(line.name, { name: line.base.name, commit: base });
+  const text = `${line.branch.name} ${tip ? "now holds" : "starts from"} ${line.base.name} at ${shortCommit(base)}`;
+  if (commit !== tip) line.emit({ type: "note", line: line.name, text });
+  return true;
 }
 
 /** Whether more than plans and gates differ. With a shared plan on the base, every claim moves the base. */
@@ -43,7 +46,7 @@ export async function codeDiffers({ host: { project } }: Line, from: string, to:
   return paths.some((path) => !ownKind(inProject(projectPrefix(project), path)));
 }
 
-async function withBase(line: Line, tip: string, base: string): Promise<string> {
+async function mergedWithBase(line: Line, tip: string, base: string): Promise<string> {
   const { git } = line.host.project;
   if (tip === base) return tip;
   const fork = (await git.attempt(["merge-base", tip, base])).stdout.trim();

@@ -12,12 +12,14 @@ import { details } from "../../src/plan/details.ts";
 import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { isClosed, type Subtask } from "../../src/plan/milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
+import type { LineSettings } from "../../src/settings/line_settings.ts";
 import { RefMoved } from "../../src/store/store.ts";
 import type { Cost } from "../../src/text/format.ts";
 import { shortList } from "../../src/text/plain.ts";
-import type { WorkspaceContext } from "../../src/workspace/execute.ts";
 import { altersChecks, isSensitive } from "../../src/workspace/path_kinds.ts";
+import { flakesOf, forgetFlakes } from "./checker.ts";
 import type { Line } from "./line.ts";
+import type { Place } from "./place.ts";
 import type { BrokenChecks } from "./retest.ts";
 
 const FILES_NAMED = 12;
@@ -37,7 +39,7 @@ export interface GuardedChange {
 
 /** A candidate that was green, and whose breaking of the earlier tests an audit has passed. */
 export interface Audited {
-  candidate: { tip: string };
+  candidate: { on: string };
   green: Green;
   broken: BrokenChecks;
   reason: string;
@@ -58,10 +60,18 @@ export interface Submission {
   readonly audited?: Audited;
   readonly attempts: number;
   readonly cost: Cost;
-  /** For its checks, in the line's checker. */
-  readonly context: WorkspaceContext;
+  /** Those that the guard saw it under. */
+  readonly settings: LineSettings;
+  /** What its checks are told, and where they are logged. */
+  readonly purpose: { task: string; attempt: number; logFile: string };
+  readonly place: Place;
+  readonly signal: AbortSignal;
   enter(step: JobStep): void;
   emit(event: TaskEventBody): void;
+  /** Keeps its candidate from `git gc`. */
+  pin(commit: string): void;
+  /** Keeps the work on its ref, before a long wait. */
+  keep(): Promise<unknown>;
   /** Keeps hidden files on a ref, and gives that. */
   keepHidden(files: readonly string[]): Promise<string | undefined>;
 }
@@ -93,9 +103,10 @@ export async function land(
       `an ignore rule kept ${shortList(hidden, FILES_NAMED)} out of ${hito}/${id}; that is kept at ${ref}`,
     );
   }
-  const traffic = [...line.host.traffic.get(submission.context.env.OPS_TASK ?? "") ?? []];
+  const traffic = [...line.host.traffic.get(submission.purpose.task) ?? []];
   const hosts = (outcome: string): string[] =>
     traffic.flatMap(([host, how]) => how === outcome ? [line.host.secrets.mask(host)] : []).sort();
+  const flakes = flakesOf(line, submission.purpose.task);
   const landing: Landing = {
     ...{ token, line: line.name, hito, id, text, commit, checks, attempts, cost },
     handle: line.host.identity.handle,
@@ -105,6 +116,7 @@ export async function land(
     alteredTests: flagged(({ path, status }) => altersChecks(path, status) || checkFiles.includes(path)),
     sensitive: flagged(({ path }) => isSensitive(path)),
     audit: audited && { broke: audited.broken.why, reason: audited.reason },
+    flakes: flakes.length > 0 ? flakes.map(({ why }) => why) : undefined,
     hosts: traffic.length > 0 ? { reached: hosts("reached"), refused: hosts("refused") } : undefined,
     hidden: ref ? { paths: hidden.slice(0, FILES_NAMED), ref } : undefined,
   };
@@ -115,6 +127,8 @@ export async function land(
   );
   if (result === "line-moved" || result.kind !== "landed") claim.update({ landing: undefined });
   else {
+    line.health = "green";
+    forgetFlakes(line, flakes);
     const { title } = summariseTask(subtask);
     submission.emit({ type: "landed", title, commit, isSatisfied: landing.isSatisfied, attempts, cost });
   }

@@ -1,47 +1,112 @@
-import { join } from "node:path";
+import { availableParallelism } from "node:os";
+import { isDeepStrictEqual } from "node:util";
+import { chooseAgent } from "../../src/agents/choose_agent.ts";
 import type { Base } from "../../src/history/base.ts";
+import type { Queue } from "../../src/journal/queues.ts";
 import { requireRunnable } from "../../src/line/preview.ts";
 import type { EventBody } from "../../src/logs/events.ts";
+import { SETTINGS_FILE, textOf } from "../../src/plan/files.ts";
+import { type Project, projectOf } from "../../src/project/project.ts";
 import { type LineSettings, lineSettings } from "../../src/settings/line_settings.ts";
-import type { Failure } from "../../src/text/failure.ts";
-import { contextIn } from "../../src/workspace/execute.ts";
-import type { Host } from "../../src/workspace/host.ts";
-import { verifyCommit } from "../../src/workspace/verify.ts";
-import { Workspace, workspacesFolder } from "../../src/workspace/workspace.ts";
+import { diskFiles } from "../../src/store/disk_files.ts";
+import { sleep } from "../../src/system/sleep.ts";
+import { OpsError } from "../../src/text/errors.ts";
+import { adoptSettings, type Host } from "../../src/workspace/host.ts";
+import { hasOwnNetwork } from "../../src/workspace/sandbox/confine.ts";
+import { requireSandbox } from "../../src/workspace/sandbox/programs.ts";
+import { LandingQueue } from "./landing_queue.ts";
 import { isLinePushed, LineBranch } from "./line_branch.ts";
 
-/** A line that a run lands on. */
-export interface Line {
-  readonly name: string;
+const POLL_MS = 500;
+
+/** What a line has of the run that works it. */
+export interface LineRun {
+  readonly id: string;
   readonly host: Host;
-  readonly settings: LineSettings;
-  readonly base: Base;
-  readonly branch: LineBranch;
-  /** Where its candidates are checked. Use it only in the branch's turn. */
-  readonly checker: Workspace;
   readonly logFolder: string;
+  readonly options: { jobs?: number; watch?: boolean; allowRed?: boolean };
   emit(event: EventBody): void;
 }
 
-/** Gathers what landing on a line takes, and refuses settings that it can't be run with. */
-export async function openLine(
-  name: string,
-  { host, logFolder, emit }: Pick<Line, "host" | "logFolder" | "emit">,
-): Promise<Line> {
-  const { project } = host;
-  const [base, isPushed] = await Promise.all([requireRunnable(project, name), isLinePushed(project, name)]);
-  const branch = new LineBranch(host, name, isPushed);
-  const checker = new Workspace(host, join(workspacesFolder(project), `check-${name}`));
-  return { name, host, settings: lineSettings(project.settings, name), base, branch, checker, logFolder, emit };
+/** A line that a run lands on. Under `--watch`, its settings and what follows from them change with `refresh`. */
+export interface Line extends Setup, Omit<LineRun, "id"> {
+  readonly name: string;
+  readonly run: string;
+  readonly queue: LandingQueue;
+  /** How the checks last went on its tip in this run. It is red only with `--allow-red`. */
+  health: "unknown" | "green" | "red";
+  /** The failures that a second run didn't repeat, until a landing or a closing records them. */
+  flakes: { task?: string; why: string }[];
+  refresh(signal: AbortSignal): Promise<void>;
 }
 
-/** Says why the line's untouched tip is red, if it is, so that no agent is paid to fight a failure that isn't its own. */
-export async function checkBaseline(line: Line, commit: string, signal: AbortSignal): Promise<Failure | undefined> {
-  const { name, settings: { verify: checks = [], setup, copy } } = line;
-  if (checks.length + setup.length + copy.length === 0) return undefined;
-  line.emit({ type: "baseline", line: name, commit, state: "started" });
-  const context = contextIn(line.checker, { line: name, logFile: join(line.logFolder, `line-${name}.log`), signal });
-  const { failure } = await verifyCommit(context, { commit, checks, before: commit });
-  line.emit({ type: "baseline", line: name, commit, state: failure ? "red" : "green" });
-  return failure;
+interface Setup {
+  readonly settings: LineSettings;
+  readonly base: Base;
+  readonly branch: LineBranch;
+  /** How many candidates may be in check at once, on all lines together. */
+  readonly checkJobs: number;
+}
+
+/** Gathers what landing on a line takes, and refuses settings that it can't be run with. */
+export async function openLine(name: string, run: LineRun): Promise<Line> {
+  const { id, host, logFolder, options, emit } = run;
+  const line: Line = {
+    ...{ name, run: id, host, logFolder, options, emit, health: "unknown", flakes: [] },
+    ...await setUp(name, run),
+    queue: new LandingQueue(host.project, name, queueTeller(name, emit)),
+    async refresh(signal) {
+      if (!options.watch) return;
+      await rereadSettings(host, name, signal);
+      if (isDeepStrictEqual(line.settings, lineSettings(host.project.settings, name))) return;
+      const next = await setUp(name, run);
+      Object.assign(line, next, next.branch.isPushed === line.branch.isPushed && { branch: line.branch });
+      emit({ type: "note", line: name, text: `line ${name} goes on with the changed settings` });
+    },
+  };
+  return line;
+}
+
+/** Takes up the settings as they are saved now. While they can't be used, it waits for them to be mended. */
+export async function rereadSettings(host: Host, line: string, signal: AbortSignal): Promise<void> {
+  const { project } = host;
+  while (textOf(diskFiles(project), SETTINGS_FILE) !== project.settingsText) {
+    const saved = await projectOf(project).then(async (saved) => {
+      await requireUsable(saved, line);
+      return saved;
+    }).catch((error) => {
+      if (!(error instanceof OpsError)) throw error;
+      project.warn(`line ${line} waits until its settings are mended: ${error.message}`);
+    });
+    if (saved) return adoptSettings(host, saved);
+    await sleep(POLL_MS, signal);
+    signal.throwIfAborted();
+  }
+}
+
+async function setUp(name: string, { host, options }: LineRun): Promise<Setup> {
+  const { project } = host;
+  const settings = lineSettings(project.settings, name);
+  const [base, isPushed] = await Promise.all([requireUsable(project, name), isLinePushed(project, name)]);
+  const canOverlap = settings.sandbox && hasOwnNetwork(settings) && settings.ports.length === 0;
+  const checkJobs = settings.checkJobs ??
+    (canOverlap ? Math.min(options.jobs ?? settings.jobs, availableParallelism()) : 1);
+  return { settings, base, branch: new LineBranch(host, name, isPushed), checkJobs };
+}
+
+async function requireUsable(project: Project, line: string): Promise<Base> {
+  const [base, settings] = [await requireRunnable(project, line), lineSettings(project.settings, line)];
+  chooseAgent(settings).locate?.();
+  if (settings.sandbox) await requireSandbox();
+  return base;
+}
+
+/** Tells of each change to the queue. One entry alone is no queue to speak of. */
+function queueTeller(line: string, emit: LineRun["emit"]): (queue: Queue) => void {
+  let told = "[]";
+  return (queue) => {
+    const entries = queue.entries.length > 1 ? queue.entries.map(({ task, state }) => ({ task, state })) : [];
+    if (JSON.stringify(entries) !== told) emit({ type: "queue", line, entries });
+    told = JSON.stringify(entries);
+  };
 }

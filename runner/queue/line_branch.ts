@@ -15,10 +15,8 @@ import { lineBranch, lineRef, remoteLineRef } from "../../src/history/line_refs.
 import { type Records, records } from "../../src/journal/records.ts";
 import type { Project } from "../../src/project/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
-import { withLock } from "../../src/system/lock.ts";
 import { OpsError } from "../../src/text/errors.ts";
 import type { Host } from "../../src/workspace/host.ts";
-import { workspaceLock } from "../../src/workspace/workspace.ts";
 
 /** How many of the commits that a run saw on a line it remembers. Forgetting one only costs a git call. */
 const REMEMBERED = 10_000;
@@ -47,11 +45,6 @@ export class LineBranch {
     this.name = lineBranch(line);
     this.ref = lineRef(line);
     this.isPushed = isPushed;
-  }
-
-  /** Takes the line's turn in the landing queue, which is fair across processes. */
-  inTurn<T>(action: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-    return withLock(workspaceLock(this.#host.project, `check-${this.#line}`), action, signal);
   }
 
   /** The line's newest commit. A remote's is fetched, unless that was done within `maxAgeMs`. */
@@ -100,14 +93,16 @@ export class LineBranch {
     await moveBranch(project, this.name, { from: local, to }).catch((error) => project.warn(error.message));
   }
 
-  /** The tree that results from making the change of `commit`, whose parent is `parent`, on top of `tip`. */
-  async replay(work: { commit: string; parent: string }, tip: string): Promise<{ tree: string; conflicts: string[] }> {
+  /** The tree that results from making the change of `commit`, whose parent is `parent`, on top of `on`: `tip`, or a candidate above that. */
+  async replay(
+    work: { commit: string; parent: string },
+    tip: string,
+    on = tip,
+  ): Promise<{ tree: string; conflicts: string[] }> {
     const { git } = this.#host.project;
     // A line that a person rewrote no longer descends from `parent`, and git would merge from an older commit.
     const descends = this.#seen === tip && this.known.has(work.parent);
-    const ours = descends
-      ? tip
-      : await commitTree(git, `${tip}^{tree}`, { parents: [work.parent], message: this.name });
+    const ours = descends ? on : await commitTree(git, `${on}^{tree}`, { parents: [work.parent], message: this.name });
     return mergeTrees(git, ours, work.commit);
   }
 

@@ -5,12 +5,13 @@ import { type FileChange, isFile, readChanges, reverting, type TreeEntry } from 
 import { closingOf, ownChecksOf } from "../../src/line/closing.ts";
 import { details } from "../../src/plan/details.ts";
 import type { Milestone } from "../../src/plan/milestone.ts";
-import type { Checked } from "../../src/workspace/execute.ts";
+import type { Checked, WorkspaceContext } from "../../src/workspace/execute.ts";
 import type { Host } from "../../src/workspace/host.ts";
 import { isTest } from "../../src/workspace/path_kinds.ts";
 import { verifyCommit } from "../../src/workspace/verify.ts";
 import type { Candidate } from "./candidate.ts";
-import type { Submission } from "./land.ts";
+import { noteFlake } from "./checker.ts";
+import type { GuardedChange, Submission } from "./land.ts";
 import type { Line } from "./line.ts";
 import { isManifest, withNewDependencies } from "./manifests.ts";
 
@@ -34,19 +35,15 @@ export interface BrokenChecks {
  */
 export async function retest(
   line: Line,
-  { change, subtask, milestone, context, enter }: Submission & { milestone: Milestone },
-  { tip, tree, commit }: Candidate,
+  { change, subtask, milestone, context, enter }: Submission & { milestone: Milestone; context: WorkspaceContext },
+  { on: tip, tree, commit }: Candidate,
 ): Promise<BrokenChecks | undefined> {
-  const { host, settings: { verify = [], verifyMilestone }, checker } = line;
+  const { host, settings: { verify = [], verifyMilestone } } = line;
   const checkFiles = new Set(change.checkFiles);
-  const mayMatter = ({ path, status }: FileChange): boolean =>
-    !change.allowed.has(path) &&
-    (checkFiles.has(path) || (status !== "added" && (isTest(path) || path.endsWith(".rs"))));
-  if (!change.files.some(mayMatter)) return undefined;
 
   const files = tip === change.parent ? change.files : await readChanges(host.project.git, tip, tree);
   const edits = new Map<string, TreeEntry>();
-  for (const file of files.filter(mayMatter)) {
+  for (const file of files.filter((file) => bearsOnChecks(change, file))) {
     const entry = await asTested(host, file, { tip, files, isWhole: checkFiles.has(file.path) || isTest(file.path) });
     if (entry.id !== file.after.id || entry.mode !== file.after.mode) edits.set(file.path, entry);
   }
@@ -65,7 +62,7 @@ export async function retest(
   enter("retest");
   async function run(edits: ReadonlyMap<string, TreeEntry>): Promise<Checked> {
     const message = "The change, with the tests and the checks as they were\n";
-    const control = await commitTree(host.project.git, await checker.editTree(tree, edits), {
+    const control = await commitTree(host.project.git, await context.workspace.editTree(tree, edits), {
       parents: [tip],
       message,
     });
@@ -75,9 +72,11 @@ export async function retest(
   const fresh = files.filter(({ path, status }) =>
     status === "added" && isTest(path) && !edits.has(path) && !change.allowed.has(path)
   );
-  const checked = await run(new Map([...edits, ...reverting(fresh)]));
-  if (checked.failure && fresh.length > 0 && !(await run(edits)).failure) return undefined;
-  if (!checked.failure) return undefined;
+  const asItWas = new Map([...edits, ...reverting(fresh)]);
+  const first = await run(asItWas);
+  if (!first.failure || (fresh.length > 0 && !(await run(edits)).failure)) return undefined;
+  const checked = await run(asItWas);
+  if (!checked.failure) return void noteFlake(line, context, first.failure);
 
   const red = checked.results.filter(({ code }) => code !== 0).map(({ command }) => command);
   if (red.length > 0 && red.every((command) => further.includes(command))) {
@@ -86,6 +85,11 @@ export async function retest(
     if (results.every(({ command, code }) => code !== 0 || !red.includes(command))) return undefined;
   }
   return { ...checked.failure, paths: [...edits.keys()] };
+}
+
+export function bearsOnChecks({ allowed, checkFiles }: GuardedChange, { path, status }: FileChange): boolean {
+  return !allowed.has(path) &&
+    (checkFiles.includes(path) || (status !== "added" && (isTest(path) || path.endsWith(".rs"))));
 }
 
 /** The entry that a file has for the second run: the tip's, but for its new dependencies, or in Rust its new code. */

@@ -1,7 +1,7 @@
 import type { MilestoneOutline } from "../tracker/new_milestone.ts";
 import type { SourcePlan, SourceTask } from "./source_plan.ts";
 
-interface Place {
+interface TaskPlace {
   slug: string;
   id: string;
   /** Among all tasks, and that of its milestone's first. */
@@ -11,7 +11,7 @@ interface Place {
 
 /** Turns stated dependencies into `(after: ...)` lists that hold no cycle, with the file's order or among themselves. */
 export function linkTasks({ milestones }: SourcePlan): { outlines: MilestoneOutline[]; leftOut: string[] } {
-  const places = new Map<SourceTask, Place>();
+  const places = new Map<SourceTask, TaskPlace>();
   for (const { slug, phases } of milestones) {
     const first = places.size;
     phases.forEach(({ tasks }, phase) =>

@@ -33,8 +33,10 @@ export const landingSchema = z.lazy(() =>
     sensitive: z.optional(z.array(flaggedSchema())),
     /** How it broke what was tested before, and why the audit let that pass. */
     audit: z.optional(z.object({ broke: z.string(), reason: z.string() })),
-    /** New source files that an ignore rule kept out of it, and the ref that holds them. */
+    /** Each failure that a second run on the same tree didn't repeat. */
+    flakes: z.optional(z.array(z.string())),
     hosts: z.optional(z.object({ reached: z.array(z.string()), refused: z.array(z.string()) })),
+    /** New source files that an ignore rule kept out of it, and the ref that holds them. */
     hidden: z.optional(z.object({ paths: z.array(z.string()), ref: z.string() })),
     checks: z.array(z.object({ command: z.string(), code: z.number() })),
     /** 0 when only the commit is known, and nothing of how it was made. */

@@ -24,6 +24,8 @@ export const claimSchema = z.lazy(() =>
     started: z.string(),
     /** The patterns of its `(allow: ...)`. */
     allow: z.optional(z.array(z.string())),
+    /** Names the last request to start afresh. Kept work counts only if it came after that. */
+    fresh: z.optional(z.string()),
     /** Where an agent may have written, and the commit that it started from. */
     workspace: z.optional(z.pipe(
       z.object({ folder: z.string(), tree: z.optional(z.string()), parent: z.string() }),

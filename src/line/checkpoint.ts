@@ -11,7 +11,7 @@ import { localMinute } from "../text/format.ts";
 import { oneLine, plural, shellWord } from "../text/plain.ts";
 import { yamlString } from "../text/yaml.ts";
 import { closingOf, isClosingDue } from "./closing.ts";
-import { type Evidence, evidenceFinder } from "./evidence.ts";
+import { describeFlake, type Evidence, evidenceFinder, flakesIn } from "./evidence.ts";
 import { checkpointFile, dueCheckpoints, readSituation, type Situation } from "./situation.ts";
 
 const SECTION_LIMIT = 50_000;
@@ -68,6 +68,7 @@ function reviewText(milestone: Milestone, subtasks: readonly Subtask[]): string 
     `${oneLine(milestone.name)}: ${plural(subtasks.length, "subtask")} to review on \`${lineBranch(milestone.line)}\`.`,
     ...section("The closing checks are red", red ? [`- ${red}`] : []),
     ...section("Checks that it broke on purpose, as an audit found", labelled("audit")),
+    ...section("Flaky checks", flakesIn(milestone).map((flake) => `- ${describeFlake(flake)}`)),
     ...section("Workflows and instructions that were changed", labelled("sensitive")),
     ...section("New files that an ignore rule kept out", labelled("hidden")),
     ...section(

@@ -13,7 +13,7 @@ import { subtaskBody } from "../plan/subtask_body.ts";
 import { type LineSettings, lineSettings } from "../settings/line_settings.ts";
 import { excerpt, type Failure } from "../text/failure.ts";
 import { blockQuote, clip, oneLine } from "../text/plain.ts";
-import { formatChecks, LABELS } from "./evidence.ts";
+import { formatChecks, formatFlakes, LABELS } from "./evidence.ts";
 import type { Situation } from "./situation.ts";
 
 const CLOSING = { at: "Cierre", red: "Rojo", fix: "Arreglo" } as const;
@@ -71,7 +71,12 @@ export function dueClosing(situation: Situation, line: string): Milestone | unde
 export function recordClosing(
   draft: Draft,
   milestone: Milestone,
-  { commit, results, failure }: { commit: string; results: readonly CheckResult[]; failure?: Failure },
+  { commit, results, failure, flakes }: {
+    commit: string;
+    flakes: readonly string[];
+    results: readonly CheckResult[];
+    failure?: Failure;
+  },
 ): string | undefined {
   const closings = [...entriesOf(milestone)].filter((entry) => bulletOf(entry, CLOSING.at));
   const rounds = [...closings, undefined].findIndex((entry) => !entry || !bulletOf(entry, CLOSING.fix));
@@ -83,6 +88,7 @@ export function recordClosing(
   const bullets = [
     `${CLOSING.at}: ${commit} (${lineBranch(milestone.line)})`,
     `${LABELS.checks}: ${formatChecks(results)}`,
+    ...flakes.length > 0 ? [`${LABELS.flakes}: ${formatFlakes(flakes)}`] : [],
     ...failure ? [`${CLOSING.red}: ${oneLine(failure.why, 1000)}`] : [],
     ...id ? [`${CLOSING.fix}: ${id}`] : [],
   ];

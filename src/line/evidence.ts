@@ -6,6 +6,7 @@ import { addEntry, markSubtask } from "../plan/edit_milestone.ts";
 import { bulletOf, entriesOf, type Entry } from "../plan/entries.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
 import { formatCost } from "../text/format.ts";
+import { groupBy } from "../text/group_by.ts";
 import type { Splice } from "../text/lines.ts";
 import { clip, codeSpan, oneLine, plural, shortList } from "../text/plain.ts";
 
@@ -19,6 +20,7 @@ export const LABELS = {
   sensitive: "Instrucciones y workflows",
   audit: "Auditoría",
   hidden: "Ignorados",
+  flakes: "Inestable",
   hosts: "Red",
   checks: "Verificación",
   attempts: "Intentos",
@@ -33,6 +35,13 @@ export type Evidence = Partial<Record<keyof typeof LABELS, string>>;
 export function landingSplices(milestone: Milestone, { subtask, landing }: Landed, now: Date): Splice[] {
   const where = `${lineBranch(landing.line)} ${shortCommit(landing.commit)}`;
   return [...markSubtask(milestone, subtask, { state: "~", reason: where }), landingEntry(milestone, landing, now)];
+}
+
+export interface Flake {
+  why: string;
+  count: number;
+  /** Subtasks' numbers, or "the close". */
+  seenAt: string[];
 }
 
 export interface Landed {
@@ -53,6 +62,7 @@ function landingEntry(milestone: Milestone, landing: Landing, now: Date): Splice
     sensitive: flaggedText(landing.sensitive ?? []),
     audit: landing.audit && `${landing.audit.broke} — ${landing.audit.reason}`,
     hidden: landing.hidden && `${landing.hidden.paths.map(codeSpan).join(", ")}, kept at ${landing.hidden.ref}`,
+    flakes: formatFlakes(landing.flakes ?? []),
     hosts: Object.entries(landing.hosts ?? {}).filter(([, hosts]) => hosts.length > 0).map(([outcome, hosts]) =>
       `${outcome} ${shortList(hosts.map(codeSpan), 30)}`
     ).join("; "),
@@ -76,6 +86,26 @@ function flaggedText(files: Landing["alteredTests"]): string {
 
 export function formatChecks(checks: readonly CheckResult[]): string {
   return checks.map(({ command, code }) => `${codeSpan(clip(command, 200))} exit ${code}`).join(" | ") || "no checks";
+}
+
+export function formatFlakes(flakes: readonly string[]): string {
+  return [...groupBy(flakes, (why) => oneLine(why, 300))].map(([why, all]) => `${why} ×${all.length}`).join("; ");
+}
+
+/** Each check that failed and then passed on the same tree while a milestone was built, the most frequent first. */
+export function flakesIn(milestone: Milestone): Flake[] {
+  const seen = [...entriesOf(milestone)].reverse().flatMap((entry) =>
+    Array.from((bulletOf(entry, LABELS.flakes) ?? "").matchAll(/(.+?) ×(\d+)(?:; |$)/g), ([, why = "", count]) => (
+      { why: oneLine(why), count: Number(count), at: /^\d+\.\d+/.exec(entry.summary)?.[0] ?? "the close" }
+    ))
+  );
+  return [...groupBy(seen, ({ why }) => why)].map(([why, all]) => (
+    { why, count: all.reduce((sum, { count }) => sum + count, 0), seenAt: [...new Set(all.map(({ at }) => at))] }
+  )).sort((a, b) => b.count - a.count);
+}
+
+export function describeFlake({ why, count, seenAt }: Flake): string {
+  return `${why}, then passed on the same tree: seen ${plural(count, "time")}, at ${shortList(seenAt, 20)}`;
 }
 
 /** The commit and the branch that `landingEntry` wrote. An entry by hand may name no branch. */

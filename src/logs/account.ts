@@ -85,6 +85,8 @@ function addToClaim(claim: ClaimAccount, event: RunEvent, time: number): void {
       return;
     case "check-finished":
       return void span?.notes.push(`${event.command}: exit ${event.code}`);
+    case "conflict":
+      return void span?.notes.push(event.why);
     case "attempt-failed":
       return void Object.assign(span ?? {}, { failure: event.why });
     case "landed":

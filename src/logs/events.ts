@@ -1,9 +1,10 @@
 import type { AgentPhase, AgentStatus, Tokens } from "../agents/agent.ts";
+import type { QueueEntry } from "../journal/queues.ts";
 import type { LineReport, TaskSummary } from "../line/line_report.ts";
 import type { ErrorDetails } from "../text/errors.ts";
 import type { Cost } from "../text/format.ts";
 
-export type JobStep = AgentPhase | "prepare" | "fix" | "queue" | "verify" | "retest" | "land";
+export type JobStep = AgentPhase | "prepare" | "fix" | "queue" | "verify" | "retest" | "control" | "pause" | "land";
 
 /** Why a line's run ended. */
 export type LineEnding =
@@ -60,6 +61,13 @@ export type EventBody =
   | { type: "baseline"; line: string; commit: string; state: "started" | "green" | "red" }
   /** A milestone's own checks run again as it closes. `fix` is the subtask that a red one became. */
   | { type: "closing"; line: string; hito: string; state: "started" | "green" | "red"; why?: string; fix?: string }
+  /** What waits to land, in order, whichever process it belongs to. It is empty when there are fewer than two. */
+  | { type: "queue"; line: string; entries: Pick<QueueEntry, "task" | "state">[] }
+  /** A check failed, and then passed on the same tree. */
+  | { type: "flake"; line: string; task?: string; why: string; output: string }
+  /** The untouched tip has turned red, and is tried again at `until`. */
+  | { type: "outage"; line: string; state: "started" | "lasts"; why: string; output: string; until: string }
+  | { type: "outage"; line: string; state: "over" }
   /** Under `--watch`, the line has nothing to do for now. */
   | { type: "watching"; line: string; report: LineReport }
   | OfTask & { type: "claimed"; title: string; worker: number }
@@ -75,6 +83,8 @@ export type EventBody =
   }
   | OfTask & { type: "check-finished"; command: string; code: number; durationMs: number }
   | OfTask & { type: "attempt-failed"; attempt: number; attempts: number; why: string; output: string }
+  /** It goes back to its agent at no cost in attempts. */
+  | OfTask & { type: "conflict"; why: string; keepsPlace: boolean }
   | OfTask & { type: "waiting"; why: string; until: string }
   | OfTask & { type: "landed"; title: string; commit: string; isSatisfied: boolean; attempts: number; cost: Cost }
   /** The claim ended and nothing landed. `file` is the human action, if one was written. */

@@ -37,7 +37,7 @@ export async function* followLogs(
     for (const { id } of live) if (!runs.has(id)) runs.set(id, followFile(eventsFile(location, id)));
     for (const [run, read] of runs) {
       for (const event of parseEvents(read())) {
-        if (task !== undefined && !("task" in event && isTask(event.task, task))) continue;
+        if (task !== undefined && !("task" in event && event.task && isTask(event.task, task))) continue;
         if (task !== undefined && event.type === "claimed") {
           outputs.set(event.token, {
             task: event.task,

@@ -6,7 +6,7 @@ import type { Project } from "./project.ts";
 
 /** What the `notify` command gets on stdin, as one line of JSON with `time` and `project` added. */
 export interface Notification {
-  type: "checkpoint" | "human-action" | "stop" | "run-finished" | "subtask";
+  type: "checkpoint" | "human-action" | "stop" | "outage" | "run-finished" | "subtask";
   /** A sentence for a person. */
   text: string;
   /** The file that it is about, relative to the project's root. */

@@ -2,7 +2,7 @@ import { shortCommit } from "../git/git.ts";
 import { lineBranch } from "../history/line_refs.ts";
 import { closingOf } from "../line/closing.ts";
 import { currentSituation } from "../line/current_situation.ts";
-import type { Evidence } from "../line/evidence.ts";
+import { describeFlake, type Evidence, type Flake, flakesIn } from "../line/evidence.ts";
 import type { Situation } from "../line/situation.ts";
 import { details } from "../plan/details.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
@@ -50,6 +50,8 @@ export interface Packet {
   /** The checks that a subtask broke on purpose, with the audit's reason, and the files that an ignore rule kept out. */
   audits: { id: string; text: string }[];
   hidden: { id: string; text: string }[];
+  /** The checks that failed and then passed on the same tree. */
+  flakes: (Flake & { text: string })[];
   /** The hosts that each subtask reached, and was refused. */
   hosts: { id: string; text: string }[];
   /** Workflows, hooks and agents' instructions. */
@@ -121,6 +123,7 @@ export async function packetOf(
     closingFailure: closingOf(milestone)?.red,
     audits: noted("audit"),
     hidden: noted("hidden"),
+    flakes: flakesIn(milestone).map((flake) => ({ ...flake, text: describeFlake(flake) })),
     hosts: noted("hosts"),
     sensitive: flagged("isSensitive"),
     alteredTests: flagged("isAlteredTest"),
@@ -172,11 +175,12 @@ function commandsFor({ milestone, pieces, tips }: MilestoneWork, state: Packet["
 }
 
 /** What a reviewer must read before all else, under its headings. Files have their own lists. */
-export function alertsOf({ closingFailure, audits, hidden }: Packet): [title: string, lines: string[]][] {
+export function alertsOf({ closingFailure, audits, hidden, flakes }: Packet): [title: string, lines: string[]][] {
   const lines = (notes: Packet["audits"]): string[] => notes.map(({ id, text }) => `${id} ${text}`);
   return [
     ["The closing checks are red", closingFailure ? [oneLine(closingFailure)] : []],
     ["Checks that it broke on purpose, as an audit found", lines(audits)],
     ["New files that an ignore rule kept out", lines(hidden)],
+    ["Flaky checks", flakes.map(({ text }) => text)],
   ];
 }

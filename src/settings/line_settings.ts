@@ -4,7 +4,7 @@ import { OpsError } from "../text/errors.ts";
 import type { Settings } from "./schema.ts";
 
 type Written = NonNullable<Settings["runner"]>;
-type WithoutDefault = "model" | "verify" | "base" | "budgetUsd" | "notify";
+type WithoutDefault = "model" | "verify" | "base" | "checkJobs" | "budgetUsd" | "notify";
 
 /** The runner's settings for one line, with defaults filled in. */
 export type LineSettings = Required<Omit<Written, WithoutDefault>> & Pick<Written, WithoutDefault>;

@@ -51,6 +51,7 @@ export const runnerSchema = z.partial(z.strictObject({
   copy: oneOrMany("a list of paths"),
   base: text("a branch's name"),
   jobs: count,
+  checkJobs: count,
   attempts: count,
   taskMinutes: minutes,
   idleMinutes: minutes,

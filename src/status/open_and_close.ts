@@ -11,7 +11,7 @@ import type { Caller } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
 import { refuseNoProject, writableProjectOf } from "../project/project.ts";
 import { localStore } from "../store/local_store.ts";
-import { OpsError, restated } from "../text/errors.ts";
+import { OpsError, restated, UsageError } from "../text/errors.ts";
 import { formatFault } from "../text/fault.ts";
 import { localMinute } from "../text/format.ts";
 import { oneLine } from "../text/plain.ts";
@@ -39,17 +39,28 @@ export async function stop(caller: Caller, options: { reason?: string } = {}): P
   });
 }
 
-/** Sets a checkpoint, a human action or the stop file to `resuelta`. `files` is empty when it already was. */
+/**
+ * Sets a checkpoint, a human action or the stop file to `resuelta`. `files` is empty when it already was. With `fresh`,
+ * the subtask of a human action starts again without its kept work.
+ */
 export async function resolve(
   caller: Caller,
   name: string,
-  options: { note?: string } = {},
+  options: { note?: string; fresh?: boolean } = {},
 ): Promise<{ files: string[] }> {
   const project = await writableProjectOf(caller);
   const { handle } = await identityOf(project.git);
   let reviewed: string | undefined;
   return changePlan(project, (draft) => {
-    const gates = gatesNamed(readSituation(draft, project.settings), name).filter((gate) => !gate.isResolved);
+    const situation = readSituation(draft, project.settings);
+    const named = gatesNamed(situation, name);
+    if (
+      options.fresh &&
+      !named.every((gate) => situation.gates.humanActions.some(({ file, task }) => task && file === gate.file))
+    ) {
+      throw new UsageError(`--fresh is for a human action on a subtask, and ${name} isn't one`);
+    }
+    const gates = named.filter((gate) => options.fresh || !gate.isResolved);
     // A shared store runs this again on newer files, where the checkpoint may cover work that nobody here has seen.
     const covered = gates.flatMap((gate) => coversOf(gate) ?? []).join();
     if (reviewed && covered && covered !== reviewed) {
@@ -58,7 +69,8 @@ export async function resolve(
       });
     }
     reviewed ??= covered;
-    for (const gate of gates) resolveGate(draft, gate, { by: handle, note: options.note });
+    const fields = options.fresh ? { fresh: yamlString(draft.now.toISOString()) } : undefined;
+    for (const gate of gates) resolveGate(draft, gate, { by: handle, note: options.note, fields });
     return { files: gates.map(({ file }) => draft.shown(file)) };
   }, { summary: `resolve ${oneLine(name, 80)}` });
 }

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { spawn } from "node:child_process";
+import { timeLimit } from "./clock.ts";
 import { killMarked, MARK, newMark, signalProcess } from "./descendants.ts";
 import { sleep } from "./sleep.ts";
 
@@ -37,7 +38,7 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
   if (options.signal?.aborted) return { kind: "aborted" };
   const [program = "", ...args] = argv;
   const mark = newMark();
-  const started = Date.now();
+  const started = performance.now();
   const child = spawn(program, args, {
     cwd: options.cwd,
     env: { ...options.env, [MARK]: mark },
@@ -59,13 +60,13 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
     killTimer ??= setTimeout(() => signalProcess(-pid, "SIGKILL"), GRACE_MS);
   };
   const abort = cutShort("aborted");
-  const limitTimer = options.timeoutMs ? setTimeout(cutShort("timeout"), options.timeoutMs) : undefined;
-  let idleTimer = options.idleMs ? setTimeout(cutShort("idle"), options.idleMs) : undefined;
+  const wholeLimit = options.timeoutMs ? timeLimit(options.timeoutMs, cutShort("timeout")) : undefined;
+  const idleLimit = options.idleMs ? timeLimit(options.idleMs, cutShort("idle")) : undefined;
   options.signal?.addEventListener("abort", abort);
 
   for (const stream of ["stdout", "stderr"] as const) {
     child[stream]?.on("data", (chunk: Buffer) => {
-      idleTimer?.refresh();
+      idleLimit?.restart();
       options.onOutput(chunk, stream);
     });
   }
@@ -77,12 +78,12 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
     child.on("exit", (code, signal) => resolve(code ?? 128 + (SIGNAL_NUMBERS[signal ?? ""] ?? 15)))
   );
 
-  for (const timer of [limitTimer, idleTimer, killTimer]) clearTimeout(timer);
-  idleTimer = undefined;
+  for (const limit of [wholeLimit, idleLimit]) limit?.cancel();
+  clearTimeout(killTimer);
   options.signal?.removeEventListener("abort", abort);
   if (cut || !options.sparesDescendants) {
     signalProcess(-pid, "SIGKILL");
-    await killMarked(mark, Date.now() - started < SHORT_CALL_MS ? pid : 0);
+    await killMarked(mark, performance.now() - started < SHORT_CALL_MS ? pid : 0);
   }
   await sleep(options.sparesDescendants ? 5 * GRACE_MS : GRACE_MS, closed.signal);
   for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();

@@ -3,30 +3,31 @@ import { join } from "node:path";
 import { endLeftovers } from "./descendants.ts";
 import { ifExists, inFolder, removeIfExists } from "./files.ts";
 import { HEARTBEAT_TIMEOUT_MS, isAlive, thisProcess } from "./process_identity.ts";
-import { sleep } from "./sleep.ts";
+import { Bell } from "./sleep.ts";
 
-// Lamport's bakery, in a folder. Each contender owns files named `<number>.<process>.<serial>`, so waiters are served
+// Lamport's bakery, in a folder. Each contender owns files named `<number>.<process>.<serial>.<room>`, so waiters are served
 // in order, and a dead holder's file can be removed with no risk of removing its successor's.
 const CHOOSING = 0;
 
 interface Ticket {
   name: string;
   number: number;
+  /** How many may hold the lock while it does. */
+  room: number;
 }
 
 export type Release = () => void;
 
 let serial = 0;
-/** Wakes the waiters of this process without their having to poll. */
-let released: AbortController | undefined;
+const released = new Bell();
 
-/** Waits its turn for the lock, across processes. Throws the signal's reason when that aborts first. */
-export async function acquireLock(folder: string, signal?: AbortSignal): Promise<Release> {
-  const { ticket, release } = takeTicket(folder);
+/** Waits its turn for a lock that `room` may hold at once, across processes. Throws the signal's reason when that aborts first. */
+export async function acquireLock(folder: string, signal?: AbortSignal, room = 1): Promise<Release> {
+  const { ticket, release } = takeTicket(folder, room);
   try {
     for (let round = 0; await isBehindAnother(folder, ticket); round++) {
       signal?.throwIfAborted();
-      await sleep(Math.min(2 + round, 25), (released ??= new AbortController()).signal);
+      await released.wait(Math.min(2 + round, 25));
     }
     return release;
   } catch (error) {
@@ -59,8 +60,8 @@ export function startHeartbeat(file: string): () => void {
   return () => clearInterval(timer);
 }
 
-function takeTicket(folder: string): { ticket: Ticket; release: Release } {
-  const owner = `${thisProcess()}.${++serial}`;
+function takeTicket(folder: string, room = 1): { ticket: Ticket; release: Release } {
+  const owner = `${thisProcess()}.${++serial}.${room}`;
   const choosing = join(folder, `${CHOOSING}.${owner}`);
   inFolder(choosing, () => writeFileSync(choosing, ""));
   const number = Math.max(...listTickets(folder).map((ticket) => ticket.number)) + 1;
@@ -74,10 +75,9 @@ function takeTicket(folder: string): { ticket: Ticket; release: Release } {
   const release = (): void => {
     stopHeartbeat();
     removeIfExists(join(folder, name));
-    released?.abort("released");
-    released = undefined;
+    released.ring();
   };
-  return { ticket: { name, number }, release };
+  return { ticket: { name, number, room }, release };
 }
 
 async function isBehindAnother(folder: string, own: Ticket): Promise<boolean> {
@@ -85,16 +85,22 @@ async function isBehindAnother(folder: string, own: Ticket): Promise<boolean> {
     other.number < own.number || (other.number === own.number && other.name < own.name);
   // Two listings: a contender that finished choosing during the first shows its number in the second.
   for (const blocks of [(other: Ticket) => other.number === CHOOSING, isAhead]) {
-    for (const { name } of listTickets(folder).filter(blocks)) {
+    const rooms = [own.room];
+    for (const { name, number, room } of listTickets(folder).filter(blocks)) {
       const holder = name.split(".")[1] ?? "";
-      if (isAlive(holder, join(folder, name))) return true;
-      await endLeftovers(holder);
-      removeIfExists(join(folder, name));
+      if (!isAlive(holder, join(folder, name))) {
+        await endLeftovers(holder);
+        removeIfExists(join(folder, name));
+      } else if (number === CHOOSING || rooms.push(room) > Math.min(...rooms)) return true;
     }
   }
   return false;
 }
 
 function listTickets(folder: string): Ticket[] {
-  return readdirSync(folder).filter((name) => /^\d+\./.test(name)).map((name) => ({ name, number: parseInt(name) }));
+  return readdirSync(folder).filter((name) => /^\d+\./.test(name)).map((name) => ({
+    name,
+    number: parseInt(name),
+    room: Number(name.split(".")[3]) || 1,
+  }));
 }

@@ -2,6 +2,7 @@ import type { CheckResult } from "../journal/landings.ts";
 import { type Project, workFolder } from "../project/project.ts";
 import { type LineSettings, lineSettings } from "../settings/line_settings.ts";
 import { type Environment, hasSucceeded, type ProcessExit, runChild, type Stream } from "../system/child.ts";
+import { stopwatch } from "../system/clock.ts";
 import { detachedEnvironment } from "../system/environment.ts";
 import { type Failure, failure } from "../text/failure.ts";
 import { formatDuration } from "../text/format.ts";
@@ -49,6 +50,8 @@ export interface Execution {
 export interface Checked {
   results: CheckResult[];
   failure?: Failure;
+  /** Every command passed, and the failure is a file that they rewrote. */
+  isStale?: boolean;
 }
 
 const TIMED_OUT = 124;
@@ -125,12 +128,12 @@ export async function runCommands(
 ): Promise<Checked> {
   const results: CheckResult[] = [];
   for (const command of commands) {
-    const started = Date.now();
+    const elapsed = stopwatch();
     const { exit, tail, refusals } = await execute(context, ["sh", "-c", command], { heading: `$ ${command}` });
     context.signal?.throwIfAborted();
     const code = exit.kind === "exited" ? exit.code : exit.kind === "unstartable" ? NOT_FOUND : TIMED_OUT;
     results.push({ command, code });
-    onFinished?.({ command, code, durationMs: Date.now() - started });
+    onFinished?.({ command, code, durationMs: elapsed() });
     if (code === 0) continue;
     return {
       results,

@@ -46,6 +46,8 @@ export interface Host {
   services: Map<string, () => Promise<void>>;
   /** The hosts that each subtask's commands asked the proxy for. */
   traffic: Map<string, Map<string, "reached" | "refused">>;
+  /** By line: the tracked files that the checks were seen to rewrite even on an untouched tip. */
+  alwaysRewritten: Map<string | undefined, string[]>;
   tools(): ToolSettings;
   borrowed(): Promise<Borrowed>;
   close(): Promise<void>;
@@ -86,6 +88,7 @@ export async function openHost(project: Project): Promise<Host> {
     networks,
     services,
     traffic: new Map(),
+    alwaysRewritten: new Map(),
     tools: () => tools ??= readToolSettings(env, project.root, confinedConfig(global)),
     borrowed: () => borrowed ??= borrowFrom(git, gitSettings),
     async close() {
@@ -95,6 +98,18 @@ export async function openHost(project: Project): Promise<Host> {
       for (const helper of [objects, shells]) helper.close();
     },
   };
+}
+
+/** From now on, the host works under the settings of `saved`, which is its project opened again. */
+export function adoptSettings(host: Host, saved: Project): void {
+  const { settings, settingsText } = saved;
+  if (JSON.stringify(settings.milestone_sync) !== JSON.stringify(host.project.settings.milestone_sync)) {
+    throw new OpsError("`milestone_sync` has changed, so the plan is no longer where this run has its claims", {
+      "to go on": "run this again",
+    });
+  }
+  Object.assign(host.project, { settings, settingsText });
+  host.secrets = findSecrets(host.env, copiedFiles(saved));
 }
 
 export async function requireGitVersion(git: Git): Promise<string> {

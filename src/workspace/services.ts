@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
+import { awakeNow } from "../system/clock.ts";
 import { removeTree } from "../system/files.ts";
 import { sleep } from "../system/sleep.ts";
 import { type Failure, failure } from "../text/failure.ts";
@@ -45,12 +46,12 @@ export async function startServices(context: WorkspaceContext): Promise<Failure 
     }).finally(() => hasEnded = true);
     running.push(call.catch(() => {}));
     const canTell = process.platform === "linux" && !neverListens.has(command);
-    const deadline = Date.now() + (canTell ? PATIENCE_MS : BLIND_WAIT_MS);
-    while (!isUp && !hasEnded && !listensAnew() && Date.now() < deadline) {
+    const deadline = awakeNow() + (canTell ? PATIENCE_MS : BLIND_WAIT_MS);
+    while (!isUp && !hasEnded && !listensAnew() && awakeNow() < deadline) {
       await sleep(10, context.signal);
       context.signal?.throwIfAborted();
     }
-    if (canTell && Date.now() >= deadline) {
+    if (canTell && awakeNow() >= deadline) {
       neverListens.add(command);
       workspace.host.project.warn(
         `the service ${codeSpan(oneLine(command, 200))} listens on no port; end it with \`&\`, and it isn't waited for`,

@@ -31,7 +31,8 @@ export async function verifyCommit(context: WorkspaceContext, request: CheckRequ
   const { workspace } = context;
   const checked = await runOn(context, request).finally(() => stopServices(workspace));
   if (checked.failure || before === undefined) return checked;
-  const rewritten = (await rewrittenFiles(workspace)).filter((path) => !workspace.alwaysRewritten.has(path));
+  const known = (): string[] => workspace.host.alwaysRewritten.get(context.env.OPS_LINE) ?? [];
+  const rewritten = (await rewrittenFiles(workspace)).filter((path) => !known().includes(path));
   if (rewritten.length === 0) return checked;
 
   if (before !== commit) {
@@ -39,7 +40,7 @@ export async function verifyCommit(context: WorkspaceContext, request: CheckRequ
       .finally(() => stopServices(workspace));
   }
   const onTip = before === commit ? rewritten : await rewrittenFiles(workspace);
-  for (const path of onTip) workspace.alwaysRewritten.add(path);
+  workspace.host.alwaysRewritten.set(context.env.OPS_LINE, [...new Set([...known(), ...onTip])]);
   if (onTip.length > 0) {
     workspace.host.project.warn(
       `\`setup\` or a check rewrites tracked files, even before any change: ${shortList(onTip, NAMED)}`,
@@ -48,7 +49,11 @@ export async function verifyCommit(context: WorkspaceContext, request: CheckRequ
   const stale = rewritten.filter((path) => !onTip.includes(path));
   if (stale.length === 0) return checked;
   const advice = "The committed version is out of date. Run the same commands, and keep what they write there.";
-  return { ...checked, failure: failure(`\`setup\` or a check rewrites ${shortList(stale, NAMED)}`, advice) };
+  return {
+    ...checked,
+    isStale: true,
+    failure: failure(`\`setup\` or a check rewrites ${shortList(stale, NAMED)}`, advice),
+  };
 }
 
 async function runOn(

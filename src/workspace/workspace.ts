@@ -8,6 +8,7 @@ import type { Location } from "../store/locate.ts";
 import { digest } from "../system/digest.ts";
 import { stateHome } from "../system/environment.ts";
 import { ifPossible, openUp, removeIfExists, removeTree } from "../system/files.ts";
+import { type Release, tryLock } from "../system/lock.ts";
 import type { Failure } from "../text/failure.ts";
 import type { Host } from "./host.ts";
 import { ownFile, readerOf, resetOwnRepository } from "./own_repository.ts";
@@ -64,8 +65,6 @@ export class Workspace {
   /** Those that are checked out. */
   submodules: string[] = [];
   emptyModules: string[] = [];
-  /** The tracked files that the checks were seen to rewrite even on an untouched tip. */
-  readonly alwaysRewritten: Set<string> = new Set();
   constructor(host: Host, folder: string, tree = join(folder, "checkout", basename(host.project.repository.top))) {
     this.host = host;
     this.folder = folder;
@@ -152,9 +151,9 @@ export class Workspace {
     return git.run(["write-tree"]);
   }
 
-  /** Keeps a tree or a commit that no branch holds from `git gc`, until the next one or the host's end. */
-  pin(object: string): void {
-    this.host.pins.set(basename(this.folder), object);
+  /** Keeps a tree or a commit that no branch holds from `git gc`, until the next one with that suffix or the host's end. */
+  pin(object: string, suffix = ""): void {
+    this.host.pins.set(basename(this.folder) + suffix, object);
   }
 
   /** The commit that the files are really on top of. It is older than `parent` once an agent has switched branches. */
@@ -193,4 +192,17 @@ export function claimCopyIn(folder: string): string {
 export function holdsUnsavedWork(location: Location, folder: string): boolean {
   return existsSync(claimCopyIn(folder)) ||
     claimRecords(location).all().some(({ workspace }) => workspace?.folder === folder);
+}
+
+/** Locks the first of a numbered series of worktrees that no process is using, and that holds no unsaved work. */
+export async function lockWorkspace(
+  host: Host,
+  nameOf: (number: number) => string,
+): Promise<{ workspace: Workspace; release: Release }> {
+  for (let number = 1;; number++) {
+    const folder = join(workspacesFolder(host.project), nameOf(number));
+    const release = await tryLock(workspaceLock(host.project, nameOf(number)));
+    if (release && !holdsUnsavedWork(host.project, folder)) return { workspace: new Workspace(host, folder), release };
+    release?.();
+  }
 }

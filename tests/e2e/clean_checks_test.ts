@@ -52,7 +52,7 @@ scenario("a database that a red attempt filled is gone for the next, and `cache`
     agent: "if [ $OPS_ATTEMPT = 1 ]; then echo bad; else echo better; fi > migration",
   });
   await project.ops("autobuild");
-  assert.deepEqual([project.git("show", "line/main:migration"), scratch.read("runs").trim()], ["better", "3"]);
+  assert.deepEqual([project.git("show", "line/main:migration"), scratch.read("runs").trim()], ["better", "5"]);
 });
 
 scenario("a check that regenerates a tracked file fails the attempt and names it", async (scratch) => {

@@ -178,7 +178,7 @@ scenario(
     assert.ok(project.read("planning/human/m-1.1.md").includes(ref));
 
     scratch.agent(WRITES_A_FILE);
-    await project.ops("resolve m/1.1");
+    await project.ops("resolve m/1.1 --fresh");
     await project.ops("autobuild");
     assert.equal(scratch.calls().at(-1), "m/1.1 1 build");
     assert.equal(project.git("diff", "--name-only", "main", "line/main"), "m-1.1.txt");

@@ -9,7 +9,7 @@ scenario("work that was kept earlier stays in the history of the ref when new wo
   await project.ops("autobuild", { exit: 4 });
   const [ref] = project.keptRefs();
   const earlier = project.git("rev-parse", ref);
-  await project.ops("resolve m-1.1");
+  await project.ops("resolve m-1.1 --fresh");
   scratch.agent("touch second; exit 1");
   await project.ops("autobuild", { exit: 4 });
   assert.equal(project.git("diff", "--name-only", "main", ref), "second");

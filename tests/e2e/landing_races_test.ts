@@ -46,7 +46,7 @@ scenario("a subtask isn't done by the very same change landing for another", asy
   await project.ops("autobuild --jobs 2", { exit: 4 });
   const [[landed], boxes] = [project.landed(), project.boxes("m")];
   assert.equal(boxes, landed === "m/1.1" ? "~ " : " ~");
-  assert.match(project.read(`planning/human/m-1.${boxes.indexOf(" ") + 1}.md`), /the very same change landed/);
+  assert.match(scratch.read("prompt-3"), /the very same change landed/);
 });
 
 scenario("a subtask that is cancelled during its checks doesn't land, and its work is kept", async (scratch) => {

@@ -107,20 +107,22 @@ scenario(
 
 scenario("a commit that the base dropped isn't carried on by the line", async (scratch) => {
   const project = scratch.project({
-    milestones: { m: independent(2) },
-    runner: { verify: ['test -e "$SCRATCH/green"'] },
+    milestones: { m: independent(3) },
   });
   const commitOops =
     () => [project.write("oops", ""), project.git("add", "oops"), project.git("commit", "-qm", "Oops")];
   commitOops();
-  await project.ops("autobuild", { exit: 1 });
+  scratch.agent("exit 1");
+  await project.ops("autobuild --max 1", { exit: 4 });
+  assert.equal(changed(project) + project.git("show", "line/main:oops"), "");
+  scratch.agent(WRITES_A_FILE);
+  await project.ops("resolve m-1.1");
   project.git("reset", "-q", "--keep", "HEAD~1");
-  scratch.write("green", "");
   await project.ops("autobuild --max 1");
   assert.equal(changed(project), "m-1.1.txt");
 
   commitOops();
-  await project.ops("autobuild --max 1 --milestone m", { env: { SCRATCH: scratch.home }, exit: 1 });
+  await project.ops("autobuild --max 1");
   project.git("reset", "-q", "--keep", "HEAD~1");
   const [, rebase] = /no longer has[^]*git (rebase --onto \S+ \S+ \S+)/.exec(
     (await project.ops("autobuild", { exit: 1 })).stderr,

@@ -74,15 +74,19 @@ stored("kept-work", "a blocked subtask waits, then resumes from its work", async
   assertHas(project.plan("m"), "Coste: $0.75");
 });
 
-stored("kept-work", "subtasks that ran out of attempts start afresh, and their refs stay", async (project, scratch) => {
-  const kept = project.git("for-each-ref", "refs/ops/kept");
-  for (const name of ["m-1.2", "m-1.3"]) await project.ops(`resolve ${name}`);
-  await project.ops("autobuild", { exit: 4 });
-  assert.deepEqual([scratch.calls(), project.boxes("m")], [["m/1.2 1 build", "m/1.3 1 build"], " ~~"]);
-  assert.deepEqual(added(project), ["m-1.2.txt", "m-1.3.txt", "out"]);
-  assert.deepEqual([project.git("for-each-ref", "refs/ops/kept"), project.keptRefs().length], [kept, 3]);
-  assert.equal(project.plan("m").match(/Coste: \$0\.50 \+ unknown/g)?.length, 2);
-});
+stored(
+  "kept-work",
+  "subtasks that ran out of attempts resume, or start afresh and keep their refs",
+  async (project, scratch) => {
+    const kept = project.keptRefs();
+    for (const name of ["m-1.2", "m-1.3 --fresh"]) await project.ops(`resolve ${name}`);
+    await project.ops("autobuild", { exit: 4 });
+    assert.deepEqual([scratch.calls(), project.boxes("m")], [["m/1.2 1 build", "m/1.3 1 build"], " ~~"]);
+    assert.deepEqual(added(project), ["dead-end", "m-1.2.txt", "m-1.3.txt", "out"]);
+    assert.deepEqual(project.keptRefs(), [kept[0], kept[2]]);
+    assert.equal(project.plan("m").match(/Coste: \$0\.50 \+ unknown/g)?.length, 2);
+  },
+);
 
 stored("checkpoint", "a pending checkpoint halts the line, shows its evidence and is accepted", async (project) => {
   await project.ops("check");

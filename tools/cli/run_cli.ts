@@ -1,5 +1,6 @@
 import { callerOf } from "../../src/project/caller.ts";
 import { notificationsSent } from "../../src/project/notify_queue.ts";
+import { lateBuiltin } from "../../src/system/late_builtin.ts";
 import { VERSION } from "../../src/system/version.ts";
 import { errorCode, errorMessage, InterruptedError, OpsError, restated, UsageError } from "../../src/text/errors.ts";
 import { nearest } from "../../src/text/nearest.ts";
@@ -73,9 +74,13 @@ let interrupted: AbortSignal | undefined;
 function interruption(): AbortSignal {
   if (interrupted) return interrupted;
   const controller = new AbortController();
+  // Node forgets that `nohup` told it to ignore the closing of a terminal.
+  const isOnTerminal = [STDOUT, STDERR].some(lateBuiltin<typeof import("node:tty")>("node:tty").isatty);
   // Later signals are ignored too: ending now would cut short the saving of work.
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const) {
-    process.on(signal, () => controller.abort(signal === "SIGINT" ? signal : "SIGTERM"));
+    process.on(signal, () => {
+      if (signal !== "SIGHUP" || isOnTerminal) controller.abort(signal === "SIGINT" ? signal : "SIGTERM");
+    });
   }
   return interrupted = controller.signal;
 }

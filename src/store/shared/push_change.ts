@@ -1,6 +1,7 @@
 import { isAncestor } from "../../git/git.ts";
 import { push, type PushResult, REMOTE, remoteFailure } from "../../git/remote.ts";
 import { Draft } from "../../plan/draft.ts";
+import { awakeNow } from "../../system/clock.ts";
 import { sleep } from "../../system/sleep.ts";
 import { OpsError, restated } from "../../text/errors.ts";
 import { saveFiles } from "../save_files.ts";
@@ -38,7 +39,7 @@ export async function pushChange<T>(
   options: ChangeOptions<T> & PushOptions,
 ): Promise<{ result: T; draft: Draft }> {
   const { branch } = store;
-  const deadline = Date.now() + DEADLINE_MS;
+  const deadline = awakeNow() + DEADLINE_MS;
   const signing = signatures(branch.git);
   // The push succeeds only if the last tip seen is still the tip, so the usual change needs no fetch.
   const remembered = branch.isNamed && !options.beforeSaving ? await branch.lastSeen() : undefined;
@@ -94,7 +95,7 @@ export async function pushChange<T>(
     hasLostRace ||= isFresh;
     fruitless = seen.tip === earlier.tip ? fruitless + 1 : 0;
     if (fruitless >= FRUITLESS_TRIES) throw refusal(seen, outcome);
-    if (Date.now() > deadline) {
+    if (awakeNow() > deadline) {
       throw new OpsError(`cannot ${options.summary}: others kept pushing to ${seen.branch} first`, {
         "to go on": "run this again",
       });

@@ -9,6 +9,8 @@ export const PHASES = {
   audit: { tone: "think", word: "auditing" },
   fix: { tone: "busy", word: "formatting" },
   retest: { tone: "good", word: "retesting" },
+  control: { tone: "good", word: "checking without it" },
+  pause: { tone: "idle", word: "paused" },
   wait: { tone: "idle", word: "waiting" },
   queue: { tone: "idle", word: "queued" },
   verify: { tone: "good", word: "checking" },
@@ -29,12 +31,18 @@ function drawTimeline(claims) {
   const start = Math.min(...claims.map(({ start }) => start));
   const length = Math.max(1, ...claims.map(({ end }) => end - start));
   const percent = (time) => `${100 * time / length}%`;
-  const workers = [...new Set(claims.map(({ worker }) => worker))].sort((a, b) => a - b);
-  const rows = workers.map((worker) => {
-    const bars = claims.filter((claim) => claim.worker === worker).map((claim) =>
+  // A queued subtask has given its worker to the next, so a row for each worker would overlap.
+  const lanes = [];
+  for (const claim of claims) {
+    const lane = lanes.find((lane) => lane.at(-1).end <= claim.start);
+    if (lane) lane.push(claim);
+    else lanes.push([claim]);
+  }
+  const rows = lanes.map((lane, index) => {
+    const bars = lane.map((claim) =>
       drawClaim(claim, { left: percent(claim.start - start), width: percent(claim.end - claim.start) })
     );
-    return [element("span.muted", `Worker ${worker}`), element("div.track", bars)];
+    return [element("span.muted", `Job ${index + 1}`), element("div.track", bars)];
   });
   const clock = (part) =>
     new Date(start + part * length).toLocaleTimeString([], {

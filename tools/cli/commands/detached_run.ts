@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { liveRuns, type RunRecord } from "../../../src/journal/runs.ts";
 import { logFolder, readEvents } from "../../../src/logs/run_log.ts";
 import type { Project } from "../../../src/project/project.ts";
+import { awakeNow } from "../../../src/system/clock.ts";
 import { pidOf } from "../../../src/system/process_identity.ts";
 import { sleep } from "../../../src/system/sleep.ts";
 import { startDetached } from "../../../src/system/unattended.ts";
@@ -48,12 +49,12 @@ async function detachRun(project: Project, argv: readonly string[]): Promise<Det
   let run: RunRecord | undefined;
   let isBuilding = false;
   // A run that isn't on record yet, as behind a slow remote, has nothing to report.
-  for (let deadline = Date.now() + LONGEST_MS; exitCode === undefined && (!run || Date.now() < deadline);) {
+  for (let deadline = awakeNow() + LONGEST_MS; exitCode === undefined && (!run || awakeNow() < deadline);) {
     await sleep(POLL_MS);
     run ??= liveRuns(project).find((live) => pidOf(live.process) === pid);
     if (!run || isBuilding) continue;
     isBuilding = readEvents(project, run.id).some(({ type }) => type === "claimed" || type === "watching");
-    if (isBuilding) deadline = Date.now() + AFTER_CLAIM_MS;
+    if (isBuilding) deadline = awakeNow() + AFTER_CLAIM_MS;
   }
   if (exitCode !== undefined || !run) {
     const output = readFileSync(firstLog, "utf8").trimEnd();

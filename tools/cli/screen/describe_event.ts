@@ -13,6 +13,8 @@ const OUTPUT_LINES = 8;
 /** An event as lines for a person, or `undefined` for one that only the live view or the log needs. */
 export function describeEvent(event: RunEvent, colors: Colors, { isLive = false } = {}): string | undefined {
   const { green, red, yellow, dim, cyan } = colors;
+  const withOutput = (heading: string, output: string): string =>
+    [heading, ...excerpt(plainText(output), OUTPUT_LINES).map((line) => dim(`    ${line.slice(0, 200)}`))].join("\n");
   switch (event.type) {
     case "note":
       return dim(`· ${plainText(event.text)}`);
@@ -30,11 +32,32 @@ export function describeEvent(event: RunEvent, colors: Colors, { isLive = false 
     case "claimed":
       return isLive ? undefined : `${cyan("▸")} ${oneLine(event.task)} ${event.title}`;
     case "attempt-failed": {
-      const output = excerpt(plainText(event.output), OUTPUT_LINES);
       const why = oneLine(event.why, 500);
       const heading = `${red("✗")} ${oneLine(event.task)} attempt ${event.attempt} of ${event.attempts} failed: ${why}`;
-      return [heading, ...output.map((line) => dim(`    ${line.slice(0, 200)}`))].join("\n");
+      return withOutput(heading, event.output);
     }
+    case "flake": {
+      const where = oneLine(event.task ?? lineBranch(event.line));
+      return withOutput(
+        `${yellow("≈")} ${where}: a flake. ${oneLine(event.why, 500)}, then passed on the same tree`,
+        event.output,
+      );
+    }
+    case "conflict": {
+      const place = event.keepsPlace ? ", and keeps its place" : "";
+      return `${yellow("↻")} ${oneLine(event.task)} goes back to its agent at no cost in attempts${place}: ${
+        oneLine(event.why, 500)
+      }`;
+    }
+    case "outage":
+      if (event.state === "lasts") return undefined;
+      if (event.state === "over") return dim(`· the checks pass on ${lineBranch(event.line)} again`);
+      return withOutput(
+        `${yellow("…")} ${lineBranch(event.line)} is red with no change, so the line pauses until that passes: ${
+          oneLine(event.why, 500)
+        }`,
+        event.output,
+      );
     case "waiting": {
       const left = formatDuration(Date.parse(event.until) - Date.parse(event.time));
       const until = localMinute(new Date(event.until));

@@ -1,3 +1,4 @@
+import type { QueueEntry } from "../../../src/journal/queues.ts";
 import type { JobStep, RunEvent } from "../../../src/logs/events.ts";
 import { formatDuration, localMinute } from "../../../src/text/format.ts";
 import { oneLine } from "../../../src/text/plain.ts";
@@ -14,6 +15,8 @@ const PHASE_WORDS: Record<JobStep, string> = {
   retest: "checking with the earlier tests",
   queue: "queued to land",
   verify: "checking",
+  control: "checking without its change",
+  pause: "paused",
   land: "landing",
 };
 
@@ -28,13 +31,20 @@ interface InHand {
 /** What the live view shows. It is folded from events and rendered without a terminal. */
 export type LiveState = Map<
   string,
-  { hito: string; built: number; total: number; doing: string; tasks: Map<string, InHand> }
+  {
+    hito: string;
+    built: number;
+    total: number;
+    doing: string;
+    queue: Pick<QueueEntry, "task" | "state">[];
+    tasks: Map<string, InHand>;
+  }
 >;
 
 export function applyEvent(state: LiveState, event: RunEvent): void {
   if (!("line" in event) || !event.line) return;
   if (event.type === "progress") {
-    state.set(event.line, { doing: "", tasks: new Map(), ...state.get(event.line), ...event });
+    state.set(event.line, { doing: "", queue: [], tasks: new Map(), ...state.get(event.line), ...event });
   }
   const line = state.get(event.line);
   if (!line) return;
@@ -42,6 +52,12 @@ export function applyEvent(state: LiveState, event: RunEvent): void {
   if (event.type === "baseline") line.doing = event.state === "started" ? "checking the untouched tip" : "";
   if (event.type === "closing") line.doing = event.state === "started" ? "running its closing checks" : "";
   if (event.type === "watching") line.doing = "watching";
+  if (event.type === "queue") line.queue = event.entries;
+  if (event.type === "outage") {
+    line.doing = event.state === "over"
+      ? ""
+      : `paused; the tip is tried again at ${localMinute(new Date(event.until)).slice(11)}`;
+  }
   if (event.type === "landed") line.built++;
   if (event.type === "claimed") {
     line.doing = "";
@@ -72,9 +88,22 @@ export function renderLive(state: LiveState, now: number, colors: Colors): strin
     "",
     `${colors.bold(name)} · ${oneLine(line.hito)}  ${progressBar(line, colors)} ${line.built}/${line.total}  ` +
     colors.dim(line.doing),
+    ...line.queue.length > 0 ? [`  ${colors.dim("queue")} ${queueText(line.queue, colors)}`] : [],
     ...[...line.tasks.values()].flatMap(({ task, title, since, doing, activity }) => [
-      `  ${spinner} ${colors.bold(task.slice(task.lastIndexOf("/") + 1))} ${title}`,
+      `  ${spinner} ${colors.bold(numberOf(task))} ${title}`,
       `    ${colors.cyan(doing)} ${formatDuration(now - since)}${activity && colors.dim(` · ${activity}`)}`,
     ]),
   ]);
+}
+
+function queueText(entries: readonly Pick<QueueEntry, "task" | "state">[], colors: Colors): string {
+  const { dim, cyan, green, red, yellow } = colors;
+  const paint = { waiting: dim, checking: cyan, green, red, holding: yellow, paused: yellow };
+  return entries.map(({ task, state }) => `${task ? numberOf(task) : "the line"} ${paint[state](state)}`).join(
+    dim(" ← "),
+  );
+}
+
+function numberOf(task: string): string {
+  return oneLine(task.slice(task.lastIndexOf("/") + 1));
 }

@@ -1,0 +1,76 @@
+import { Bell } from "../../src/system/sleep.ts";
+
+const POLL_MS = 500;
+
+/** A number of places, given out in the order that they were asked for. `size` may change. */
+export class Seats {
+  readonly #size: () => number;
+  readonly #taken = new Set<number>();
+  readonly #waiting: symbol[] = [];
+  readonly #freed = new Bell();
+
+  constructor(size: () => number) {
+    this.#size = size;
+  }
+
+  get size(): number {
+    return this.#size();
+  }
+
+  /** Gives the lowest number that is free. */
+  async take({ isUrgent, signal }: { isUrgent?: boolean; signal?: AbortSignal }): Promise<number> {
+    const ticket = Symbol();
+    this.#waiting[isUrgent ? "unshift" : "push"](ticket);
+    try {
+      while (this.#waiting[0] !== ticket || this.#taken.size >= this.size) {
+        await this.#freed.wait(POLL_MS, signal);
+        signal?.throwIfAborted();
+      }
+      let number = 1;
+      while (this.#taken.has(number)) number++;
+      this.#taken.add(number);
+      return number;
+    } finally {
+      this.#waiting.splice(this.#waiting.indexOf(ticket), 1);
+      this.#freed.ring();
+    }
+  }
+
+  free(number: number): void {
+    this.#taken.delete(number);
+    this.#freed.ring();
+  }
+}
+
+/** The right to have an agent at work: one of its line's `jobs`, and one of the run's. */
+export class Worker {
+  readonly #pools: readonly [line: Seats, run: Seats];
+  readonly #held = new Map<Seats, number>();
+
+  constructor(line: Seats, run: Seats) {
+    this.#pools = [line, run];
+  }
+
+  get number(): number {
+    return this.#held.get(this.#pools[1]) ?? 0;
+  }
+
+  async take(options: { isUrgent?: boolean; signal?: AbortSignal } = {}): Promise<void> {
+    for (const pool of this.#pools) if (!this.#held.has(pool)) this.#held.set(pool, await pool.take(options));
+  }
+
+  /** Lets another subtask start while this one waits for the queue. With one job, none does. */
+  lend(): void {
+    if (this.#pools[0].size > 1) this.free();
+  }
+
+  /** Work in hand goes before new work. */
+  takeBack(signal?: AbortSignal): Promise<void> {
+    return this.take({ isUrgent: true, signal });
+  }
+
+  free(): void {
+    for (const [pool, number] of this.#held) pool.free(number);
+    this.#held.clear();
+  }
+}
