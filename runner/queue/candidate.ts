@@ -4,13 +4,12 @@ import { fullId, type Subtask } from "../../src/plan/milestone.ts";
 import { oneLine } from "../../src/text/plain.ts";
 import type { GuardedChange, Submission } from "./land.ts";
 import type { Line } from "./line.ts";
+import type { Ground } from "./place.ts";
 
 const SUBJECT_LIMIT = 200;
 
-/** A change on top of `on`, which is the line's `tip` or a candidate above that. With no change, `commit` is `on` itself. */
-export interface Candidate {
-  tip: string;
-  on: string;
+/** A change on top of some ground. With no change, `commit` is that ground itself. */
+export interface Candidate extends Ground {
   tree: string;
   conflicts: string[];
   commit: string;
@@ -18,7 +17,7 @@ export interface Candidate {
 
 type Owned = Pick<Submission, "subtask" | "claim" | "change">;
 
-export async function candidateOn(line: Line, work: Owned, ground: Pick<Candidate, "tip" | "on">): Promise<Candidate> {
+export async function candidateOn(line: Line, work: Owned, ground: Ground): Promise<Candidate> {
   const [{ change }, { tip, on }] = [work, ground];
   if (change.files.length === 0) return { ...ground, tree: on, conflicts: [], commit: on };
   const own = await commitOn(line, work, change);

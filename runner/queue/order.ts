@@ -14,7 +14,8 @@ export const EMPTY_QUEUE: Queue = { entries: [] };
 export type QueueEvent =
   /** Joins at the back, or keeps its place and gives up its candidate. */
   | { type: "entered"; entry: Omit<QueueEntry, "stack" | "state">; state: "waiting" | "holding" | "paused" }
-  | { type: "stacked"; token: string; on: string; commit: string }
+  /** `isFromLine` says that its owner was first, and read `on` from the line itself. */
+  | { type: "stacked"; token: string; on: string; commit: string; isFromLine: boolean }
   | { type: "checked"; token: string; commit: string; state: "green" | "red" }
   /** `limit` is the widest that the window may be. */
   | { type: "landed" | "failed"; token: string; limit: number }
@@ -33,7 +34,7 @@ export function reduce(queue: Queue, event: QueueEvent): Queue {
       const { on, commit } = event;
       if (own?.state !== "waiting") return queue;
       const entries = replacing({ ...own, state: "checking", stack: { on, commit } });
-      return restacked({ ...queue, tip: isFirst ? on : queue.tip, entries });
+      return restacked({ ...queue, tip: isFirst && event.isFromLine ? on : queue.tip, entries });
     }
     case "checked":
       if (own?.stack?.commit !== event.commit) return queue;
@@ -78,5 +79,6 @@ function restacked(queue: Queue): Queue {
     ground = groundBehind(ground, next);
     return next;
   });
-  return { ...queue, tip: entries[0]?.stack && queue.tip, entries };
+  const mayMove = ["holding", "paused", undefined].includes(entries[0]?.state);
+  return { ...queue, tip: mayMove ? undefined : queue.tip, entries };
 }

@@ -4,6 +4,14 @@ import { randomToken } from "../../src/system/token.ts";
 import type { Line } from "./line.ts";
 import { groundOf } from "./order.ts";
 
+/** What a candidate is built on: the line's `tip`, or a candidate above that. */
+export interface Ground {
+  on: string;
+  tip: string;
+  /** It comes from the line itself, and not from the queue. */
+  isFromLine?: boolean;
+}
+
 /** One entry of a line's queue, as its owner moves it. */
 export class Place {
   readonly #line: Line;
@@ -15,8 +23,8 @@ export class Place {
     this.#entry = { token, task, run: line.run, process: thisProcess() };
   }
 
-  /** Joins the queue, or stays in it, and waits for something to build a candidate on. `tip` is the line under that. */
-  async ground(signal: AbortSignal): Promise<{ on: string; tip: string }> {
+  /** Joins the queue, or stays in it, and waits for something to build a candidate on.  */
+  async ground(signal: AbortSignal): Promise<Ground> {
     const { on, tip } = await this.#enterAndWait(
       "waiting",
       (queue) => groundOf(queue, this.#entry.token, this.#line.checkJobs),
@@ -24,7 +32,7 @@ export class Place {
     );
     if (on && tip) return { on, tip };
     const own = await this.#line.branch.existingTip();
-    return { on: own, tip: own };
+    return { on: own, tip: own, isFromLine: true };
   }
 
   /**
@@ -32,14 +40,14 @@ export class Place {
    * aborts `check`, as soon as the candidate is no longer what would land.
    */
   async speculate<Verdict extends { kind: string }>(
-    { on, commit }: { on: string; commit: string },
+    { on, commit, isFromLine = false }: Ground & { commit: string },
     check: (signal: AbortSignal, onRed: () => Promise<void>) => Promise<Verdict>,
     signal: AbortSignal,
   ): Promise<Verdict | undefined> {
     const [{ queue }, { token }] = [this.#line, this.#entry];
     const stands = (now: Queue): boolean => this.#in(now)?.stack?.commit === commit;
     const report = (state: "green" | "red") => queue.dispatch({ type: "checked", token, commit, state });
-    await queue.dispatch({ type: "stacked", token, on, commit });
+    await queue.dispatch({ type: "stacked", token, on, commit, isFromLine });
 
     const ender = new AbortController();
     const end = (): void => ender.abort();

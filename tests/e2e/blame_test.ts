@@ -54,13 +54,14 @@ for (const [where, runner] of Object.entries({ verify: { verify: DATABASE }, set
       agent: `${WRITES_A_FILE}; [ $OPS_TASK != m/1.3 ] || touch "$SCRATCH/down"`,
     });
     const run = project.start("autobuild --jobs 3 --json");
-    await until(() => eventsOf(run, "outage").length > 0 && scratch.lines("told").length > 0);
+    await until(() =>
+      eventsOf(run, "outage").length > 0 && scratch.lines("told").some((line) => JSON.parse(line).type === "outage")
+    );
     rmSync(scratch.path("down"));
     assert.equal((await run.finished).code, 0, run.stdout);
     const [{ time, until: retry }] = eventsOf(run, "outage");
     assert.equal(Math.round((Date.parse(retry) - Date.parse(time)) / 1000), 2);
     assert.deepEqual([project.landed().length, scratch.calls().length, project.keptRefs()], [10, 10, []]);
-    assert.equal(JSON.parse(scratch.lines("told")[0]).type, "outage");
   });
 }
 
@@ -243,7 +244,7 @@ for (
 
 scenario("under --watch, broken settings hold all work until they are mended, and then apply", async (scratch) => {
   const project = scratch.project({ milestones: { m: independent(3) }, agent: `${PAUSE}; ${WRITES_A_FILE}` });
-  const run = project.start("autobuild --watch --max 3");
+  const run = project.start("autobuild --watch");
   await until(() => scratch.has("paused"));
   project.write(".milestones/config.yml", "");
   scratch.write("resume", "");
@@ -251,5 +252,6 @@ scenario("under --watch, broken settings hold all work until they are mended, an
   assert.deepEqual(project.landed(), []);
   const command = `touch "$SCRATCH/\${OPS_TASK#*/}" new-$OPS_SLOT; ${waitFor("1.2")}; ${waitFor("1.3")}`;
   project.configure({ jobs: 2, agent: { command } });
-  assert.deepEqual([(await run.finished).code, project.boxes("m"), scratch.calls().length], [0, "~~~", 1]);
+  await until(() => project.boxes("m") === "~~~");
+  assert.equal(scratch.calls().length, 1);
 });

@@ -63,10 +63,13 @@ scenario("a check on top of a candidate that won't land is ended at once", async
 scenario(
   "processes stack their candidates on each other's, and go on when the one ahead is killed",
   async (scratch) => {
-    const project = stacked(scratch);
+    const project = stacked(
+      scratch,
+      `until [ "$(grep -c . "$SCRATCH/calls")" -ge 3 ]; do sleep 0.02; done; ${IN_ORDER}`,
+    );
     const first = project.start("autobuild --max 1");
-    await until(() => checked(scratch).length === 1);
-    const second = project.start("autobuild --jobs 2");
+    await until(() => scratch.calls().length === 1);
+    const second = project.start("autobuild --jobs 2 --max 2");
     await until(() => checked(scratch).length === 3);
     assert.deepEqual(checked(scratch), STACK);
     first.kill("SIGKILL");

@@ -33,11 +33,11 @@ function play({ changes, limit, picks }) {
       while (!groundOf(queue, token, limit)) yield;
       const ahead = queue.entries.slice(0, queue.entries.indexOf(entry()));
       assert.ok(ahead.filter(({ state }) => state === "checking").length < windowOf(queue, limit));
-      const on = groundOf(queue, token, limit).on ?? line;
+      const { on = line, tip } = groundOf(queue, token, limit);
       const commit = `${on} ${token}#${++serial}`;
       const stands = () => entry().stack?.commit === commit;
       yield;
-      dispatch({ type: "stacked", token, on, commit });
+      dispatch({ type: "stacked", token, on, commit, isFromLine: !tip });
       yield;
       if (kind === "dies") return history.push([token, "left"]), dispatch({ type: "left", token });
       if (isFlaky) dispatch({ type: "checked", token, commit, state: "red" });
