@@ -6,7 +6,7 @@ import { details } from "../../src/plan/details.ts";
 import type { Subtask } from "../../src/plan/milestone.ts";
 import { allowAnnotation } from "../../src/plan/subtask_body.ts";
 import type { LineSettings } from "../../src/settings/line_settings.ts";
-import { isWithin, realPath } from "../../src/system/files.ts";
+import { isWithin, resolvedPath } from "../../src/system/files.ts";
 import { type Failure, failure } from "../../src/text/failure.ts";
 import { shortList } from "../../src/text/plain.ts";
 import { patternFor } from "../../src/workspace/match_paths.ts";
@@ -113,7 +113,7 @@ async function leadsIntoWorktrees({ host, tree }: Workspace, path: string, blob:
   const worktrees = workspacesFolder(host.project);
   if (isAbsolute(target)) {
     // In the sandbox, a worktree has the checkout's path.
-    return [worktrees, realPath(worktrees) ?? worktrees, host.project.repository.top].some((folder) =>
+    return [worktrees, resolvedPath(worktrees), host.project.repository.top].some((folder) =>
       isWithin(normalize(target), folder)
     );
   }

@@ -4,7 +4,7 @@ import { textOfBlob } from "../../src/git/object_reader.ts";
 import { type FileChange, SUBMODULE } from "../../src/git/read_changes.ts";
 import { projectPrefix } from "../../src/git/repository.ts";
 import type { LineSettings } from "../../src/settings/line_settings.ts";
-import { isWithin, realPath } from "../../src/system/files.ts";
+import { isWithin, realPath, resolvedPath } from "../../src/system/files.ts";
 import { matchPaths } from "../../src/workspace/match_paths.ts";
 import {
   decidesChecks,
@@ -46,7 +46,7 @@ export async function sortChanges(
     Promise.all(HOOK_FILES.map(readOld)),
   ]);
   // A check may reach its script through a link.
-  const cwd = realPath(workspace.cwd) ?? workspace.cwd;
+  const cwd = resolvedPath(workspace.cwd);
   const executed = new Set(
     [...scripts.files].flatMap((file) => [file, relative(cwd, realPath(join(cwd, file)) ?? cwd)]),
   );

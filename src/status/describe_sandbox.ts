@@ -4,10 +4,11 @@ import { detachedEnvironment, homeFolder } from "../system/environment.ts";
 import { isWithin } from "../system/files.ts";
 import { formatDetails } from "../text/errors.ts";
 import { shortList } from "../text/plain.ts";
-import { privatePlaces, toolchains } from "../workspace/sandbox/home.ts";
+import { privatePlaces } from "../workspace/sandbox/home.ts";
 import { isMac, requireSandbox } from "../workspace/sandbox/programs.ts";
 import { DOCKER_WARNING } from "../workspace/sandbox/refusals.ts";
 import { readToolSettings, withoutLogins } from "../workspace/sandbox/tool_settings.ts";
+import { toolchains } from "../workspace/sandbox/toolchains.ts";
 import { withhold } from "../workspace/sandbox/variables.ts";
 
 /** What a build can see of the person's. */

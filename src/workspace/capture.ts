@@ -11,6 +11,7 @@ import {
   realPath,
   removeIfExists,
   removeTree,
+  resolvedPath,
   writeByRename,
 } from "../system/files.ts";
 import { namedSubmodules } from "./submodules.ts";
@@ -120,7 +121,7 @@ async function followOwnIndex(workspace: Workspace): Promise<void> {
 export function isFileIn({ tree }: Workspace, path: string): boolean {
   const stats = ifPossible(() => lstatSync(join(tree, path)));
   return Boolean(stats?.isFile() || stats?.isSymbolicLink()) &&
-    realPath(join(tree, dirname(path))) === join(realPath(tree) ?? tree, dirname(path));
+    realPath(join(tree, dirname(path))) === join(resolvedPath(tree), dirname(path));
 }
 
 function isOutput(path: string): boolean {

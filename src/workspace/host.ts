@@ -6,7 +6,7 @@ import type { Repository } from "../git/repository.ts";
 import type { Project } from "../project/project.ts";
 import type { Environment } from "../system/child.ts";
 import { detachedEnvironment } from "../system/environment.ts";
-import { isWithin, realPath } from "../system/files.ts";
+import { isWithin, resolvedPath } from "../system/files.ts";
 import { openShellPool, type ShellPool } from "../system/shell_pool.ts";
 import { isOlder } from "../system/version.ts";
 import { OpsError } from "../text/errors.ts";
@@ -131,7 +131,7 @@ function buildEnvironment(checkouts: readonly string[]): Environment {
   const env = Object.fromEntries(
     Object.entries(inherited).filter(([name]) => !ABOUT_THE_CHECKOUT.test(name) && !OF_A_CONVERSATION.test(name)),
   );
-  const spellings = (path: string): string[] => [resolve(path), realPath(path) ?? resolve(path)];
+  const spellings = (path: string): string[] => [resolve(path), resolvedPath(resolve(path))];
   const venv = inherited.VIRTUAL_ENV ? [join(inherited.VIRTUAL_ENV, "bin")] : [];
   const barred = [...checkouts, ...venv].flatMap(spellings);
   const isBarred = (entry: string): boolean =>

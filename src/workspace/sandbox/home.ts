@@ -5,8 +5,6 @@ import { ifPossible, isWithin, listIfExists, realPath, resolvedPath } from "../.
 import { type Access, grant, isEmptied, outermostFirst, ruleFor, type WorktreeLayout } from "./access.ts";
 import { isMac } from "./programs.ts";
 
-export { toolchains } from "./toolchains.ts";
-
 /** Every home folder, and the folders where services keep their sockets. A build's own home starts empty. */
 export function privatePlaces(): Access[] {
   const home = resolvedPath(homeFolder());
