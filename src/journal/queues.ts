@@ -1,6 +1,14 @@
 import * as z from "zod/mini";
 import { type Records, records, type StateHome } from "./records.ts";
 
+const STATES = ["waiting", "checking", "green", "red", "holding", "paused"] as const;
+
+/** What is shown of an entry. */
+export interface Queued {
+  task?: string;
+  state: (typeof STATES)[number];
+}
+
 const entrySchema = () =>
   z.object({
     token: z.string(),
@@ -8,7 +16,7 @@ const entrySchema = () =>
     task: z.optional(z.string()),
     run: z.string(),
     process: z.string(),
-    state: z.enum(["waiting", "checking", "green", "red", "holding", "paused"]),
+    state: z.enum(STATES),
     /** Its candidate, and the commit that this is on top of. */
     stack: z.optional(z.object({ on: z.string(), commit: z.string() })),
   });

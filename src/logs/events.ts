@@ -1,5 +1,5 @@
 import type { AgentPhase, AgentStatus, Tokens } from "../agents/agent.ts";
-import type { QueueEntry } from "../journal/queues.ts";
+import type { Queued } from "../journal/queues.ts";
 import type { LineReport, TaskSummary } from "../line/line_report.ts";
 import type { ErrorDetails } from "../text/errors.ts";
 import type { Cost } from "../text/format.ts";
@@ -62,7 +62,7 @@ export type EventBody =
   /** A milestone's own checks run again as it closes. `fix` is the subtask that a red one became. */
   | { type: "closing"; line: string; hito: string; state: "started" | "green" | "red"; why?: string; fix?: string }
   /** What waits to land, in order, whichever process it belongs to. It is empty when there are fewer than two. */
-  | { type: "queue"; line: string; entries: Pick<QueueEntry, "task" | "state">[] }
+  | { type: "queue"; line: string; entries: Queued[] }
   /** A check failed, and then passed on the same tree. */
   | { type: "flake"; line: string; task?: string; why: string; output: string }
   /** The untouched tip has turned red, and is tried again at `until`. */

@@ -1,4 +1,4 @@
-import type { QueueEntry } from "../../../src/journal/queues.ts";
+import type { Queued } from "../../../src/journal/queues.ts";
 import type { JobStep, RunEvent } from "../../../src/logs/events.ts";
 import { formatDuration, localMinute } from "../../../src/text/format.ts";
 import { oneLine } from "../../../src/text/plain.ts";
@@ -36,7 +36,7 @@ export type LiveState = Map<
     built: number;
     total: number;
     doing: string;
-    queue: Pick<QueueEntry, "task" | "state">[];
+    queue: Queued[];
     tasks: Map<string, InHand>;
   }
 >;
@@ -96,7 +96,7 @@ export function renderLive(state: LiveState, now: number, colors: Colors): strin
   ]);
 }
 
-function queueText(entries: readonly Pick<QueueEntry, "task" | "state">[], colors: Colors): string {
+function queueText(entries: readonly Queued[], colors: Colors): string {
   const { dim, cyan, green, red, yellow } = colors;
   const paint = { waiting: dim, checking: cyan, green, red, holding: yellow, paused: yellow };
   return entries.map(({ task, state }) => `${task ? numberOf(task) : "the line"} ${paint[state](state)}`).join(
