@@ -1,6 +1,8 @@
 import { Bell } from "../../src/system/sleep.ts";
 
 const POLL_MS = 500;
+/** A shorter wait isn't worth another worktree. */
+const LEND_AFTER_MS = 100;
 
 /** A number of places, given out in the order that they were asked for. `size` may change. */
 export class Seats {
@@ -46,6 +48,7 @@ export class Seats {
 export class Worker {
   readonly #pools: readonly [line: Seats, run: Seats];
   readonly #held = new Map<Seats, number>();
+  #lending: NodeJS.Timeout | undefined;
 
   constructor(line: Seats, run: Seats) {
     this.#pools = [line, run];
@@ -56,12 +59,14 @@ export class Worker {
   }
 
   async take(options: { isUrgent?: boolean; signal?: AbortSignal } = {}): Promise<void> {
+    clearTimeout(this.#lending);
     for (const pool of this.#pools) if (!this.#held.has(pool)) this.#held.set(pool, await pool.take(options));
   }
 
   /** Lets another subtask start while this one waits for the queue. With one job, none does. */
   lend(): void {
-    if (this.#pools[0].size > 1) this.free();
+    clearTimeout(this.#lending);
+    if (this.#pools[0].size > 1) this.#lending = setTimeout(() => this.free(), LEND_AFTER_MS);
   }
 
   /** Work in hand goes before new work. */
@@ -70,6 +75,7 @@ export class Worker {
   }
 
   free(): void {
+    clearTimeout(this.#lending);
     for (const [pool, number] of this.#held) pool.free(number);
     this.#held.clear();
   }

@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import { type Queue, queueRecords } from "../../src/journal/queues.ts";
+import { loadQueue, type Queue, storeQueue } from "../../src/journal/queues.ts";
 import type { StateHome } from "../../src/journal/records.ts";
 import { runRecords } from "../../src/journal/runs.ts";
 import { endLeftovers } from "../../src/system/descendants.ts";
 import { withLock } from "../../src/system/lock.ts";
 import { isAlive, thisProcess } from "../../src/system/process_identity.ts";
 import { Bell } from "../../src/system/sleep.ts";
-import { EMPTY_QUEUE, type QueueEvent, reduce } from "./order.ts";
+import { type QueueEvent, reduce } from "./order.ts";
 
 /** How often it looks for what another process did, and how often when all that is queued is this one's. */
 const [POLL_MS, QUIET_POLL_MS] = [25, 500];
@@ -25,17 +25,16 @@ export class LandingQueue {
     this.#onSeen = onSeen;
   }
 
-  /** A queue that is lost costs only its order: the line moves by compare-and-swap. */
   read(): Queue {
-    const queue = queueRecords(this.#home).read(this.#line) ?? EMPTY_QUEUE;
+    const queue = loadQueue(this.#home, this.#line);
     this.#onSeen(queue);
     return queue;
   }
 
   dispatch(event: QueueEvent): Promise<void> {
     return withLock(join(this.#home.stateFolder, "locks", `queue-${this.#line}`), () => {
-      const queue = reduce(queueRecords(this.#home).read(this.#line) ?? EMPTY_QUEUE, event);
-      queueRecords(this.#home).write(this.#line, queue);
+      const queue = reduce(loadQueue(this.#home, this.#line), event);
+      storeQueue(this.#home, this.#line, queue);
       this.#onSeen(queue);
       changed.ring();
     });

@@ -9,8 +9,6 @@ import type { Queue, QueueEntry } from "../../src/journal/queues.ts";
 //   holding    keeps the line to itself once it is first: to resolve a conflict, to merge the base, to close
 //   paused     the same, until the checks pass on the untouched tip again
 
-export const EMPTY_QUEUE: Queue = { entries: [] };
-
 export type QueueEvent =
   /** Joins at the back, or keeps its place and gives up its candidate. */
   | { type: "entered"; entry: Omit<QueueEntry, "stack" | "state">; state: "waiting" | "holding" | "paused" }

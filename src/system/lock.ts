@@ -1,4 +1,4 @@
-import { readdirSync, utimesSync, writeFileSync } from "node:fs";
+import { readdirSync, renameSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { endLeftovers } from "./descendants.ts";
 import { ifExists, inFolder, removeIfExists } from "./files.ts";
@@ -67,9 +67,10 @@ function takeTicket(folder: string, room = 1): { ticket: Ticket; release: Releas
   const number = Math.max(...listTickets(folder).map((ticket) => ticket.number)) + 1;
   const name = `${number}.${owner}`;
   try {
-    writeFileSync(join(folder, name), "");
-  } finally {
+    renameSync(choosing, join(folder, name));
+  } catch (error) {
     removeIfExists(choosing);
+    throw error;
   }
   const stopHeartbeat = startHeartbeat(join(folder, name));
   const release = (): void => {

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { EMPTY_QUEUE, groundOf, reduce, windowOf } from "../../runner/queue/order.ts";
+import { groundOf, reduce, windowOf } from "../../runner/queue/order.ts";
 import { SEEDED } from "../support/arbitraries.ts";
 
+const EMPTY_QUEUE = { entries: [] };
 const entered = (token, state = "waiting") => ({ type: "entered", entry: { token, run: "r", process: "p" }, state });
 
 /**
