@@ -5,7 +5,7 @@ cat > /dev/null
 name=$(echo "$OPS_TASK" | tr / -)
 echo x >> "$SCRATCH/calls-$name"
 call=$(wc -l < "$SCRATCH/calls-$name" | tr -d ' ')
-dice=$(($(echo "$CHAOS_SEED $name $call" | cksum | cut -d ' ' -f 1) % 16))
+dice=$(($(echo "$CHAOS_SEED $name $call" | cksum | cut -d ' ' -f 1) % 17))
 
 earlier=$(cat "$SCRATCH/follows-${OPS_TASK%/*}")
 [ -z "$earlier" ] || [ -e "$SCRATCH/approved-$earlier" ] || echo "$OPS_TASK began before $earlier was approved" >> "$SCRATCH/violations"
@@ -31,5 +31,6 @@ case $dice in
   11) sleep 0.2 ;;
   12) touch "broken-$name" skip ;;
   13) touch "broken-$name" .checkrc ;;
+  14) touch "$CHAOS_OUTAGE-$OPS_LINE" ;;
 esac
 exit 0

@@ -18,7 +18,7 @@ export function personsState(clone) {
   ];
 }
 
-export async function assertPromisesKept(scratch, { clones, plan, before, isTeam }) {
+export async function assertPromisesKept(scratch, { clones, plan, before, isTeam, events }) {
   const [first] = clones;
   const truth = isTeam ? scratch.folderAt("remote.git") : first;
   const read = (path) => isTeam ? truth.git("show", `planning:${path}`) : first.read(path);
@@ -31,6 +31,7 @@ export async function assertPromisesKept(scratch, { clones, plan, before, isTeam
       .split("\n").map((row) => row.split(" "));
     assert.equal(commits.length, tasks.length, "the line holds nothing else");
     for (const [commit, task] of commits) {
+      assert.ok(scratch.lines("green").includes(commit), `${task} was checked as exactly the commit that landed`);
       fresh.git("checkout", "-qf", commit);
       fresh.git("clean", "-qfdx");
       const checked = await fresh.spawn(["sh", "-c", `${SETUP} && ${CHECK}`]).finished;
@@ -53,6 +54,13 @@ export async function assertPromisesKept(scratch, { clones, plan, before, isTeam
     }
   }
   assert.deepEqual(scratch.lines("violations"), [], "no checkpoint was skipped");
+
+  for (const { task, why, output } of events.filter(({ type }) => type === "attempt-failed")) {
+    assert.doesNotMatch(`${why}\n${output}`, /no fault|meanwhile/, `${task} paid for a flake, an outage or a conflict`);
+    for (const broken of output.match(/^broken-.*/gm) ?? []) {
+      assert.equal(broken, `broken-${task.replace("/", "-")}`, `${task} paid for another's change`);
+    }
+  }
 
   const history = new Set(
     [truth, ...clones].flatMap((clone) => clone.git("log", "--all", "-p", "-m", "--format=", "--", "work").split("\n")),

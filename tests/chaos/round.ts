@@ -1,11 +1,12 @@
 // One round of chaos: a random plan, runners that are killed at random, and a last clean run.
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { signalProcess } from "../../src/system/descendants.ts";
-import { milestone, readProc } from "../support/scratch.ts";
+import { eventsOf, milestone, readProc } from "../support/scratch.ts";
+import { withShortBackoffs } from "../support/races.ts";
 import { team } from "../support/team.ts";
 import { assertPromisesKept, CHECK, personsState, SETUP } from "./promises.ts";
 
-const AGENT = readFileSync(new URL("agent.sh", import.meta.url), "utf8");
+const [AGENT, WEATHER] = ["agent.sh", "weather.sh"].map((name) => readFileSync(new URL(name, import.meta.url), "utf8"));
 const KILLS_A_ROUND = 25;
 const FLAKY = `#!/bin/sh
 # A remote that is down, or does its work and loses the answer.
@@ -16,7 +17,7 @@ git "$@" && [ $dice != 1 ]
 
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-/** Gives how many runners were killed, and how many of them in the middle of a git command. */
+/** Gives how many runners were killed, how many of them in the middle of a git command, and what they lived through. */
 export async function playRound(scratch, { seed, random, isTeam }) {
   const between = (low, high) => low + Math.floor(random() * (high - low + 1));
   const plan = randomPlan(scratch, between);
@@ -32,7 +33,8 @@ export async function playRound(scratch, { seed, random, isTeam }) {
     milestones: plan.files,
     runner: {
       setup: SETUP,
-      verify: CHECK,
+      verify: ['sh "$SCRATCH/weather.sh"', CHECK, 'git rev-parse HEAD >> "$SCRATCH/green"'],
+      checkJobs: between(1, 4),
       verifyMilestone: "test -d work",
       attempts: 200,
       idleMinutes: 0.02,
@@ -43,6 +45,7 @@ export async function playRound(scratch, { seed, random, isTeam }) {
     ? (await team(scratch, { ...options, size: between(2, 3) })).clones
     : [scratch.project(options)];
   scratch.write("agent.sh", AGENT);
+  scratch.write("weather.sh", WEATHER);
   scratch.write("flaky.sh", FLAKY);
   scratch.write("flaky", "");
   for (const clone of clones) {
@@ -57,11 +60,15 @@ export async function playRound(scratch, { seed, random, isTeam }) {
   const isFinished = async () => await approvePending(scratch, clones[0], plan) === plan.slugs.length;
 
   const tally = { kills: 0, inGit: 0 };
+  const events = [];
   let isOver = false;
   await Promise.all(Array.from({ length: isTeam ? clones.length : between(1, 3) }, async (_, index) => {
     for (let starts = 0; !isOver && tally.kills < KILLS_A_ROUND && starts < 4 * KILLS_A_ROUND; starts++) {
-      const runner = clones[index % clones.length].start(`autobuild --all --jobs ${between(1, 8)}`);
-      const killed = await killAtRandom(runner, { delay: between(30, isTeam ? 1200 : 450), aimsAtGit: random() < 0.5 });
+      const runner = startRunner(clones[index % clones.length], between(1, 8), events);
+      const killed = await killAtRandom(runner, {
+        delay: between(30, isTeam || random() < 0.25 ? 1200 : 450),
+        aimsAtGit: random() < 0.5,
+      });
       const { code, output } = await runner.finished;
       const isExpected = [0, 3, 4, "SIGKILL"].includes(code) || (isTeam && /cannot (reach|push|fetch)/.test(output));
       if (!isExpected || output.includes("bug in ops")) throw new Error(`a runner exited ${code}:\n${output}`);
@@ -74,13 +81,41 @@ export async function playRound(scratch, { seed, random, isTeam }) {
   await clones[0].spawn(["rm", scratch.path("flaky")]).finished;
   for (let runs = 0; runs === 0 || !await isFinished(); runs++) {
     const outputs = [];
-    for (const clone of clones) outputs.push((await clone.ops("autobuild --all --jobs 4", { exit: "any" })).output);
+    for (const clone of clones) outputs.push((await startRunner(clone, 4, events).finished).output);
     if (runs > 2 * plan.slugs.length + 2) {
       throw new Error(`the clean runs don't finish the plan:\n${outputs.join("\n")}`);
     }
   }
-  await assertPromisesKept(scratch, { clones, plan, before, isTeam });
-  return tally;
+  await assertPromisesKept(scratch, { clones, plan, before, isTeam, events });
+  const count = (isOne) => events.filter(isOne).length;
+  return {
+    ...tally,
+    stacks: count(({ entries = [] }) => entries.filter(({ state }) => state === "checking").length > 1),
+    flakes: count(({ type }) => type === "flake"),
+    outages: count(({ type, state }) => type === "outage" && state === "started"),
+    conflicts: count(({ type }) => type === "conflict"),
+  };
+}
+
+let started = 0;
+
+/** An outage that its agents start hits this runner alone, and lasts until it has paused that line. */
+function startRunner(clone, jobs, events) {
+  const outage = clone.scratch.path(`outage-${++started}`);
+  const env = { CHAOS_OUTAGE: outage, ...withShortBackoffs(clone.scratch, 20) };
+  const runner = clone.start(`autobuild --all --jobs ${jobs} --json`, { env });
+  let read = 0;
+  function look() {
+    const fresh = eventsOf(runner).slice(read);
+    read += fresh.length;
+    events.push(...fresh);
+    for (const { line } of fresh.filter(({ type, state }) => type === "outage" && state !== "over")) {
+      rmSync(`${outage}-${line}`, { force: true });
+    }
+  }
+  const timer = setInterval(look, 50);
+  runner.finished = runner.finished.finally(() => (clearInterval(timer), look()));
+  return runner;
 }
 
 function randomPlan(scratch, between) {

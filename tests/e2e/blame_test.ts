@@ -1,22 +1,14 @@
 // Only the agent's own faults cost an attempt.
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
-import { meanwhile, PAUSE, PAUSE_ON_CANDIDATE, preloading } from "../support/races.ts";
-import { independent, scenario, until, waitFor, WRITES_A_FILE } from "../support/scratch.ts";
+import { meanwhile, PAUSE, PAUSE_ON_CANDIDATE, withShortBackoffs } from "../support/races.ts";
+import { eventsOf, independent, scenario, until, waitFor, WRITES_A_FILE } from "../support/scratch.ts";
 import { terminalScenario } from "../support/terminal.ts";
 
 const ONE = { m: ["1.1 One"] };
 const DATABASE = 'test ! -e "$SCRATCH/down"';
-const eventsOf = ({ stdout }, type) =>
-  stdout.split("\n").slice(0, -1).map((line) => JSON.parse(line)).filter((event) => event.type === type);
 /** A check that fails the first time that it meets a tree. */
 const flaky = (name) => `! mkdir "$SCRATCH/${name}-$(git rev-parse HEAD^{tree})"`;
-/** An environment in which each backoff passes a thousand times sooner. */
-const hurried = (scratch) =>
-  preloading(
-    scratch,
-    "const real = setTimeout; setTimeout = (f, ms, ...a) => real(f, ms >= 2000 && ms <= 120000 && !(ms % 1000) ? ms / 1000 : ms, ...a);",
-  );
 
 scenario("a check that fails once costs nothing, and the review counts its flakes", async (scratch) => {
   const project = scratch.project({
@@ -71,7 +63,7 @@ scenario("after an hour's outage a run exits 1 with the work kept; one that watc
     runner: { verify: DATABASE },
     agent: `${WRITES_A_FILE}; [ $OPS_TASK != m/1.1 ] || touch "$SCRATCH/down"`,
   });
-  const ended = await project.ops("autobuild --json", { env: hurried(scratch), exit: 1 });
+  const ended = await project.ops("autobuild --json", { env: withShortBackoffs(scratch), exit: 1 });
   const waits = eventsOf(ended, "outage").map(({ time, until }) =>
     Math.round((Date.parse(until) - Date.parse(time)) / 1000)
   );
@@ -84,7 +76,7 @@ scenario("after an hour's outage a run exits 1 with the work kept; one that watc
   ]);
 
   rmSync(scratch.path("down"));
-  const run = project.start("autobuild --watch --json", { env: hurried(scratch) });
+  const run = project.start("autobuild --watch --json", { env: withShortBackoffs(scratch) });
   await until(() => eventsOf(run, "outage").length > waits.length + 2);
   rmSync(scratch.path("down"));
   await until(() => project.boxes("m") === "~~");
@@ -96,7 +88,7 @@ scenario("a paused line keeps its work at once, and goes on when the base mends 
     runner: { verify: `test -e mended || ${DATABASE}`, attempts: 1 },
     agent: `${WRITES_A_FILE}; touch "$SCRATCH/down"`,
   });
-  const run = project.start("autobuild --json", { env: hurried(scratch) });
+  const run = project.start("autobuild --json", { env: withShortBackoffs(scratch) });
   await until(() => eventsOf(run, "outage").length > 0);
   assert.equal(project.git("diff", "--name-only", "main", ...project.keptRefs()), "m-1.1.txt");
   project.write("mended", "");
@@ -124,7 +116,7 @@ scenario("a change that itself brings the database down is charged in the end", 
       verify: 'if [ -e m-1.1.txt ]; then touch "$SCRATCH/down"; exit 1; fi; ! rm "$SCRATCH/down"',
     },
   });
-  await project.ops("autobuild", { env: hurried(scratch), exit: 4 });
+  await project.ops("autobuild", { env: withShortBackoffs(scratch), exit: 4 });
 });
 
 const APPENDS =

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { CLIS, eventsOf, realAgentScenarios, requests, startRun } from "../support/real_agents.ts";
+import { CLIS, realAgentScenarios, requests, startRun } from "../support/real_agents.ts";
 import { rmSync } from "node:fs";
 import { listIfExists } from "../../src/system/files.ts";
-import { until, waitFor } from "../support/scratch.ts";
+import { eventsOf, until, waitFor } from "../support/scratch.ts";
 
 const ONE = { shop: ["1.1 [simple] Write the answer"] };
 const statuses = (run) => eventsOf(run, "agent-finished").map(({ phase, status }) => `${phase} ${status}`);
@@ -164,6 +164,18 @@ withClaude("claude is given what is left of the budget, and stops there", async 
   assert.deepEqual([run.code, statuses(run), requests(scratch).length], [4, ["build over-budget"], 3]);
   assert.deepEqual([project.boxes("shop"), project.keptRefs().length], [" ", 1]);
 });
+
+withClaude(
+  "claude goes on in its conversation past its share, and each cap counts from that call's start",
+  async (scratch) => {
+    const runner = { agent: "claude", model: CLIS.claude.model, budgetUsd: 0.056, jobs: 8, attempts: 1 };
+    const project = scratch.project({ milestones: ONE, runner });
+    const turns = [1, 2, 3, 4].map((step) => CLIS.claude.shell(`touch step-${step}`));
+    const run = await startRun(project, "claude", [...turns, { say: "Done." }]).finished;
+    assert.deepEqual([run.code, statuses(run)], [0, ["build over-budget", "build done"]], run.output);
+    assert.match(requests(scratch).at(-1), /step-1/);
+  },
+);
 
 for (const [name, cli] of Object.entries(CLIS)) {
   realAgentScenarios(name)(`${name} audits in a fresh conversation, under the tip's instructions`, async (scratch) => {

@@ -54,6 +54,17 @@ export function commitOnLine(scratch, project, files) {
 
 /** An environment in which `ops` first runs `script`, as CommonJS. The programs that it starts don't. */
 export function preloading(scratch, script) {
-  scratch.write("preload.cjs", `delete process.env.NODE_OPTIONS;\n${script}`);
+  const text = `delete process.env.NODE_OPTIONS;\n${script}`;
+  // Another command may be reading it just now.
+  if (!scratch.has("preload.cjs") || scratch.read("preload.cjs") !== text) scratch.write("preload.cjs", text);
   return { NODE_OPTIONS: `--require ${JSON.stringify(scratch.path("preload.cjs"))}` };
+}
+
+/** An environment in which each backoff, from 2 s to two minutes, passes `factor` times sooner. */
+export function withShortBackoffs(scratch, factor = 1000) {
+  return preloading(
+    scratch,
+    `const real = setTimeout, backoffs = [2, 4, 8, 16, 32, 64, 120];
+    setTimeout = (wake, ms, ...rest) => real(wake, backoffs.includes(ms / 1000) ? ms / ${factor} : ms, ...rest);`,
+  );
 }

@@ -162,11 +162,6 @@ export function startRun(project, name, turns, env) {
   return startWithModel(project, name, turns, [NODE, BUNDLE, "autobuild", "--json"], env);
 }
 
-/** The events that a run has printed, of one type. */
-export function eventsOf({ stdout }, type) {
-  return stdout.split("\n").slice(0, -1).map((line) => JSON.parse(line)).filter((event) => event.type === type);
-}
-
 /** What the model was sent, oldest first. */
 export function requests(scratch) {
   return scratch.lines("requests").map((line) => JSON.parse(line)).map(({ url, body }) => `${url} ${body}`);

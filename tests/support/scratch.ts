@@ -265,3 +265,10 @@ function writeFile(path, text) {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, text, { mode: path.endsWith(".sh") || String(text).startsWith("#!") ? 0o755 : 0o644 });
 }
+
+/** The events that a run has printed so far, or those of one type. */
+export function eventsOf({ stdout }, type) {
+  return stdout.split("\n").slice(0, -1).map((line) => JSON.parse(line)).filter((event) =>
+    event.type === (type ?? event.type)
+  );
+}
