@@ -13,6 +13,7 @@
  * @module
  */
 export { autobuild } from "./runner/autobuild.ts";
+export { cancel, type CancelOptions } from "./runner/cancel.ts";
 export type { AutobuildOptions } from "./runner/loop/run.ts";
 export { importPlan } from "./src/import/import_plan.ts";
 export type { LineReport } from "./src/line/line_report.ts";
@@ -29,11 +30,13 @@ export { accept, type Accepted, type AcceptOptions } from "./src/review/accept.t
 export { type Packet, reviewPacket } from "./src/review/packet.ts";
 export { preparePullRequest, type PullRequest } from "./src/review/pull_request.ts";
 export { rework, type Reworked } from "./src/review/rework.ts";
+export { type TryOptions, tryWork } from "./src/review/try_work.ts";
 export { type Waiting, waitingForPerson } from "./src/review/waiting.ts";
 export { check, type CheckReport } from "./src/status/check.ts";
 export { type Context, context } from "./src/status/context.ts";
 export { doctor, type DoctorOptions, type Finding } from "./src/status/doctor.ts";
 export { resolve, stop } from "./src/status/open_and_close.ts";
+export { type Report, report } from "./src/status/report.ts";
 export { VERSION } from "./src/system/version.ts";
 export { type SyncResult, teamCheck, teamIndex } from "./src/team/compare.ts";
 export { joinCentral } from "./src/team/join_central.ts";
@@ -43,7 +46,6 @@ export type { Fault } from "./src/text/fault.ts";
 export { addSubtask } from "./src/tracker/add_subtask.ts";
 export { applyProposals } from "./src/tracker/apply_proposals.ts";
 export { audit } from "./src/tracker/audit.ts";
-export { cancel } from "./src/tracker/cancel.ts";
 export { claimSubtask } from "./src/tracker/claim.ts";
 export { listClaims, staleClaims } from "./src/tracker/claims.ts";
 export { approveSubtask } from "./src/tracker/done.ts";

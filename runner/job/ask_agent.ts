@@ -125,7 +125,15 @@ async function callAndCount(
       job.host.project.warn("the agent reports no cost, so budgetUsd can't be enforced");
     }
   }
-  job.emit({ type: "agent-finished", phase: ask.phase, status, durationMs: elapsed(), costUsd, tokens });
+  job.emit({
+    type: "agent-finished",
+    phase: ask.phase,
+    model: job.model ?? (typeof settings.agent === "string" ? job.agent.name : "command"),
+    status,
+    durationMs: elapsed(),
+    costUsd,
+    tokens,
+  });
   return result;
 }
 

@@ -1,14 +1,16 @@
+import type { FailureCause } from "../../src/logs/events.ts";
 import { details } from "../../src/plan/details.ts";
 import { planFile } from "../../src/plan/files.ts";
 import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
 import { type Failure, failure } from "../../src/text/failure.ts";
-import { plainText } from "../../src/text/plain.ts";
+import { oneLine, plainText } from "../../src/text/plain.ts";
 import type { Audited, Submission } from "../queue/land.ts";
 import { namingHidden, submit, type Verdict } from "../queue/submit.ts";
 import { keepAside } from "./aside.ts";
 import { type Answer, askAgent, askForPlan } from "./ask_agent.ts";
 import { guard } from "./guard.ts";
+import { exchangesIn, historyOf } from "./history.ts";
 import { type Attempt, type Job, type JobResult, purposeOf } from "./job.ts";
 import { auditChange, review } from "./judge.ts";
 import { keepWork } from "./keep.ts";
@@ -24,6 +26,7 @@ const [LOSSES_TO_KEEP_PLACE, FREE_LOSSES] = [2, 6];
 interface Retry {
   kind: "retry";
   next: Attempt;
+  cause?: FailureCause;
 }
 
 /** Takes a claimed subtask through its attempts. It throws when interrupted, and leaves the work in the worktree. */
@@ -55,11 +58,15 @@ export async function buildSubtask(job: Job): Promise<JobResult> {
   while (input.number <= attempts) {
     const result = await attempt(job, input);
     if (result.kind !== "retry") return result;
-    if (result.next.failure && result.next.number > input.number) {
+    if (result.next.failure && result.cause) {
       const { why, output } = result.next.failure;
       await job.place.leave();
-      job.emit({ type: "attempt-failed", attempt: input.number, attempts, why, output });
-      record.update({ failedAttempts: input.number, failure: failure(why, output) });
+      job.emit({ type: "attempt-failed", attempt: input.number, attempts, cause: result.cause, why, output });
+      const failures = [...record.current.failures ?? [], {
+        why: oneLine(why, 400),
+        answers: exchangesIn(job.answers).length,
+      }];
+      record.update({ failedAttempts: input.number, failure: failure(why, output), failures });
     }
     if (!findClaimed((await job.host.project.store.read()).files, job.claim.current)) return { kind: "claim-lost" };
     input = result.next;
@@ -92,20 +99,21 @@ async function handIn(
   job: Job,
   built: Attempt,
   answer: Extract<Answer, { kind: "finished" }>,
+  reviewedTree?: string,
 ): Promise<JobResult | Retry> {
-  const { settings } = job.line;
+  const { settings, rules } = job.line;
   const { parent, undo, change } = await guard(job.workspace, built.parent, { settings, subtask: job.subtask });
   const guarded = { ...built, parent, undo };
-  if (change.kind === "failed") return retryOrEnd(change, guarded);
+  if (change.kind === "failed") return retryOrEnd(change, guarded, "guard");
   if (change.files.length === 0 && !answer.isSatisfied) {
-    return retryOrEnd(namingHidden(failure(NO_CHANGE, answer.text), change.hidden), guarded);
+    return retryOrEnd(namingHidden(failure(NO_CHANGE, answer.text), change.hidden), guarded, "no change");
   }
 
-  const objection = settings.review ? await review(job, guarded, change) : undefined;
-  if (objection) return retryOrEnd(objection, guarded);
+  const objection = settings.review && change.tree !== reviewedTree ? await review(job, guarded, change) : undefined;
+  if (objection) return retryOrEnd(objection, guarded, "review");
 
-  const verdict = await checkAndLand(job, guarded, { change, settings });
-  if (verdict.kind === "outdated") return handIn(job, guarded, answer);
+  const verdict = await checkAndLand(job, guarded, { change, rules });
+  if (verdict.kind === "outdated") return handIn(job, guarded, answer, settings.review ? change.tree : undefined);
   if (verdict.kind !== "conflict" && verdict.kind !== "failed") return verdict;
   if (verdict.kind === "conflict" && guarded.losses < FREE_LOSSES) {
     const losses = guarded.losses + 1;
@@ -119,6 +127,7 @@ async function handIn(
   return retryOrEnd(
     { output: "", ...verdict, kind: "failed" },
     hasNext ? await followTip(job, guarded, change) : guarded,
+    verdict.kind === "conflict" ? "conflict" : "isAudit" in verdict ? "audit" : "checks",
   );
 }
 
@@ -126,11 +135,12 @@ async function handIn(
 async function checkAndLand(
   job: Job,
   input: Attempt,
-  guarded: Pick<Submission, "change" | "settings">,
-): Promise<JobResult | Exclude<Verdict, { kind: "needs-audit" }>> {
+  guarded: Pick<Submission, "change" | "rules">,
+): Promise<JobResult | Exclude<Verdict, { kind: "needs-audit" }> | Failure & { isAudit: true }> {
   const [{ subtask, claim, record, line, emit, workspace, place, signal }, { change }] = [job, guarded];
   const submission = (audited?: Audited): Submission => ({
-    ...{ ...guarded, subtask, claim, audited, emit, place, signal, attempts: input.number, cost: record.current.cost },
+    ...{ ...guarded, subtask, claim, audited, emit, place, signal, cost: record.current.cost },
+    ...historyOf(job),
     purpose: purposeOf(job, input.number),
     enter: (phase) => emit({ type: "phase", phase, attempt: input.number }),
     pin: (commit) => workspace.pin(commit, "-candidate"),
@@ -144,14 +154,14 @@ async function checkAndLand(
     if (verdict.kind !== "needs-audit") return verdict;
     await place.leave();
     const answer = await auditChange(job, input, { change, broken: verdict.broken });
-    if (answer.kind !== "passed") return answer;
+    if (answer.kind !== "passed") return answer.kind === "failed" ? { ...answer, isAudit: true } : answer;
     audited = { ...verdict, reason: answer.reason };
   }
 }
 
-function retryOrEnd(result: JobResult | Failure, last: Attempt): JobResult | Retry {
+function retryOrEnd(result: JobResult | Failure, last: Attempt, cause: FailureCause = "agent"): JobResult | Retry {
   return result.kind === "failed"
-    ? { kind: "retry", next: { ...last, number: last.number + 1, failure: result } }
+    ? { kind: "retry", cause, next: { ...last, number: last.number + 1, failure: result } }
     : result;
 }
 

@@ -3,6 +3,8 @@ import { addCall, type Cost, NO_COST } from "../../src/text/format.ts";
 
 const POLL_MS = 1000;
 const SMALLEST_USD = 0.0001;
+/** What a call is taken to need until one has ended. Many calls that are cut short would land nothing. */
+const FIRST_GUESS_USD = 2;
 
 /** A call's part of the budget. `isAll` says that no other call had any. */
 export interface Share {
@@ -18,7 +20,7 @@ export class Budget {
   readonly #caps = new Set<{ usd: number }>();
   readonly #released = new Bell();
   readonly #jobs: () => number;
-  #pricedCalls = 0;
+  #calls = 0;
 
   constructor(jobs: () => number) {
     this.#jobs = jobs;
@@ -30,11 +32,11 @@ export class Budget {
 
   count(costUsd: number | undefined): void {
     this.spent = addCall(this.spent, costUsd);
-    if (costUsd) this.#pricedCalls++;
+    this.#calls++;
   }
 
   /**
-   * Sets aside an equal part of what is neither spent nor promised, but no less than `neededUsd` or an average call. It
+   * Sets aside an equal part of what is neither spent nor promised, but no less than `neededUsd` or twice an average call. It
    * waits for that while other calls may give some back. Gives nothing once the budget is spent.
    */
   async share(limitUsd: number | undefined, neededUsd: number, signal: AbortSignal): Promise<Share | undefined> {
@@ -42,7 +44,8 @@ export class Budget {
     while (!this.isSpent(limitUsd)) {
       const free = roundedDown([...this.#caps].reduce((left, { usd }) => left - usd, limitUsd - this.spent.usd));
       const equal = free / Math.max(1, this.#jobs() - this.#caps.size);
-      const wanted = roundedDown(Math.max(equal, neededUsd, this.spent.usd / (this.#pricedCalls || 1), SMALLEST_USD));
+      const usual = this.#calls > 0 ? 2 * this.spent.usd / this.#calls : FIRST_GUESS_USD;
+      const wanted = roundedDown(Math.max(equal, neededUsd, usual, SMALLEST_USD));
       if (wanted <= free || this.#caps.size === 0) {
         const cap = { usd: Math.min(wanted, free) };
         this.#caps.add(cap);

@@ -12,6 +12,7 @@ import { oneLine, plural } from "../../src/text/plain.ts";
 import { claimCopyIn } from "../../src/workspace/workspace.ts";
 import { LineBranch } from "../queue/line_branch.ts";
 import { releaseClaim } from "./claim.ts";
+import { BLOCKED } from "./history.ts";
 import type { Job, JobResult, JournaledJob } from "./job.ts";
 import { forgetTask, keepWork, leaveWorkspace } from "./keep.ts";
 
@@ -78,7 +79,7 @@ function explain(
   switch (result.kind) {
     case "blocked":
       return {
-        why: `The agent needs a person: ${oneLine(result.question, 300)}`,
+        why: BLOCKED + oneLine(result.question, 300),
         quote: oneLine(result.question, 300) === result.question.trim() ? "" : result.question,
       };
     case "exhausted":

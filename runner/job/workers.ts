@@ -10,6 +10,7 @@ export class Seats {
   readonly #taken = new Set<number>();
   readonly #waiting: symbol[] = [];
   readonly #freed = new Bell();
+  #largest = 1;
 
   constructor(size: () => number) {
     this.#size = size;
@@ -19,9 +20,15 @@ export class Seats {
     return this.#size();
   }
 
+  /** Whether there ever were several. Jobs from then may still be in hand. */
+  get isShared(): boolean {
+    return Math.max(this.#largest, this.size) > 1;
+  }
+
   /** Gives the lowest number that is free. */
   async take({ isUrgent, signal }: { isUrgent?: boolean; signal?: AbortSignal }): Promise<number> {
     const ticket = Symbol();
+    this.#largest = Math.max(this.#largest, this.size);
     this.#waiting[isUrgent ? "unshift" : "push"](ticket);
     try {
       while (this.#waiting[0] !== ticket || this.#taken.size >= this.size) {
@@ -48,10 +55,12 @@ export class Seats {
 export class Worker {
   readonly #pools: readonly [line: Seats, run: Seats];
   readonly #held = new Map<Seats, number>();
+  readonly #isLinePaused: () => boolean;
   #lending: NodeJS.Timeout | undefined;
 
-  constructor(line: Seats, run: Seats) {
+  constructor(line: Seats, run: Seats, isLinePaused: () => boolean) {
     this.#pools = [line, run];
+    this.#isLinePaused = isLinePaused;
   }
 
   get number(): number {
@@ -59,14 +68,14 @@ export class Worker {
   }
 
   async take(options: { isUrgent?: boolean; signal?: AbortSignal } = {}): Promise<void> {
-    clearTimeout(this.#lending);
+    clearInterval(this.#lending);
     for (const pool of this.#pools) if (!this.#held.has(pool)) this.#held.set(pool, await pool.take(options));
   }
 
-  /** Lets another subtask start while this one waits for the queue. With one job, none does. */
+  /** Lets another subtask start while this one waits for the queue. With one job, only another line's, during a pause. */
   lend(): void {
-    clearTimeout(this.#lending);
-    if (this.#pools[0].size > 1) this.#lending = setTimeout(() => this.free(), LEND_AFTER_MS);
+    clearInterval(this.#lending);
+    this.#lending = setInterval(() => (this.#pools[0].isShared || this.#isLinePaused()) && this.free(), LEND_AFTER_MS);
   }
 
   /** Work in hand goes before new work. */
@@ -75,7 +84,7 @@ export class Worker {
   }
 
   free(): void {
-    clearTimeout(this.#lending);
+    clearInterval(this.#lending);
     for (const [pool, number] of this.#held) pool.free(number);
     this.#held.clear();
   }

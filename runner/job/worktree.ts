@@ -21,7 +21,7 @@ export async function startWorktree(
 ): Promise<Pick<Attempt, "parent" | "conflicts" | "isResumed">> {
   const [tip, kept] = await Promise.all([job.line.branch.existingTip(), findKeptWork(job)]);
   const { tree, conflicts } = kept ? await job.line.branch.replay(kept, tip) : { tree: tip, conflicts: [] };
-  await fillWorktree(job, attempt, { tip, tree });
+  await fillWorktree(job, attempt, { tip, tree, conflicts });
   return { parent: tip, conflicts, isResumed: kept !== undefined };
 }
 
@@ -66,26 +66,30 @@ export async function applyFix(job: Job, { number, parent: given }: Attempt): Pr
   }
 }
 
-async function fillWorktree(job: Job, attempt: number, { tip, tree }: Pick<Candidate, "tip" | "tree">): Promise<void> {
+async function fillWorktree(
+  job: Job,
+  attempt: number,
+  { tip, tree, conflicts }: Pick<Candidate, "tip" | "tree" | "conflicts">,
+): Promise<void> {
   const { line, worker, signal } = job;
   if (tree !== tip) job.workspace.pin(tree);
   const fill = () => prepareForAgent(contextOf(job, attempt), { tree, head: tip });
-  // On top of unfinished work, `setup` may fail because of that work, which the agent is about to mend.
   const first = await fill();
-  if (first && tree === tip && line.health !== "red") {
-    // It passed on this commit before, so this is a flake, or an outage to wait out.
+  if (first && conflicts.length === 0 && line.health !== "red") {
+    // It passed on this tip before, so this may be a flake, or an outage to wait out.
     await job.place.leave();
     worker.lend();
     await inTurn(line, (place) => makeFitToBuildOn(line, place, signal), signal);
     await worker.takeBack(signal);
     const second = await fill();
-    if (second) {
+    // On top of unfinished work, it may fail because of that work, which the agent is about to mend.
+    if (second && tree === tip) {
       throw new OpsError(`setup ${second.why}`, {
         output: lastLines(second.output),
         "to go on": "run this again once it works",
       });
     }
-    noteFlake(line, contextOf(job, attempt), { ...first, why: `setup ${first.why}` });
+    if (!second) noteFlake(line, contextOf(job, attempt), { ...first, why: `setup ${first.why}` });
   }
   enterWorkspace(job, job.workspace, tip);
 }

@@ -10,7 +10,7 @@ import type { Milestone } from "../../src/plan/milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
 import type { Checked } from "../../src/workspace/execute.ts";
 import { waitOutOutage } from "../queue/baseline.ts";
-import { flakesOf, forgetFlakes, mayBeOutage, verifyTwice, withChecker } from "../queue/checker.ts";
+import { flakesOf, forgetFlakes, mayBeOutage, verifyOnLine, withChecker } from "../queue/checker.ts";
 import type { Line } from "../queue/line.ts";
 import type { Place } from "../queue/place.ts";
 
@@ -42,7 +42,7 @@ export async function closeMilestone(
       line,
       { signal },
       (context) =>
-        verifyTwice(line, context, {
+        verifyOnLine(line, context, {
           commit: tip,
           checks: settings.verify ?? [],
           further: closingChecks(settings, own),

@@ -10,13 +10,14 @@ import { SETTINGS_FILE, textOf } from "../../src/plan/files.ts";
 import { fullId, type Milestone } from "../../src/plan/milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
 import { type Project, readFiles } from "../../src/project/project.ts";
+import { commitSubject } from "../../src/text/commit_message.ts";
 import { NO_COST } from "../../src/text/format.ts";
-import { commitSubject } from "../queue/candidate.ts";
+import { commitTitle } from "../queue/candidate.ts";
 import type { Run } from "./run.ts";
 
 /** Reads the plan and gates, after writing back any record that they lost and any checkpoint that is due. */
 export async function repairedSituation(
-  { project, emit }: Pick<Run, "project" | "emit">,
+  { project, options, emit }: Pick<Run, "project" | "options" | "emit">,
   line: string,
   maxAgeMs: number,
 ): Promise<Situation> {
@@ -24,7 +25,7 @@ export async function repairedSituation(
     const files = await readFiles(project, { maxAgeMs });
     const situation = readSituation(files, project.settings);
     strayActions(situation).forEach(project.warn);
-    if (textOf(files, SETTINGS_FILE) !== project.settingsText) {
+    if (!options.watch && textOf(files, SETTINGS_FILE) !== project.settingsText) {
       project.warn("the settings have changed; this run keeps those that it started with");
     }
     const known = await forgottenLandings(project, situation.plan);
@@ -68,7 +69,11 @@ export async function journalUnrecordedWork(
   const fresh = new Map(milestone.subtasks.filter(({ state }) => state === " ").map((one) => [fullId(one), one]));
   const landings = commits.flatMap((commit): Landing[] => {
     const [subtask, token] = [fresh.get(trailersOf(commit, "Task").at(-1) ?? ""), claimTokens(commit).at(-1)];
-    if (!subtask || !token || known.has(token) || commit.subject !== commitSubject(subtask)) return [];
+    if (!subtask || !token || known.has(token)) return [];
+    const subjects = (["plain", "conventional"] as const).map((style) =>
+      commitSubject(style, { title: commitTitle(subtask) })
+    );
+    if (!subjects.includes(commit.subject)) return [];
     return [{
       ...{ token, handle: commit.author, commit: commit.id, isSatisfied: false },
       ...{ line: milestone.line, hito: subtask.hito, id: subtask.id, text: details(subtask).text },

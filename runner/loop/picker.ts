@@ -1,6 +1,8 @@
+import { chooseAgent } from "../../src/agents/choose_agent.ts";
 import { stopHalts } from "../../src/gates/halts.ts";
+import { requireSigner } from "../../src/history/commit_rules.ts";
 import { fetchBase } from "../../src/history/tips.ts";
-import type { Queue } from "../../src/journal/queues.ts";
+import { isPaused } from "../../src/journal/queues.ts";
 import { dueClosing } from "../../src/line/closing.ts";
 import { confirmDecision } from "../../src/line/current_situation.ts";
 import { decide, type Decision, refuseBroken } from "../../src/line/decide.ts";
@@ -8,11 +10,11 @@ import type { Situation } from "../../src/line/situation.ts";
 import { details } from "../../src/plan/details.ts";
 import { isClosed, type Milestone, progressOf, type Subtask } from "../../src/plan/milestone.ts";
 import { headOfLongestChain } from "../../src/plan/pick.ts";
-import { type LineSettings, lineSettings } from "../../src/settings/line_settings.ts";
+import { lineSettings } from "../../src/settings/line_settings.ts";
 import { REMOTE_POLL_MS } from "../../src/store/store.ts";
 import { type Claimed, claimReady } from "../job/claim.ts";
 import type { Worker } from "../job/workers.ts";
-import { makeFitToBuildOn } from "../queue/baseline.ts";
+import { makeFitToBuildOn, RedBase } from "../queue/baseline.ts";
 import { baseTip, codeDiffers } from "../queue/follow_base.ts";
 import { type Line, openLine, rereadSettings } from "../queue/line.ts";
 import { inTurn } from "../queue/place.ts";
@@ -34,7 +36,9 @@ export class Picker {
   #line: Line | undefined;
   #fetched = { hito: "", at: 0 };
   /** What the line was last found fit under. */
-  #checked: { base: string; settings: LineSettings } | undefined;
+  #checked: { base: string; rules: string } | undefined;
+  /** A red merge isn't checked again until something has changed. */
+  #refused: { of: string; error: RedBase } | undefined;
   #progress = "";
 
   constructor(run: Run, jobs: RunningJobs) {
@@ -62,6 +66,9 @@ export class Picker {
       if (this.#jobs.isOverBudget || usage.budget.isSpent(line.settings.budgetUsd)) return { kind: "budget" };
 
       // The base is followed after the choice, so that the line holds all the work that the choice counted on.
+      // Each time, since the settings may change, and a signer forgets its passphrase.
+      chooseAgent(line.settings).locate?.();
+      await requireSigner(line.host.project, line.name);
       if (!await this.#makeFit(line, worker)) continue;
       this.#throwIfStopped();
       // Counted before the claim, or two lines could both take the last that --max allows.
@@ -158,16 +165,23 @@ export class Picker {
 
   /** Brings the base's new code into the line, and checks that. False after a pause or a stop, which outdate the choice. */
   async #makeFit(line: Line, worker: Worker): Promise<boolean> {
-    const isPaused = ({ entries }: Queue): boolean => entries[0]?.state === "paused";
     if (isPaused(line.queue.read())) {
       await this.#waitFor(worker, (signal) => line.queue.until((queue) => !isPaused(queue) || undefined, signal));
       return false;
     }
-    const [last, now] = [this.#checked, { base: await baseTip(line), settings: line.settings }];
+    const [last, now] = [this.#checked, { base: await baseTip(line), rules: line.rules }];
     const follow = (signal: AbortSignal) =>
       inTurn(line, (place) => makeFitToBuildOn(line, place, signal), signal).then(() => true);
-    const isFit = last?.settings === now.settings && !await codeDiffers(line, last.base, now.base);
-    if (!isFit && !await this.#waitFor(worker, follow)) return false;
+    const isFit = last?.rules === now.rules && !await codeDiffers(line, last.base, now.base);
+    if (!isFit) {
+      const of = JSON.stringify([now, await line.branch.tip(Infinity)]);
+      if (this.#refused?.of === of) throw this.#refused.error;
+      const hasFollowed = await this.#waitFor(worker, follow).catch((error) => {
+        if (error instanceof RedBase) this.#refused = { of, error };
+        throw error;
+      });
+      if (!hasFollowed) return false;
+    }
     this.#checked = now;
     return true;
   }

@@ -1,5 +1,6 @@
 import { type RunRecord, runRecords } from "../../src/journal/runs.ts";
 import type { EventBody, RunEvent } from "../../src/logs/events.ts";
+import { addToLedger } from "../../src/logs/ledger.ts";
 import { appendEvent, logFolder, pruneLogs } from "../../src/logs/run_log.ts";
 import type { Project } from "../../src/project/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
@@ -52,7 +53,7 @@ export async function openRun(
   const warned = new Set<string>();
   function emit(body: EventBody): void {
     const event: RunEvent = { ...body, time: new Date().toISOString() };
-    if (!options.dryRun) appendEvent(opened, id, event);
+    if (!options.dryRun) { for (const add of [appendEvent, addToLedger]) add(opened, id, event); }
     options.onEvent?.(event);
   }
   function warn(text: string): void {

@@ -1,3 +1,5 @@
+import { isPaused, loadQueue } from "../../src/journal/queues.ts";
+import { waitingToBeAccepted } from "../../src/line/checkpoint.ts";
 import { closingOf } from "../../src/line/closing.ts";
 import { lookAtLine } from "../../src/line/current_situation.ts";
 import type { Decision } from "../../src/line/decide.ts";
@@ -7,6 +9,7 @@ import type { LineEnding, LineResult } from "../../src/logs/events.ts";
 import { PlanFaults } from "../../src/text/fault.ts";
 import { maskedError } from "../../src/workspace/secrets.ts";
 import { Worker } from "../job/workers.ts";
+import { RedBase } from "../queue/baseline.ts";
 import { type Pause, Picker } from "./picker.ts";
 import type { Run } from "./run.ts";
 import { RunningJobs } from "./running_jobs.ts";
@@ -48,6 +51,7 @@ export async function runLine(run: Run, line: string): Promise<LineResult> {
     landed: jobs.landed,
     kept,
     closingFailure,
+    toAccept: decision && jobs.landed.length > 0 ? waitingToBeAccepted(decision.situation, line) : undefined,
     report: decision && reportLine(decision),
     ...error,
   };
@@ -56,13 +60,14 @@ export async function runLine(run: Run, line: string): Promise<LineResult> {
 /** The loop: starts a subtask whenever a worker is free and one is ready. There are no batches. */
 async function schedule(run: Run, jobs: RunningJobs): Promise<Pause | undefined> {
   const [picker, watcher] = [new Picker(run, jobs), watcherOf(run, jobs.line)];
-  const onError = (error: unknown): undefined => void (jobs.isStopped || watcher.tolerates(error) || jobs.fail(error));
+  const onError = (error: unknown): undefined =>
+    void (jobs.isStopped || watcher.tolerates(error) || jobs.fail(error, { letsJobsFinish: error instanceof RedBase }));
   for (let isIdle = false; !jobs.isStopped;) {
     if (jobs.isFull) {
       await jobs.wait(POLL_MS);
       continue;
     }
-    const worker = new Worker(jobs.seats, run.workers);
+    const worker = new Worker(jobs.seats, run.workers, () => isPaused(loadQueue(run.project, jobs.line)));
     await worker.take();
     const wasBusy = jobs.busy;
     const next = jobs.isStopped ? undefined : await picker.next(worker, isIdle).catch(onError);
@@ -118,8 +123,9 @@ function watcherOf(run: Run, line: string): Watcher {
       return hasWaited = true;
     },
     tolerates(error) {
-      if (!hasWaited || !(error instanceof PlanFaults)) return false;
-      run.project.warn(`line ${line} waits until its plan is mended: ${error.message}`);
+      const isBroken = hasWaited && error instanceof PlanFaults;
+      if (!isBroken && !(run.options.watch && error instanceof RedBase)) return false;
+      run.project.warn(`line ${line} waits until its ${isBroken ? "plan" : "base"} is mended: ${error.message}`);
       return true;
     },
     forget: () => void (announced = ""),

@@ -79,16 +79,16 @@ export class RunningJobs {
   }
 
   /** Stops the line. Its other jobs keep their work and release their claims. */
-  fail(error: unknown): void {
+  fail(error: unknown, { letsJobsFinish = false } = {}): void {
     this.error ??= error;
-    this.#run.interruptions.interrupt(this.line);
+    if (!letsJobsFinish) this.#run.interruptions.interrupt(this.line);
   }
 
   async #work(line: Line, claimed: Claimed, worker: Worker): Promise<void> {
     const { host, usage, worktrees, interruptions, emit } = this.#run;
     const { id: task, title } = summariseTask(claimed.subtask);
     const about = { line: line.name, task, token: claimed.claim.current.token };
-    emit({ type: "claimed", ...about, title, worker: worker.number });
+    emit({ type: "claimed", ...about, key: claimed.claim.current.taskKey, title, worker: worker.number });
     const place = new Place(line, about);
     let workspace: Workspace | undefined;
     try {

@@ -9,13 +9,16 @@ import { type Failure, lastLines } from "../../src/text/failure.ts";
 import { oneLine } from "../../src/text/plain.ts";
 import { blamesSandbox } from "../../src/workspace/sandbox/refusals.ts";
 import { verifyCommit } from "../../src/workspace/verify.ts";
-import { baselineOf, verifyTwice, withChecker } from "./checker.ts";
+import { baselineOf, verifyOnLine, withChecker } from "./checker.ts";
 import { baseTip, moveWithBase, withBase } from "./follow_base.ts";
 import type { Line } from "./line.ts";
 import type { Place } from "./place.ts";
 
 const LONGEST_BACKOFF_MS = 2 * 60_000;
 const PATIENCE_MS = 60 * 60_000;
+
+/** The line is green, and wouldn't be with its base. */
+export class RedBase extends OpsError {}
 
 /** A commit that the line has, or would have with its base, and why it is red. */
 interface RedCommit {
@@ -45,11 +48,13 @@ export async function makeFitToBuildOn(line: Line, place: Place, signal: AbortSi
 export async function waitOutOutage(
   line: Line,
   place: Place,
-  { failure, signal }: { failure: Failure; signal: AbortSignal },
+  { failure, signal, task }: { failure: Failure; signal: AbortSignal; task?: string },
 ): Promise<void> {
   const { name, host: { project }, emit } = line;
   await place.hold(signal, "paused");
-  const text = `${line.branch.name} is red with no change, so its run pauses: ${oneLine(failure.why, 300)}`;
+  const text = `${line.branch.name} is red with no change, so its run pauses: ${oneLine(failure.why, 300)}${
+    suspicionOf(task)
+  }`;
   notify(project, { type: "outage", text, line: name, file: eventsFile(project, line.run) });
   for (let tries = 0, pausedMs = 0; line.options.watch || pausedMs < PATIENCE_MS; tries++) {
     const waitMs = backoffMs(tries, LONGEST_BACKOFF_MS);
@@ -58,7 +63,7 @@ export async function waitOutOutage(
       type: "outage",
       line: name,
       state: tries > 0 ? "lasts" : "started",
-      why,
+      why: why + suspicionOf(task),
       output,
       until: new Date(Date.now() + waitMs).toISOString(),
     });
@@ -114,7 +119,7 @@ async function checkBaseline(line: Line, commit: string, signal: AbortSignal): P
   const { failure } = await withChecker(
     line,
     { signal },
-    (context) => verifyTwice(line, context, baselineOf(line, commit)),
+    (context) => verifyOnLine(line, context, baselineOf(line, commit)),
   );
   line.emit({ type: "baseline", line: name, commit, state: failure ? "red" : "green" });
   return failure;
@@ -130,11 +135,15 @@ function refusal({ name, base, branch, settings }: Line, { commit, tip, failure 
     : isMerge
     ? `fix it on ${base.name}, or if that alone is green: git switch ${branch.name} && git merge ${base.name}, then fix, commit and switch back`
     : `fix it on ${base.name}, or on ${branch.name} if the base alone is green, or correct \`verify\`, \`setup\` or \`services\` in .milestones/config.yml`;
-  return new OpsError(`${what}: ${failure.why}`, {
+  return new (isMerge ? RedBase : OpsError)(`${what}: ${failure.why}`, {
     output: lastLines(failure.output),
     "to go on": `${advice}\nif the first subtask is to fix it: ops autobuild ${name} --allow-red`,
     "if it is green by hand": settings.sandbox
       ? "it ran in the sandbox; see what a build is given: ops doctor --quick"
       : undefined,
   });
+}
+
+function suspicionOf(task: string | undefined): string {
+  return task ? `. It was first seen with ${task}, whose checks may have broken something that builds share` : "";
 }

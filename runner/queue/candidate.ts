@@ -1,12 +1,11 @@
 import { commitTree, firstOutput } from "../../src/git/git.ts";
 import { details } from "../../src/plan/details.ts";
 import { fullId, type Subtask } from "../../src/plan/milestone.ts";
+import type { Wording } from "../../src/text/commit_message.ts";
 import { oneLine } from "../../src/text/plain.ts";
 import type { GuardedChange, Submission } from "./land.ts";
-import type { Line } from "./line.ts";
+import { commitOnLine, type Line } from "./line.ts";
 import type { Ground } from "./place.ts";
-
-const SUBJECT_LIMIT = 200;
 
 /** A change on top of some ground. With no change, `commit` is that ground itself. */
 export interface Candidate extends Ground {
@@ -20,11 +19,16 @@ type Owned = Pick<Submission, "subtask" | "claim" | "change">;
 export async function candidateOn(line: Line, work: Owned, ground: Ground): Promise<Candidate> {
   const [{ change }, { tip, on }] = [work, ground];
   if (change.files.length === 0) return { ...ground, tree: on, conflicts: [], commit: on };
-  const own = await commitOn(line, work, change);
-  if (on === change.parent) return { ...ground, tree: change.tree, conflicts: [], commit: own };
+  const commitOn = (tree: string): Promise<string> =>
+    commitOnLine(line, tree, { parents: [on], wording: wordingOf(work) });
+  if (on === change.parent) return { ...ground, tree: change.tree, conflicts: [], commit: await commitOn(change.tree) };
+  const own = await commitTree(line.host.project.git, change.tree, {
+    parents: [change.parent],
+    message: "The change\n",
+  });
   const { tree, conflicts } = await line.branch.replay({ commit: own, parent: change.parent }, tip, on);
   const isEmpty = tree === await line.host.objects.resolve(`${on}^{tree}`);
-  return { ...ground, tree, conflicts, commit: isEmpty ? on : await commitOn(line, work, { tree, parent: on }) };
+  return { ...ground, tree, conflicts, commit: isEmpty ? on : await commitOn(tree) };
 }
 
 /** What came between a change and the line, if a candidate can't be made of it. */
@@ -61,16 +65,10 @@ export async function otherSide(
   return host.secrets.mask(`What landed:\n${theirs}`).slice(0, 8000);
 }
 
-export function commitSubject(subtask: Subtask): string {
-  return oneLine(details(subtask).title, SUBJECT_LIMIT) || `Build ${fullId(subtask)}`;
+export function commitTitle(subtask: Subtask): string {
+  return oneLine(details(subtask).title) || `Build ${fullId(subtask)}`;
 }
 
-function commitOn(
-  { host }: Line,
-  { subtask, claim }: Owned,
-  { tree, parent }: Pick<GuardedChange, "tree" | "parent">,
-): Promise<string> {
-  const { hito, id, token } = claim.current;
-  const message = `${commitSubject(subtask)}\n\nTask: ${oneLine(`${hito}/${id}`)}\nClaim: ${token}\n`;
-  return commitTree(host.project.git, tree, { parents: [parent], message });
+function wordingOf({ subtask, claim: { current: { hito, id, token } } }: Owned): Wording {
+  return { title: commitTitle(subtask), trailers: [`Task: ${hito}/${id}`, `Claim: ${token}`] };
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { acquireLock } from "../../src/system/lock.ts";
 import type { Failure } from "../../src/text/failure.ts";
 import { type Checked, contextIn, type WorkspaceContext } from "../../src/workspace/execute.ts";
-import { type CheckRequest, verifyCommit } from "../../src/workspace/verify.ts";
+import { type CheckRequest, hasFailedIn, verifyTwice } from "../../src/workspace/verify.ts";
 import { lockWorkspace, workspaceLock } from "../../src/workspace/workspace.ts";
 import type { Line } from "./line.ts";
 
@@ -15,33 +15,32 @@ export async function withChecker<T>(
   { signal, ...purpose }: { task?: string; attempt?: number; logFile?: string; signal: AbortSignal },
   work: (context: WorkspaceContext) => Promise<T>,
 ): Promise<T> {
-  const { name, host, checkJobs, logFolder } = line;
+  const { name, host, checkJobs } = line;
   const releaseSlot = await acquireLock(workspaceLock(host.project, "checks"), signal, checkJobs);
   try {
     const { workspace, release } = await lockWorkspace(
       host,
       (number) => `check-${name}${number > 1 ? `.${number}` : ""}`,
     );
-    const logFile = purpose.logFile ?? join(logFolder, `line-${name}.log`);
+    const logFile = purpose.logFile ?? lineLog(line);
     return await work(contextIn(workspace, { ...purpose, line: name, logFile, signal })).finally(release);
   } finally {
     releaseSlot();
   }
 }
 
-/** Checks a commit, and if a command fails, once more. */
-export async function verifyTwice(
+export function lineLog({ logFolder, name }: Pick<Line, "logFolder" | "name">): string {
+  return join(logFolder, `line-${name}.log`);
+}
+
+/** As `verifyTwice`, with a flake noted for the review. */
+export function verifyOnLine(
   line: Line,
   context: WorkspaceContext,
   request: CheckRequest,
-  onFirstRed?: () => Promise<void>,
+  onRed?: () => Promise<void>,
 ): Promise<Checked> {
-  const first = await verifyCommit(context, request);
-  if (!first.failure || first.isStale) return first;
-  await onFirstRed?.();
-  const second = await verifyCommit(context, request);
-  if (!second.failure) noteFlake(line, context, first.failure);
-  return second;
+  return verifyTwice(context, request, { onRed, onFlake: (failure) => noteFlake(line, context, failure) });
 }
 
 export function noteFlake(line: Line, { env }: WorkspaceContext, { why, output }: Failure): void {
@@ -60,9 +59,8 @@ export function forgetFlakes(line: Line, recorded: Line["flakes"]): void {
 }
 
 /** Whether what failed is `setup` or one of the line's own checks, which a green line passes with no change at all. */
-export function mayBeOutage({ health, settings: { verify = [] } }: Line, { results, isStale }: Checked): boolean {
-  const red = results.find(({ code }) => code !== 0);
-  return health === "green" && !isStale && (!red || verify.includes(red.command));
+export function mayBeOutage({ health, settings: { verify = [] } }: Line, checked: Checked): boolean {
+  return health === "green" && hasFailedIn(checked, verify);
 }
 
 /** What the line's own checks say of a commit that no candidate has changed. */

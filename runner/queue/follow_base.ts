@@ -1,13 +1,13 @@
 import * as z from "zod/mini";
 import { ownKind } from "../../src/gates/own_paths.ts";
-import { changedPaths, commitTree, isAncestor, mergeTrees, outputLines, shortCommit } from "../../src/git/git.ts";
+import { changedPaths, isAncestor, mergeTrees, outputLines, shortCommit } from "../../src/git/git.ts";
 import { inProject, projectPrefix } from "../../src/git/repository.ts";
 import { readLog } from "../../src/history/log.ts";
 import { newerOf } from "../../src/history/tips.ts";
 import { workIn } from "../../src/history/work_in.ts";
 import { type Records, records } from "../../src/journal/records.ts";
 import { OpsError } from "../../src/text/errors.ts";
-import type { Line } from "./line.ts";
+import { commitOnLine, type Line } from "./line.ts";
 
 /** The base's commit, or its upstream's when that is ahead or when the line would publish unpushed code. */
 export async function baseTip({ host: { objects, project }, base, branch }: Line): Promise<string> {
@@ -59,10 +59,10 @@ async function mergedWithBase(line: Line, tip: string, base: string): Promise<st
   if (!await codeDiffers(line, fork, base)) return tip;
   if (fork === tip) return base;
 
-  const merge = { parents: [tip, base], message: `Merge ${names.base} into ${names.line}\n` };
-  if (await isAllInBase(line, tip, base)) return commitTree(git, `${base}^{tree}`, merge);
+  const merge = { parents: [tip, base], wording: { title: `Merge ${names.base} into ${names.line}`, type: "chore" } };
+  if (await isAllInBase(line, tip, base)) return commitOnLine(line, `${base}^{tree}`, merge);
   const { tree, conflicts } = await mergeTrees(git, tip, base);
-  if (conflicts.length === 0) return commitTree(git, tree, merge);
+  if (conflicts.length === 0) return commitOnLine(line, tree, merge);
   const commit = shortCommit(base);
   throw new OpsError(`cannot merge ${names.base} into ${names.line}: they conflict`, {
     in: conflicts.slice(0, 20).join("\n"),

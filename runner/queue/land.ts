@@ -12,7 +12,6 @@ import { details } from "../../src/plan/details.ts";
 import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { isClosed, type Subtask } from "../../src/plan/milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
-import type { LineSettings } from "../../src/settings/line_settings.ts";
 import { RefMoved } from "../../src/store/store.ts";
 import type { Cost } from "../../src/text/format.ts";
 import { shortList } from "../../src/text/plain.ts";
@@ -59,9 +58,10 @@ export interface Submission {
   readonly change: GuardedChange;
   readonly audited?: Audited;
   readonly attempts: number;
+  readonly history: string[];
   readonly cost: Cost;
-  /** Those that the guard saw it under. */
-  readonly settings: LineSettings;
+  /** The line's, when the guard saw it. */
+  readonly rules: string;
   /** What its checks are told, and where they are logged. */
   readonly purpose: { task: string; attempt: number; logFile: string };
   readonly place: Place;
@@ -88,7 +88,7 @@ export async function land(
   submission: Submission,
   { tip, commit, checks, hidden }: Green & { tip: string; commit: string },
 ): Promise<LandingResult | "line-moved"> {
-  const { claim, subtask, attempts, cost, audited, change: { files, checkFiles } } = submission;
+  const { claim, subtask, attempts, history, cost, audited, change: { files, checkFiles } } = submission;
   const { token, hito, id, text } = claim.current;
   const sum = (key: "added" | "removed"): number => files.reduce((total, file) => total + file[key], 0);
   const flagged = (isFlagged: (file: FileChange) => boolean) =>
@@ -108,7 +108,7 @@ export async function land(
     traffic.flatMap(([host, how]) => how === outcome ? [line.host.secrets.mask(host)] : []).sort();
   const flakes = flakesOf(line, submission.purpose.task);
   const landing: Landing = {
-    ...{ token, line: line.name, hito, id, text, commit, checks, attempts, cost },
+    ...{ token, line: line.name, hito, id, text, commit, checks, attempts, history, cost },
     handle: line.host.identity.handle,
     isSatisfied: files.length === 0,
     diffstat: { files: files.length, added: sum("added"), removed: sum("removed") },

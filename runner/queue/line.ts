@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { isDeepStrictEqual } from "node:util";
-import { chooseAgent } from "../../src/agents/choose_agent.ts";
 import type { Base } from "../../src/history/base.ts";
+import { type Committer, committerFor } from "../../src/history/commit_rules.ts";
 import type { Queue } from "../../src/journal/queues.ts";
 import { requireRunnable } from "../../src/line/preview.ts";
 import type { EventBody } from "../../src/logs/events.ts";
@@ -18,6 +18,7 @@ import { LandingQueue } from "./landing_queue.ts";
 import { isLinePushed, LineBranch } from "./line_branch.ts";
 
 const POLL_MS = 500;
+const NO_SAY_IN_LANDING = /^(agent|model|jobs|checkJobs|attempts|idleMinutes|budgetUsd|notify|humanCheckpoint\w+)$/;
 
 /** What a line has of the run that works it. */
 export interface LineRun {
@@ -42,6 +43,8 @@ export interface Line extends Setup, Omit<LineRun, "id"> {
 
 interface Setup {
   readonly settings: LineSettings;
+  /** Those of them that decide whether a tree may land, as text to compare. */
+  readonly rules: string;
   readonly base: Base;
   readonly branch: LineBranch;
   /** How many candidates may be in check at once, on all lines together. */
@@ -91,12 +94,12 @@ async function setUp(name: string, { host, options }: LineRun): Promise<Setup> {
   const canOverlap = settings.sandbox && hasOwnNetwork(settings) && settings.ports.length === 0;
   const checkJobs = settings.checkJobs ??
     (canOverlap ? Math.min(options.jobs ?? settings.jobs, availableParallelism()) : 1);
-  return { settings, base, branch: new LineBranch(host, name, isPushed), checkJobs };
+  const rules = JSON.stringify(Object.entries(settings).filter(([key]) => !NO_SAY_IN_LANDING.test(key)));
+  return { settings, rules, base, branch: new LineBranch(host, name, isPushed), checkJobs };
 }
 
 async function requireUsable(project: Project, line: string): Promise<Base> {
   const [base, settings] = [await requireRunnable(project, line), lineSettings(project.settings, line)];
-  chooseAgent(settings).locate?.();
   if (settings.sandbox) await requireSandbox();
   return base;
 }
@@ -109,4 +112,9 @@ function queueTeller(line: string, emit: LineRun["emit"]): (queue: Queue) => voi
     if (JSON.stringify(entries) !== told) emit({ type: "queue", line, entries });
     told = JSON.stringify(entries);
   };
+}
+
+/** Makes a commit for the line, under its rules. */
+export function commitOnLine({ host, name }: Line, ...commit: Parameters<Committer>): Promise<string> {
+  return committerFor(host.project, name, { mayPrompt: false })(...commit);
 }

@@ -6,10 +6,10 @@ import type { Milestone } from "../../src/plan/milestone.ts";
 import { checksOf } from "../../src/settings/line_settings.ts";
 import { type Failure, failure } from "../../src/text/failure.ts";
 import { shortList } from "../../src/text/plain.ts";
-import { type CheckRequest, verifyCommit } from "../../src/workspace/verify.ts";
+import type { CheckRequest } from "../../src/workspace/verify.ts";
 import { waitOutOutage } from "./baseline.ts";
 import { type Candidate, candidateOn, clashOf } from "./candidate.ts";
-import { baselineOf, mayBeOutage, verifyTwice, withChecker } from "./checker.ts";
+import { baselineOf, mayBeOutage, verifyOnLine, withChecker } from "./checker.ts";
 import { type Green, land, type LandingResult, type Submission } from "./land.ts";
 import type { Line } from "./line.ts";
 import { bearsOnChecks, type BrokenChecks, retest } from "./retest.ts";
@@ -36,7 +36,7 @@ type Examined = ({ kind: "green"; green: Green } | Exclude<Verdict, LandingResul
  */
 export async function submit(line: Line, submission: Submission): Promise<Verdict> {
   const { claim, place, signal } = submission;
-  const isOutdated = async (): Promise<boolean> => (await line.refresh(signal), line.settings !== submission.settings);
+  const isOutdated = async (): Promise<boolean> => (await line.refresh(signal), line.rules !== submission.rules);
   for (let outages = 0;;) {
     submission.enter("queue");
     const ground = await place.ground(signal);
@@ -65,7 +65,7 @@ export async function submit(line: Line, submission: Submission): Promise<Verdic
     if (!found.outage || ++outages > OUTAGES_EXCUSED) return found;
     submission.enter("pause");
     await submission.keep();
-    await waitOutOutage(line, place, { failure: found.outage, signal });
+    await waitOutOutage(line, place, { failure: found.outage, signal, task: submission.purpose.task });
   }
 }
 
@@ -82,7 +82,7 @@ async function examine(
   submission: Submission & { milestone: Milestone; onRed(): Promise<void> },
   candidate: Candidate,
 ): Promise<Examined> {
-  const { change, subtask, audited, settings, purpose, signal, emit } = submission;
+  const [{ change, subtask, audited, purpose, signal, emit }, { settings }] = [submission, line];
   const clash = clashOf(line, change, candidate);
   if (clash) return { kind: "conflict", why: clash };
   if (audited?.candidate.on === candidate.on) return { kind: "green", green: audited.green };
@@ -98,13 +98,13 @@ async function examine(
       submission.enter("control");
       const { OPS_ATTEMPT: _, ...env } = context.env;
       const request = { ...baselineOf(line, candidate.on), before: undefined };
-      return (await verifyCommit({ ...context, env: { ...env, OPS_TASK: "" } }, request)).failure;
+      return (await verifyOnLine(line, { ...context, env: { ...env, OPS_TASK: "" } }, request)).failure;
     };
     submission.enter("verify");
     const onFinished: CheckRequest["onFinished"] = (result) => emit({ type: "check-finished", ...result });
     // Only the line itself can vouch for a file that the checks always rewrite. A candidate ahead may have left it stale.
     const request = { commit: candidate.commit, checks, before: candidate.tip, onFinished };
-    const checked = await verifyTwice(line, context, request, submission.onRed);
+    const checked = await verifyOnLine(line, context, request, submission.onRed);
     const hidden = change.hidden.filter((path) => !existsSync(join(context.workspace.tree, path)));
     if (checked.failure) {
       return {

@@ -121,9 +121,14 @@ export async function isAncestor(git: Git, ancestor: string, commit: string): Pr
   return result.code === 0;
 }
 
-export function commitTree(git: Git, tree: string, commit: { parents: string[]; message: string }): Promise<string> {
+export function commitTree(
+  git: Git,
+  tree: string,
+  commit: { parents: string[]; message: string; env?: Environment },
+): Promise<string> {
   return git.run(["commit-tree", tree, ...commit.parents.flatMap((parent) => ["-p", parent])], {
     input: commit.message,
+    env: commit.env,
   });
 }
 

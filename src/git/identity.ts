@@ -1,5 +1,5 @@
 import { oneLine } from "../text/plain.ts";
-import type { Git } from "./git.ts";
+import { type Git, openGit } from "./git.ts";
 import { type GitUser, gitUser } from "./git_user.ts";
 
 export interface Identity extends GitUser {
@@ -21,4 +21,9 @@ export function committerOf({ name, email }: Identity): { name: string; email: s
 
 export function gitConfigFor(identity: Identity): string[] {
   return Object.entries(committerOf(identity)).map(([key, value]) => `user.${key}=${value}`);
+}
+
+/** Git that can commit, even on a machine where nobody has set a name. */
+export async function gitAsPerson({ git }: { git: Git }): Promise<Git> {
+  return openGit(git.cwd, { config: gitConfigFor(await identityOf(git)) });
 }

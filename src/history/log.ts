@@ -38,7 +38,7 @@ export async function readLog(
 /** The values of a trailer, the commit's own last. A squash carries those of many commits, indented or quoted. */
 export function trailersOf(
   { message }: Pick<Commit, "message">,
-  key: "Task" | "Claim" | "Nonce" | "Afresh",
+  key: "Task" | "Claim" | "Nonce" | "Afresh" | "Reverts",
 ): string[] {
   if (!message.includes(`${key}: `)) return [];
   // Never the subject, which is a plan's text.

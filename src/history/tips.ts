@@ -17,6 +17,8 @@ export interface Tips {
   /** What work is merged with: the local base, or its upstream when that is ahead. */
   target: string;
   line: string | undefined;
+  /** For a stacked pull request, whose `target` is the branch of the one before: the base under that. */
+  under?: string;
 }
 
 export async function readTips(project: Project, line: string): Promise<Tips> {

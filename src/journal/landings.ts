@@ -41,6 +41,8 @@ export const landingSchema = z.lazy(() =>
     checks: z.array(z.object({ command: z.string(), code: z.number() })),
     /** 0 when only the commit is known, and nothing of how it was made. */
     attempts: z.number(),
+    /** Each attempt that failed, question and answer, in order. */
+    history: z.optional(z.array(z.string())),
     cost: costSchema,
   })
 );

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { readIfExists, writeByRename } from "../system/files.ts";
 import { journalFolder, parseRecord, type StateHome } from "./records.ts";
+import { liveRuns } from "./runs.ts";
 
 const LONGEST_FILE = 16_000;
 const STATES = ["waiting", "checking", "green", "red", "holding", "paused"] as const;
@@ -55,4 +56,15 @@ export function storeQueue(home: StateHome, line: string, queue: Queue): void {
 
 function queueFile(home: StateHome, line: string): string {
   return join(journalFolder(home, "queues"), `${line}.jsonl`);
+}
+
+export function isPaused({ entries }: Queue): boolean {
+  return entries[0]?.state === "paused";
+}
+
+/** What to tell a person who asks about a line that a live run has paused. */
+export function pauseNotice(home: StateHome, line: string): string | undefined {
+  const queue = loadQueue(home, line);
+  const isLive = isPaused(queue) && liveRuns(home).some(({ id }) => id === queue.entries[0]?.run);
+  return isLive ? `line ${line} is paused, since its checks fail with no change; to see how: ops logs -f` : undefined;
 }

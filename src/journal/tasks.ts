@@ -11,6 +11,8 @@ export const KEPT_REFS = "refs/ops/kept";
 const taskSchema = z.object({
   key: z.string(),
   failedAttempts: z.number(),
+  /** Why each failed, and how many answers a person had given by then. An answer doesn't reset it. */
+  failures: z.optional(z.array(z.object({ why: z.string(), answers: z.number() }))),
   cost: costSchema,
   failure: z.optional(z.object({ kind: z.literal("failed"), why: z.string(), output: z.string() })),
   keptRef: z.optional(z.string()),

@@ -5,7 +5,8 @@ import { lineBranch } from "../history/line_refs.ts";
 import { details } from "../plan/details.ts";
 import type { Draft } from "../plan/draft.ts";
 import { MAIN_LINE } from "../plan/line.ts";
-import type { Milestone, Subtask } from "../plan/milestone.ts";
+import { awaitsApproval, isClosed, type Milestone, type Subtask } from "../plan/milestone.ts";
+import { readEach } from "../plan/read_plan.ts";
 import type { Settings } from "../settings/schema.ts";
 import { localMinute } from "../text/format.ts";
 import { oneLine, plural, shellWord } from "../text/plain.ts";
@@ -38,7 +39,11 @@ export function writeCheckpoint(draft: Draft, situation: Situation, milestone: M
     line: milestone.line === MAIN_LINE ? "" : yamlString(milestone.line),
     covers: coversField([...(earlier && coversOf(earlier)) ?? [], ...workToCover(milestone).values()]),
   };
-  const body = reviewText(milestone, uncoveredWork(milestone, checkpoints));
+  const body = reviewText(
+    milestone,
+    uncoveredWork(milestone, checkpoints),
+    waitingToBeAccepted(situation, milestone.line),
+  );
   const again = `---\n\n# Closed again on ${localMinute(draft.now)}\n\n${body}`;
   draft.write(
     file,
@@ -49,12 +54,22 @@ export function writeCheckpoint(draft: Draft, situation: Situation, milestone: M
   return draft.shown(file);
 }
 
+/** The closed milestones of a line that aren't accepted. Together they always can be. */
+export function waitingToBeAccepted(situation: Situation, line: string): string[] {
+  const heads = situation.headsOf(line).filter(({ text }) => /^[ \t]*[-*+\d.)]+\s*\[~\]/m.test(text));
+  return [...readEach(heads)].filter((one) => isClosed(one) && awaitsApproval(one)).map(({ slug }) => slug);
+}
+
+export function reworkCommand(hito: string, text?: string): string {
+  return `ops rework ${shellWord(hito)} ${text ? shellWord(text) : '"what to change"'}`;
+}
+
 export function coversField(names: readonly string[]): string {
   // Quoted, since a commit made of digits and one `e` would be a number to other readers.
   return `[${[...new Set(names)].map((name) => /^[0-9a-f]+$/.test(name) ? `"${name}"` : yamlString(name)).join(", ")}]`;
 }
 
-function reviewText(milestone: Milestone, subtasks: readonly Subtask[]): string {
+function reviewText(milestone: Milestone, subtasks: readonly Subtask[], waiting: readonly string[]): string {
   const evidenceOf = evidenceFinder(milestone);
   const all = subtasks.map((subtask) => ({ subtask, evidence: evidenceOf(subtask) }));
   const heading = ({ id }: Subtask, text: string): string => `${id} ${oneLine(text, 200)}`;
@@ -83,8 +98,12 @@ function reviewText(milestone: Milestone, subtasks: readonly Subtask[]): string 
     ),
     ...section("To go on", [
       `- Review: \`ops review ${hito} --diff\``,
-      `- Accept it into the base branch: \`ops accept ${hito}\``,
-      `- Send a subtask back: \`ops rework ${hito} <X.Y> "what to change"\``,
+      `- Accept ${waiting.length > 1 ? "all that waits on this line" : "it"} into the base branch: \`ops accept ${
+        waiting.map(shellWord).join(" ") || hito
+      }\``,
+      `- Send it back: \`${
+        reworkCommand(milestone.slug)
+      }\`, with a subtask's number before the text for that one alone`,
       `- Only let the line go on: \`ops resolve ${hito}\`, or change the status above to \`${RESOLVED}\``,
       `- Then: \`ops autobuild ${milestone.line}\``,
     ]),
@@ -109,11 +128,12 @@ function describe(subtask: Subtask, evidence: Evidence): string {
     "pull request": pullRequests.map((number) => `#${number}`).join(", "),
     changes: evidence.files,
     checks: evidence.checks ?? "none recorded",
-    attempts: evidence.attempts,
     cost: evidence.cost,
+    attempts: evidence.attempts,
   };
   const lines = Object.entries(facts).filter(([, text]) => text).map(([label, text]) =>
     `  - ${label}: ${oneLine(text ?? "")}`
   );
-  return [`- ${subtask.id} ${oneLine(title, 200)}`, ...lines].join("\n");
+  const history = evidence.history?.split("\n").map((text) => `    - ${oneLine(text)}`) ?? [];
+  return [`- ${subtask.id} ${oneLine(title, 200)}`, ...lines, ...history].join("\n");
 }

@@ -42,7 +42,8 @@ export async function chooseLines(
     skipped: plan.skipped.map((file) => `${files.shown(file)} has no \`name\` or \`status\` in a front matter`).join(
       "\n",
     ),
-    "to go on": "ops milestone init <name>, or ops import <file>",
+    "to start one": 'ops milestone init "First milestone"',
+    "to bring a plan in": "ops import --help",
   });
 }
 

@@ -5,14 +5,14 @@ import { details } from "../plan/details.ts";
 import type { Draft } from "../plan/draft.ts";
 import { addEntry } from "../plan/edit_milestone.ts";
 import { bulletOf, entriesOf } from "../plan/entries.ts";
-import { insertBelow } from "../plan/insert_subtask.ts";
+import { appendToPhase, type NewSubtask } from "../plan/insert_subtask.ts";
 import { isClosed, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { readRunner } from "../plan/read_details.ts";
 import { readEach } from "../plan/read_plan.ts";
 import { subtaskBody } from "../plan/subtask_body.ts";
 import { type LineSettings, lineSettings } from "../settings/line_settings.ts";
-import { excerpt, type Failure } from "../text/failure.ts";
-import { blockQuote, clip, oneLine } from "../text/plain.ts";
+import { type Failure, quotedOutput } from "../text/failure.ts";
+import { oneLine } from "../text/plain.ts";
 import { formatChecks, formatFlakes, LABELS } from "./evidence.ts";
 import type { Situation } from "./situation.ts";
 
@@ -80,31 +80,31 @@ export function recordClosing(
 ): string | undefined {
   const closings = [...entriesOf(milestone)].filter((entry) => bulletOf(entry, CLOSING.at));
   const rounds = [...closings, undefined].findIndex((entry) => !entry || !bulletOf(entry, CLOSING.fix));
-  const last = milestone.subtasks.at(-1) as Subtask;
-  const phase = milestone.subtasks.filter(({ phase }) => phase === last.phase);
-  const id = failure && rounds < FIX_ROUNDS
-    ? `${last.phase}.${Math.max(...phase.map(({ position }) => position)) + 1}`
+  const fix = failure && rounds < FIX_ROUNDS
+    ? appendToPhase(milestone, fixFor(milestone, failure, closings.length + 1))
     : undefined;
   const bullets = [
     `${CLOSING.at}: ${commit} (${lineBranch(milestone.line)})`,
     `${LABELS.checks}: ${formatChecks(results)}`,
     ...flakes.length > 0 ? [`${LABELS.flakes}: ${formatFlakes(flakes)}`] : [],
     ...failure ? [`${CLOSING.red}: ${oneLine(failure.why, 1000)}`] : [],
-    ...id ? [`${CLOSING.fix}: ${id}`] : [],
+    ...fix ? [`${CLOSING.fix}: ${fix.id}`] : [],
   ];
-  const splices = [
+  draft.edit(milestone, [
+    ...fix ? [fix.splice] : [],
     addEntry(milestone, { summary: `Closing checks: ${failure ? "red" : "green"}`, bullets }, draft.now),
-  ];
-  if (id && failure) {
-    const text = `Fix what the closing checks found${closings.length > 0 ? `, round ${closings.length + 1}` : ""}`;
-    const body = subtaskBody(text, { after: [], roles: details(last).roles });
-    const notes =
-      `With every subtask built, ${oneLine(failure.why, 1000)}. Make that pass again by mending the code.\n` +
-      (failure.output.trim() && blockQuote(excerpt(failure.output, 40).map((line) => clip(line, 300)).join("\n")));
-    splices.unshift(insertBelow(milestone, last, { id, body, notes: notes.trim() }));
-  }
-  draft.edit(milestone, splices);
-  return id;
+  ]);
+  return fix?.id;
+}
+
+function fixFor({ subtasks }: Milestone, failure: Failure, round: number): Omit<NewSubtask, "id"> {
+  const text = `Fix what the closing checks found${round > 1 ? `, round ${round}` : ""}`;
+  return {
+    body: subtaskBody(text, { after: [], roles: details(subtasks.at(-1) as Subtask).roles }),
+    notes: `With every subtask built, ${oneLine(failure.why, 1000)}. Make that pass again by mending the code.\n${
+      quotedOutput(failure)
+    }`.trim(),
+  };
 }
 
 function isOnLine({ line }: Milestone, subtask: Subtask): boolean {

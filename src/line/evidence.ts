@@ -3,7 +3,7 @@ import { lineBranch } from "../history/line_refs.ts";
 import type { CheckResult, Landing } from "../journal/landings.ts";
 import { details } from "../plan/details.ts";
 import { addEntry, markSubtask } from "../plan/edit_milestone.ts";
-import { bulletOf, entriesOf, type Entry } from "../plan/entries.ts";
+import { bulletOf, bulletsOf, entriesOf, type Entry } from "../plan/entries.ts";
 import type { Milestone, Subtask } from "../plan/milestone.ts";
 import { formatCost } from "../text/format.ts";
 import { groupBy } from "../text/group_by.ts";
@@ -24,6 +24,8 @@ export const LABELS = {
   hosts: "Red",
   checks: "Verificación",
   attempts: "Intentos",
+  /** One bullet for each of its lines. */
+  history: "Historia",
   cost: "Coste",
   state: "Estado",
 } as const;
@@ -67,11 +69,19 @@ function landingEntry(milestone: Milestone, landing: Landing, now: Date): Splice
       `${outcome} ${shortList(hosts.map(codeSpan), 30)}`
     ).join("; "),
     ...landing.attempts > 0 &&
-      { checks: formatChecks(landing.checks), attempts: String(landing.attempts), cost: formatCost(landing.cost) },
+      {
+        checks: formatChecks(landing.checks),
+        attempts: String(landing.attempts),
+        history: landing.history?.join("\n"),
+        cost: formatCost(landing.cost, { isExact: true }),
+      },
     state: "[~] (completa)",
   };
-  const bullets = Object.entries(evidence).filter(([, text]) => text)
-    .map(([key, text]) => `${LABELS[key as keyof Evidence]}: ${text}`);
+  const bullets = Object.entries(evidence).flatMap(([key, text = ""]) =>
+    (key === "history" ? text.split("\n") : [text]).filter(Boolean).map((part) =>
+      `${LABELS[key as keyof Evidence]}: ${part}`
+    )
+  );
   return addEntry(milestone, { summary: `${landing.id} ${entryTitle(landing.text)}`, bullets }, now);
 }
 
@@ -126,7 +136,7 @@ export function evidenceFinder(milestone: Milestone): (subtask: Subtask) => Evid
   return (subtask) => {
     const { commit = "", text } = details(subtask);
     const entry = entries.get(`${commit.slice(0, 7)} ${entryTitle(text)}`) ?? entries.get(commit.slice(0, 7));
-    const found = Object.entries(LABELS).map(([key, label]) => [key, entry && bulletOf(entry, label)]);
+    const found = Object.entries(LABELS).map(([key, label]) => [key, entry && bulletsOf(entry, label).join("\n")]);
     return Object.fromEntries(found.filter(([, text]) => text));
   };
 }

@@ -6,6 +6,9 @@ import type { Cost } from "../text/format.ts";
 
 export type JobStep = AgentPhase | "prepare" | "fix" | "queue" | "verify" | "retest" | "control" | "pause" | "land";
 
+/** The step at which an attempt failed. */
+export type FailureCause = "agent" | "guard" | "no change" | "review" | "audit" | "checks" | "conflict";
+
 /** Why a line's run ended. */
 export type LineEnding =
   | "finished"
@@ -27,6 +30,8 @@ export interface LineResult {
   landed: (TaskSummary & { commit: string })[];
   /** Work that didn't land, and the ref that holds it. */
   kept: { task: string; ref: string }[];
+  /** The closed milestones that wait for approval, when this run landed something. */
+  toAccept?: string[];
   /** Why the closing checks of its milestone stayed red. */
   closingFailure?: string;
   /** The line as the run left it; absent when it couldn't be read. */
@@ -70,19 +75,29 @@ export type EventBody =
   | { type: "outage"; line: string; state: "over" }
   /** Under `--watch`, the line has nothing to do for now. */
   | { type: "watching"; line: string; report: LineReport }
-  | OfTask & { type: "claimed"; title: string; worker: number }
+  /** `key` names the subtask whatever its number. */
+  | OfTask & { type: "claimed"; key: string; title: string; worker: number }
   | OfTask & { type: "phase"; phase: JobStep; attempt: number }
   | OfTask & { type: "activity"; text: string }
   | OfTask & {
     type: "agent-finished";
     phase: AgentPhase;
+    /** The model that was asked for, or else the agent. */
+    model: string;
     status: AgentStatus;
     durationMs: number;
     costUsd?: number;
     tokens?: Tokens;
   }
   | OfTask & { type: "check-finished"; command: string; code: number; durationMs: number }
-  | OfTask & { type: "attempt-failed"; attempt: number; attempts: number; why: string; output: string }
+  | OfTask & {
+    type: "attempt-failed";
+    attempt: number;
+    attempts: number;
+    cause: FailureCause;
+    why: string;
+    output: string;
+  }
   /** It goes back to its agent at no cost in attempts. */
   | OfTask & { type: "conflict"; why: string; keepsPlace: boolean }
   | OfTask & { type: "waiting"; why: string; until: string }

@@ -23,7 +23,13 @@ export function* entriesOf(milestone: Milestone): Generator<Entry> {
   }
 }
 
-/** The text after `label:` in one of an entry's bullets. */
+/** The text after `label:` in an entry's first such bullet. */
 export function bulletOf(entry: Entry, label: string): string | undefined {
-  return entry.bullets.find((bullet) => bullet.startsWith(`${label}:`))?.slice(label.length + 1).trim();
+  return bulletsOf(entry, label)[0];
+}
+
+export function bulletsOf({ bullets }: Entry, label: string): string[] {
+  return bullets.filter((bullet) => bullet.startsWith(`${label}:`)).map((bullet) =>
+    bullet.slice(label.length + 1).trim()
+  );
 }

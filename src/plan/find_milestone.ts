@@ -40,7 +40,7 @@ export function findMilestone(files: Files, query: string): Milestone {
   const skipped = plan.skipped.find((file) => file.endsWith(`/${query}.md`));
   throw new OpsError(`no milestone matches ${JSON.stringify(query)}`, {
     skipped: skipped && `${files.shown(skipped)} has no \`name\` or \`status\` in a front matter`,
-    milestones: listed(all) || "none yet; start one with: ops milestone init <name>",
+    milestones: listed(all) || 'none yet; start one with: ops milestone init "First milestone"',
   });
 }
 

@@ -35,3 +35,14 @@ export function leadOf(milestone: Milestone, subtask: Subtask): string {
     [];
   return `${indent}${bullet} `;
 }
+
+/** Puts a subtask at the end of a phase, by default the last, of a milestone that has some. */
+export function appendToPhase(
+  milestone: Milestone,
+  subtask: Omit<NewSubtask, "id">,
+  phase = milestone.subtasks.at(-1)?.phase,
+): { id: string; splice: Splice } {
+  const members = milestone.subtasks.filter((one) => one.phase === phase);
+  const id = `${phase}.${members.reduce((last, { position }) => Math.max(last, position), 0) + 1}`;
+  return { id, splice: insertBelow(milestone, members.at(-1) as Subtask, { ...subtask, id }) };
+}

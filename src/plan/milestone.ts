@@ -122,3 +122,7 @@ export function sectionText(milestone: Milestone, name: SectionName): string {
   const section = milestone.sections[name];
   return section ? milestone.text.slice(section.start, section.end).replace(/\r\n?/g, "\n").trim() : "";
 }
+
+export function awaitsApproval(milestone: Milestone): boolean {
+  return !isCancelled(milestone) && milestone.subtasks.some(({ state }) => state === "~");
+}

@@ -17,6 +17,6 @@ export function requireMove(subtask: Subtask, to: State): void {
   );
   throw new OpsError(`${fullId(subtask)} is [${subtask.state}], and can't go to [${to}]`, {
     "it can go to": legal.join("\n") ||
-      `nothing: [${subtask.state}] is final; for more work: ops milestone add ${subtask.hito} <text>`,
+      `nothing: [${subtask.state}] is final; for more work: ops milestone add ${subtask.hito} "what to build"`,
   });
 }

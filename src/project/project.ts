@@ -1,6 +1,7 @@
 import { branchAt, type Git, openGit } from "../git/git.ts";
 import { type Files, MILESTONES, PLANNING, SETTINGS_FILE, textOf } from "../plan/files.ts";
 import { refuseFaults } from "../plan/read_plan.ts";
+import { commitRules } from "../settings/line_settings.ts";
 import { readSettings } from "../settings/parse_settings.ts";
 import type { Settings } from "../settings/schema.ts";
 import { diskFiles } from "../store/disk_files.ts";
@@ -89,7 +90,8 @@ export function workFolder({ root, repository }: Location): string {
   return repository ? repository.worktree + root.slice(repository.top.length) : root;
 }
 
-async function openStore(location: Location, { milestone_sync: sync }: Settings): Promise<Store> {
-  const shared = sync?.enabled && await (await import("../store/shared/shared_store.ts")).sharedStore(location, sync);
+async function openStore(location: Location, { milestone_sync: sync, runner }: Settings): Promise<Store> {
+  const shared = sync?.enabled &&
+    await (await import("../store/shared/shared_store.ts")).sharedStore(location, sync, commitRules(runner));
   return shared || localStore(location);
 }

@@ -13,6 +13,7 @@ import { lineSettings } from "../settings/line_settings.ts";
 import type { Settings } from "../settings/schema.ts";
 import { OpsError } from "../text/errors.ts";
 import { clip, shellWord } from "../text/plain.ts";
+import { keptCodeBullet, type Stray } from "./strays.ts";
 
 export interface Acceptance {
   /** The milestone as the reviewer saw it. */
@@ -22,11 +23,13 @@ export interface Acceptance {
   /** Where the work is now, and the checks that it passed there. */
   base: string;
   checks?: string;
+  /** The unwanted code that they chose to take all the same. */
+  kept?: readonly Stray[];
 }
 
 /** Marks a milestone's `[~]` subtasks `[x]` and resolves its checkpoint. Throws if they aren't those that were shown. */
 export function approveMilestone(draft: Draft, approval: Acceptance): { approved: string[]; checkpoints: string[] } {
-  const { shown, settings, by, base, checks } = approval;
+  const { shown, settings, by, base, checks, kept = [] } = approval;
   const milestone = readMilestone(draft, shown.slug);
   if (!milestone || workOf(milestone) !== workOf(shown)) {
     throw new OpsError(`the subtasks of ${shown.slug} changed since they were shown; nothing was changed`, {
@@ -40,11 +43,12 @@ export function approveMilestone(draft: Draft, approval: Acceptance): { approved
     ? signCheckpoints(draft, { milestone, settings }, { by, verb: "Accepted" })
     : [];
   const approved = waiting.map(({ id }) => id);
-  if (waiting.length === 0) return { approved, checkpoints };
+  if (waiting.length + kept.length === 0) return { approved, checkpoints };
   const bullets = [
     `Aprobadas: ${clip(approved.join(", "), 400)}`,
     `${LABELS.by}: ${by}`,
     ...checks ? [`${LABELS.checks}: ${checks}`] : [],
+    ...kept.length > 0 ? [keptCodeBullet(kept)] : [],
     `${LABELS.state}: [x]`,
   ];
   draft.edit(milestone, [

@@ -1,4 +1,5 @@
-import type { Git } from "../git/git.ts";
+import { type Git, mergeTrees, outputLines } from "../git/git.ts";
+import { trialCommitter } from "../history/commit_rules.ts";
 import { altersChecks, decidesChecks, isSensitive } from "../workspace/path_kinds.ts";
 
 export interface ChangedFile {
@@ -21,14 +22,26 @@ const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "delete
 // deno-lint-ignore no-control-regex
 const INVISIBLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
-/** What each commit changed, by its full id, with altered tests first. */
+/** What each commit changed, by its full id, with altered tests first. For a merge, that is all that git wouldn't have done itself. */
 export async function changedFiles(
   git: Git,
   commits: readonly string[],
   options: { withPatches?: boolean } = {},
 ): Promise<Map<string, ChangedFile[]>> {
   if (commits.length === 0) return new Map();
-  const input = [...new Set(commits)].map((commit) => `${commit}\n`).join("");
+  const rows = new Map(commits.map((commit) => [commit, commit]));
+  const merges = await git.run(["rev-list", "--no-walk", "--merges", "--parents", "--stdin"], {
+    input: `${commits.join("\n")}\n`,
+  });
+  for (const [merge = "", ours = "", theirs = "", more] of outputLines(merges).map((row) => row.split(" "))) {
+    // Git won't merge three at once here, or two with no history in common.
+    const unaided = more ? undefined : await mergeTrees(git, ours, theirs).catch(() => undefined);
+    rows.set(
+      merge,
+      `${merge} ${unaided ? await trialCommitter(git)(unaided.tree, { parents: [], wording: "" }) : ours}`,
+    );
+  }
+  const input = `${[...rows.values()].join("\n")}\n`;
   const [listing, diffs] = await Promise.all([
     git.run([...DIFF, "-z", "--raw", "--numstat"], { input }),
     options.withPatches ? git.run([...DIFF, "-p"], { input }) : undefined,

@@ -1,38 +1,42 @@
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { readGates } from "../gates/read_gates.ts";
-import { changedPaths, commitTree, nulSeparated, openGit, resolveCommits } from "../git/git.ts";
+import { changedPaths, type Git, nulSeparated, openGit, resolveCommits } from "../git/git.ts";
 import { checkoutOf, moveBranch } from "../git/move_branch.ts";
 import { projectPrefix } from "../git/repository.ts";
+import { committerFor } from "../history/commit_rules.ts";
 import { type Files, planFile, PLANS } from "../plan/files.ts";
 import type { Milestone } from "../plan/milestone.ts";
 import type { Project } from "../project/project.ts";
 import { removeIfExists } from "../system/files.ts";
 import { randomToken } from "../system/token.ts";
 import { OpsError } from "../text/errors.ts";
-import { oneLine, shellWord } from "../text/plain.ts";
+import { shellWord } from "../text/plain.ts";
+import type { Work } from "./locate_work.ts";
 
 /**
- * Commits a milestone's file, plans and gates on `base`, if git tracks the milestone, and gives the paths that changed.
+ * Commits the file, plans and gates of each milestone that git tracks on `base`, and gives the paths that changed.
  * The commit is made in an index of its own, so nothing that the person has staged goes into it.
  */
-export async function commitPlan(project: Project, milestone: Milestone, base: string): Promise<string[]> {
+export async function commitPlan(
+  project: Project,
+  { milestones, line }: Pick<Work, "milestones" | "line">,
+  base: string,
+): Promise<string[]> {
   const { repository, git } = project;
   const [tip] = await resolveCommits(git, [`refs/heads/${base}`]);
   if (!repository || !tip || project.store.isShared || project.centralStore) return [];
   const { files } = await project.store.read();
-  const wanted = filesOf(files, milestone).map((path) => projectPrefix(project) + path);
-  const index = join(project.stateFolder, `index-${randomToken()}`);
-  const own = openGit(repository.top, { env: { GIT_INDEX_FILE: index }, config: ["core.splitIndex=false"] });
+  const groups = milestones.map((milestone) => filesOf(files, milestone).map((path) => projectPrefix(project) + path));
   const list = async (from: typeof git, ...flags: string[]): Promise<Set<string>> =>
-    new Set(nulSeparated(await from.run(["ls-files", "-z", ...flags, "--", ...foldersOf(wanted)])));
-  try {
-    await own.run(["read-tree", tip]);
+    new Set(nulSeparated(await from.run(["ls-files", "-z", ...flags, "--", ...foldersOf(groups.flat())])));
+  return withOwnIndex(project, tip, async (own) => {
     const [inBase, inIndex, unignored] = await Promise.all([
       list(own),
       list(git),
       list(own, "-o", "--exclude-standard"),
     ]);
-    if (!inBase.has(wanted[0] ?? "") && !inIndex.has(wanted[0] ?? "")) return [];
+    const wanted = groups.filter(([file = ""]) => inBase.has(file) || inIndex.has(file)).flat();
     const paths = wanted.filter((path) => inBase.has(path) || unignored.has(path));
     const input = paths.join("\0");
     await own.run(["update-index", "--add", "-z", "--stdin"], { input });
@@ -40,13 +44,29 @@ export async function commitPlan(project: Project, milestone: Milestone, base: s
     const changed = await changedPaths(git, tip, tree);
     if (changed.length === 0) return [];
 
-    const commit = await commitTree(git, tree, { parents: [tip], message: `Accept ${oneLine(milestone.slug)}\n` });
+    const wording = { title: `Accept ${milestones.map(({ slug }) => slug).join(", ")}`, type: "chore" };
+    const commit = await committerFor(project, line, { mayPrompt: true })(tree, { parents: [tip], wording });
     if (await checkoutOf(repository, base) === repository.top) {
       // The files are as they should be already, which a fast-forward would take for changes in its way.
       await git.run(["update-index", "--add", "-z", "--stdin"], { input });
       await git.run(["update-ref", "-m", "ops", `refs/heads/${base}`, commit, tip]);
     } else await moveOtherBranch(project, base, { from: tip, to: commit, changed });
     return changed;
+  });
+}
+
+/** Lends git with a passing index that holds `tree`. */
+export async function withOwnIndex<T>(
+  { git, stateFolder }: Project,
+  tree: string,
+  work: (git: Git) => Promise<T>,
+): Promise<T> {
+  const index = join(stateFolder, `index-${randomToken()}`);
+  const own = openGit(git.cwd, { env: { GIT_INDEX_FILE: index }, config: ["core.splitIndex=false"] });
+  try {
+    mkdirSync(stateFolder, { recursive: true });
+    await own.run(["read-tree", tree]);
+    return await work(own);
   } finally {
     removeIfExists(index);
   }
@@ -69,7 +89,7 @@ async function moveOtherBranch(
 }
 
 /** The milestone's file first. */
-function filesOf(files: Files, { file, slug, subtasks }: Milestone): string[] {
+export function filesOf(files: Files, { file, slug, subtasks }: Milestone): string[] {
   const { checkpoints, humanActions } = readGates(files);
   const plans = new Set(files.list(PLANS)?.map((name) => `${PLANS}/${name}`));
   const gates = [

@@ -5,29 +5,45 @@ import { workIn } from "../history/work_in.ts";
 
 /** A commit of a line that the base doesn't descend from. */
 export interface LineCommit extends Commit {
-  /** The milestone in its `Task:` trailer, and the token in its `Claim:`. A person's commit has neither. */
+  /** The milestone and the number in its `Task:` trailer, and the token in its `Claim:`. A person's commit has neither. */
   hito?: string;
+  number?: string;
   claim?: string;
   /** Whether the base holds its work all the same, as after a squash. */
   isInBase: boolean;
+  /** The later commit that takes it back, unless that was taken back too. */
+  revertedBy?: LineCommit;
 }
 
 /** Oldest first. The commits that a merge brings in come right before it. */
-export async function readLineCommits(git: Git, { line, target }: Tips): Promise<LineCommit[]> {
+export async function readLineCommits(git: Git, { line, target, under = target }: Tips): Promise<LineCommit[]> {
   if (!line) return [];
-  const logged = await readLog(git, [line, `^${target}`], { flags: ["--topo-order", "--reverse"] });
+  const logged = await readLog(git, [line, `^${target}`, `^${under}`], { flags: ["--topo-order", "--reverse"] });
 
   const ids = new Set(logged.map(({ id }) => id));
   const baseMerges = logged.filter(({ parents: [, merged] }) => merged && !ids.has(merged));
   const input = baseMerges.map(({ parents }) => `${parents[1]}^{tree}\n`).join("");
   const [inBase, baseTrees] = await Promise.all([
-    workIn(git, logged.filter(({ parents }) => parents.length < 2).map(({ id }) => id), [target]),
+    workIn(git, logged.filter(({ parents }) => parents.length < 2).map(({ id }) => id), [target, under]),
     input ? git.run(["cat-file", "--batch-check=%(objectname)"], { input }).then(outputLines) : [],
   ]);
-  // A merge that took the base's tree as it was adds nothing to the base.
-  for (const [index, { id, tree }] of baseMerges.entries()) if (tree === baseTrees[index]) inBase.add(id);
-  return logged.map((commit) => {
-    const hito = /^(.+)\/\d+\.\d+$/.exec(trailersOf(commit, "Task").at(-1) ?? "")?.[1];
-    return { ...commit, hito, claim: claimTokens(commit).at(-1), isInBase: inBase.has(commit.id) };
+  // A merge that took the base's tree as it was adds nothing to the base, unless it threw work away.
+  const firstNew = logged.find(({ id, parents }) => parents.length < 2 && !inBase.has(id));
+  const isEarly = (merge: Commit): boolean => !firstNew || logged.indexOf(merge) < logged.indexOf(firstNew);
+  for (const [index, merge] of baseMerges.entries()) {
+    if (merge.tree === baseTrees[index] && isEarly(merge)) inBase.add(merge.id);
+  }
+  const commits = logged.map((commit): LineCommit => {
+    const [, hito, number] = /^(.+)\/(\d+\.\d+)$/.exec(trailersOf(commit, "Task").at(-1) ?? "") ?? [];
+    return { ...commit, hito, number, claim: claimTokens(commit).at(-1), isInBase: inBase.has(commit.id) };
   });
+  for (const revert of commits.toReversed().filter(({ hito }) => !hito)) {
+    const names = [...trailersOf(revert, "Reverts"), ...revert.message.match(/(?<=This reverts commit )\w{7,}/g) ?? []];
+    for (const name of revert.revertedBy ? [] : names) {
+      for (const commit of commits.filter(({ id, claim }) => claim === name || id.startsWith(name))) {
+        commit.revertedBy = revert;
+      }
+    }
+  }
+  return commits;
 }

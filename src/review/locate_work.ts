@@ -2,15 +2,19 @@ import { type Git, resolveCommits } from "../git/git.ts";
 import { claimsIn } from "../history/log.ts";
 import { fetchTips, readTips, type Tips } from "../history/tips.ts";
 import { workIn } from "../history/work_in.ts";
+import { currentSituation } from "../line/current_situation.ts";
 import { type Evidence, evidenceFinder, landedAt } from "../line/evidence.ts";
 import type { Situation } from "../line/situation.ts";
 import { details } from "../plan/details.ts";
-import type { Milestone, Subtask } from "../plan/milestone.ts";
+import { findMilestone } from "../plan/find_milestone.ts";
+import { awaitsApproval, fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { readRunner } from "../plan/read_details.ts";
-import type { Project } from "../project/project.ts";
-import { OpsError } from "../text/errors.ts";
+import { type Project, refuseNoProject } from "../project/project.ts";
+import { OpsError, UsageError } from "../text/errors.ts";
+import { oneLine, shellWord } from "../text/plain.ts";
 import { type LineCommit, readLineCommits } from "./line_commits.ts";
-import { acceptanceOrder, awaitsApproval, choosePrefix, type Prefix } from "./prefix.ts";
+import { acceptanceOrder, choosePrefix, type Prefix, type Wanted } from "./prefix.ts";
+import { findStrays, type Stray } from "./strays.ts";
 
 /** A built subtask, and where its work is. */
 export interface BuiltSubtask {
@@ -23,70 +27,134 @@ export interface BuiltSubtask {
   place: "line" | "base" | "existed" | "elsewhere" | "lost";
 }
 
-export interface MilestoneWork {
-  milestone: Milestone;
+/** The work of some milestones of one line, to be decided on together. */
+export interface Work {
+  situation: Situation;
+  /** In the order that they can be accepted. */
+  milestones: Milestone[];
+  line: string;
   pieces: BuiltSubtask[];
   tips: Tips;
+  commits: LineCommit[];
   prefix: Prefix;
-  /** The milestones to accept before this one. `isMerged` marks one that has no commit left to bring in. */
+  /** What comes along and is no subtask's, such as a person's fix, and the strays among that. */
+  others: LineCommit[];
+  strays: Stray[];
+  /** The milestones to accept before these. `isMerged` marks one that has no commit left to bring in. */
   earlier: { milestone: Milestone; isMerged: boolean }[];
-  /** Whether all its commits are in the base's upstream, as after a pull request. */
+  /** Whether all their commits are in the base's upstream, as after a pull request. */
   isInUpstream: boolean;
 }
 
-/** Finds a milestone's work in git. Unless it `fetches` first, it goes to the remote only for a commit that it lacks. */
+export interface Locating {
+  /** Without it, the remote is asked only for a commit that this clone lacks. */
+  fetches?: boolean;
+  /** The commit of a pull request that this work is to go on top of. */
+  stackedOn?: string;
+}
+
+export async function findWork(
+  project: Project,
+  names: string | readonly string[],
+  options: Locating = {},
+): Promise<Work> {
+  const situation = await currentSituation(project);
+  refuseNoProject(project, situation.files);
+  const slugs = new Set([names].flat().map((name) => findMilestone(situation.files, name).slug));
+  const milestones = [...slugs].map((slug) => situation.plan.find(slug) ?? findMilestone(situation.files, slug));
+  return locateWork(project, { situation, milestones }, options);
+}
+
+/** Finds the milestones' work in git. */
 export async function locateWork(
   project: Project,
-  { situation, milestone }: { situation: Situation; milestone: Milestone },
-  { fetches }: { fetches: boolean },
-): Promise<MilestoneWork> {
+  { situation, milestones }: Pick<Work, "situation" | "milestones">,
+  options: Locating = {},
+): Promise<Work> {
+  const { slug, line } = requireOneLine(milestones);
   if (!project.repository) {
     throw new OpsError(`${project.root} isn't in a git repository, so there is no work to show`, {
-      "to approve a subtask": `ops milestone done ${milestone.slug} <X.Y>`,
+      "to see what waits": `ops milestone show ${shellWord(slug)}`,
     });
   }
   const { git } = project;
-  if (fetches) await fetchTips(project, milestone.line);
-  const [tips, pieces] = await Promise.all([readTips(project, milestone.line), readPieces(git, milestone)]);
+  if (options.fetches) await fetchTips(project, line);
+  const [read, pieces] = await Promise.all([readTips(project, line), readPieces(git, milestones)]);
+  const tips = options.stackedOn ? { ...read, target: options.stackedOn, under: read.target } : read;
   const commits = await readLineCommits(git, tips);
   await placePieces(git, pieces, { commits, tips, situation });
   const isLacking = pieces.some(({ place, commit, subtask }) => place === "lost" && !commit && subtask.state === "~");
-  if (isLacking && !fetches) return locateWork(project, { situation, milestone }, { fetches: true });
+  if (isLacking && !options.fetches) {
+    return locateWork(project, { situation, milestones }, { ...options, fetches: true });
+  }
 
-  const commitsAt = (...places: BuiltSubtask["place"][]): string[] =>
-    pieces.flatMap(({ commit, place }) => commit && places.includes(place) ? [commit] : []);
-  const own = commitsAt("line", "base");
+  const commitsAt = (...places: BuiltSubtask["place"][]): Set<string> =>
+    new Set(pieces.flatMap(({ commit, place }) => commit && places.includes(place) ? [commit] : []));
+  const built = commitsAt("line", "base");
   const isInUpstream = tips.upstream !== undefined &&
     pieces.some(({ place }) => place === "line" || place === "base") &&
-    (await workIn(git, own, [tips.upstream])).size === new Set(own).size;
+    (await workIn(git, [...built], [tips.upstream])).size === built.size;
+  const hitos = new Set(milestones.map(({ slug }) => slug));
   const unmerged = new Set(commits.filter(({ isInBase }) => !isInBase).map(({ hito }) => hito));
   const waiting = situation.plan.milestones.filter((other) =>
-    other === milestone || (other.line === milestone.line || unmerged.has(other.slug)) && awaitsApproval(other)
+    hitos.has(other.slug) || (other.line === line || unmerged.has(other.slug)) && awaitsApproval(other)
   );
   const order = acceptanceOrder(waiting, commits);
+  const place = ({ slug }: Milestone): number => order.findIndex((other) => other.slug === slug);
+
+  // All that was built for them counts, whatever the plan now says of it: it is shown, and a stray stops the merge.
+  const ofTheirs = commits.filter(({ id, hito, claim }) => built.has(id) || (claim && hitos.has(hito ?? "")));
+  const prefix = withReverts(isInUpstream ? [] : commits, {
+    ...{ hitos, own: new Set(ofTheirs.map(({ id }) => id)), checkedAt: commitsAt("existed") },
+    unapproved: new Set(waiting.map(({ slug }) => slug)),
+  });
+  const others = prefix.brought.filter(({ id }) => !built.has(id));
   return {
-    ...{ milestone, pieces, tips, isInUpstream },
-    prefix: choosePrefix(isInUpstream ? [] : commits, {
-      hito: milestone.slug,
-      own: new Set(own),
-      checkedAt: new Set(commitsAt("existed")),
-      unapproved: new Set(waiting.map(({ slug }) => slug)),
-    }),
-    earlier: order.slice(0, Math.max(0, order.indexOf(milestone)))
+    ...{ situation, line, pieces, tips, commits, isInUpstream, prefix, others },
+    strays: findStrays(situation, isInUpstream ? ofTheirs : others),
+    milestones: milestones.toSorted((a, b) => place(a) - place(b)),
+    earlier: order.slice(0, Math.max(0, ...milestones.map(place))).filter(({ slug }) => !hitos.has(slug))
       .map((other) => ({ milestone: other, isMerged: !unmerged.has(other.slug) })),
   };
 }
 
-async function readPieces(git: Git, milestone: Milestone): Promise<BuiltSubtask[]> {
-  const evidenceOf = evidenceFinder(milestone);
-  const pieces = milestone.subtasks.filter(({ state }) => state === "~" || state === "x").map(
-    (subtask): BuiltSubtask => {
-      const evidence = evidenceOf(subtask);
+/** The milestones as the words of a command. */
+export function namesOf({ milestones }: Pick<Work, "milestones">): string {
+  return milestones.map(({ slug }) => shellWord(oneLine(slug))).join(" ");
+}
+
+/** A subtask's number, with its milestone when there are several. */
+export function idIn({ milestones }: Work, subtask: Subtask): string {
+  return milestones.length > 1 ? fullId(subtask) : subtask.id;
+}
+
+function requireOneLine([first, ...rest]: readonly Milestone[]): Milestone {
+  if (!first) throw new UsageError("<hito> is missing");
+  const other = rest.find(({ line }) => line !== first.line);
+  if (!other) return first;
+  throw new UsageError(
+    `${first.slug} is on line ${first.line} and ${other.slug} on line ${other.line}, so they can't go together`,
+  );
+}
+
+/** A commit never comes without the one that takes it back. */
+function withReverts(commits: readonly LineCommit[], wanted: Wanted): Prefix {
+  const prefix = choosePrefix(commits, wanted);
+  const missing = prefix.brought.flatMap(({ revertedBy }) =>
+    revertedBy && !wanted.own.has(revertedBy.id) ? [revertedBy.id] : []
+  );
+  return missing.length > 0 ? withReverts(commits, { ...wanted, own: new Set([...wanted.own, ...missing]) }) : prefix;
+}
+
+async function readPieces(git: Git, milestones: readonly Milestone[]): Promise<BuiltSubtask[]> {
+  const finders = new Map(milestones.map((milestone) => [milestone.slug, evidenceFinder(milestone)]));
+  const pieces = milestones.flatMap(({ subtasks }) => subtasks).filter(({ state }) => state === "~" || state === "x")
+    .map((subtask): BuiltSubtask => {
+      const evidence = finders.get(subtask.hito)?.(subtask) ?? {};
       // An approved subtask no longer names its commit, but its entry does.
       const named = subtask.state === "~" ? details(subtask).commit : landedAt(evidence).commit;
       return { subtask, evidence, named, place: evidence.satisfied ? "existed" : named ? "lost" : "elsewhere" };
-    },
-  );
+    });
   const naming = pieces.filter(({ named }) => named);
   const resolved = await resolveCommits(git, naming.map(({ named = "" }) => named));
   for (const [index, piece] of naming.entries()) piece.commit = resolved[index];

@@ -1,20 +1,18 @@
 import { shortCommit } from "../git/git.ts";
 import { lineBranch } from "../history/line_refs.ts";
+import { reworkCommand } from "../line/checkpoint.ts";
 import { closingOf } from "../line/closing.ts";
-import { currentSituation } from "../line/current_situation.ts";
 import { describeFlake, type Evidence, type Flake, flakesIn } from "../line/evidence.ts";
-import type { Situation } from "../line/situation.ts";
 import { details } from "../plan/details.ts";
-import { findMilestone } from "../plan/find_milestone.ts";
-import { isOpen } from "../plan/milestone.ts";
+import { awaitsApproval, isOpen, type Milestone } from "../plan/milestone.ts";
 import type { Caller } from "../project/caller.ts";
-import { type Project, projectOf, refuseNoProject } from "../project/project.ts";
+import { type Project, projectOf } from "../project/project.ts";
 import { objectiveOf } from "../project/snapshot.ts";
 import { formatCost, readCost, sumCosts } from "../text/format.ts";
-import { oneLine, shellWord } from "../text/plain.ts";
+import { oneLine } from "../text/plain.ts";
 import { type ChangedFile, changedFiles } from "./changed_files.ts";
-import { type BuiltSubtask, locateWork, type MilestoneWork } from "./locate_work.ts";
-import { type Obstacle, obstacleTo } from "./obstacle.ts";
+import { type BuiltSubtask, findWork, idIn, namesOf, type Work } from "./locate_work.ts";
+import { assess, type Assessing, type Obstacle } from "./obstacle.ts";
 
 /** A subtask, or with no `id` another commit that would be accepted along with them. */
 export interface PacketEntry {
@@ -28,14 +26,18 @@ export interface PacketEntry {
   files: ChangedFile[];
   checks?: string;
   attempts?: number;
+  /** Each attempt that failed, question and answer, oldest first. */
+  history: string[];
   cost?: string;
 }
 
-export type FlaggedFile = Pick<PacketEntry, "id" | "commit"> & Pick<ChangedFile, "path" | "status">;
+export type FlaggedFile = Pick<PacketEntry, "id" | "commit"> & Pick<ChangedFile, "path" | "from" | "status">;
 
 /** All that a person needs to decide on a milestone. */
 export interface Packet {
+  /** With spaces between them, when several are decided on together. */
   hito: string;
+  hitos: string[];
   name: string;
   objective: string;
   line: string;
@@ -64,66 +66,72 @@ export interface Packet {
   commands: { label: string; command: string }[];
 }
 
-/** Gathers the review packet of a milestone. With `diff`, each file has its patch. */
-export async function reviewPacket(caller: Caller, hito: string, options: { diff?: boolean } = {}): Promise<Packet> {
+/** Gathers the review packet of a milestone, or of several as one. With `diff`, each file has its patch. */
+export async function reviewPacket(
+  caller: Caller,
+  hito: string | readonly string[],
+  options: { diff?: boolean } = {},
+): Promise<Packet> {
   const project = await projectOf(caller);
-  return packetOf(project, await findWork(project, hito, { fetches: false }), options);
-}
-
-export async function findWork(
-  project: Project,
-  hito: string,
-  options: { fetches: boolean },
-): Promise<{ situation: Situation; work: MilestoneWork }> {
-  const situation = await currentSituation(project);
-  refuseNoProject(project, situation.files);
-  const { slug } = findMilestone(situation.files, hito);
-  const milestone = situation.plan.find(slug) ?? findMilestone(situation.files, slug);
-  return { situation, work: await locateWork(project, { situation, milestone }, options) };
+  return packetOf(project, await findWork(project, hito), options);
 }
 
 export async function packetOf(
   project: Project,
-  { situation, work }: { situation: Situation; work: MilestoneWork },
-  options: { diff?: boolean } = {},
+  work: Work,
+  options: { diff?: boolean } & Assessing = {},
 ): Promise<Packet> {
-  const { milestone, pieces, prefix, tips } = work;
+  const { situation, milestones, line, pieces, others, prefix, tips } = work;
   const ownCommit = ({ commit, place }: BuiltSubtask): string => place === "existed" ? "" : commit ?? "";
-  const commits = [...pieces.map(ownCommit).filter(Boolean), ...prefix.others.map(({ id }) => id)];
-  const files = await changedFiles(project.git, commits, { withPatches: options.diff });
-  const subtasks = pieces.map((piece) => entryOf(piece, files.get(ownCommit(piece)) ?? []))
+  const commits = [...pieces.map(ownCommit).filter(Boolean), ...others.map(({ id }) => id)];
+  const [files, { obstacle, combined }] = await Promise.all([
+    changedFiles(project.git, commits, { withPatches: options.diff }),
+    assess(project, work, options),
+  ]);
+  const leftOut = combined?.kind === "merged" ? combined.leftOut : [];
+  const subtasks = pieces.map((piece) => entryOf(work, piece, files.get(ownCommit(piece)) ?? []))
     .sort((a, b) => Number(b.place === "existed") - Number(a.place === "existed"));
-  const otherCommits = prefix.others.map(({ id, subject }): PacketEntry => {
-    const title = oneLine(subject, 200);
-    return { title, isApproved: false, place: "line", commit: shortCommit(id), files: files.get(id) ?? [] };
+  const otherCommits = others.flatMap(({ id, subject, parents, revertedBy }): PacketEntry[] => {
+    const own = (files.get(id) ?? []).filter(({ path }) => !leftOut.includes(path));
+    const entry = { title: oneLine(subject, 200), isApproved: false, commit: shortCommit(id), files: own, history: [] };
+    const note = revertedBy
+      ? `reverted by ${shortCommit(revertedBy.id)}`
+      : parents.length > 1
+      ? "a merge, with these changes of its own"
+      : undefined;
+    return parents.length > 1 && own.length === 0 ? [] : [{ ...entry, place: "line", note }];
   });
   const entries = [...subtasks, ...otherCommits];
   const flagged = (key: "isSensitive" | "isAlteredTest"): FlaggedFile[] =>
     entries.flatMap(({ id, commit, files }) =>
-      files.filter((file) => file[key]).map(({ path, status }) => ({ id, commit, path, status }))
+      files.filter((file) => file[key]).map(({ path, from, status }) => ({ id, commit, path, from, status }))
     );
   const noted = (key: keyof Evidence): Packet["audits"] =>
-    pieces.flatMap(({ subtask: { id }, evidence: { [key]: text } }) => text ? [{ id, text: oneLine(text) }] : []);
-  const obstacle = obstacleTo(work);
+    pieces.flatMap(({ subtask, evidence: { [key]: text } }) =>
+      text ? [{ id: idIn(work, subtask), text: oneLine(text) }] : []
+    );
   const hasCode = prefix.end !== undefined || prefix.replayed.length > 0;
   const isWaiting = subtasks.some(({ isApproved }) => !isApproved);
   const state = obstacle ? "blocked" : hasCode ? "ready" : isWaiting ? "merged" : "accepted";
-  const gates = situation.checkpointsOf(milestone.slug);
+  const gates = milestones.flatMap(({ slug }) => situation.checkpointsOf(slug));
+  const all = (part: (milestone: Milestone) => string | undefined, separator: string): string =>
+    milestones.map(part).filter(Boolean).join(separator);
   const gate = gates.find(({ isResolved }) => !isResolved) ?? gates[0];
   return {
-    hito: milestone.slug,
-    name: oneLine(milestone.name, 200),
-    objective: objectiveOf(milestone),
-    line: milestone.line,
-    branch: lineBranch(milestone.line),
+    hito: all(({ slug }) => slug, " "),
+    hitos: milestones.map(({ slug }) => slug),
+    name: all(({ name }) => oneLine(name, 200), ", "),
+    objective: all(objectiveOf, "\n"),
+    line,
+    branch: lineBranch(line),
     base: tips.base.name,
     state,
     obstacle,
     checkpoint: gate && { file: situation.files.shown(gate.file), isResolved: gate.isResolved },
-    closingFailure: closingOf(milestone)?.red,
+    closingFailure: all((milestone) => closingOf(milestone)?.red, "; ") || undefined,
     audits: noted("audit"),
     hidden: noted("hidden"),
-    flakes: flakesIn(milestone).map((flake) => ({ ...flake, text: describeFlake(flake) })),
+    flakes: milestones.flatMap(flakesIn).map((flake) => ({ ...flake, text: describeFlake(flake) })),
     hosts: noted("hosts"),
     sensitive: flagged("isSensitive"),
     alteredTests: flagged("isAlteredTest"),
@@ -134,11 +142,15 @@ export async function packetOf(
   };
 }
 
-function entryOf({ subtask, evidence, place, commit, named }: BuiltSubtask, files: ChangedFile[]): PacketEntry {
+function entryOf(
+  work: Work,
+  { subtask, evidence, place, commit, named }: BuiltSubtask,
+  files: ChangedFile[],
+): PacketEntry {
   const { title, pending, pullRequests } = details(subtask);
   const where = [pending, ...pullRequests.map((number) => `PR #${number}`)].filter(Boolean).join(", ");
   return {
-    id: subtask.id,
+    id: idIn(work, subtask),
     title: oneLine(title, 200),
     isApproved: subtask.state === "x",
     place,
@@ -147,6 +159,7 @@ function entryOf({ subtask, evidence, place, commit, named }: BuiltSubtask, file
     files,
     checks: evidence.checks,
     attempts: Number(evidence.attempts) || undefined,
+    history: (evidence.history?.split("\n") ?? []).map((text) => oneLine(text)),
     cost: evidence.cost,
   };
 }
@@ -162,16 +175,20 @@ function totalsOf(entries: readonly PacketEntry[]): Packet["totals"] {
   };
 }
 
-function commandsFor({ milestone, pieces, tips }: MilestoneWork, state: Packet["state"]): Packet["commands"] {
-  const hito = shellWord(milestone.slug);
-  const waiting = pieces.some(({ subtask }) => subtask.state === "~");
+function commandsFor(work: Work, state: Packet["state"]): Packet["commands"] {
+  const { milestones, line, tips } = work;
+  const waiting = milestones.filter(awaitsApproval).at(-1);
   const offered: [unknown, string, string][] = [
-    [state === "ready" || state === "merged", "accept", `ops accept ${hito}`],
-    [waiting, "send back", `ops rework ${hito} <X.Y> "what to change"`],
-    [state === "ready" && tips.upstream, "pull request", `ops review ${hito} --pr`],
-    [milestone.subtasks.some(isOpen), "build the rest", `ops autobuild ${milestone.line}`],
+    [state === "ready" || state === "merged", "accept", `ops accept ${namesOf(work)}`],
+    [waiting, "send back", reworkCommand(waiting?.slug ?? "")],
+    [state === "ready" && tips.upstream, "pull request", `ops review ${namesOf(work)} --pr`],
+    [milestones.some(({ subtasks }) => subtasks.some(isOpen)), "build the rest", `ops autobuild ${line}`],
   ];
   return offered.filter(([applies]) => applies).map(([, label, command]) => ({ label, command }));
+}
+
+export function pathsOf({ path, from }: Pick<ChangedFile, "path" | "from">): string {
+  return oneLine(from ? `${from} → ${path}` : path);
 }
 
 /** What a reviewer must read before all else, under its headings. Files have their own lists. */

@@ -1,7 +1,7 @@
-import { isCancelled, isClosed, type Milestone } from "../plan/milestone.ts";
+import { isClosed, type Milestone } from "../plan/milestone.ts";
 import type { LineCommit } from "./line_commits.ts";
 
-/** The part of a line that accepting one milestone brings into the base. */
+/** The part of a line that accepting some milestones brings into the base. */
 export interface Prefix {
   /** Its newest commit. Nothing up to there is another milestone's unapproved work. */
   end: string | undefined;
@@ -9,25 +9,25 @@ export interface Prefix {
   stretches: { from: string; to: string }[];
   /** Its own commits behind a later milestone's, as a follow-up may be. They are copied, to leave those out. */
   replayed: LineCommit[];
-  /** What comes along and is none of its subtasks', such as a person's fix. */
-  others: LineCommit[];
+  /** Every commit that it brings, copied or not. */
+  brought: LineCommit[];
 }
 
 export interface Wanted {
-  hito: string;
-  /** Its subtasks' own commits, and the tips at which the others were found to exist already. */
+  hitos: ReadonlySet<string>;
+  /** Their own commits, and the tips at which the others were found to exist already. */
   own: ReadonlySet<string>;
   checkedAt: ReadonlySet<string>;
   /** The milestones whose work waits for approval. */
   unapproved: ReadonlySet<string>;
 }
 
-export function choosePrefix(commits: readonly LineCommit[], { hito, own, checkedAt, unapproved }: Wanted): Prefix {
+export function choosePrefix(commits: readonly LineCommit[], { hitos, own, checkedAt, unapproved }: Wanted): Prefix {
   const isOwn = ({ id, isInBase }: LineCommit): boolean => own.has(id) && !isInBase;
   const first = commits.findIndex(isOwn);
   const behindFirst = new Set(first < 0 ? [] : commits.slice(first));
   const isForeign = (commit: LineCommit): boolean =>
-    commit.hito !== undefined && commit.hito !== hito && !commit.isInBase &&
+    commit.hito !== undefined && !hitos.has(commit.hito) && !commit.isInBase &&
     (unapproved.has(commit.hito) || behindFirst.has(commit));
 
   const steps = stepsOf(commits);
@@ -35,16 +35,13 @@ export function choosePrefix(commits: readonly LineCommit[], { hito, own, checke
   const open = barrier < 0 ? steps : steps.slice(0, barrier);
   let count = 1 +
     open.findLastIndex((step) => step.some((commit) => isOwn(commit) || checkedAt.has(commit.id) && !commit.isInBase));
-  // A person's fix, or the merge that settles a conflict, comes after the last subtask. A cancelled subtask stays out.
+  // A person's fix, or the merge that settles a conflict, comes after the last subtask.
   while (count > 0 && open[count]?.every((commit) => commit.hito === undefined || commit.isInBase)) count++;
 
   const taken = open.slice(0, count);
-  return {
-    end: taken.at(-1)?.at(-1)?.id,
-    stretches: stretchesOf(taken),
-    replayed: steps.slice(open.length).flat().filter(isOwn),
-    others: taken.flat().filter(({ id, parents, isInBase }) => !own.has(id) && !isInBase && parents.length < 2),
-  };
+  const replayed = steps.slice(open.length).flat().filter(isOwn);
+  const brought = [...taken.flat().filter(({ isInBase }) => !isInBase), ...replayed];
+  return { end: taken.at(-1)?.at(-1)?.id, stretches: stretchesOf(taken), replayed, brought };
 }
 
 /**
@@ -58,10 +55,6 @@ export function acceptanceOrder(milestones: readonly Milestone[], commits: reado
   const asBuilt = queue.filter(({ slug }) => position.has(slug))
     .sort((a, b) => (position.get(b.slug) ?? 0) - (position.get(a.slug) ?? 0));
   return queue.map((milestone) => position.has(milestone.slug) && asBuilt.pop() || milestone);
-}
-
-export function awaitsApproval(milestone: Milestone): boolean {
-  return !isCancelled(milestone) && milestone.subtasks.some(({ state }) => state === "~");
 }
 
 /** The line's first parents, each at the end of the commits that it merged in. */

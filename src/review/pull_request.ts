@@ -1,18 +1,24 @@
 import { join } from "node:path";
-import { commitTree, type Git, isAncestor, mergeTrees, openGit, resolveCommits } from "../git/git.ts";
-import { gitConfigFor, identityOf } from "../git/identity.ts";
+import { isAncestor, mergeTrees, outputLines, resolveCommits } from "../git/git.ts";
+import { gitAsPerson } from "../git/identity.ts";
 import { moveBranch } from "../git/move_branch.ts";
 import { REMOTE } from "../git/remote.ts";
+import { type Committer, committerFor } from "../history/commit_rules.ts";
+import type { Milestone } from "../plan/milestone.ts";
 import { readRunner } from "../plan/read_details.ts";
 import type { Caller } from "../project/caller.ts";
 import { type Project, writableProjectOf } from "../project/project.ts";
+import { commitRules, lineSettings } from "../settings/line_settings.ts";
 import { writeByRename } from "../system/files.ts";
+import { commitSubject } from "../text/commit_message.ts";
 import { OpsError } from "../text/errors.ts";
 import { codeSpan, plural, shellWord } from "../text/plain.ts";
-import { combineWithBase, conflictError } from "./combine.ts";
-import type { MilestoneWork } from "./locate_work.ts";
-import { obstacleTo } from "./obstacle.ts";
-import { alertsOf, findWork, type FlaggedFile, type Packet, type PacketEntry, packetOf } from "./packet.ts";
+import { type Combined, combineWithBase } from "./combine.ts";
+import { findWork, locateWork, namesOf, type Work } from "./locate_work.ts";
+import { assess, refusalOf } from "./obstacle.ts";
+import { alertsOf, type FlaggedFile, type Packet, type PacketEntry, packetOf, pathsOf } from "./packet.ts";
+
+const BRANCHES = "review";
 
 export interface PullRequest {
   branch: string;
@@ -25,55 +31,93 @@ export interface PullRequest {
   commands: string[];
 }
 
-/** Puts one milestone's work on a local branch, and words its pull request. Nothing is pushed. */
-export async function preparePullRequest(caller: Caller, hito: string): Promise<PullRequest> {
-  const project = await writableProjectOf(caller);
-  const found = await findWork(project, hito, { fetches: true });
-  const { work } = found;
-  const { milestone: { slug }, tips: { base } } = work;
-  // An earlier milestone that is in the base needn't be approved for this one to be proposed.
-  const obstacle = obstacleTo({ ...work, earlier: work.earlier.filter(({ isMerged }) => !isMerged) });
-  if (obstacle) throw new OpsError(`cannot propose ${slug}: ${obstacle.why}`, { "to go on": obstacle.wayOut });
+/**
+ * Puts the work of one milestone or several on a local branch, and words its pull request. Nothing is pushed. While
+ * the milestone before waits in a pull request of its own, this one goes on top of that.
+ */
+export async function preparePullRequest(caller: Caller, hito: string | readonly string[]): Promise<PullRequest> {
+  const opened = await writableProjectOf(caller);
+  const project = { ...opened, git: await gitAsPerson(opened) };
+  const { work, under } = await stacked(project, await findWork(project, hito, { fetches: true }));
+  const options = { command: (names: string) => `ops review ${names} --pr` };
+  const { obstacle, combined } = await assess(project, work, options);
+  // A conflict with the base can be settled in the pull request, where the line's own commit will do for it.
+  const plain = await plainHead(project, work, combined);
+  if (obstacle && !(obstacle.files && plain)) throw refusalOf("propose", work, { ...obstacle, orElse: undefined });
+  const { tips: { base }, line } = work;
+  const commitWith = committerFor(project, line, { mayPrompt: true });
+  const merge = plain || combined?.kind !== "merged" ? combined : await combineWithBase(project, work, commitWith);
+  const head = merge?.kind === "in-base" ? undefined : plain ?? (merge?.kind === "merged" ? merge.commit : undefined);
+  if (!head) {
+    throw new OpsError(`${namesOf(work)} has no work that ${under ?? base.name} lacks`, {
+      "to record the approval": under ? undefined : `ops accept ${namesOf(work)}`,
+    });
+  }
 
-  const git = openGit(project.root, { config: gitConfigFor(await identityOf(project.git)) });
-  const name = slug.replace(/[^\p{L}\d_-]+/gu, "-");
-  const branch = `review/${name}`;
-  const commit = await advance({ ...project, git }, branch, await headOf(git, work));
-  const packet = await packetOf(project, found);
+  const name = work.milestones.map(branchWord).join("+");
+  const branch = `${BRANCHES}/${name}`;
+  const commit = await advance(project, { branch, head }, commitWith);
+  const packet = await packetOf(project, work, options);
   const body = bodyOf(packet, work);
   const bodyFile = join(project.stateFolder, "pull-requests", `${name}.md`);
   writeByRename(bodyFile, body);
-  const target = base.upstream?.remoteRef.replace("refs/heads/", "") ?? base.name;
-  const create = ["gh", "pr", "create", "--base", target, "--head", branch, "--title", packet.name];
-  const commands = [["git", "push", "-u", base.upstream?.remote ?? REMOTE, branch], [
-    ...create,
-    "--body-file",
-    bodyFile,
-  ]];
+  const target = under ?? base.upstream?.remoteRef.replace("refs/heads/", "") ?? base.name;
+  // A squash takes the title for its subject.
+  const title = commitSubject(commitRules(lineSettings(project.settings, line)).style, { title: packet.name });
+  const commands = [
+    ["git", "push", "-u", base.upstream?.remote ?? REMOTE, branch],
+    ["gh", "pr", "create", "--base", target, "--head", branch, "--title", title, "--body-file", bodyFile],
+  ];
   return {
-    ...{ branch, commit, base: target, title: packet.name, body, bodyFile },
+    ...{ branch, commit, base: target, title, body, bodyFile },
     commands: commands.map((words) => words.map(shellWord).join(" ")),
   };
 }
 
-async function headOf(git: Git, work: MilestoneWork): Promise<string> {
-  const { prefix: { end, stretches, replayed }, tips, milestone } = work;
-  const combined = await combineWithBase(git, work);
-  if (combined.kind === "in-base") {
-    throw new OpsError(`${milestone.slug} has no work that ${tips.base.name} lacks`, {
-      "to record the approval": `ops accept ${shellWord(milestone.slug)}`,
-    });
-  }
-  // The line's own commit will do, conflicts or not, unless it would show work that was squashed in as new again.
-  const isPlain = stretches.length === 1 && replayed.length === 0 &&
-    await isAncestor(git, stretches[0]?.from ?? "", tips.target);
-  if (end && isPlain) return end;
-  if (combined.kind === "conflict") throw conflictError(work, combined);
-  return combined.commit;
+/** The work as it is on top of the open pull request before it, if there is one, and that one's branch. */
+async function stacked(project: Project, alone: Work): Promise<{ work: Work; under?: string }> {
+  // An earlier milestone that is in the base needn't be approved for this one to be proposed.
+  const unmerged = (work: Work): Work => ({ ...work, earlier: work.earlier.filter(({ isMerged }) => !isMerged) });
+  const before = unmerged(alone).earlier.at(-1)?.milestone;
+  if (!before) return { work: unmerged(alone) };
+  const listed = await project.git.run([
+    "for-each-ref",
+    "--format=%(objectname) %(refname)",
+    `refs/heads/${BRANCHES}`,
+    `refs/remotes/${REMOTE}/${BRANCHES}`,
+  ]);
+  const [, commit, name] = outputLines(listed).map((row) => /^(\w+) .*\/(.*)/.exec(row) ?? [])
+    .find(([, , name = ""]) => name.split("+").at(-1) === branchWord(before)) ?? [];
+  const work = commit ? unmerged(await locateWork(project, alone, { stackedOn: commit })) : undefined;
+  const lacking = work ? work.earlier[0]?.milestone : before;
+  if (work && !lacking) return { work, under: `${BRANCHES}/${name}` };
+  throw refusalOf("propose", alone, {
+    why: `${lacking?.slug} comes before it, and has work that is in no pull request`,
+    wayOut: `ops review ${shellWord(lacking?.slug ?? "")} --pr\nops review ${namesOf(alone)} --pr`,
+  });
+}
+
+function branchWord({ slug }: Milestone): string {
+  return slug.replace(/[^\p{L}\d_-]+/gu, "-");
+}
+
+/** The line's own commit, unless it would show work that was squashed in as new again, or carry a plan file. */
+async function plainHead(
+  { git }: Project,
+  { prefix: { end, stretches: [first, more], replayed }, tips }: Work,
+  combined?: Combined,
+): Promise<string | undefined> {
+  const isPlain = first && !more && replayed.length === 0 &&
+    !(combined?.kind === "merged" && combined.leftOut.length > 0);
+  return isPlain && await isAncestor(git, first.from, tips.target) ? end : undefined;
 }
 
 /** The branch may be pushed already, or hold a person's fixes, so it only ever moves forward. */
-async function advance(project: Project, branch: string, head: string): Promise<string> {
+async function advance(
+  project: Project,
+  { branch, head }: { branch: string; head: string },
+  commit: Committer,
+): Promise<string> {
   const { git } = project;
   const [from] = await resolveCommits(git, [`refs/heads/${branch}`]);
   let to = head;
@@ -82,11 +126,13 @@ async function advance(project: Project, branch: string, head: string): Promise<
     if (conflicts.length > 0) {
       throw new OpsError(`${branch} has commits that conflict with the milestone's work`, {
         in: conflicts.join("\n"),
-        "to start it anew": `git branch -m ${shellWord(branch)} ${shellWord(`${branch}-old`)}, then run this again`,
+        "to start it anew": `git branch -m ${shellWord(branch)} ${shellWord(`${branch}-old`)}\nthen run this again`,
       });
     }
     const isUnchanged = tree === await git.run(["rev-parse", `${from}^{tree}`]);
-    to = isUnchanged ? from : await commitTree(git, tree, { parents: [from, head], message: `Update ${branch}\n` });
+    to = isUnchanged
+      ? from
+      : await commit(tree, { parents: [from, head], wording: { title: `Update ${branch}`, type: "chore" } });
   }
   if (to === from || await moveBranch(project, branch, { from, to })) return to;
   throw new OpsError(`${branch} moved meanwhile`, { "to go on": "run this again" });
@@ -94,10 +140,10 @@ async function advance(project: Project, branch: string, head: string): Promise<
 
 function bodyOf(
   packet: Packet,
-  { pieces }: MilestoneWork,
+  { pieces }: Work,
 ): string {
   const { objective, sensitive, alteredTests, subtasks, otherCommits, totals } = packet;
-  const file = ({ path, status }: FlaggedFile): string => `- ${codeSpan(path)} (${status})`;
+  const file = (file: FlaggedFile): string => `- ${codeSpan(pathsOf(file))} (${file.status})`;
   const section = (title: string, lines: string[]): string =>
     lines.length > 0 ? `## ${title}\n\n${lines.join("\n")}` : "";
   const line = ({ id, title, commit, place, checks, attempts, cost }: PacketEntry): string => {

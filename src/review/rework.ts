@@ -1,10 +1,11 @@
 import { identityOf } from "../git/identity.ts";
+import { reworkRecords } from "../journal/reworks.ts";
 import { LABELS } from "../line/evidence.ts";
 import { forgottenLandings, restoreLandings } from "../line/restore.ts";
-import { details } from "../plan/details.ts";
+import { details, notesOf } from "../plan/details.ts";
 import { addEntry } from "../plan/edit_milestone.ts";
 import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
-import { insertBelow, type NewSubtask } from "../plan/insert_subtask.ts";
+import { appendToPhase, type NewSubtask } from "../plan/insert_subtask.ts";
 import { fullId, isCancelled, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { readPlan } from "../plan/read_plan.ts";
 import { literalText, subtaskBody } from "../plan/subtask_body.ts";
@@ -16,77 +17,107 @@ import { oneLine, plainText, shellWord } from "../text/plain.ts";
 import { signCheckpoints } from "./approve.ts";
 
 export interface Reworked {
-  /** The full ids of the subtask that was sent back, and of the new one. */
+  /** The full id of the subtask that was sent back, or the milestone, and that of the new subtask. */
   task: string;
   followUp: string;
   line: string;
   checkpoints: string[];
 }
 
-/** Sends a `[~]` back: a follow-up carries the feedback, and the checkpoint lets the line run until that lands. */
+/** Sends a `[~]` back, or with no `id` the milestone: a follow-up carries the feedback, and the checkpoint lets the line run until that lands. */
 export async function rework(
   caller: Caller,
-  { hito, id, feedback }: { hito: string; id: string; feedback: string },
+  { hito, id, feedback }: { hito: string; id?: string; feedback: string },
 ): Promise<Reworked> {
   const project = await writableProjectOf(caller);
   if (plainText(feedback).trim() === "") throw new UsageError("<text> is empty: say what to change");
   const [{ handle: by }, { files }] = await Promise.all([identityOf(project.git), project.store.read()]);
   const forgotten = await forgottenLandings(project, readPlan(files));
-  return changePlan(project, (draft) => {
+  const gist = oneLine(feedback, 300);
+  const reworked = await changePlan(project, (draft) => {
     restoreLandings(draft, forgotten);
     const milestone = findMilestone(draft, hito);
-    const subtask = findSubtask(milestone, id);
+    const subtask = id === undefined ? undefined : findSubtask(milestone, id);
     refuseUnlessWaiting(milestone, subtask);
-    const phase = milestone.subtasks.filter(({ phase }) => phase === subtask.phase);
-    const followUp = followUpOf(milestone, { subtask, phase, feedback });
-    const bullets = [`${LABELS.by}: ${by}`, `Próximo paso: ${followUp.id} ${oneLine(feedback, 300)}`];
+    const followUp = appendToPhase(
+      milestone,
+      subtask ? followUpOf(milestone, subtask, feedback) : wholeFollowUp(milestone, feedback),
+      subtask?.phase,
+    );
+    const what = id ?? milestone.slug;
+    const bullets = [`${LABELS.by}: ${by}`, `Próximo paso: ${followUp.id} ${gist}`, `${LABELS.state}: [~]`];
     // The follow-up is saved before the gate opens, so that no crash lets the line pass without it.
-    draft.edit(milestone, [
-      insertBelow(milestone, phase.at(-1) ?? subtask, followUp),
-      addEntry(milestone, { summary: `${id} sent back`, bullets: [...bullets, `${LABELS.state}: [~]`] }, draft.now),
-    ]);
-    const decision = { by, verb: `${id} sent back, as ${followUp.id},`, note: feedback };
+    draft.edit(milestone, [followUp.splice, addEntry(milestone, { summary: `${what} sent back`, bullets }, draft.now)]);
+    const decision = { by, verb: `${what} sent back, as ${followUp.id},`, note: feedback };
     const checkpoints = signCheckpoints(draft, { milestone, settings: project.settings }, decision);
-    return { task: fullId(subtask), followUp: `${milestone.slug}/${followUp.id}`, line: milestone.line, checkpoints };
-  }, { summary: `rework ${oneLine(hito, 80)} ${oneLine(id, 20)}` });
+    return {
+      task: subtask ? fullId(subtask) : what,
+      followUp: `${milestone.slug}/${followUp.id}`,
+      line: milestone.line,
+      checkpoints,
+    };
+  }, { summary: `rework ${oneLine(`${hito} ${id ?? ""}`, 100)}` });
+  const [slug, earlier] = [reworked.followUp.replace(/\/[^/]*$/, ""), reworkRecords(project)];
+  earlier.write(slug, [...earlier.read(slug) ?? [], gist]);
+  return reworked;
 }
 
-function refuseUnlessWaiting(milestone: Milestone, subtask: Subtask): void {
-  if (subtask.state === "~" && !isCancelled(milestone)) return;
+function refuseUnlessWaiting(milestone: Milestone, subtask: Subtask | undefined): void {
+  const states = (subtask ? [subtask] : milestone.subtasks).map(({ state }) => state).join("");
+  if (states.includes("~") && !isCancelled(milestone)) return;
   const add = `add a new subtask: ops milestone add ${shellWord(milestone.slug)} "what to change"`;
-  const [why, wayOut] = subtask.state === "x"
+  const [why, wayOut] = /^[x-]*x[x-]*$/.test(states)
     ? ["it is approved, which is final", add]
-    : subtask.state === "-" || isCancelled(milestone)
+    : states === "-" || isCancelled(milestone)
     ? ["it is cancelled", add]
     : ["it isn't built yet", "write what you want as indented lines below it in the plan"];
-  throw new OpsError(`cannot send ${fullId(subtask)} back: ${why}`, { "to go on": wayOut });
+  throw new OpsError(`cannot send ${subtask ? fullId(subtask) : milestone.slug} back: ${why}`, { "to go on": wayOut });
 }
 
 function followUpOf(
   milestone: Milestone,
-  { subtask, phase, feedback }: { subtask: Subtask; phase: readonly Subtask[]; feedback: string },
-): NewSubtask {
+  subtask: Subtask,
+  feedback: string,
+): Omit<NewSubtask, "id"> {
   const { title, text, commit, checks, allowed, roles, isManual, complexity } = details(subtask);
-  const lead = `Rework ${subtask.id}`;
-  const round = 1 +
-    milestone.subtasks.filter((other) => /^Rework \d+\.\d+/.exec(details(other).text)?.[0] === lead).length;
-  // An unpaired backtick in the title could swallow the annotations after it.
-  const name = literalText(oneLine(title, 120)).replace(
-    /(`+)(?!`).*?[^`]\1(?!`)|`+/g,
-    (span, isPaired) => isPaired ? span : "",
-  );
-  const body = subtaskBody(`${lead}${round > 1 ? `, round ${round}` : ""}: ${name}`, {
+  const body = subtaskBody(titleOf(milestone, `Rework ${subtask.id}`, title), {
     ...{ checks, allowed, isManual, roles },
     complexity: complexity === "simple" ? complexity : undefined,
     // A `[~]` with no commit is waited for until it is approved, which would be never.
     after: commit ? [subtask.id] : [],
   });
-  const position = phase.reduce((last, { position }) => Math.max(last, position), 0) + 1;
   const where = commit ? ` (commit ${commit})` : "";
   return {
-    id: `${subtask.phase}.${position}`,
     body,
     // The feedback is a note, so that nothing in it is read as an annotation.
-    notes: `A reviewer sent back ${subtask.id}${where}: ${text}\nWhat to change:\n${feedback}`,
+    notes: `A reviewer sent back ${subtask.id}${where}: ${
+      [text, notesOf(milestone, subtask).trim()].filter(Boolean).join("\n")
+    }\nWhat to change:\n${feedback}`,
   };
+}
+
+function wholeFollowUp(milestone: Milestone, feedback: string): Omit<NewSubtask, "id"> {
+  const isWaitedForEver = (subtask: Subtask): boolean => subtask.state === "~" && !details(subtask).commit;
+  const { subtasks } = milestone;
+  const after = subtasks.some(isWaitedForEver)
+    ? subtasks.filter((one) => !isWaitedForEver(one)).map(({ id }) => id)
+    : undefined;
+  return {
+    body: subtaskBody(titleOf(milestone, "Rework the milestone", feedback), {
+      after,
+      roles: details(subtasks.at(-1) as Subtask).roles,
+    }),
+    notes: `A reviewer sent back the whole milestone.\nWhat to change:\n${feedback}`,
+  };
+}
+
+function titleOf({ subtasks }: Milestone, lead: string, about: string): string {
+  const round = 1 +
+    subtasks.filter((other) => /^Rework (\d+\.\d+|the milestone)/.exec(details(other).text)?.[0] === lead).length;
+  // An unpaired backtick could swallow the annotations after it.
+  const name = literalText(oneLine(about, 120)).replace(
+    /(`+)(?!`).*?[^`]\1(?!`)|`+/g,
+    (span, isPaired) => isPaired ? span : "",
+  );
+  return `${lead}${round > 1 ? `, round ${round}` : ""}: ${name}`;
 }

@@ -1,19 +1,19 @@
 import { resolveCommand } from "../gates/gate.ts";
 import type { Halt } from "../gates/halts.ts";
+import { pauseNotice } from "../journal/queues.ts";
 import { currentSituation } from "../line/current_situation.ts";
 import { byHand, decide, lineHalts } from "../line/decide.ts";
 import { askedBy } from "../line/line_report.ts";
 import { checkpointFile, knownLines, openActions, type Situation } from "../line/situation.ts";
 import { details } from "../plan/details.ts";
 import { MAIN_LINE } from "../plan/line.ts";
-import { fullId, isClosed, type Milestone } from "../plan/milestone.ts";
+import { awaitsApproval, fullId, isClosed, type Milestone } from "../plan/milestone.ts";
 import { slugOf } from "../plan/parse_milestone.ts";
 import { briefFaults, currentMilestone } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
 import { projectOf, refuseNoProject } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import { oneLine, plural, shellWord } from "../text/plain.ts";
-import { awaitsApproval } from "./prefix.ts";
 
 /** One thing that only a person can move on. */
 export interface Waiting {
@@ -36,6 +36,7 @@ export async function waitingForPerson(caller: Caller): Promise<{ waiting: Waiti
   refuseNoProject(project, situation.files);
   const faults = situation.plan.broken.flatMap(({ faults }) => faults.slice(0, 1));
   for (const fault of briefFaults(situation.files, faults)) project.warn(fault);
+  for (const notice of knownLines(situation).flatMap((line) => pauseNotice(project, line) ?? [])) project.warn(notice);
   return { waiting: waitingIn(situation) };
 }
 

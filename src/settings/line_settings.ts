@@ -1,5 +1,6 @@
 import { details } from "../plan/details.ts";
 import type { Subtask } from "../plan/milestone.ts";
+import type { CommitStyle } from "../text/commit_message.ts";
 import { OpsError } from "../text/errors.ts";
 import type { Settings } from "./schema.ts";
 
@@ -32,10 +33,20 @@ export function lineSettings(settings: Settings, line: string): LineSettings {
     network: ["public"],
     ports: [],
     services: [],
+    commit: {},
     review: false,
     allowPush: false,
     ...written,
   };
+}
+
+export interface CommitRules {
+  style: CommitStyle;
+  sign: boolean;
+}
+
+export function commitRules({ commit }: Pick<Written, "commit"> = {}): CommitRules {
+  return { style: "plain", sign: false, ...commit };
 }
 
 export function requireChecks({ verify }: LineSettings, name: string): string[] {

@@ -4,7 +4,7 @@ import { errorIn, type Fault, type Problem, warningIn } from "../text/fault.ts";
 import { nearest } from "../text/nearest.ts";
 import { oneLine } from "../text/plain.ts";
 import { isMapping, lineOfKey, parseYaml, type YamlMapping } from "../text/yaml.ts";
-import { runnerSchema, type Settings, settingsSchema, syncSchema } from "./schema.ts";
+import { commitSchema, runnerSchema, type Settings, settingsSchema, syncSchema } from "./schema.ts";
 
 const SKILL_KEYS = ["custom_notes"];
 
@@ -57,6 +57,7 @@ function keysUnder(path: readonly PropertyKey[]): string[] {
   if (path[0] === "milestone_sync") return Object.keys(syncSchema.shape);
   const depthInRunner = path.length - (path[0] === "lines" ? 2 : 1);
   if (depthInRunner === 0) return Object.keys(runnerSchema.shape);
+  if (path.at(-1) === "commit") return Object.keys(commitSchema.shape);
   return path.at(-1) === "agent" ? ["command"] : ["simple", "complejo"];
 }
 

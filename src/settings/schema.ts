@@ -30,6 +30,11 @@ const NETWORK = "public, none, host, or a list of hosts such as [public, db.inte
 const isHost = (word: string): boolean => /^((\*\.)?[\w.-]+|\[[\da-f:.]+\])(:\d+)?$/i.test(word);
 const modelName = z.optional(text("a model's name"));
 
+export const commitSchema = z.partial(z.strictObject({
+  style: z.enum(["plain", "conventional"], "plain or conventional"),
+  sign: flag,
+}, "{ style: conventional, sign: true }"));
+
 export const runnerSchema = z.partial(z.strictObject({
   humanCheckpointBetweenMilestones: flag,
   agent: z.union(
@@ -69,6 +74,7 @@ export const runnerSchema = z.partial(z.strictObject({
   ),
   ports: z.pipe(oneOrMany("a list of ports"), z.array(port)),
   services: commands,
+  commit: commitSchema,
   review: flag,
   notify: text("a command"),
   allowPush: flag,

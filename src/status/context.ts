@@ -1,3 +1,4 @@
+import { pauseNotice } from "../journal/queues.ts";
 import { journaledClaims, liveRuns } from "../journal/runs.ts";
 import { chooseLine } from "../line/choose_lines.ts";
 import { currentSituation, lookAtLine } from "../line/current_situation.ts";
@@ -57,6 +58,7 @@ export async function context(caller: Caller, options: { line?: string } = {}): 
   });
   const milestones = situation.headsOf(line).length;
   warnings.push(...planWarnings(situation, broken), ...strayActions(situation));
+  warnings.push(...runs.flatMap(({ lines }) => lines.flatMap((name) => pauseNotice(project, name) ?? [])));
   return { ...report, otherLines, progress, runs, milestones, warnings };
 }
 

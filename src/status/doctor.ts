@@ -1,7 +1,8 @@
 import { chooseAgent } from "../agents/choose_agent.ts";
 import { shortCommit } from "../git/git.ts";
-import { identityOf } from "../git/identity.ts";
+import { gitAsPerson, identityOf } from "../git/identity.ts";
 import { hasRemote, REMOTE, remoteFailure } from "../git/remote.ts";
+import { commitRulesText, detectCommitRules, requireSigner } from "../history/commit_rules.ts";
 import { latestCommit } from "../history/tips.ts";
 import { chooseLine, chooseLines } from "../line/choose_lines.ts";
 import type { Decision } from "../line/decide.ts";
@@ -10,7 +11,7 @@ import { MAIN_LINE } from "../plan/line.ts";
 import { fullId } from "../plan/milestone.ts";
 import type { Caller } from "../project/caller.ts";
 import { type Project, projectOf } from "../project/project.ts";
-import { type LineSettings, lineSettings, requireChecks } from "../settings/line_settings.ts";
+import { commitRules, type LineSettings, lineSettings, requireChecks } from "../settings/line_settings.ts";
 import { hasSucceeded, outputOf } from "../system/child.ts";
 import { detachedEnvironment } from "../system/environment.ts";
 import { errorCode, errorMessage, formatDetails, OpsError } from "../text/errors.ts";
@@ -134,6 +135,7 @@ async function examineLines(
   for (const line of lines) {
     const settings = lineSettings(project.settings, line);
     await once(["agent", settings.agent], () => examine("agent", () => describeAgent(project, settings)));
+    await once(["commits", settings.commit], () => examine("commits", () => describeCommits(project, line)));
     const sandbox = await once([
       "sandbox",
       settings.sandbox,
@@ -170,6 +172,22 @@ async function examineLines(
   return [...findings.values()];
 }
 
+async function describeCommits(project: Project, line: string): Promise<string | Omit<Finding, "topic">> {
+  const settings = lineSettings(project.settings, line);
+  const [set, detected] = [commitRules(settings), await detectCommitRules(project)];
+  await requireSigner({ ...project, git: await gitAsPerson(project) }, line);
+  const text = `${set.style}, ${set.sign ? "signed" : "not signed"}`;
+  const signs = [
+    detected.style && set.style !== detected.style && "the repository has commitlint",
+    detected.sign && !set.sign && "your own commits are signed",
+  ].filter(Boolean);
+  if (signs.length === 0) return text;
+  const fix = `under \`runner:\` in .milestones/config.yml, write: ${
+    commitRulesText({ ...settings.commit, ...detected })
+  }`;
+  return { status: "warn", text: `${text}, but ${signs.join(" and ")}${formatDetails({ fix })}` };
+}
+
 async function describeAgent({ root }: Project, settings: LineSettings): Promise<string> {
   const agent = chooseAgent(settings);
   const program = agent.locate?.();
@@ -183,7 +201,7 @@ async function describeAgent({ root }: Project, settings: LineSettings): Promise
   });
 }
 
-export type Topic = "git" | "identity" | "settings" | "plan" | "agent" | "sandbox" | "checks" | "remote";
+export type Topic = "git" | "identity" | "settings" | "plan" | "agent" | "commits" | "sandbox" | "checks" | "remote";
 
 /** `fail` keeps a run from starting. Unless all is well, `text` ends with the fix. */
 export interface Finding {

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { spawn } from "node:child_process";
+import process from "node:process";
 import { timeLimit } from "./clock.ts";
 import { killMarked, MARK, newMark, signalProcess } from "./descendants.ts";
 import { sleep } from "./sleep.ts";
@@ -17,6 +18,8 @@ export interface ChildOptions {
   idleMs?: number;
   /** For git: its helpers, such as a credential cache, may stay. */
   sparesDescendants?: boolean;
+  /** It gets this process's own input and output, and is told when the terminal's size changes. */
+  isAttached?: boolean;
   onOutput(chunk: Buffer, stream: Stream): void;
 }
 
@@ -43,7 +46,7 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
     cwd: options.cwd,
     env: { ...options.env, [MARK]: mark },
     detached: true,
-    stdio: [options.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+    stdio: options.isAttached ? "inherit" : [options.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
   });
   const pid = child.pid;
   if (pid === undefined) {
@@ -63,6 +66,8 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
   const wholeLimit = options.timeoutMs ? timeLimit(options.timeoutMs, cutShort("timeout")) : undefined;
   const idleLimit = options.idleMs ? timeLimit(options.idleMs, cutShort("idle")) : undefined;
   options.signal?.addEventListener("abort", abort);
+  const resize = (): void => signalProcess(pid, "SIGWINCH");
+  if (options.isAttached) process.on("SIGWINCH", resize);
 
   for (const stream of ["stdout", "stderr"] as const) {
     child[stream]?.on("data", (chunk: Buffer) => {
@@ -81,6 +86,7 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
   for (const limit of [wholeLimit, idleLimit]) limit?.cancel();
   clearTimeout(killTimer);
   options.signal?.removeEventListener("abort", abort);
+  if (options.isAttached) process.off("SIGWINCH", resize);
   if (cut || !options.sparesDescendants) {
     signalProcess(-pid, "SIGKILL");
     await killMarked(mark, performance.now() - started < SHORT_CALL_MS ? pid : 0);

@@ -81,7 +81,7 @@ export function inFolder(path: string, write: () => void): void {
 }
 
 /** Replaces a file of ops's own in one step, so that a crash leaves the old text or the new. */
-export function writeByRename(path: string, text: string, options: { flush?: boolean } = {}): void {
+export function writeByRename(path: string, text: string, options: { flush?: boolean; mode?: number } = {}): void {
   const temporary = `${path}.${process.pid}.tmp`;
   inFolder(path, () => writeFileSync(temporary, text, options));
   renameSync(temporary, path);

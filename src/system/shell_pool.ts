@@ -43,10 +43,10 @@ export function openShellPool(): ShellPool {
     async run(argv, { cwd, env, input }) {
       const [shell = start()] = idle;
       idle.delete(shell);
-      const variables = Object.entries(env).map(([name, value = ""]) => `${name}=${quoted(value)}`);
-      const program = [...variables, ...argv.map(quoted)].join(" ");
-      const fed = input === undefined ? `${program} </dev/null` : `printf %s ${quoted(input)} | ${program}`;
-      shell.stdin.write(`cd ${quoted(cwd)} && ${fed}; printf '%03d${end}' $?; printf 000${end} >&2\n`);
+      const variables = Object.entries(env).map(([name, value = ""]) => `${name}=${quotedForShell(value)}`);
+      const program = [...variables, ...argv.map(quotedForShell)].join(" ");
+      const fed = input === undefined ? `${program} </dev/null` : `printf %s ${quotedForShell(input)} | ${program}`;
+      shell.stdin.write(`cd ${quotedForShell(cwd)} && ${fed}; printf '%03d${end}' $?; printf 000${end} >&2\n`);
       const [out, err] = await Promise.all([readUntil(shell.stdout, end), readUntil(shell.stderr, end)]);
       if (!out || !err) return { code: KILLED, stdout: Buffer.alloc(0), stderr: Buffer.from("its shell was killed") };
       if (isClosed) shell.stdin.end();
@@ -62,7 +62,7 @@ export function openShellPool(): ShellPool {
 }
 
 /** Within single quotes no character means anything to a shell. */
-function quoted(word: string): string {
+export function quotedForShell(word: string): string {
   return `'${word.replaceAll("'", `'\\''`)}'`;
 }
 

@@ -5,6 +5,7 @@ import { hasRemote, push, REMOTE, remoteFailure } from "../git/remote.ts";
 import { findRepository } from "../git/repository.ts";
 import { MILESTONES, PLANNING, SETTINGS_FILE } from "../plan/files.ts";
 import { type Project, projectOf } from "../project/project.ts";
+import { commitRules } from "../settings/line_settings.ts";
 import { addSettings } from "../store/add_settings.ts";
 import { diskFiles } from "../store/disk_files.ts";
 import { originOf, originPointer } from "../store/locate.ts";
@@ -56,7 +57,13 @@ export async function setUpTeam(project: Project): Promise<string[]> {
   }
   const { git, branch: usual } = await sharingRepository(project, project.centralStore !== undefined);
   const branch = sync ? sync.branch : usual;
-  const changed = branch && await createBranch(git, branch) ? [`${REMOTE}/${branch}`] : [];
+  const changed = branch &&
+      await createBranch(git, branch, {
+        ...commitRules(project.centralStore ? {} : project.settings.runner),
+        stateFolder: project.stateFolder,
+      })
+    ? [`${REMOTE}/${branch}`]
+    : [];
   const block = `milestone_sync:\n  enabled: true\n  branch: ${yamlString(usual)}\n`;
   if (await addSettings(project, { milestone_sync: block })) changed.push(diskFiles(project).shown(SETTINGS_FILE));
   if (branch === OWN_BRANCH && !project.centralStore && await ignoreSharedFiles(project)) changed.push(".gitignore");
@@ -68,7 +75,7 @@ export async function setUpTeam(project: Project): Promise<string[]> {
   return changed;
 }
 
-async function createBranch(git: Git, branch: string): Promise<boolean> {
+async function createBranch(git: Git, branch: string, rules: Parameters<typeof buildCommit>[2]): Promise<boolean> {
   const ref = `refs/heads/${branch}`;
   const listed = await git.attempt(["ls-remote", REMOTE, ref], { timeoutMs: 60_000 });
   if (listed.code !== 0) throw remoteFailure(`reach ${REMOTE}`, listed.stderr);
@@ -78,7 +85,7 @@ async function createBranch(git: Git, branch: string): Promise<boolean> {
     summary: "start the shared plan",
     signatures: await signatures(git),
     files: [],
-  });
+  }, rules);
   const outcome = await push(git, [{ ref, to: commit }]);
   if (outcome.kind === "refused" || outcome.kind === "unknown") {
     throw remoteFailure(`create ${REMOTE}/${branch}`, outcome.cause);

@@ -1,4 +1,9 @@
-const SAYS_WHAT_FAILED = /^\s*(not ok\b|✖|✗|×|FAIL|E {2,}\S|--- FAIL|error\b|\w*Error\b|panic)/;
+import { blockQuote, clip } from "./plain.ts";
+
+const SAYS_WHAT_FAILED =
+  /^\s*(not ok\b|✖|✗|×|FAIL|E {2,}\S|--- FAIL|error\b|\w*Error\b|panic)|\b(Uncaught|Unhandled|\w+(Error|Exception):) /;
+const STACK_FRAME = /^\s*at \S/;
+const FRAMES_KEPT = 2;
 
 /** Why an attempt or a check failed: a sentence, and the output that shows it. */
 export interface Failure {
@@ -13,7 +18,11 @@ export function failure(why: string, output = ""): Failure {
 
 /** At most `count` lines of a failed command's output: its end, after the first earlier lines that say what failed. */
 export function excerpt(output: string, count: number): string[] {
-  const lines = output.split("\n").filter((line) => line.trim());
+  const all = output.split("\n").filter((line) => line.trim());
+  if (all.length <= count) return all;
+  // The frames of a stack trace would crowd out the error above them.
+  let frames = 0;
+  const lines = all.filter((line) => (frames = STACK_FRAME.test(line) ? frames + 1 : 0) <= FRAMES_KEPT);
   if (lines.length <= count) return lines;
   const telling = lines.slice(0, -count).filter((line) => SAYS_WHAT_FAILED.test(line)).slice(0, Math.floor(count / 3));
   return telling.length > 0 ? [...telling, "…", ...lines.slice(telling.length + 1 - count)] : lines.slice(-count);
@@ -22,4 +31,9 @@ export function excerpt(output: string, count: number): string[] {
 /** As much of a failed command's output as a message shows. */
 export function lastLines(output: string): string {
   return excerpt(output, 20).join("\n");
+}
+
+/** The same for a subtask's notes, where it must stay a quotation. */
+export function quotedOutput({ output }: Failure): string {
+  return output.trim() && blockQuote(excerpt(output, 40).map((line) => clip(line, 300)).join("\n"));
 }

@@ -26,8 +26,11 @@ export function addCall(cost: Cost, usd: number | undefined): Cost {
   return { usd: cost.usd + (usd ?? 0), unknownCalls: cost.unknownCalls + (usd === undefined ? 1 : 0) };
 }
 
-export function formatCost(cost: Cost): string {
-  const dollars = `$${cost.usd.toFixed(cost.usd > 0 && cost.usd < 0.01 ? 4 : 2)}`;
+/** `isExact` is for a cost that will be read back and added to others. */
+export function formatCost(cost: Cost, { isExact = false } = {}): string {
+  const dollars = `$${
+    isExact ? cost.usd.toFixed(6).replace(/0{1,4}$/, "") : cost.usd.toFixed(cost.usd > 0 && cost.usd < 0.01 ? 4 : 2)
+  }`;
   if (cost.unknownCalls === 0) return dollars;
   return cost.usd === 0 ? "unknown" : `${dollars} + unknown`;
 }

@@ -12,10 +12,12 @@ function isApproval(words: string, names: readonly string[]): boolean {
 }
 
 /** Throws unless `words` approve; `undefined` means that nobody was there to ask. The first name is the one to suggest. */
-export function requireApproval(words: string | undefined, names: readonly string[]): void {
+export function requireApproval(words: string | undefined, names: readonly string[], command = ""): void {
   if (words !== undefined && isApproval(words, names)) return;
   const why = words === undefined
     ? "this needs a person's explicit approval"
     : `${JSON.stringify(words)} isn't an explicit approval`;
-  throw new OpsError(`${why}, so nothing was changed`, { "to approve": `--approve "apruebo ${names[0]}"` });
+  throw new OpsError(`${why}, so nothing was changed`, {
+    "to approve": `${command}--approve ${JSON.stringify(`apruebo ${names[0]}`)}`,
+  });
 }

@@ -17,13 +17,20 @@ export interface Cancelled {
   cancelled: string[];
   /** The work that cancelling leaves where it is. */
   leftovers: string[];
+  /** The commit that took a run's work off the line, or else the subtask that is to, and why that takes one. */
+  revert?: string;
+  removal?: { task: string; line: string; why: string };
 }
 
 /** Sets one subtask to `[-]`, or with no `id` the whole milestone and all of it that isn't `[x]`. */
-export async function cancel(
+export async function markCancelled(
   caller: Caller,
   name: string,
-  options: { id?: string; reason?: string },
+  options: {
+    id?: string;
+    reason?: string; /** The subtasks whose code the caller takes care of. */
+    seenTo: ReadonlySet<string>;
+  },
 ): Promise<Cancelled> {
   const project = await writableProjectOf(caller);
   const { handle, milestone: { slug } } = await withHandle(project, openForChange(project, name));
@@ -32,7 +39,7 @@ export async function cancel(
     const subtask = options.id === undefined ? undefined : findSubtask(milestone, options.id);
     if (subtask) requireMove(subtask, "-");
     const subtasks = subtask ? [subtask] : cancellable(milestone);
-    const leftovers = subtasks.flatMap(leftoverOf);
+    const leftovers = subtasks.filter(({ id }) => !options.seenTo.has(id)).flatMap(leftoverOf);
     const bullets = [
       `Cancelada por: ${handle}`,
       `Motivo: ${options.reason || "no reason given"}`,
@@ -50,11 +57,11 @@ export async function cancel(
       draft.write(edited.file, reread(edited, setFields(edited.frontMatter, { status: "cancelled" })).text);
     }
     return { hito: slug, cancelled: subtasks.map(({ id }) => id), leftovers };
-  }, { summary: `cancel ${[slug, options.id].filter(Boolean).join(" ")} by ${handle}` });
+  }, { summary: `cancel  ${[slug, options.id].filter(Boolean).join(" ")} by ${handle}` });
 }
 
 /** The subtasks that cancelling a whole milestone would set to `[-]`. */
-export function cancellable(milestone: Milestone): Subtask[] {
+function cancellable(milestone: Milestone): Subtask[] {
   const subtasks = milestone.subtasks.filter(({ state }) => state !== "x" && state !== "-");
   if (subtasks.length > 0 || milestone.subtasks.length === 0) return subtasks;
   throw new OpsError(`${milestone.slug} is ${milestone.status}, with nothing left to cancel`);

@@ -5,6 +5,8 @@ import { requireMove } from "../plan/transitions.ts";
 import { type Caller, type Progress, requireCount } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
 import { currentBranch, writableProjectOf } from "../project/project.ts";
+import { commitRules, lineSettings } from "../settings/line_settings.ts";
+import { commitSubject } from "../text/commit_message.ts";
 import { OpsError, UsageError } from "../text/errors.ts";
 import { oneLine } from "../text/plain.ts";
 import { type CheckedWork, checkWork } from "./check_work.ts";
@@ -66,8 +68,9 @@ export async function endSitting(caller: Caller, name: string, request: EndReque
   const checked = hasEvidence ? await checkWork(project, { milestone, subtask, commit: work.apart }) : { results: [] };
   const isWhole = !isPartial && !checked.failure;
   if (request.commits && work.isUncommitted && !checked.failure) {
-    const subject = request.message ?? oneLine(details(subtask).title, 72);
-    const commit = await commitWork(sources, `${subject}\n\nTask: ${fullId(subtask)}`);
+    const { style, sign } = commitRules(lineSettings(project.settings, milestone.line));
+    const subject = request.message ?? commitSubject(style, { title: oneLine(details(subtask).title, 72) });
+    const commit = await commitWork(sources, `${subject}\n\nTask: ${fullId(subtask)}`, sign);
     const at = { branch: await currentBranch(project) ?? "commit", commit };
     work = { ...work, commits: [commit, ...work.commits], isUncommitted: false, at };
   }

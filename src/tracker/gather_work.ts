@@ -71,7 +71,11 @@ async function commitNamed({ copy }: EvidenceSources, revision: string): Promise
 }
 
 /** Commits the uncommitted changes outside the plan and gates, and gives the commit. */
-export async function commitWork({ project, copy, identity }: EvidenceSources, message: string): Promise<string> {
+export async function commitWork(
+  { project, copy, identity }: EvidenceSources,
+  message: string,
+  isSigned: boolean,
+): Promise<string> {
   const present = copy.changed.filter((path) => isOnDisk(copy, path));
   const secret = present.find(isSecretPath);
   if (secret) {
@@ -81,7 +85,9 @@ export async function commitWork({ project, copy, identity }: EvidenceSources, m
   const listed = ["--pathspec-from-file=-", "--pathspec-file-nul"];
   if (present.length > 0) await git.run(["add", ...listed], { input: present.join("\0") });
   // Not through `openGit`, which turns hooks off: this commit is the person's own.
-  const settings = gitConfigFor(identity).flatMap((setting) => ["-c", setting]);
+  const settings = [...gitConfigFor(identity), ...isSigned ? ["commit.gpgsign=true"] : []].flatMap((
+    setting,
+  ) => ["-c", setting]);
   const env = detachedEnvironment();
   const transcript = openTranscript({ file: undefined, heading: "" }, findSecrets(env, copiedFiles(project)));
   const exit = await runChild(["git", "--literal-pathspecs", ...settings, "commit", "-q", "-m", message, ...listed], {

@@ -64,7 +64,12 @@ export function nextStep(
   });
   if (isCancelled(milestone)) return { action: "none", id: null, text: "nothing: it is cancelled", command: null };
   if (milestone.subtasks.length === 0) {
-    return { action: "add", id: null, text: "add its first subtask", command: `ops milestone add ${slug} <text>` };
+    return {
+      action: "add",
+      id: null,
+      text: "add its first subtask",
+      command: `ops milestone add ${slug} "what to build"`,
+    };
   }
   const pending = milestone.subtasks.find(({ state }) => state === "~");
   if (pending) return about("approve", pending, "approve", "done");

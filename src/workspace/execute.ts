@@ -8,7 +8,7 @@ import { type Failure, failure } from "../text/failure.ts";
 import { formatDuration } from "../text/format.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
 import { confinementIn, slotOf } from "./confinement.ts";
-import { type AgentNeeds, confine } from "./sandbox/confine.ts";
+import { type AgentNeeds, confine, type Confined, type Invocation } from "./sandbox/confine.ts";
 import { expandVariables } from "./sandbox/variables.ts";
 import { copiedFiles, findSecrets, type Secrets } from "./secrets.ts";
 import { openTranscript } from "./transcript.ts";
@@ -89,22 +89,13 @@ export function contextInPlace(project: Project, line: string): ExecutionContext
 
 /** Runs an agent, `setup` or a check: confined when the settings say so, within the time limits, masked and logged. */
 export async function execute(
-  { cwd, env, secrets, settings, signal, workspace, logFile }: ExecutionContext,
+  context: ExecutionContext,
   argv: readonly string[],
   execution: Execution,
 ): Promise<{ exit: ProcessExit; tail: string; refusals?: string }> {
+  const { cwd, secrets, settings, signal, logFile } = context;
   const transcript = openTranscript({ file: logFile, heading: execution.heading }, secrets, execution.onLines);
-  const given = { ...workspace && expandVariables(settings.env, env), ...execution.env };
-  const plain = { argv, env: { ...env, ...given } };
-  const confined = workspace && settings.sandbox
-    ? await confine(plain, {
-      ...confinementIn(workspace, env.OPS_TASK ?? ""),
-      settings,
-      given: Object.keys(given),
-      agent: execution.agent,
-    })
-    : undefined;
-  const command = confined ?? plain;
+  const { command, confined } = await invocationIn(context, argv, execution);
   execution.onServiceStart?.(confined?.networkPid ?? "self");
   const exit = await runChild(command.argv, {
     cwd,
@@ -118,6 +109,24 @@ export async function execute(
   const tail = transcript.close();
   const refusals = hasSucceeded(exit) || exit.kind === "aborted" ? undefined : confined?.explain(tail);
   return { exit, tail, refusals: refusals && secrets.mask(refusals) };
+}
+
+/** A command with the variables of `env`, and confined when the settings say so. */
+export async function invocationIn(
+  { env, settings, workspace }: ExecutionContext,
+  argv: readonly string[],
+  { env: own, agent }: Pick<Execution, "env" | "agent"> = {},
+): Promise<{ command: Invocation; confined?: Confined }> {
+  const given = { ...workspace && expandVariables(settings.env, env), ...own };
+  const plain = { argv, env: { ...env, ...given } };
+  if (!workspace || !settings.sandbox) return { command: plain };
+  const confined = await confine(plain, {
+    ...confinementIn(workspace, env.OPS_TASK ?? ""),
+    settings,
+    given: Object.keys(given),
+    agent,
+  });
+  return { command: confined, confined };
 }
 
 /** Runs shell commands in turn, up to the first that fails. Throws when the context's signal aborts. */

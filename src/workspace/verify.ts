@@ -3,7 +3,7 @@ import { nulSeparated } from "../git/git.ts";
 import type { Project } from "../project/project.ts";
 import { removeIfExists } from "../system/files.ts";
 import { withLock } from "../system/lock.ts";
-import { failure, lastLines } from "../text/failure.ts";
+import { type Failure, failure, lastLines } from "../text/failure.ts";
 import { shortList } from "../text/plain.ts";
 import { type Checked, contextIn, type Purpose, runCommands, type WorkspaceContext } from "./execute.ts";
 import { openHost } from "./host.ts";
@@ -109,4 +109,35 @@ export async function withWorkspace<T>(
   } finally {
     await host.close();
   }
+}
+
+/** As `verifyCommit`, but a command that fails gets one more run on the same tree. */
+export async function verifyTwice(
+  context: WorkspaceContext,
+  request: CheckRequest,
+  { onRed, onFlake }: { onRed?(failure: Failure): unknown; onFlake(failure: Failure): void },
+): Promise<Checked> {
+  const first = await verifyCommit(context, request);
+  if (!first.failure || first.isStale) return first;
+  await onRed?.(first.failure);
+  const second = await verifyCommit(context, request);
+  if (!second.failure) {
+    onFlake(first.failure);
+    return second;
+  }
+  // One of the two may be a flake, which mustn't hide the other. Times and counts differ in any case.
+  const [earlier = "", later] = [first.failure, second.failure].map(({ why, output }) =>
+    `${why}:\n${lastLines(output)}`
+  );
+  if (earlier.replace(/[\d.]+/g, "") === later?.replace(/[\d.]+/g, "")) return second;
+  return {
+    ...second,
+    failure: failure(second.failure.why, `In a first run, ${earlier}\n\nIn the second:\n${second.failure.output}`),
+  };
+}
+
+/** Whether what failed is `setup` or one of `checks`. */
+export function hasFailedIn({ results, failure, isStale }: Checked, checks: readonly string[]): boolean {
+  const red = results.find(({ code }) => code !== 0);
+  return failure !== undefined && !isStale && (!red || checks.includes(red.command));
 }

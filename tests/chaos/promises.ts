@@ -56,7 +56,8 @@ export async function assertPromisesKept(scratch, { clones, plan, before, isTeam
   assert.deepEqual(scratch.lines("violations"), [], "no checkpoint was skipped");
 
   for (const { task, why, output } of events.filter(({ type }) => type === "attempt-failed")) {
-    assert.doesNotMatch(`${why}\n${output}`, /no fault|meanwhile/, `${task} paid for a flake, an outage or a conflict`);
+    const isOwn = /^broken-/m.test(output) || !/no fault|meanwhile/.test(why + output);
+    assert.ok(isOwn, `${task} paid for a flake, an outage or a conflict: ${why}\n${output}`);
     for (const broken of output.match(/^broken-.*/gm) ?? []) {
       assert.equal(broken, `broken-${task.replace("/", "-")}`, `${task} paid for another's change`);
     }

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { meanwhile, PAUSE, PAUSE_ON_CANDIDATE, withShortBackoffs } from "../support/races.ts";
-import { eventsOf, independent, scenario, until, waitFor, WRITES_A_FILE } from "../support/scratch.ts";
+import { eventsOf, independent, milestone, scenario, until, waitFor, WRITES_A_FILE } from "../support/scratch.ts";
 import { terminalScenario } from "../support/terminal.ts";
 
 const ONE = { m: ["1.1 One"] };
@@ -88,13 +88,16 @@ scenario("a paused line keeps its work at once, and goes on when the base mends 
     runner: { verify: `test -e mended || ${DATABASE}`, attempts: 1 },
     agent: `${WRITES_A_FILE}; touch "$SCRATCH/down"`,
   });
-  const run = project.start("autobuild --json", { env: withShortBackoffs(scratch) });
+  const run = project.start("autobuild --watch --json", { env: withShortBackoffs(scratch) });
   await until(() => eventsOf(run, "outage").length > 0);
   assert.equal(project.git("diff", "--name-only", "main", ...project.keptRefs()), "m-1.1.txt");
+  await until(async () => (await project.ops("review")).stderr.includes("line main is paused"));
+  await until(async () => (await project.ops("context")).stderr.includes("line main is paused"));
   project.write("mended", "");
   project.git("add", "mended");
   project.git("commit", "-qm", "Mend");
-  assert.deepEqual([(await run.finished).code, project.landed(), scratch.calls().length], [0, ["m/1.1"], 1]);
+  await until(() => project.boxes("m") === "~");
+  assert.equal(scratch.calls().length, 1);
 });
 
 scenario("an outage at the close adds no subtask", async (scratch) => {
@@ -113,10 +116,12 @@ scenario("a change that itself brings the database down is charged in the end", 
     milestones: ONE,
     runner: {
       attempts: 1,
-      verify: 'if [ -e m-1.1.txt ]; then touch "$SCRATCH/down"; exit 1; fi; ! rm "$SCRATCH/down"',
+      verify:
+        'if [ -e m-1.1.txt ]; then touch "$SCRATCH/1" "$SCRATCH/2"; exit 1; fi; ! rm "$SCRATCH/1" && ! rm "$SCRATCH/2"',
     },
   });
-  await project.ops("autobuild", { env: withShortBackoffs(scratch), exit: 4 });
+  const { stderr } = await project.ops("autobuild", { env: withShortBackoffs(scratch), exit: 4 });
+  assert.equal(stderr.match(/first seen with m\/1\.1/g).length, 3);
 });
 
 const APPENDS =
@@ -175,23 +180,23 @@ scenario(
 scenario("the caps of eight calls at once add up to the budget", async (scratch) => {
   const project = scratch.project({
     milestones: { m: independent(12) },
-    runner: { budgetUsd: 5 },
+    runner: { budgetUsd: 20 },
     agent: `until [ "$(grep -c . "$SCRATCH/calls")" -ge 8 ]; do sleep 0.02; done
       ${WRITES_A_FILE}; echo "{\\"costUsd\\": $OPS_BUDGET_USD}" > "$OPS_RESULT"`,
   });
   const [{ cost }] = eventsOf(await project.ops("autobuild --jobs 8 --json", { exit: 4 }), "run-finished");
-  assert.deepEqual([cost.usd, project.landed().length], [5, 8]);
+  assert.deepEqual([cost.usd, project.landed().length], [20, 8]);
 });
 
 scenario("a call that stops at its share goes on with a larger one, on the same attempt", async (scratch) => {
   const project = scratch.project({
     milestones: ONE,
-    runner: { budgetUsd: 8, attempts: 1 },
+    runner: { budgetUsd: 16, attempts: 1 },
     agent: `echo $OPS_BUDGET_USD >> "$SCRATCH/caps"; echo "{\\"costUsd\\": $OPS_BUDGET_USD}" > "$OPS_RESULT"
       echo step >> work; [ $(wc -l < work) = 3 ]`,
   });
   await project.ops("autobuild --jobs 8");
-  assert.deepEqual(scratch.lines("caps").map(Number), [1, 2, 4]);
+  assert.deepEqual(scratch.lines("caps").map(Number), [2, 4, 8]);
 });
 
 scenario("SIGHUP doesn't end a run that writes to no terminal", async (scratch) => {
@@ -246,4 +251,87 @@ scenario("under --watch, broken settings hold all work until they are mended, an
   project.configure({ jobs: 2, agent: { command } });
   await until(() => project.boxes("m") === "~~~");
   assert.equal(scratch.calls().length, 1);
+});
+
+scenario("a small budget goes to a few calls that finish, not to eight that are cut short", async (scratch) => {
+  const project = scratch.project({
+    milestones: { m: independent(8) },
+    runner: { budgetUsd: 5 },
+    agent: `case $OPS_BUDGET_USD in 0.*) echo "{\\"costUsd\\": $OPS_BUDGET_USD}" > "$OPS_RESULT"; exit 1;; esac
+      sleep 0.3; ${WRITES_A_FILE}; echo '{"costUsd": 1}' > "$OPS_RESULT"`,
+  });
+  await project.ops("autobuild --jobs 8", { exit: 4 });
+  assert.equal(project.landed().length, 5);
+});
+
+scenario("a paused line leaves the only worker to another", async (scratch) => {
+  const project = scratch.project({
+    milestones: Object.fromEntries(["a", "b"].map((line) => [line, milestone(independent(3), { line })])),
+    settings: { lines: { a: { verify: DATABASE } } },
+    agent: `${WRITES_A_FILE}; [ $OPS_LINE = b ] || touch "$SCRATCH/down"`,
+  });
+  project.start("autobuild --all");
+  await until(() => project.boxes("b") === "~~~");
+});
+
+scenario("when two red runs differ, the agent hears of both", async (scratch) => {
+  const verify =
+    `test ! -e bad || { if mkdir "$SCRATCH/once"; then echo the real one; else echo a flake; fi; exit 1; }`;
+  const project = scratch.project({
+    files: { "v.sh": verify },
+    milestones: ONE,
+    runner: { verify: "sh v.sh", attempts: 2 },
+    agent: "touch bad",
+  });
+  await project.ops("autobuild", { exit: 4 });
+  assert.match(scratch.read("prompt-2"), /the real one[^]*a flake/);
+});
+
+scenario(
+  "under --watch, lowering `jobs` doesn't stall one that keeps its place, and costs no second review",
+  async (scratch) => {
+    const project = scratch.project({
+      files: { list: "" },
+      milestones: { m: independent(4) },
+      runner: { jobs: 4, review: true },
+      agent: `[ $OPS_PHASE = build ] || exit 0
+      if [ $OPS_TASK = m/1.4 ]; then ${waitFor("last")}; touch other; exit; fi
+      until [ "$(grep -c build "$SCRATCH/calls")" -ge 4 ]; do sleep 0.02; done
+      if grep -q '^<<<' list; then  ${waitFor("lowered")}; fi; ${APPENDS}`,
+    });
+    const run = project.start("autobuild --watch --json");
+    await until(() => scratch.calls().filter((call) => call.endsWith("build")).length === 6);
+    project.configure({ jobs: 1, review: true });
+    await until(() => run.stdout.includes("changed settings"));
+    scratch.write("lowered", "");
+    await until(() =>
+      eventsOf(run, "conflict").some(({ keepsPlace }) => keepsPlace) || eventsOf(run, "agent-finished").length >= 8
+    );
+    scratch.write("last", "");
+    await until(() => project.boxes("m") === "~~~~");
+    assert.equal(scratch.calls().filter((call) => call.endsWith("review")).length * 2, scratch.calls().length);
+  },
+);
+
+scenario("a red base lets the work in hand land, and under --watch is waited out", async (scratch) => {
+  const project = scratch.project({
+    milestones: { m: independent(3) },
+    runner: { verify: "test ! -e red" },
+    agent: `${waitFor("go-${OPS_TASK#*/}")}; ${WRITES_A_FILE}`,
+  });
+  const commit = (...change) => [project.git(...change, "red"), project.git("commit", "-qm", "Change")];
+  const first = project.start("autobuild --jobs 2 --json");
+  await until(() => scratch.calls().length === 2);
+  project.write("red", "");
+  commit("add");
+  scratch.write("go-1.1", "");
+  await until(() => eventsOf(first, "baseline").filter(({ state }) => state !== "started").length >= 3);
+  scratch.write("go-1.2", "");
+  assert.deepEqual([(await first.finished).code, project.boxes("m")], [1, "~~ "]);
+
+  scratch.write("go-1.3", "");
+  const second = project.start("autobuild --watch");
+  await until(() => second.stderr.includes("waits until its base is mended"));
+  commit("rm", "-q");
+  await until(() => project.boxes("m") === "~~~");
 });

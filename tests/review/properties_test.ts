@@ -13,13 +13,13 @@ Deno.test("a prefix takes each of a milestone's unmerged commits once, and none 
     fc.property(fc.array(commit, { maxLength: 12 }), (drawn) => {
       const commits = drawn.map((commit, index) => ({ ...commit, id: `${index}`, parents: [`${index - 1}`] }));
       const own = new Set(commits.filter(({ hito }) => hito === "own").map(({ id }) => id));
-      const wanted = { hito: "own", own, checkedAt: new Set(), unapproved: new Set(["own", "other"]) };
-      const { stretches, replayed, others, end } = choosePrefix(commits, wanted);
+      const wanted = { hitos: new Set(["own"]), own, checkedAt: new Set(), unapproved: new Set(["own", "other"]) };
+      const { stretches, replayed, brought, end } = choosePrefix(commits, wanted);
       const taken = [...stretches.flatMap(({ from, to }) => commits.slice(+from + 1, +to + 1)), ...replayed];
       const unmerged = (list, owner) => list.filter(({ hito, isInBase }) => hito === owner && !isInBase);
       assert.deepEqual(unmerged(taken, "own"), unmerged(commits, "own"));
       assert.deepEqual(unmerged([...taken, ...commits.slice(0, Number(end ?? -1) + 1)], "other"), []);
-      assert.deepEqual(others, unmerged(taken, undefined));
+      assert.deepEqual(brought, taken);
       assert.ok(taken.every(({ isInBase }) => !isInBase));
     }),
     SEEDED,

@@ -20,7 +20,15 @@ export const COMMANDS: Record<string, Listed> = {
     summary: "check a milestone, merge it into the base and approve it",
     load: () => import("./commands/accept.ts"),
   },
-  rework: { summary: "send a subtask back, with what to change", load: () => import("./commands/rework.ts") },
+  rework: {
+    summary: "send a subtask or a milestone back, with what to change",
+    load: () => import("./commands/rework.ts"),
+  },
+  try: { summary: "run a command or a shell in a copy of a milestone's work", load: () => import("./commands/try.ts") },
+  report: {
+    summary: "say what was built, what it cost, and what went wrong",
+    load: () => import("./commands/report.ts"),
+  },
   logs: { summary: "tell what a run or a subtask did, with time and cost", load: () => import("./commands/logs.ts") },
   board: {
     summary: "serve a live page of the project, on this machine only",

@@ -4,10 +4,12 @@ import checkpointsReadme from "../../checkpoints/README.md" with { type: "text" 
 import planningReadme from "../../planning/README.md" with { type: "text" };
 import { parseGate } from "../../src/gates/gate.ts";
 import { outputLines } from "../../src/git/git.ts";
+import { commitRulesText, detectCommitRules } from "../../src/history/commit_rules.ts";
 import { lineOfBranch } from "../../src/history/line_refs.ts";
 import { CHECKPOINTS, type Files, PLANNING, SETTINGS_FILE } from "../../src/plan/files.ts";
 import { callerOf } from "../../src/project/caller.ts";
 import { currentBranch, type Project, writableProjectOf } from "../../src/project/project.ts";
+import type { CommitRules } from "../../src/settings/line_settings.ts";
 import { AGENT_NAMES, type AgentName } from "../../src/settings/schema.ts";
 import { addSettings } from "../../src/store/add_settings.ts";
 import { diskFiles, diskPath } from "../../src/store/disk_files.ts";
@@ -57,6 +59,7 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
     cache: toolchains.flatMap(({ cache = [] }) => cache),
     ports: detectPorts(project.root),
     readable: siblingsOf(project),
+    commit: await detectCommitRules(project),
   };
   const written: string[] = [];
   if (detected && await addSettings(project, { runner: runnerSettingsText(detected) })) {
@@ -117,10 +120,11 @@ export interface Detected {
   cache: string[];
   ports: number[];
   readable: string[];
+  commit: Partial<CommitRules>;
 }
 
 /** The `runner` block that `ops init` writes. What it couldn't detect is a comment, so that a run asks for it. */
-function runnerSettingsText({ agent, base, verify, setup, cache, ports, readable }: Detected): string {
+function runnerSettingsText({ agent, base, verify, setup, cache, ports, readable, commit }: Detected): string {
   const list = (commands: string[]): string => `[${commands.map(yamlString).join(", ")}]`;
   return [
     "runner:",
@@ -131,6 +135,7 @@ function runnerSettingsText({ agent, base, verify, setup, cache, ports, readable
     ...cache.length > 0 ? [`  cache: ${list(cache)}`] : [],
     ...ports.length > 0 ? [`  ports: [${ports.join(", ")}] # of this machine, for builds to reach`] : [],
     ...readable.length > 0 ? [`  readable: ${list(readable)}`] : [],
+    ...Object.keys(commit).length > 0 ? [`  ${commitRulesText(commit)}`] : [],
     ...base ? [`  base: ${yamlString(base)}`] : [],
     "",
   ].join("\n");

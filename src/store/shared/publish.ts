@@ -1,6 +1,8 @@
 import { Buffer } from "node:buffer";
 import type { Git } from "../../git/git.ts";
-import { committerOf, identityOf } from "../../git/identity.ts";
+import { committerOf, gitAsPerson, identityOf } from "../../git/identity.ts";
+import { signedCommit } from "../../git/signing.ts";
+import type { CommitRules } from "../../settings/line_settings.ts";
 import { randomToken } from "../../system/token.ts";
 import { oneLine } from "../../text/plain.ts";
 
@@ -27,12 +29,15 @@ export async function signatures(git: Git): Promise<string> {
 export async function buildCommit(
   git: Git,
   commit: { parent: string | undefined; summary: string; signatures: string; files: Iterable<[string, string | null]> },
+  rules: CommitRules & { stateFolder: string },
 ): Promise<string> {
+  const summary = oneLine(commit.summary, rules.style === "conventional" ? 72 : 200);
+  const message = `chore(milestone): ${summary} [skip ci]\n\n${NONCE}: ${randomToken(8)}\n`;
   const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}\n`;
   const quoted = (path: string): string => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
   const input = [
     `commit ${SCRATCH_REF}\nmark :1\n${commit.signatures}`,
-    data(`chore(milestone): ${oneLine(commit.summary, 200)} [skip ci]\n\n${NONCE}: ${randomToken(8)}\n`),
+    data(message),
     commit.parent ? `from ${commit.parent}\n` : "",
     ...Array.from(
       commit.files,
@@ -42,7 +47,10 @@ export async function buildCommit(
     `\nget-mark :1\nreset ${SCRATCH_REF}\n\ndone\n`,
   ].join("");
   // Its pack is only a step on the way to loose objects, which git doesn't flush either.
-  return (await git.run(["-c", "core.fsync=none", "fast-import", "--quiet", "--done"], { input })).trim();
+  const built = (await git.run(["-c", "core.fsync=none", "fast-import", "--quiet", "--done"], { input })).trim();
+  if (!rules.sign) return built;
+  const parents = commit.parent ? [commit.parent] : [];
+  return signedCommit(await gitAsPerson({ git }), `${built}^{tree}`, { ...rules, parents, message, mayPrompt: true });
 }
 
 function zoneOffset(): string {

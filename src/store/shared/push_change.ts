@@ -77,7 +77,10 @@ export async function pushChange<T>(
     const files = [...published].map(([path, text]): [string, string | null] => [branch.pathOf(path), text]);
     files.push(...founding);
     const { summary } = options;
-    const commit = await buildCommit(branch.git, { parent: seen.tip, summary, signatures: await signing, files });
+    const commit = await buildCommit(branch.git, { parent: seen.tip, summary, signatures: await signing, files }, {
+      ...store.commitRules,
+      stateFolder: branch.location.stateFolder,
+    });
     const ref = `refs/heads/${seen.branch}`;
     const others = draft.writes.size > 0 ? options.alsoPush ?? [] : [];
     const outcome = await push(branch.git, [{ ref, to: commit, from: seen.tip }, ...others]);

@@ -1,6 +1,7 @@
 import { REMOTE } from "../../git/remote.ts";
 import type { Draft } from "../../plan/draft.ts";
 import { slugOf } from "../../plan/parse_milestone.ts";
+import { type CommitRules, commitRules } from "../../settings/line_settings.ts";
 import { errorMessage } from "../../text/errors.ts";
 import { formatDuration } from "../../text/format.ts";
 import { diskFiles } from "../disk_files.ts";
@@ -12,9 +13,13 @@ import { pushChange, type PushOptions } from "./push_change.ts";
 import { NO_REMOTE_FILES, readRemoteFiles } from "./remote_files.ts";
 import { type SeenTip, SharedBranch, type SyncSettings } from "./shared_branch.ts";
 
-export async function sharedStore(location: Location, settings: SyncSettings): Promise<SharedStore | undefined> {
+export async function sharedStore(
+  location: Location,
+  settings: SyncSettings,
+  rules: CommitRules,
+): Promise<SharedStore | undefined> {
   const branch = await SharedBranch.open(location, settings);
-  return branch && new SharedStore(branch);
+  return branch && new SharedStore(branch, rules);
 }
 
 /** The plan on a branch of the remote. A fast-forward push is its lock. */
@@ -22,6 +27,8 @@ export class SharedStore implements Store {
   readonly isShared = true;
   readonly carriesCode: boolean;
   readonly branch: SharedBranch;
+  /** The code's rules hold for all of its repository. */
+  readonly commitRules: CommitRules;
   #remote = NO_REMOTE_FILES;
   readonly #bases: KnownBases = new Map();
   #users = 0;
@@ -29,9 +36,10 @@ export class SharedStore implements Store {
   /** The last fetch, when it failed. */
   #failure: { at: number; error: unknown } | undefined;
 
-  constructor(branch: SharedBranch) {
+  constructor(branch: SharedBranch, rules: CommitRules) {
     this.branch = branch;
     this.carriesCode = !branch.location.centralStore;
+    this.commitRules = this.carriesCode ? rules : commitRules();
   }
 
   read({ maxAgeMs = 0, waits = true } = {}): Promise<Reading & { files: Overlay; seen?: SeenTip }> {

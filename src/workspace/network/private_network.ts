@@ -1,14 +1,16 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
+import { connect, type Socket } from "node:net";
 import { join } from "node:path";
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { OpsError } from "../../text/errors.ts";
+import { listeningPorts } from "./gateway.ts";
 import { type Gateway, proxyServer } from "./proxy.ts";
 
 /**
- * Holds the network open, and carries its connections to the runner's socket. Each line of input lists the ports to
+ * Holds the network open, and carries its connections to the runner's socket. Its own socket takes connections the other way, each with a port's five digits first. Each line of input lists the ports to
  * forward, and is answered once they listen. It ends with its input, so also when the runner is killed.
  */
 const RELAY = `
@@ -22,6 +24,13 @@ const listen = (port, host, head) => new Promise((done) => {
   }).on("error", () => done()).listen(port, host, () => done(server));
 });
 const proxy = await listen(0, "127.0.0.1");
+await new Promise((done) => net.createServer({ allowHalfOpen: true }, (outer) => outer.on("error", () => {}).once("readable", () => {
+  const port = Number(outer.read(5));
+  if (!port) return outer.destroy();
+  const lookup = (_, __, found) => found(null, [{ address: "127.0.0.1", family: 4 }, { address: "::1", family: 6 }]);
+  const inner = net.connect({ host: "localhost", port, lookup, autoSelectFamily: true, allowHalfOpen: true, noDelay: true });
+  inner.on("error", () => outer.destroy()).pipe(outer).on("close", () => inner.destroy()).pipe(inner);
+})).listen(folder + "/inward", done));
 for await (const line of createInterface(process.stdin)) {
   const ports = JSON.parse(line);
   for (const [port, servers] of open) if (!ports.includes(port) && open.delete(port)) for (const one of servers) one?.close();
@@ -37,6 +46,9 @@ process.exit();`;
 export interface PrivateNetwork {
   /** Sets what may be reached from now on. Gives a process in the network, and the proxy's address there. */
   open(gateway: Gateway): Promise<{ pid: number; proxy: string }>;
+  /** The ports that its commands listen on, and a connection to one of them. */
+  serving(): Promise<number[]>;
+  connect(port: number): Socket;
   hasEnded(): boolean;
   close(): void;
 }
@@ -79,6 +91,16 @@ export function startNetwork(bubblewrap: string): PrivateNetwork {
       const ports = JSON.stringify(gateway.ports);
       if (last?.ports !== ports) last = { ports, ready: forward(ports) };
       return last.ready;
+    },
+    async serving() {
+      const inside = await last?.ready;
+      const own = [...current?.ports ?? [], inside && Number(new URL(inside.proxy).port)];
+      return inside ? listeningPorts(inside.pid).filter((port) => !own.includes(port)) : [];
+    },
+    connect(port) {
+      const socket = connect({ path: join(folder, "inward"), allowHalfOpen: true });
+      socket.write(String(port).padStart(5, "0"));
+      return socket;
     },
     hasEnded: () => relay.exitCode !== null || relay.signalCode !== null,
     close() {

@@ -37,7 +37,7 @@ async function trySandbox(): Promise<string> {
   const program = isMac ? findProgram("sandbox-exec", "/usr/bin") : findProgram("bwrap");
   if (!program) {
     throw new OpsError(`agents can't be confined here: ${isMac ? "sandbox-exec" : "bubblewrap"} isn't installed`, {
-      fix: isMac ? undefined : "sudo apt install bubblewrap    (or dnf, pacman, apk)",
+      fix: isMac ? undefined : "sudo apt install bubblewrap\nor the same with dnf, pacman or apk",
       ...UNCONFINED,
     });
   }

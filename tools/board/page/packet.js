@@ -65,7 +65,7 @@ function drawDecision({ state, obstacle, commands }) {
   );
 }
 
-function drawEntry({ id, title, place, commit, note, files, checks, attempts, cost }) {
+function drawEntry({ id, title, place, commit, note, files, checks, attempts, history, cost }) {
   const facts = [
     commit,
     note,
@@ -83,6 +83,7 @@ function drawEntry({ id, title, place, commit, note, files, checks, attempts, co
         PLACES[place] && badge(...PLACES[place]),
       ),
       element("p.muted", facts.filter(Boolean).join(" · ")),
+      history.map((text) => element("p", text)),
     ),
     longList(`files ${commit}`, element("div.rows"), files, (file) => drawFile(commit, file)),
   );

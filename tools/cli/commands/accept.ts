@@ -10,19 +10,28 @@ import { ask, terminalOf } from "../screen/terminal.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
-  args: "<hito>",
+  args: "<hito...>",
   details: [
     "It runs the checks on the milestone's work merged with the base, brings that in, marks its [~] subtasks [x], and",
     "resolves its checkpoint. A conflict, red checks or local changes in the way leave everything as it was.",
+    'Several milestones of one line go in as one merge, approved by "approve a b".',
     "Work that is in the base already, as after a pull request, only has its approval recorded. No code is pushed.",
   ].join("\n"),
   example: 'ops accept orders --approve "apruebo orders"',
-  flags: { approve: { value: "words", help: 'your approval, in place of the prompt: "apruebo <hito>"' } },
-  async run({ args: [hito = ""], flags, interruption, caller }) {
+  flags: {
+    approve: { value: "words", help: 'your approval, in place of the prompt: "apruebo <hito>"' },
+    "keep-code": { help: "take code that was cancelled or sent back all the same, on record" },
+  },
+  async run({ args, flags, interruption, caller }) {
     const signal = interruption();
     try {
       const onProgress = (text: string): void => printText(STDERR, `· ${text}`);
-      const result = await accept(caller, hito, { approve: flags.approve ?? confirm, signal, onProgress });
+      const result = await accept(caller, args, {
+        approve: flags.approve ?? confirm,
+        keepCode: flags["keep-code"],
+        signal,
+        onProgress,
+      });
       return { json: result, text: acceptedText(result) };
     } catch (error) {
       if (!signal.aborted || error !== signal.reason) throw error;

@@ -26,7 +26,8 @@ export async function detachedRun(project: Project): Promise<Reply> {
     note: isBuilding ? undefined : "it is still getting ready, and will stop if the checks fail before any change",
     "to follow it": "ops logs -f",
     "to see where it is": `ops context --line ${lines[0]}`,
-    "to end it": `kill ${pid}    (its work is kept; \`ops stop\` halts every line)`,
+    "to end it, keeping its work": `kill ${pid}`,
+    "to halt every line": "ops stop",
     output: log,
   });
   return { json: result, text };

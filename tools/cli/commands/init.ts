@@ -26,8 +26,9 @@ function initText({ root, written, toolchains, detected }: InitResult): string {
       checks: detected.verify.join("\n") || "none found: set `verify` in the settings before a run",
       setup: detected.setup.join("\n"),
       base: detected.base,
+      commits: [detected.commit.style, detected.commit.sign && "signed"].filter(Boolean).join(", "),
       agent: detected.agent ?? "none found: install claude, codex, gemini or opencode, or set a `command`",
     },
-    next: 'ops milestone init <name>\nops milestone add <name> "the first subtask"\nops autobuild',
+    next: 'ops milestone init first\nops milestone add first  "the first subtask"\nops autobuild',
   });
 }

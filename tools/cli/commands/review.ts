@@ -16,24 +16,25 @@ const LABELS: Record<Waiting["kind"], string> = {
 };
 
 export const command: Command = defineCommand({
-  args: "[hito]",
+  args: "[hito...]",
   details: [
     "With no name: all that waits for a person, on every line.",
     "With one: each subtask's commit, files, checks, attempts and cost, with changed or deleted tests first.",
+    "With several of one line: what accepting them together would merge.",
   ].join("\n"),
   example: "ops review orders --diff",
   flags: {
     diff: { help: "add the patches, through git's pager" },
     pr: { help: "put the work on the branch review/<hito>, and print its pull request" },
   },
-  async run({ args: [hito], flags, caller }) {
+  async run({ args, flags, caller }) {
     if (flags.diff && flags.pr) throw new UsageError("--diff and --pr can't go together");
-    if (hito === undefined && (flags.diff || flags.pr)) {
+    if (args.length === 0 && (flags.diff || flags.pr)) {
       throw new UsageError(`--${flags.pr ? "pr" : "diff"} needs a milestone's name`);
     }
     const project = await projectOf(caller);
-    if (hito === undefined) return listWaiting(project);
-    return flags.pr ? showPullRequest(project, hito) : showPacket(project, hito, flags);
+    if (args.length === 0) return listWaiting(project);
+    return flags.pr ? showPullRequest(project, args) : showPacket(project, args, flags);
   },
 });
 
@@ -47,13 +48,19 @@ async function listWaiting(project: Project): Promise<Reply> {
   return { json, text: rows.join("\n") || "Nothing waits for you." };
 }
 
-async function showPacket(project: Project, hito: string, flags: { diff?: boolean; json?: boolean }): Promise<Reply> {
+async function showPacket(
+  project: Project,
+  hitos: string[],
+  flags: { diff?: boolean; json?: boolean },
+): Promise<Reply> {
   const { reviewPacket } = await import("../../../src/review/packet.ts");
-  const packet = await reviewPacket(project, hito, flags);
+  const packet = await reviewPacket(project, hitos, flags);
   if (flags.json) return { json: packet };
   const { diffText, nextSteps, packetText } = await import("../screen/packet_text.ts");
   const { colors, isLive } = (await import("../screen/terminal.ts")).terminalOf(STDOUT);
-  const diff = !flags.diff && packet.totals.files > 0 ? `ops review ${shellWord(packet.hito)} --diff` : undefined;
+  const diff = !flags.diff && packet.totals.files > 0
+    ? `ops review ${packet.hitos.map(shellWord).join(" ")} --diff`
+    : undefined;
   const summary = packetText(packet, colors) + nextSteps(packet, { "read the diff": diff });
   if (!flags.diff) return { text: summary };
   const text = `${summary}\n\n${diffText(packet, colors)}`.trimEnd();
@@ -62,12 +69,12 @@ async function showPacket(project: Project, hito: string, flags: { diff?: boolea
   return wasPaged ? {} : { text };
 }
 
-async function showPullRequest(project: Project, hito: string): Promise<Reply> {
+async function showPullRequest(project: Project, hitos: string[]): Promise<Reply> {
   const { preparePullRequest } = await import("../../../src/review/pull_request.ts");
-  const json = await preparePullRequest(project, hito);
+  const json = await preparePullRequest(project, hitos);
   const next = formatDetails({
     "to open it": json.commands.join("\n"),
-    "once merged": `ops accept ${shellWord(hito)}`,
+    "once merged": `ops accept ${hitos.map(shellWord).join(" ")}`,
   });
   return { json, text: `# ${json.title}\n\n${json.body}\nThe work is on ${json.branch}; nothing was pushed.${next}` };
 }

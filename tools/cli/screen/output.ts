@@ -15,9 +15,9 @@ export function allowStyles(descriptor: number): void {
   styled.add(descriptor);
 }
 
-export function printText(descriptor: number, text: string): void {
+export function printText(descriptor: number, text: string, end = "\n"): void {
   const parts = styled.has(descriptor) ? text.split(STYLE) : [text];
-  write(descriptor, `${parts.map((part, index) => index % 2 ? part : plainText(part)).join("")}\n`);
+  write(descriptor, `${parts.map((part, index) => index % 2 ? part : plainText(part)).join("")}${end}`);
 }
 
 export function printJson(value: unknown): void {

@@ -1,5 +1,5 @@
 import type { ChangedFile } from "../../../src/review/changed_files.ts";
-import { alertsOf, type FlaggedFile, type Packet, type PacketEntry } from "../../../src/review/packet.ts";
+import { alertsOf, type FlaggedFile, type Packet, type PacketEntry, pathsOf } from "../../../src/review/packet.ts";
 import { formatDetails } from "../../../src/text/errors.ts";
 import { oneLine, plainText, plural } from "../../../src/text/plain.ts";
 import type { Colors } from "./terminal.ts";
@@ -12,8 +12,8 @@ export function packetText(packet: Packet, colors: Colors): string {
   const { totals, subtasks, obstacle } = packet;
   const section = (title: string, lines: string[]): string => lines.length > 0 ? [title, ...lines].join("\n") : "";
   const listed = (entries: PacketEntry[]): string[] => entries.flatMap((entry) => entryLines(entry, colors));
-  const flagged = ({ id, commit, path, status }: FlaggedFile): string =>
-    `  ${oneLine(path)} ${dim(`${status} by ${id ?? commit}`)}`;
+  const flagged = (file: FlaggedFile): string =>
+    `  ${pathsOf(file)} ${dim(`${file.status} by ${file.id ?? file.commit}`)}`;
   const facts = [
     `${packet.branch} → ${packet.base}`,
     plural(subtasks.length, "subtask"),
@@ -45,7 +45,9 @@ export function nextSteps({ commands, obstacle }: Packet, first: Record<string, 
   const isOffered = commands.some(({ command }) => command === obstacle?.wayOut);
   return formatDetails({
     ...first,
+    in: obstacle?.files?.join("\n"),
     "to go on": isOffered ? undefined : obstacle?.wayOut,
+    "to take it as it is": obstacle?.orElse,
     ...Object.fromEntries(commands.map(({ label, command }) => [label, command])),
   });
 }
@@ -61,7 +63,7 @@ export function diffText(packet: Packet, colors: Colors): string {
         const lines = (file.patch ?? "").replace(/\n$/, "").split("\n").map((line) =>
           paints[line[0] ?? ""]?.(line) ?? line
         );
-        return [bold(`${file.status} ${pathOf(file)}`), ...lines].join("\n");
+        return [bold(`${file.status} ${pathsOf(file)}`), ...lines].join("\n");
       });
       const heading = yellow(`━━ ${id ?? commit} ${title}${isTest ? " · changed or deleted tests" : ""}`);
       return patches.length > 0 ? [heading, ...patches] : [];
@@ -80,7 +82,7 @@ function verdict({ state, base, subtasks }: Packet): string {
 function entryLines(entry: PacketEntry, colors: Colors): string[] {
   const { id, title, commit, place, files, checks, attempts, cost } = entry;
   const where = {
-    line: commit,
+    line: [commit, entry.note].filter(Boolean).join(" · "),
     base: `${commit} (in the base)`,
     existed: commit && `checked at ${commit}`,
     elsewhere: `no commit${entry.note ? `: ${entry.note}` : ""}`,
@@ -95,15 +97,12 @@ function entryLines(entry: PacketEntry, colors: Colors): string[] {
   const more = files.length > FILES_SHOWN ? [colors.dim(`and ${files.length - FILES_SHOWN} more`)] : [];
   const below = [
     colors.dim(facts.filter(Boolean).join(" · ")),
+    ...entry.history,
     colors.dim(`checks: ${id && checks ? oneLine(checks) : "none recorded"}`),
-    ...files.slice(0, FILES_SHOWN).map((file) => `${LETTERS[file.status]} ${pathOf(file)} ${counts(file, colors)}`),
+    ...files.slice(0, FILES_SHOWN).map((file) => `${LETTERS[file.status]} ${pathsOf(file)} ${counts(file, colors)}`),
     ...more,
   ];
   return [`  ${id ? `${colors.bold(id)} ` : ""}${title}`, ...below.map((line) => `      ${line}`)];
-}
-
-function pathOf({ path, from }: ChangedFile): string {
-  return oneLine(from ? `${from} → ${path}` : path);
 }
 
 function counts({ added, removed }: { added: number; removed: number }, { green, red }: Colors): string {

@@ -1,7 +1,8 @@
 import { shortCommit } from "../../../src/git/git.ts";
 import { lineBranch } from "../../../src/history/line_refs.ts";
+import { reworkCommand } from "../../../src/line/checkpoint.ts";
 import type { LineEnding, LineResult, RunResult } from "../../../src/logs/events.ts";
-import { formatDetails } from "../../../src/text/errors.ts";
+import { type ErrorDetails, formatDetails } from "../../../src/text/errors.ts";
 import { formatCost, formatDuration } from "../../../src/text/format.ts";
 import { oneLine, plural, shellWord } from "../../../src/text/plain.ts";
 import { blockerRows, pendingRows } from "./line_text.ts";
@@ -41,10 +42,7 @@ function lineSummary(result: LineResult): string {
     "work kept at": [...new Set(kept.map(({ task, ref }) => `${ref} (${task})`))].join("\n"),
     "still red": result.closingFailure && oneLine(result.closingFailure, 300),
     checkpoint: ending === "checkpoint" ? report?.checkpoints.join("\n") : undefined,
-    next: nextCommands(result),
-    or: ending === "checkpoint"
-      ? `ops resolve ${shellWord(landed.at(-1)?.hito ?? "")}    (only lets the line go on)`
-      : undefined,
+    ...nextCommands(result),
   });
   const isBlocked = report && (ending === "halted" || ending === "stuck" || report.humanActions.length > 0);
   return [
@@ -53,23 +51,26 @@ function lineSummary(result: LineResult): string {
   ].join("\n");
 }
 
-function nextCommands({ line, ending, landed, report, closingFailure }: LineResult): string | undefined {
-  const hito = shellWord(landed.at(-1)?.hito ?? "");
-  const again = `ops autobuild ${line}`;
+/** Each line can be pasted as it is, so remarks go into the labels. */
+function nextCommands({ line, ending, landed, report, closingFailure, toAccept = [] }: LineResult): ErrorDetails {
+  const [hito, names] = [landed.at(-1)?.hito ?? "", toAccept.map(shellWord).join(" ")];
+  const [again, decide] = [`ops autobuild ${line}`, names && `ops review ${names}\nops accept ${names}`];
   switch (ending) {
     case "checkpoint":
-      if (closingFailure) return `ops review ${hito}\nops rework ${hito} <X.Y> "what to change"`;
-      return `ops review ${hito}\nops accept ${hito}\n${again}`;
+      return {
+        next: closingFailure ? `ops review ${shellWord(hito)}\n${reworkCommand(hito)}` : `${decide}\n${again}`.trim(),
+        "or only go on": `ops resolve ${shellWord(hito)}`,
+      };
     case "finished":
-      return landed.length > 0 ? `ops review ${hito}\nops accept ${hito}` : "ops milestone";
+      return { next: decide || "ops milestone" };
     case "budget":
-      return `${again}    (budgetUsd is for one run)`;
+      return { "to spend as much again": again };
     case "max":
     case "interrupted":
-      return again;
+      return { next: again };
     case "stuck":
-      return report?.humanActions.length ? undefined : `${again} --watch    (waits until something is ready)`;
+      return { "to wait for it": report?.humanActions.length ? undefined : `${again} --watch` };
     default:
-      return undefined;
+      return {};
   }
 }

@@ -46,7 +46,7 @@ export function numberFlag(name: string, value: string | undefined): number | un
 }
 
 function checkCount(wanted: readonly string[], given: readonly string[]): void {
-  const missing = wanted.slice(given.length).find((name) => name.startsWith("<"));
+  const missing = wanted.filter((name) => name.startsWith("<"))[given.length];
   if (missing) throw new UsageError(`${missing} is missing`);
   if (given.length > wanted.length && !wanted.at(-1)?.includes("...")) {
     throw new UsageError(`unexpected argument ${JSON.stringify(given[wanted.length])}`);

@@ -1,23 +1,31 @@
+import { cancel } from "../../../../runner/cancel.ts";
+import { shortCommit } from "../../../../src/git/git.ts";
 import { projectOf } from "../../../../src/project/project.ts";
 import { formatDetails, OpsError } from "../../../../src/text/errors.ts";
-import { cancel, cancellable } from "../../../../src/tracker/cancel.ts";
 import { openMilestone } from "../../../../src/tracker/open_milestone.ts";
+import { printText, STDERR } from "../../screen/output.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
 import { confirm } from "./work_flags.ts";
 
 export const command: Command = defineCommand({
   args: "<name> [X.Y]",
-  details: "Without a number it cancels the whole milestone, on confirmation. An [x] stays, and no code is removed.",
+  details: [
+    "Without a number it cancels the whole milestone, on confirmation. An [x] stays.",
+    "What a run built for it is reverted on the line, after the checks, or else a subtask is added to remove it.",
+  ].join("\n"),
   example: 'ops milestone cancel orders 1.3 --reason "nobody needs XML"',
   flags: {
     reason: { value: "text", help: "why, for the entry" },
+    "keep-code": { help: "leave what a run built on the line, on record" },
     yes: { short: "y", help: "cancel the whole milestone without asking" },
   },
-  async run({ args: [name = "", id], flags, caller }) {
+  async run({ args: [name = "", id], flags, caller, interruption }) {
     const project = await projectOf(caller);
     if (id === undefined) {
       const { milestone } = await openMilestone(project, name);
-      const ids = cancellable(milestone).map(({ id }) => id).join(", ") || "no subtask";
+      const ids = milestone.subtasks.filter(({ state }) =>
+        state !== "x" && state !== "-"
+      ).map(({ id }) => id).join(", ") || "no subtask";
       if (!await confirm(`Cancel ${milestone.slug}, with ${ids}?`, flags)) {
         throw new OpsError(`cancelling all of ${milestone.slug} needs confirmation, so nothing was changed`, {
           "it would cancel": ids,
@@ -25,9 +33,25 @@ export const command: Command = defineCommand({
         });
       }
     }
-    const result = await cancel(project, name, { id, reason: flags.reason });
+    const result = await cancel(project, name, {
+      id,
+      reason: flags.reason,
+      keepCode: flags["keep-code"],
+      signal: interruption(),
+      onProgress: (text) => printText(STDERR, `· ${text}`),
+    });
+    const { leftovers, revert, removal } = result;
     const text = `Cancelled ${result.hito}${id ? `/${id}` : ""}` +
-      formatDetails({ "code left": result.leftovers.join("\n") });
+      formatDetails({
+        "code left": leftovers.join("\n"),
+        "reverted by": revert && shortCommit(revert),
+        ...removal &&
+          {
+            "not reverted": removal.why,
+            added: `${removal.task}, to remove its code`,
+            next: `ops autobuild ${removal.line}`,
+          },
+      });
     return { json: result, text };
   },
 });

@@ -18,7 +18,7 @@ interface Page {
 export async function listingText(listing: Listing, terminal: Terminal, isTableOnly = false): Promise<string> {
   const { milestones, broken, warnings } = listing;
   const page = await pageOf(terminal);
-  const empty = broken.length > 0 ? "" : "No milestones yet. Start one with: ops milestone init <name>";
+  const empty = broken.length > 0 ? "" : 'No milestones yet. Start one with: ops milestone init "First milestone"';
   return [
     milestones.length > 0 ? table(milestones, page) : empty,
     [...broken.map(formatFault), ...warnings].map((warning) => `⚠️ ${warning}`).join("\n"),

@@ -32,9 +32,10 @@ function describe({ result, files, advice }: SyncResult, name = ""): string[] {
     `${file}: ${state === "mergeable" ? "changed on both sides, with no conflict" : state}` + formatDetails({
       "both changed": conflicts.join(", "),
       ...copies,
-      "to settle it": copies && result === "diverged"
-        ? `ops team push ${name && `${name} `}--keep mine    (or --keep theirs)`
-        : undefined,
+      ...copies && result === "diverged" && {
+        "to keep yours": `ops team push ${name && `${name} `}--keep mine`,
+        "to keep theirs": `ops team push ${name && `${name} `}--keep theirs`,
+      },
     })
   );
   return advice ? [...lines, advice] : lines;
