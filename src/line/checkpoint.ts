@@ -128,12 +128,12 @@ function describe(subtask: Subtask, evidence: Evidence): string {
     "pull request": pullRequests.map((number) => `#${number}`).join(", "),
     changes: evidence.files,
     checks: evidence.checks ?? "none recorded",
-    cost: evidence.cost,
     attempts: evidence.attempts,
+    cost: evidence.cost,
   };
   const lines = Object.entries(facts).filter(([, text]) => text).map(([label, text]) =>
     `  - ${label}: ${oneLine(text ?? "")}`
   );
-  const history = evidence.history?.split("\n").map((text) => `    - ${oneLine(text)}`) ?? [];
+  const history = evidence.history?.split("\n").map((text) => `  - ${oneLine(text)}`) ?? [];
   return [`- ${subtask.id} ${oneLine(title, 200)}`, ...lines, ...history].join("\n");
 }

@@ -118,6 +118,11 @@ export async function locateWork(
   };
 }
 
+/** All that must be accepted for the work to be. */
+export function withEarlier({ earlier, milestones }: Work): Milestone[] {
+  return [...earlier.map(({ milestone }) => milestone), ...milestones];
+}
+
 /** The milestones as the words of a command. */
 export function namesOf({ milestones }: Pick<Work, "milestones">): string {
   return milestones.map(({ slug }) => shellWord(oneLine(slug))).join(" ");

@@ -14,7 +14,7 @@ import { commitSubject } from "../text/commit_message.ts";
 import { OpsError } from "../text/errors.ts";
 import { codeSpan, plural, shellWord } from "../text/plain.ts";
 import { type Combined, combineWithBase } from "./combine.ts";
-import { findWork, locateWork, namesOf, type Work } from "./locate_work.ts";
+import { findWork, locateWork, namesOf, withEarlier, type Work } from "./locate_work.ts";
 import { assess, refusalOf } from "./obstacle.ts";
 import { alertsOf, type FlaggedFile, type Packet, type PacketEntry, packetOf, pathsOf } from "./packet.ts";
 
@@ -29,6 +29,8 @@ export interface PullRequest {
   /** Holds `body`, for `commands`. */
   bodyFile: string;
   commands: string[];
+  /** The command that records the approval once it is merged. */
+  onceMerged: string;
 }
 
 /**
@@ -38,7 +40,8 @@ export interface PullRequest {
 export async function preparePullRequest(caller: Caller, hito: string | readonly string[]): Promise<PullRequest> {
   const opened = await writableProjectOf(caller);
   const project = { ...opened, git: await gitAsPerson(opened) };
-  const { work, under } = await stacked(project, await findWork(project, hito, { fetches: true }));
+  const alone = await findWork(project, hito, { fetches: true });
+  const { work, under } = await stacked(project, alone);
   const options = { command: (names: string) => `ops review ${names} --pr` };
   const { obstacle, combined } = await assess(project, work, options);
   // A conflict with the base can be settled in the pull request, where the line's own commit will do for it.
@@ -70,6 +73,7 @@ export async function preparePullRequest(caller: Caller, hito: string | readonly
   ];
   return {
     ...{ branch, commit, base: target, title, body, bodyFile },
+    onceMerged: `ops accept ${namesOf({ milestones: withEarlier(alone) })}`,
     commands: commands.map((words) => words.map(shellWord).join(" ")),
   };
 }

@@ -17,7 +17,7 @@ import type { Invocation } from "../workspace/sandbox/confine.ts";
 import { isMac } from "../workspace/sandbox/programs.ts";
 import { lockWorkspace } from "../workspace/workspace.ts";
 import { combineWithBase } from "./combine.ts";
-import { findWork, namesOf, type Work } from "./locate_work.ts";
+import { findWork, locateWork, namesOf, withEarlier, type Work } from "./locate_work.ts";
 
 export interface TryOptions extends Progress {
   /** A program and its arguments, or one line for a shell. The default is the person's own shell. */
@@ -73,11 +73,12 @@ export async function tryWork(
 }
 
 async function commitToTry(project: Project, work: Work): Promise<string> {
-  const { pieces, prefix, tips, line } = work;
+  const { pieces, tips, line } = work;
   if (!pieces.some(({ place }) => place !== "lost" && place !== "elsewhere")) {
     throw new OpsError(`${namesOf(work)} has no work here to try`, { "to see why": `ops review ${namesOf(work)}` });
   }
-  const combined = await combineWithBase(project, work);
+  const whole = work.earlier.length > 0 ? await locateWork(project, { ...work, milestones: withEarlier(work) }) : work;
+  const [combined, { prefix }] = [await combineWithBase(project, whole), whole];
   if (combined.kind !== "conflict") return combined.kind === "merged" ? combined.commit : tips.target;
   project.warn(`it can't be merged with ${tips.base.name} as it is, so this is its last commit on ${lineBranch(line)}`);
   return prefix.replayed.at(-1)?.id ?? prefix.end ?? tips.target;

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { eventsOf } from "../support/real_agents.ts";
-import { independent, scenario, until, WRITES_A_FILE } from "../support/scratch.ts";
+import { eventsOf, independent, scenario, until, WRITES_A_FILE } from "../support/scratch.ts";
 
 const ONE = { shop: ["1.1 [simple] Work"] };
 const TOKEN = "tok-0123456789-abcdefghijklmnop";

@@ -294,7 +294,7 @@ scenario(
       files: { list: "" },
       milestones: { m: independent(4) },
       runner: { jobs: 4, review: true },
-      agent: `[ $OPS_PHASE = build ] || exit 0
+      agent: `[ $OPS_PHASE = build ] || { echo '{"status": "done"}' > "$OPS_RESULT"; exit; }
       if [ $OPS_TASK = m/1.4 ]; then ${waitFor("last")}; touch other; exit; fi
       until [ "$(grep -c build "$SCRATCH/calls")" -ge 4 ]; do sleep 0.02; done
       if grep -q '^<<<' list; then  ${waitFor("lowered")}; fi; ${APPENDS}`,

@@ -124,7 +124,7 @@ scenario("`verifyMilestone` runs at the close and in accept, and never for one s
   assert.deepEqual(scratch.lines("slow"), ["m-1.1.txt m-1.2.txt"]);
   scratch.write("red", "");
   await project.ops(ACCEPT, { exit: 1 });
-  assert.equal(scratch.lines("slow").length, 2);
+  assert.equal(scratch.lines("slow").length, 3);
 });
 
 scenario("closing checks that a kill cut short run in the next run, before the checkpoint", async (scratch) => {

@@ -34,6 +34,7 @@ for (const [kind, files, setup, verify] of PROJECTS) {
     symlinkSync(project.git("--exec-path") + "/git", scratch.path("bin/git"));
     const { detected } = await project.json("init", { env: { PATH: scratch.path("bin") } });
     assert.deepEqual(detected, {
+      commit: {},
       agent: "gemini",
       base: "trunk",
       verify,

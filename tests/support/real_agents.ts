@@ -7,6 +7,7 @@ import process from "node:process";
 import { BUNDLE, NODE, REPOSITORY, scenario } from "./scratch.ts";
 
 const INSTALLED = join(REPOSITORY, ".agent-clis");
+export const COMMITLINT = join(INSTALLED, "node_modules", ".bin", "commitlint");
 const PORT = 4010;
 const URL = `http://127.0.0.1:${PORT}`;
 const OFFLINE = ["unshare", "-rn", "sh", "-c", 'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$@"', "sh"];
@@ -33,6 +34,10 @@ export function sandboxScenarios() {
 
 export function scenariosWith(program, inner) {
   return scenarioUnless(!works(["sh", "-c", `command -v ${program}`]) && "it isn't installed", program, inner);
+}
+
+export function commitlintScenarios() {
+  return scenarioUnless(!existsSync(COMMITLINT) && "it isn't installed; run .ci/install-agents", "commitlint");
 }
 
 export function realAgentScenarios(name) {

@@ -74,7 +74,7 @@ async function showPullRequest(project: Project, hitos: string[]): Promise<Reply
   const json = await preparePullRequest(project, hitos);
   const next = formatDetails({
     "to open it": json.commands.join("\n"),
-    "once merged": `ops accept ${hitos.map(shellWord).join(" ")}`,
+    "once merged": json.onceMerged,
   });
   return { json, text: `# ${json.title}\n\n${json.body}\nThe work is on ${json.branch}; nothing was pushed.${next}` };
 }

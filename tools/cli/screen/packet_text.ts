@@ -97,8 +97,8 @@ function entryLines(entry: PacketEntry, colors: Colors): string[] {
   const more = files.length > FILES_SHOWN ? [colors.dim(`and ${files.length - FILES_SHOWN} more`)] : [];
   const below = [
     colors.dim(facts.filter(Boolean).join(" · ")),
-    ...entry.history,
     colors.dim(`checks: ${id && checks ? oneLine(checks) : "none recorded"}`),
+    ...entry.history,
     ...files.slice(0, FILES_SHOWN).map((file) => `${LETTERS[file.status]} ${pathsOf(file)} ${counts(file, colors)}`),
     ...more,
   ];
