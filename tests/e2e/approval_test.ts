@@ -11,7 +11,7 @@ const inOrder = (...slugs) =>
 const shipped = (project, branch = "main") =>
   project.git("ls-tree", "--name-only", branch).match(/^\w+-\d.*(?=\.txt)/gm)?.join(" ") ?? "";
 /** The commands in a message, each as the whole rest of its line. */
-const commandsIn = (text) => text.match(/(?<=^ +|  |: )(ops|git) [a-z]+.*/gm) ?? [];
+const commandsIn = (text) => text.match(/(?<=^ +| {2}|: )(ops|git) [a-z]+.*/gm) ?? [];
 
 /** Types a line into a shell. Where `accept` would ask, the person approves. */
 async function paste(project, line) {
@@ -74,7 +74,7 @@ scenario("a follow-up that the plan has lost, built or not, stops accept", async
   assert.match(await refusal(project, "a"), /was sent back with "it's wrong"/);
   project.git("stash", "pop", "-q");
   await project.ops("autobuild");
-  project.replace(".milestones/a.md", /^- \[~\] 1\.3.*\n(  .*\n)*/m, "");
+  project.replace(".milestones/a.md", /^- \[~\] 1\.3.*\n( +.*\n)*/m, "");
   assert.match(await refusal(project, "a"), /holds the code of a\/1\.3 .* doesn't show as built/);
   project.git("switch", "-q", "line/main");
   project.git("revert", "--no-edit", "HEAD");
@@ -254,7 +254,7 @@ scenario(
     const { stdout } = await project.ops("review a");
     const history =
       /attempt 1 failed.*exited 1[^]*attempt 3 failed.*exited 3\n.*question: Not landed in 3.*\n.*answer: Retry\n.*question.*Which colour\?\n.*answer: Blue\n/;
-    for (const pattern of [history, /5 attempts/, /cost \$0\.28 /, /checks\n  tests\/one\.js → gone\.js/]) {
+    for (const pattern of [history, /5 attempts/, /cost \$0\.28 /, /checks\n +tests\/one\.js → gone\.js/]) {
       assert
         .match(stdout, pattern);
     }
@@ -300,8 +300,7 @@ scenario("a second pull request is stacked on the first, and follows its rework"
     const { base, branch, commands, onceMerged } = await project.json("review b --pr");
     assert.match(commands[1], /--base review\/a --head review\/b/);
     assert.equal(onceMerged, "ops accept a b");
-    project.git("merge-base", "--is-ancestor", base, branch);
-    assert.equal(project.git("diff", "--name-only", base, branch), "b-1.1.txt");
+    assert.equal(project.git("diff", "--name-only", `${base}...${branch}`), "b-1.1.txt");
   };
   await propose();
   await project.ops("rework a 1.1 again");

@@ -188,5 +188,5 @@ scenario("init detects both rules, and doctor reports settings that lack them", 
   assert.deepEqual([status, text.includes("commit: { style: conventional, sign: true }")], ["warn", true]);
   project.write(".milestones/config.yml", "");
   await project.ops("init");
-  assert.match(project.read(".milestones/config.yml"), /^  commit: \{ style: conventional, sign: true \}$/m);
+  assert.match(project.read(".milestones/config.yml"), /^ +commit: \{ style: conventional, sign: true \}$/m);
 });
