@@ -1,4 +1,4 @@
-import { chooseAgent } from "../src/agents/choose_agent.ts";
+import { chooseAgents } from "../src/agents/choose_agent.ts";
 import { uncommittedCode } from "../src/history/uncommitted_code.ts";
 import { chooseLines } from "../src/line/choose_lines.ts";
 import { reportLine, summariseTask } from "../src/line/line_report.ts";
@@ -63,7 +63,7 @@ async function dryRunLine(run: Run, line: string): Promise<LineResult> {
     const settings = lineSettings(run.project.settings, line);
     if (base) noteKeyVariables(run, line);
     if (base && tasks.length > 0) {
-      const agent = chooseAgent(settings).name;
+      const agent = chooseAgents(settings).map(({ agent }) => agent.name).join(", then ");
       run.emit({ type: "planned", line, tasks, agent, checks: settings.verify ?? [], base: base.name });
     }
     const ending = tasks.length > 0 ? "dry-run" : base ? "stuck" : decision.kind === "halted" ? "halted" : "finished";

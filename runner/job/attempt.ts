@@ -5,16 +5,18 @@ import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
 import { type Failure, failure } from "../../src/text/failure.ts";
 import { oneLine, plainText } from "../../src/text/plain.ts";
+import { captureTree } from "../../src/workspace/capture.ts";
+import { prepareForAgent } from "../../src/workspace/prepare.ts";
 import type { Audited, Submission } from "../queue/land.ts";
 import { namingHidden, submit, type Verdict } from "../queue/submit.ts";
 import { keepAside } from "./aside.ts";
-import { type Answer, askAgent, askForPlan } from "./ask_agent.ts";
+import { type Answer, askAgent } from "./ask_agent.ts";
 import { guard } from "./guard.ts";
 import { exchangesIn, historyOf } from "./history.ts";
-import { type Attempt, type Job, type JobResult, purposeOf } from "./job.ts";
+import { askIn, type Attempt, contextOf, type Job, type JobResult, purposeOf } from "./job.ts";
 import { auditChange, review } from "./judge.ts";
 import { keepWork } from "./keep.ts";
-import { buildPrompt } from "./prompt.ts";
+import { buildPrompt, planPrompt } from "./prompt.ts";
 import { applyFix, followTip, startWorktree, stillInConflict } from "./worktree.ts";
 
 const NO_CHANGE = "the agent changed nothing (plans, gates, ignored files and what `setup` made don't count)";
@@ -82,10 +84,16 @@ async function attempt(job: Job, input: Attempt): Promise<JobResult | Retry> {
   if (planning.kind !== "planned") return retryOrEnd(planning, { ...input, undo: [] });
   const planned = { ...input, undo: [], plan: planning.plan };
 
-  const { answer, session } = await askAgent(job, planned, { phase: "build", prompt: buildPrompt(job, planned) });
+  const { answer, conversation } = await askAgent(job, {
+    ...askIn(job, input.number),
+    phase: "build",
+    conversation: input.conversation,
+    prompt: (agent, isTakingOver) =>
+      buildPrompt(job, { ...planned, isResumed: planned.isResumed || isTakingOver }, agent),
+  });
   const built = {
     ...planned,
-    session,
+    conversation,
     lostTo: undefined,
     conflicts: await stillInConflict(job.workspace, input.conflicts),
   };
@@ -105,7 +113,7 @@ async function handIn(
   const { parent, undo, change } = await guard(job.workspace, built.parent, { settings, subtask: job.subtask });
   const guarded = { ...built, parent, undo };
   if (change.kind === "failed") return retryOrEnd(change, guarded, "guard");
-  if (change.files.length === 0 && !answer.isSatisfied) {
+  if (change.files.length === 0 && answer.status !== "satisfied") {
     return retryOrEnd(namingHidden(failure(NO_CHANGE, answer.text), change.hidden), guarded, "no change");
   }
 
@@ -182,4 +190,17 @@ async function planFor(job: Job, input: Attempt): Promise<{ kind: "planned"; pla
     if (typeof written !== "string") draft.write(planFile(claimed.subtask), `${plan}\n`);
     return { kind: "planned", plan: typeof written === "string" ? written : plan };
   }, { summary: `plan ${claim.hito} ${claim.id}` });
+}
+
+/** Whatever a call for a plan wrote all the same is undone. */
+async function askForPlan(job: Job, { number, parent }: Attempt): Promise<Answer> {
+  const before = await captureTree(job.workspace, parent);
+  try {
+    return (await askAgent(job, { ...askIn(job, number), phase: "plan", prompt: (agent) => planPrompt(job, agent) }))
+      .answer;
+  } finally {
+    if (await captureTree(job.workspace, parent) !== before) {
+      await prepareForAgent({ ...contextOf(job, number), signal: undefined }, { tree: before, head: parent });
+    }
+  }
 }

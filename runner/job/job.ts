@@ -1,19 +1,17 @@
 import { join } from "node:path";
-import type { Agent, Session } from "../../src/agents/agent.ts";
+import type { AgentReport } from "../../src/agents/agent.ts";
 import type { Tracked } from "../../src/journal/records.ts";
 import type { ClaimRecord } from "../../src/journal/runs.ts";
 import type { TaskRecord } from "../../src/journal/tasks.ts";
-import type { TaskEventBody } from "../../src/logs/events.ts";
+import { details } from "../../src/plan/details.ts";
 import { fullId, type Milestone, type Subtask } from "../../src/plan/milestone.ts";
 import type { Failure } from "../../src/text/failure.ts";
 import { contextIn, type WorkspaceContext } from "../../src/workspace/execute.ts";
 import type { Host } from "../../src/workspace/host.ts";
 import type { Workspace } from "../../src/workspace/workspace.ts";
 import type { LandingResult, Submission } from "../queue/land.ts";
-import type { Line } from "../queue/line.ts";
 import type { Place } from "../queue/place.ts";
-import type { Budget } from "./budget.ts";
-import type { Worker } from "./workers.ts";
+import type { Ask, Asker, Conversation } from "./ask_agent.ts";
 
 /** What the journal holds of a claimed subtask: enough to keep its work and settle it, even for another run. */
 export interface JournaledJob {
@@ -32,28 +30,11 @@ export interface Briefing {
   readonly answers: readonly string[];
 }
 
-/** What a run has used up. Its lines and jobs share one. */
-export interface Usage {
-  /** How many subtasks it has claimed. */
-  taken: number;
-  budget: Budget;
-  /** When each agent's usage limit resets, in epoch milliseconds. */
-  limitedUntil: Map<string, number>;
-}
-
 /** One claimed subtask, from its claim until it lands or is released. What changes meanwhile is in `Attempt`. */
-export interface Job extends JournaledJob, Briefing {
-  readonly line: Line;
-  /** Both stay as they were at the claim, since a conversation can't change them. */
-  readonly agent: Agent;
-  readonly model: string | undefined;
-  readonly worker: Worker;
-  /** Its place in the line's queue, when it has one. */
+export interface Job extends JournaledJob, Briefing, Asker {
+  readonly record: Tracked<TaskRecord>;
   readonly place: Place;
-  readonly usage: Usage;
   readonly workspace: Workspace;
-  readonly signal: AbortSignal;
-  emit(event: TaskEventBody): void;
 }
 
 /** What one attempt starts from. */
@@ -71,7 +52,9 @@ export interface Attempt {
   /** Protected paths to put back first. */
   readonly undo: readonly string[];
   readonly plan?: string;
-  readonly session?: Session;
+  readonly conversation?: Conversation;
+  /** What its agent last said of the work. */
+  readonly report?: AgentReport;
   /** Why the one before it failed. */
   readonly failure?: Failure;
 }
@@ -88,6 +71,17 @@ export type JobResult =
 /** Where an attempt's commands run: by default, in the job's own worktree. */
 export function contextOf(job: Job, attempt: number, workspace = job.workspace): WorkspaceContext {
   return contextIn(workspace, { ...purposeOf(job, attempt), line: job.line.name, signal: job.signal });
+}
+
+/** The last try at a simple subtask is worth the better model. */
+export function askIn(
+  job: Job,
+  attempt: number,
+  workspace?: Workspace,
+): Pick<Ask, "attempt" | "complexity" | "context"> {
+  const isLastRetry = attempt > 1 && attempt >= job.line.settings.attempts;
+  const { complexity = "complejo" } = details(job.subtask);
+  return { attempt, complexity: isLastRetry ? "complejo" : complexity, context: contextOf(job, attempt, workspace) };
 }
 
 export function purposeOf({ line, claim, subtask }: Job, attempt: number): Submission["purpose"] {

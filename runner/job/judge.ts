@@ -1,4 +1,5 @@
 import { basename, join, posix } from "node:path";
+import type { Agent } from "../../src/agents/agent.ts";
 import { firstOutput, nulSeparated } from "../../src/git/git.ts";
 import { textOfBlob } from "../../src/git/object_reader.ts";
 import { reverting } from "../../src/git/read_changes.ts";
@@ -13,8 +14,8 @@ import { instructsAgents } from "../../src/workspace/path_kinds.ts";
 import { Workspace, workspaceLock, workspacesFolder } from "../../src/workspace/workspace.ts";
 import type { GuardedChange } from "../queue/land.ts";
 import type { BrokenChecks } from "../queue/retest.ts";
-import { type Answer, askAgent } from "./ask_agent.ts";
-import type { Attempt, Job, JobResult } from "./job.ts";
+import { type Answer, type Ask, askAgent } from "./ask_agent.ts";
+import { askIn, type Attempt, type Job, type JobResult } from "./job.ts";
 import { auditPrompt, reviewPrompt } from "./prompt.ts";
 
 const DIFF_LIMIT = 200_000;
@@ -27,7 +28,8 @@ export async function review(
   attempt: Attempt,
   change: GuardedChange,
 ): Promise<JobResult | Failure | undefined> {
-  const prompt = reviewPrompt(job, attempt, await diffOf(job, change));
+  const diff = await diffOf(job, change);
+  const prompt = (agent: Agent): string => reviewPrompt(job, attempt, { diff, agent });
   const answer = await askJudge(job, attempt, { phase: "review", prompt, change });
   if (answer.kind === "blocked") return failure("the review found problems", answer.question);
   if (answer.kind === "failed") return failure(`the review gave no verdict: ${answer.why}`, answer.output);
@@ -40,7 +42,8 @@ export async function auditChange(
   attempt: Attempt,
   { change, broken }: { change: GuardedChange; broken: BrokenChecks },
 ): Promise<{ kind: "passed"; reason: string } | JobResult | Failure> {
-  const prompt = auditPrompt(job, attempt, { broken, diff: await diffOf(job, change, broken.paths) });
+  const diff = await diffOf(job, change, broken.paths);
+  const prompt = (agent: Agent): string => auditPrompt(job, attempt, { broken, diff, agent });
   const answer = await askJudge(job, attempt, { phase: "audit", prompt, change });
   if (answer.kind === "finished") return { kind: "passed", reason: oneLine(answer.text, 600) || "(no reason given)" };
   if (answer.kind === "over-budget") return answer;
@@ -62,7 +65,7 @@ export async function auditChange(
 function askJudge(
   job: Job,
   attempt: Attempt,
-  { change, ...ask }: { phase: "review" | "audit"; prompt: string; change: GuardedChange },
+  { change, ...ask }: Pick<Ask, "phase" | "prompt"> & { change: GuardedChange },
 ): Promise<Answer> {
   const { host } = job;
   const name = basename(job.workspace.folder).replace("build", "judge");
@@ -71,7 +74,7 @@ function askJudge(
     const instructions = await instructionFiles(host, change.parent);
     const theirs = change.files.filter(({ path }) => instructsAgents(path) || instructions.has(path));
     await workspace.checkOut(await job.workspace.editTree(change.tree, reverting(theirs)), change.parent);
-    return (await askAgent(job, attempt, { ...ask, workspace })).answer;
+    return (await askAgent(job, { ...ask, ...askIn(job, attempt.number, workspace) })).answer;
   }, job.signal);
 }
 

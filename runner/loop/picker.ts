@@ -1,4 +1,4 @@
-import { chooseAgent } from "../../src/agents/choose_agent.ts";
+import { chooseAgents } from "../../src/agents/choose_agent.ts";
 import { stopHalts } from "../../src/gates/halts.ts";
 import { requireSigner } from "../../src/history/commit_rules.ts";
 import { fetchBase } from "../../src/history/tips.ts";
@@ -67,7 +67,7 @@ export class Picker {
 
       // The base is followed after the choice, so that the line holds all the work that the choice counted on.
       // Each time, since the settings may change, and a signer forgets its passphrase.
-      chooseAgent(line.settings).locate?.();
+      for (const { agent } of chooseAgents(line.settings)) agent.locate?.();
       await requireSigner(line.host.project, line.name);
       if (!await this.#makeFit(line, worker)) continue;
       this.#throwIfStopped();

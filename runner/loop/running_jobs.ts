@@ -1,9 +1,7 @@
-import { modelFor } from "../../src/agents/call_agent.ts";
-import { chooseAgent } from "../../src/agents/choose_agent.ts";
+import { chooseAgents } from "../../src/agents/choose_agent.ts";
 import { trackTask } from "../../src/journal/tasks.ts";
 import { summariseTask } from "../../src/line/line_report.ts";
 import type { LineResult } from "../../src/logs/events.ts";
-import { details } from "../../src/plan/details.ts";
 import { fullId } from "../../src/plan/milestone.ts";
 import { Bell } from "../../src/system/sleep.ts";
 import { errorMessage, OpsError } from "../../src/text/errors.ts";
@@ -98,8 +96,7 @@ export class RunningJobs {
           get isPushed() {
             return line.branch.isPushed;
           },
-          agent: chooseAgent(line.settings),
-          model: modelFor(line.settings, details(claimed.subtask).complexity),
+          agents: chooseAgents(line.settings),
           record: trackTask(host.project, claimed.claim.current.taskKey),
           workspace: workspace = await worktrees.take(),
           emit: (event) => emit({ ...event, ...about }),

@@ -1,7 +1,12 @@
 import type { WorkspaceContext } from "../workspace/execute.ts";
 
-/** Only a `build` call writes. A `review` and an `audit` judge a change, and give a verdict. */
-export type AgentPhase = "plan" | "build" | "review" | "audit";
+/** A `review` and an `audit` judge a change, and give a verdict. `validate` tries a milestone against its criteria. */
+export type AgentPhase = "plan" | "build" | "review" | "audit" | "validate";
+
+/** Whether the call may write and run commands. All others only read. */
+export function mayAct(phase: AgentPhase): boolean {
+  return phase === "build" || phase === "validate";
+}
 
 export function isJudging(phase: AgentPhase): boolean {
   return phase === "review" || phase === "audit";
@@ -39,6 +44,10 @@ export type AgentStatus =
   | "done"
   /** It says that the work already exists. */
   | "satisfied"
+  /** It asks for the subtask to be replaced by `subtasks`. */
+  | "split"
+  /** Its turn ended with no status or verdict, perhaps half way. `how` has the reason, when the CLI gave one. */
+  | "unreported"
   /** It needs a person, and `text` is its question. From a judge: the findings. */
   | "blocked"
   /** A usage limit, until `resetsAt` when that is known. */
@@ -58,7 +67,16 @@ export type AgentStatus =
   /** The run was stopped. */
   | "aborted";
 
+/** What an agent says beside its status. */
+export interface AgentReport {
+  summary?: string;
+  followUps?: string[];
+  subtasks?: string[];
+  criteria?: { n: number; met: boolean; evidence: string }[];
+}
+
 export interface AgentResult {
+  report?: AgentReport;
   status: AgentStatus;
   /** Its last message, its plan, or the cause of a failure. */
   text: string;
@@ -83,6 +101,8 @@ export interface Agent {
   locate?(): string;
   /** How the prompt tells this agent to report `blocked`, `satisfied` or a review's verdict. */
   reporting(phase: AgentPhase): string;
+  /** And how to ask for a split. */
+  splitting: string;
   /** One turn, however it is carried. Use it through `callAgent`. */
   call(request: AgentRequest): Promise<AgentResult>;
 }

@@ -1,19 +1,13 @@
 import { mkdirSync } from "node:fs";
-import type { LineSettings } from "../settings/line_settings.ts";
 import { type Environment, hasSucceeded, type ProcessExit, type Stream } from "../system/child.ts";
 import { removeTree } from "../system/files.ts";
 import { oneLine } from "../text/plain.ts";
 import { describeExit, execute } from "../workspace/execute.ts";
 import { forgetConversations } from "../workspace/sandbox/agent_folders.ts";
 import type { AgentNeeds } from "../workspace/sandbox/confine.ts";
-import type { Agent, AgentRequest, AgentResult } from "./agent.ts";
+import { type Agent, type AgentRequest, type AgentResult, mayAct } from "./agent.ts";
 
 const ACTIVITY_EVERY_MS = 200;
-
-/** A subtask with no tag isn't known to be simple. */
-export function modelFor({ model }: LineSettings, complexity: "simple" | "complejo" = "complejo"): string | undefined {
-  return typeof model === "object" ? model[complexity] : model;
-}
 
 /** Gets one turn of an agent. What it says, and what it is seen to do, come back masked. */
 export async function callAgent(agent: Agent, request: AgentRequest): Promise<AgentResult> {
@@ -34,7 +28,13 @@ export async function callAgent(agent: Agent, request: AgentRequest): Promise<Ag
     if (!pause) showLatest();
   };
   const result = await agent.call({ ...request, onActivity }).finally(() => clearTimeout(pause));
-  return { ...result, status: signal?.aborted ? "aborted" : result.status, text: secrets.mask(result.text) };
+  return {
+    ...result,
+    status: signal?.aborted ? "aborted" : result.status,
+    text: secrets.mask(result.text),
+    report: result.report &&
+      JSON.parse(JSON.stringify(result.report), (_, value) => typeof value === "string" ? secrets.mask(value) : value),
+  };
 }
 
 /** A program that gets the prompt on its stdin, and is read until it ends. */
@@ -57,7 +57,7 @@ export async function runProgram(
   context.signal?.addEventListener("abort", stop);
   const { exit, tail, refusals } = await execute({ ...context, signal: ender.signal }, argv, {
     heading: `${phase}, attempt ${context.env.OPS_ATTEMPT}`,
-    agent: { folders: [], variables: [], endpoints: [], readable: [], ...needs, onlyReads: phase !== "build" },
+    agent: { folders: [], variables: [], endpoints: [], readable: [], ...needs, onlyReads: !mayAct(phase) },
     input: prompt,
     env: { OPS_PHASE: phase, ...env },
     onLines(lines, stream) {

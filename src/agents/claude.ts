@@ -5,6 +5,7 @@ import type { Environment } from "../system/child.ts";
 import { homeFolder } from "../system/environment.ts";
 import { readIfExists } from "../system/files.ts";
 import { readAgentSettings, tableOf } from "../workspace/sandbox/agent_settings.ts";
+import { mayAct } from "./agent.ts";
 import { type Cli, describeTool } from "./cli_agent.ts";
 import type { CliError } from "./conclude.ts";
 
@@ -74,7 +75,7 @@ export const claude: Cli = {
   command: ({ phase, model, session, budgetUsd, context: { env, workspace } }) => ({
     args: [
       ...["-p", "--output-format", "stream-json", "--verbose", "--permission-prompts", "none"],
-      ...phase === "build" ? [...BUILDING, ...allowedMcpTools(workspace.host.project.root)] : READING,
+      ...mayAct(phase) ? [...BUILDING, ...allowedMcpTools(workspace.host.project.root)] : READING,
       ...model ? ["--model", model] : [],
       ...session ? ["--resume", session.id] : [],
       ...budgetUsd === undefined ? [] : ["--max-budget-usd", String(budgetUsd)],

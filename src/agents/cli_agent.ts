@@ -11,7 +11,8 @@ import { type AgentSettings, type CliUse, localServers, serverFiles } from "../w
 import type { AgentNeeds } from "../workspace/sandbox/confine.ts";
 import type { Agent, AgentRequest } from "./agent.ts";
 import { runProgram } from "./call_agent.ts";
-import { type CliReport, conclude, REPORTING } from "./conclude.ts";
+import { type CliReport, conclude } from "./conclude.ts";
+import { REPORTING, SPLITTING } from "./last_message.ts";
 
 const STDERR_KEPT = 16_000;
 
@@ -38,6 +39,7 @@ export function cliAgent(name: string, cli: Cli): Agent {
   return {
     name,
     reporting: (phase) => REPORTING[phase],
+    splitting: SPLITTING,
     locate() {
       const program = findProgram(name);
       if (program) return program;

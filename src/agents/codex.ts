@@ -10,6 +10,7 @@ import {
   readAgentSettings,
   tableOf,
 } from "../workspace/sandbox/agent_settings.ts";
+import { mayAct } from "./agent.ts";
 import type { Cli } from "./cli_agent.ts";
 
 const DAY_MS = 86_400_000;
@@ -52,7 +53,7 @@ export const codex: Cli = {
 
   command({ phase, model, session, context: { settings, env, workspace } }) {
     // Its own sandbox can't start inside another, and then it fails every command and still exits 0.
-    const sandbox = settings.sandbox ? "danger-full-access" : phase === "build" ? "workspace-write" : "read-only";
+    const sandbox = settings.sandbox ? "danger-full-access" : mayAct(phase) ? "workspace-write" : "read-only";
     return {
       args: [
         ...["exec", "--json", "--skip-git-repo-check", "--sandbox", sandbox],

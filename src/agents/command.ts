@@ -6,7 +6,7 @@ import { ifPossible, readIfExists } from "../system/files.ts";
 import { errorMessage } from "../text/errors.ts";
 import { expandPath } from "../workspace/sandbox/access.ts";
 import { expandVariables } from "../workspace/sandbox/variables.ts";
-import type { Agent, AgentPhase } from "./agent.ts";
+import type { Agent, AgentPhase, AgentReport } from "./agent.ts";
 import { runProgram } from "./call_agent.ts";
 
 const RESULT_LIMIT = 2 ** 20;
@@ -14,17 +14,27 @@ const PLAN_LIMIT = 2 ** 20;
 const NOT_RUNNABLE = [126, 127];
 
 const reportSchema = z.object({
-  status: z.optional(z.enum(["done", "satisfied", "blocked", "limited"])),
+  status: z.optional(z.enum(["done", "satisfied", "split", "blocked", "limited"])),
+  summary: z.nullish(z.string()),
+  followUps: z.nullish(z.array(z.string())),
+  subtasks: z.nullish(z.array(z.string())),
+  criteria: z.nullish(z.array(z.object({ n: z.number(), met: z.boolean(), evidence: z.nullish(z.string()) }))),
   verdict: z.nullish(z.enum(["pass", "fail"])),
   reason: z.nullish(z.string()),
   resetsAt: z.nullish(z.number()),
   costUsd: z.nullish(z.number().check(z.nonnegative())),
 });
 
-const REPORTING: Record<AgentPhase, string> = {
+const RESULT_REPORTING: Record<AgentPhase, string> = {
   plan: "Print the plan.",
-  build: 'If you need a person, write {"status": "blocked", "reason": "<your question>"} to the file $OPS_RESULT. ' +
-    'If the work already exists, change nothing and write {"status": "satisfied"} there.',
+  build: [
+    "Write one of these to the file $OPS_RESULT:",
+    '- {"status": "done", "summary": "…", "followUps": ["…"]}',
+    '- {"status": "satisfied"}, if the work already exists and you changed nothing',
+    '- {"status": "blocked", "reason": "<your question>"}, if you need a person',
+  ].join("\n"),
+  validate:
+    'Write {"criteria": [{"n": 1, "met": true, "evidence": "…"}]} to the file $OPS_RESULT, with every criterion.',
   review:
     'Write {"status": "done"} to the file $OPS_RESULT to pass it, or {"status": "blocked", "reason": "<findings>"}.',
   audit: 'Write {"verdict": "pass", "reason": "<why>"} to the file $OPS_RESULT, or the same with "fail".',
@@ -34,7 +44,8 @@ const REPORTING: Record<AgentPhase, string> = {
 export function commandAgent({ command, env = {} }: { command: string; env?: Record<string, string> }): Agent {
   return {
     name: command,
-    reporting: (phase) => REPORTING[phase],
+    reporting: (phase) => RESULT_REPORTING[phase],
+    splitting: '{"status": "split", "subtasks": ["…", "…"]}',
     async call(request) {
       const resultFile = join(request.context.workspace.temp, "result.json");
       let plan = "";
@@ -76,7 +87,13 @@ export function commandAgent({ command, env = {} }: { command: string; env?: Rec
       if (request.phase === "audit" || (request.phase === "review" && status !== "done")) {
         return { ...known, status: "failed", text: `no verdict in $OPS_RESULT\n${tail}` };
       }
-      return { ...known, status: status ?? "done" };
+      const told: AgentReport = {
+        summary: report.summary ?? undefined,
+        followUps: report.followUps ?? undefined,
+        subtasks: report.subtasks ?? undefined,
+        criteria: report.criteria?.map((one) => ({ ...one, evidence: one.evidence ?? "" })),
+      };
+      return { ...known, status: status ?? "done", report: told };
     },
   };
 }

@@ -8,6 +8,7 @@ import { isWithin, readIfExists } from "../system/files.ts";
 import { expandPath } from "../workspace/sandbox/access.ts";
 import { type AgentSettings, readAgentSettings } from "../workspace/sandbox/agent_settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { mayAct } from "./agent.ts";
 import { type Cli, describeTool } from "./cli_agent.ts";
 
 const MESSAGE_LIMIT = 2 ** 20;
@@ -45,20 +46,18 @@ export const gemini: Cli = {
 
   command({ phase, model, session, context: { workspace, env } }) {
     const policy = join(workspace.temp, "policy.toml");
-    const denied = phase === "build" ? NEVER : [...NEVER, ...WRITING];
+    const denied = mayAct(phase) ? NEVER : [...NEVER, ...WRITING];
     writeFileSync(policy, `[[rule]]\ntoolName = ${JSON.stringify(denied)}\ndecision = "deny"\npriority = 900\n`);
     return {
       args: [
         ...["--output-format", "stream-json", "--skip-trust", "--policy", policy],
         ...ownPolicies(workspace, env).flatMap((path) => ["--policy", path]),
-        ...["--approval-mode", phase === "build" ? "yolo" : "default"],
+        ...["--approval-mode", mayAct(phase) ? "yolo" : "default"],
         ...model ? ["--model", model] : [],
         ...session ? ["--resume", session.id] : [],
       ],
       // `--skip-trust` alone leaves the project's MCP servers and hooks out.
-      env: phase === "build" && isTrusted(workspace.host.project.root, env)
-        ? { GEMINI_CLI_TRUST_WORKSPACE: "true" }
-        : {},
+      env: mayAct(phase) && isTrusted(workspace.host.project.root, env) ? { GEMINI_CLI_TRUST_WORKSPACE: "true" } : {},
     };
   },
 

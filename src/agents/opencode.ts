@@ -4,6 +4,7 @@ import * as z from "zod/mini";
 import { readIfRegular, realPath } from "../system/files.ts";
 import { inHome } from "../workspace/sandbox/access.ts";
 import { PROJECT_SETTINGS, providersInUse } from "../workspace/sandbox/opencode_providers.ts";
+import { mayAct } from "./agent.ts";
 import { type Cli, describeTool } from "./cli_agent.ts";
 import { kindOfError } from "./conclude.ts";
 
@@ -79,13 +80,13 @@ export const opencode: Cli = {
       args: [
         // A permission left at `ask` would end the run with exit 0. A title spares the model call that makes one.
         ...["run", "--format", "json", "--auto", "--title", "autobuild", "--print-logs", "--log-level", "ERROR"],
-        ...phase === "build" ? [] : ["--pure"],
+        ...mayAct(phase) ? [] : ["--pure"],
         ...model ? ["--model", model] : [],
         ...session ? ["--session", session.id] : [],
       ],
       env: {
         OPENCODE_DISABLE_AUTOUPDATE: "1",
-        ...phase !== "build" && { OPENCODE_PERMISSION: JSON.stringify({ edit: "deny", bash: "deny", task: "deny" }) },
+        ...!mayAct(phase) && { OPENCODE_PERMISSION: JSON.stringify({ edit: "deny", bash: "deny", task: "deny" }) },
       },
     };
   },

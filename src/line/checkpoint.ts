@@ -6,14 +6,13 @@ import { details } from "../plan/details.ts";
 import type { Draft } from "../plan/draft.ts";
 import { MAIN_LINE } from "../plan/line.ts";
 import { awaitsApproval, isClosed, type Milestone, type Subtask } from "../plan/milestone.ts";
-import { readEach } from "../plan/read_plan.ts";
 import type { Settings } from "../settings/schema.ts";
 import { localMinute } from "../text/format.ts";
 import { oneLine, plural, shellWord } from "../text/plain.ts";
 import { yamlString } from "../text/yaml.ts";
 import { closingOf, isClosingDue } from "./closing.ts";
 import { describeFlake, type Evidence, evidenceFinder, flakesIn } from "./evidence.ts";
-import { checkpointFile, dueCheckpoints, readSituation, type Situation } from "./situation.ts";
+import { checkpointFile, dueCheckpoints, milestonesWithBuiltWork, readSituation, type Situation } from "./situation.ts";
 
 const SECTION_LIMIT = 50_000;
 
@@ -56,8 +55,9 @@ export function writeCheckpoint(draft: Draft, situation: Situation, milestone: M
 
 /** The closed milestones of a line that aren't accepted. Together they always can be. */
 export function waitingToBeAccepted(situation: Situation, line: string): string[] {
-  const heads = situation.headsOf(line).filter(({ text }) => /^[ \t]*[-*+\d.)]+\s*\[~\]/m.test(text));
-  return [...readEach(heads)].filter((one) => isClosed(one) && awaitsApproval(one)).map(({ slug }) => slug);
+  return milestonesWithBuiltWork(situation, line).filter((one) => isClosed(one) && awaitsApproval(one)).map((
+    { slug },
+  ) => slug);
 }
 
 export function reworkCommand(hito: string, text?: string): string {

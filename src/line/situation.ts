@@ -45,11 +45,14 @@ export function readSituation(files: Files, settings: Settings): Situation {
 /** A line's closed milestones whose checkpoint has yet to be written, or to go back to pending. */
 export function dueCheckpoints(situation: Situation, line: string): Milestone[] {
   if (!lineSettings(situation.settings, line).humanCheckpointBetweenMilestones) return [];
-  // Only a `[~]` calls for a review, so other files needn't be read.
-  const heads = situation.headsOf(line).filter(({ text }) => /^[^\r\n[a-z]*\[\s*~/im.test(text));
-  return [...readEach(heads)].filter((milestone) =>
+  return milestonesWithBuiltWork(situation, line).filter((milestone) =>
     needsCheckpoint(milestone, situation.checkpointsOf(milestone.slug))
   );
+}
+
+/** Those that may have a `[~]`. The other files needn't be read. */
+export function milestonesWithBuiltWork(situation: Situation, line: string): Milestone[] {
+  return [...readEach(situation.headsOf(line).filter(({ text }) => /^[^\r\n[a-z]*\[\s*~/im.test(text)))];
 }
 
 /** Where a milestone's checkpoint is, or would be written. */

@@ -108,12 +108,12 @@ function branchWord({ slug }: Milestone): string {
 /** The line's own commit, unless it would show work that was squashed in as new again, or carry a plan file. */
 async function plainHead(
   { git }: Project,
-  { prefix: { end, stretches: [first, more], replayed }, tips }: Work,
+  { prefix: { stretches: [first, more], replayed }, tips }: Work,
   combined?: Combined,
 ): Promise<string | undefined> {
   const isPlain = first && !more && replayed.length === 0 &&
     !(combined?.kind === "merged" && combined.leftOut.length > 0);
-  return isPlain && await isAncestor(git, first.from, tips.target) ? end : undefined;
+  return isPlain && await isAncestor(git, first.from, tips.target) ? first.to : undefined;
 }
 
 /** The branch may be pushed already, or hold a person's fixes, so it only ever moves forward. */

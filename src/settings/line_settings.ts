@@ -15,7 +15,7 @@ export function lineSettings(settings: Settings, line: string): LineSettings {
   const written = { ...settings.runner, ...own };
   return {
     humanCheckpointBetweenMilestones: false,
-    agent: "claude",
+    agent: ["claude"],
     verifyMilestone: [],
     setup: [],
     fix: [],
@@ -47,6 +47,11 @@ export interface CommitRules {
 
 export function commitRules({ commit }: Pick<Written, "commit"> = {}): CommitRules {
   return { style: "plain", sign: false, ...commit };
+}
+
+/** Whether an agent of the line is a coding CLI, which has instruction files and prints events, and not a plain command. */
+export function hasCli({ agent }: LineSettings): boolean {
+  return agent.some((one) => typeof one === "string" || !("command" in one));
 }
 
 export function requireChecks({ verify }: LineSettings, name: string): string[] {

@@ -58,7 +58,7 @@ function keysUnder(path: readonly PropertyKey[]): string[] {
   const depthInRunner = path.length - (path[0] === "lines" ? 2 : 1);
   if (depthInRunner === 0) return Object.keys(runnerSchema.shape);
   if (path.at(-1) === "commit") return Object.keys(commitSchema.shape);
-  return path.at(-1) === "agent" ? ["command"] : ["simple", "complejo"];
+  return path.at(-1) === "agent" ? ["command", "acp", "cli", "env", "model"] : ["simple", "complejo"];
 }
 
 /** A key with no value is an absent key, except that it still declares a line. */

@@ -30,6 +30,18 @@ const NETWORK = "public, none, host, or a list of hosts such as [public, db.inte
 const isHost = (word: string): boolean => /^((\*\.)?[\w.-]+|\[[\da-f:.]+\])(:\d+)?$/i.test(word);
 const modelName = z.optional(text("a model's name"));
 
+const model = z.union(
+  [text("a model's name"), z.strictObject({ simple: modelName, complejo: modelName })],
+  "a model's name, or { simple: haiku, complejo: opus }",
+);
+const AGENT = `${AGENT_NAMES.join(", ")}, { command: "sh build.sh" }, { acp: "copilot --acp" }, or a list of them`;
+const agent = z.union([
+  z.enum(AGENT_NAMES),
+  z.strictObject({ cli: z.enum(AGENT_NAMES), model: z.optional(model) }),
+  z.strictObject({ command: text("a command"), env: z.optional(variables), model: z.optional(model) }),
+  z.strictObject({ acp: text("a command"), env: z.optional(variables), model: z.optional(model) }),
+], AGENT);
+
 export const commitSchema = z.partial(z.strictObject({
   style: z.enum(["plain", "conventional"], "plain or conventional"),
   sign: flag,
@@ -37,14 +49,11 @@ export const commitSchema = z.partial(z.strictObject({
 
 export const runnerSchema = z.partial(z.strictObject({
   humanCheckpointBetweenMilestones: flag,
-  agent: z.union(
-    [z.enum(AGENT_NAMES), z.strictObject({ command: text("a command"), env: z.optional(variables) })],
-    `${AGENT_NAMES.join(", ")} or { command: "sh build.sh" }`,
+  agent: z.pipe(
+    z.union([agent, z.array(agent).check(z.minLength(1, AGENT))], AGENT),
+    z.transform((value) => [value].flat()),
   ),
-  model: z.union(
-    [text("a model's name"), z.strictObject({ simple: modelName, complejo: modelName })],
-    "a model's name, or { simple: haiku, complejo: opus }",
-  ),
+  model,
   verify: commands,
   verifyMilestone: commands,
   setup: commands,

@@ -1,4 +1,5 @@
-import { chooseAgent } from "../agents/choose_agent.ts";
+import type { Agent } from "../agents/agent.ts";
+import { chooseAgents } from "../agents/choose_agent.ts";
 import { shortCommit } from "../git/git.ts";
 import { gitAsPerson, identityOf } from "../git/identity.ts";
 import { hasRemote, REMOTE, remoteFailure } from "../git/remote.ts";
@@ -11,7 +12,7 @@ import { MAIN_LINE } from "../plan/line.ts";
 import { fullId } from "../plan/milestone.ts";
 import type { Caller } from "../project/caller.ts";
 import { type Project, projectOf } from "../project/project.ts";
-import { commitRules, type LineSettings, lineSettings, requireChecks } from "../settings/line_settings.ts";
+import { commitRules, lineSettings, requireChecks } from "../settings/line_settings.ts";
 import { hasSucceeded, outputOf } from "../system/child.ts";
 import { detachedEnvironment } from "../system/environment.ts";
 import { errorCode, errorMessage, formatDetails, OpsError } from "../text/errors.ts";
@@ -134,7 +135,9 @@ async function examineLines(
   };
   for (const line of lines) {
     const settings = lineSettings(project.settings, line);
-    await once(["agent", settings.agent], () => examine("agent", () => describeAgent(project, settings)));
+    for (const { agent } of chooseAgents(settings)) {
+      await once(["agent", agent.name], () => examine("agent", () => describeAgent(project, agent)));
+    }
     await once(["commits", settings.commit], () => examine("commits", () => describeCommits(project, line)));
     const sandbox = await once([
       "sandbox",
@@ -188,8 +191,7 @@ async function describeCommits(project: Project, line: string): Promise<string |
   return { status: "warn", text: `${text}, but ${signs.join(" and ")}${formatDetails({ fix })}` };
 }
 
-async function describeAgent({ root }: Project, settings: LineSettings): Promise<string> {
-  const agent = chooseAgent(settings);
+async function describeAgent({ root }: Project, agent: Agent): Promise<string> {
   const program = agent.locate?.();
   if (!program) return `the command \`${agent.name}\``;
   const options = { cwd: root, env: detachedEnvironment(), timeoutMs: VERSION_MS };

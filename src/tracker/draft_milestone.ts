@@ -1,5 +1,5 @@
-import { callAgent, modelFor } from "../agents/call_agent.ts";
-import { chooseAgent } from "../agents/choose_agent.ts";
+import { callAgent } from "../agents/call_agent.ts";
+import { chooseAgents } from "../agents/choose_agent.ts";
 import { compose, section } from "../agents/prompt_text.ts";
 import { latestCommit } from "../history/tips.ts";
 import { chooseLine } from "../line/choose_lines.ts";
@@ -39,7 +39,7 @@ export async function draftMilestone(
 
   return withWorkspace(project, { line, attempt: 1 }, async (context) => {
     const { settings, workspace, logFile } = context;
-    const agent = chooseAgent(settings);
+    const [{ agent, modelFor }] = chooseAgents(settings);
     agent.locate?.();
     if (settings.budgetUsd === 0) throw new OpsError("budgetUsd is 0, so no agent is called");
     const commit = await latestCommit(project, line);
@@ -47,7 +47,7 @@ export async function draftMilestone(
     const result = await callAgent(agent, {
       phase: "plan",
       prompt: draftPrompt({ ...request, roles }),
-      model: modelFor(settings, "complejo"),
+      model: modelFor("complejo"),
       budgetUsd: settings.budgetUsd,
       context,
       onActivity: request.onActivity,
@@ -55,7 +55,7 @@ export async function draftMilestone(
     // An unconfined agent may have written all the same, and a cache here would outlive that.
     if (!settings.sandbox) workspace.discard();
 
-    const proposal = result.status === "done"
+    const proposal = result.status === "done" || result.status === "unreported"
       ? readProposal(result.text, { settings: project.settings, find: plan.find })
       : undefined;
     if (typeof proposal === "object") return { ...proposal, costUsd: result.costUsd };

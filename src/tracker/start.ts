@@ -87,8 +87,10 @@ function cautions(survey: Survey, subtask: Subtask): string[] {
 
 /** Nobody can talk to a `command`, so an installed CLI stands in for it. */
 function sessionAgent({ settings }: Project, { line }: Milestone): AgentName {
-  const { agent } = lineSettings(settings, line);
-  return typeof agent === "string" ? agent : AGENT_NAMES.find((name) => findProgram(name)) ?? "claude";
+  const [named] = lineSettings(settings, line).agent.flatMap((one) =>
+    typeof one === "string" ? [one] : "cli" in one ? [one.cli] : []
+  );
+  return named ?? AGENT_NAMES.find((name) => findProgram(name)) ?? "claude";
 }
 
 /** The message names the subtask and quotes none of the plan, so no plan text gets into a command. */

@@ -2,6 +2,7 @@ import { cpSync, existsSync, realpathSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, normalize } from "node:path";
 import { nulSeparated } from "../git/git.ts";
 import { projectPrefix } from "../git/repository.ts";
+import { hasCli } from "../settings/line_settings.ts";
 import { homeFolder } from "../system/environment.ts";
 import { isWithin, readIfExists, realPath, removeTree } from "../system/files.ts";
 import { OpsError } from "../text/errors.ts";
@@ -49,7 +50,7 @@ export async function prepareForAgent(
   const copied = copies.length > 0 ? await untrackedIn(workspace, "--directory", "--", ...copies) : [];
   const given = [
     ...copied,
-    ...typeof settings.agent === "string" ? await localFiles(workspace) : [],
+    ...hasCli(settings) ? await localFiles(workspace) : [],
     ...inTree(context, settings.cache),
   ];
   const made = settings.setup.length > 0 ? await madeBySetup(workspace) : [];

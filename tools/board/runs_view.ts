@@ -4,7 +4,7 @@ import { latestRuns } from "../../src/logs/read_logs.ts";
 import { claimFile, eventsFile, parseEvents } from "../../src/logs/run_log.ts";
 import { endOfFile, followFile } from "../../src/logs/tail.ts";
 import type { Project } from "../../src/project/project.ts";
-import { lineSettings } from "../../src/settings/line_settings.ts";
+import { hasCli, lineSettings } from "../../src/settings/line_settings.ts";
 import { formatCost, formatDuration, sumCosts } from "../../src/text/format.ts";
 import { plainText, plural } from "../../src/text/plain.ts";
 
@@ -57,7 +57,7 @@ function runView(project: Project, account: RunAccount, isLive: boolean): RunVie
 
 function outputOf(project: Project, claim: ClaimAccount): string {
   // The agent CLIs print JSON, so what they are doing reads better than what they print.
-  const printsJson = typeof lineSettings(project.settings, claim.line).agent === "string" &&
+  const printsJson = hasCli(lineSettings(project.settings, claim.line)) &&
     !["prepare", "fix", "verify", "retest"].includes(claim.spans.at(-1)?.phase ?? "");
   return plainText(endOfFile(claimFile(project, claim, printsJson ? "activity" : "log"), OUTPUT_BYTES)).trim();
 }

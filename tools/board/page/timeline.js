@@ -7,6 +7,7 @@ export const PHASES = {
   build: { tone: "busy", word: "building" },
   review: { tone: "think", word: "reviewing" },
   audit: { tone: "think", word: "auditing" },
+  validate: { tone: "think", word: "validating" },
   fix: { tone: "busy", word: "formatting" },
   retest: { tone: "good", word: "retesting" },
   control: { tone: "good", word: "checking without it" },

@@ -11,6 +11,7 @@ const PHASE_WORDS: Record<JobStep, string> = {
   build: "building",
   review: "reviewing",
   audit: "auditing",
+  validate: "trying the criteria",
   fix: "formatting",
   retest: "checking with the earlier tests",
   queue: "queued to land",
