@@ -51,7 +51,7 @@ export interface Asker {
 }
 
 /** A conversation goes on only with the same agent and kind of model. */
-export interface Conversation {
+export interface OpenConversation {
   with: string;
   session: Session;
 }
@@ -63,11 +63,11 @@ export interface Ask {
   context: WorkspaceContext;
   /** `isTakingOver` says that another agent was at work on it until a limit. */
   prompt(agent: Agent, isTakingOver: boolean): string;
-  conversation?: Conversation;
+  conversation?: OpenConversation;
 }
 
 /** Gets one answer from an agent, going round or waiting out usage limits and outages, which are no fault of the work. */
-export async function askAgent(asker: Asker, ask: Ask): Promise<{ answer: Answer; conversation?: Conversation }> {
+export async function askAgent(asker: Asker, ask: Ask): Promise<{ answer: Answer; conversation?: OpenConversation }> {
   const { usage, signal } = asker;
   let { conversation } = ask;
   let [first, unreported]: [Choice?, AgentResult?] = [];

@@ -17,6 +17,8 @@ import { askIn, type Attempt, contextOf, type Job, type JobResult, purposeOf } f
 import { auditChange, review } from "./judge.ts";
 import { keepWork } from "./keep.ts";
 import { buildPrompt, planPrompt } from "./prompt.ts";
+import { partsAsked } from "./split.ts";
+import { asPlanText, mergedReport } from "./told.ts";
 import { applyFix, followTip, startWorktree, stillInConflict } from "./worktree.ts";
 
 const NO_CHANGE = "the agent changed nothing (plans, gates, ignored files and what `setup` made don't count)";
@@ -95,9 +97,13 @@ async function attempt(job: Job, input: Attempt): Promise<JobResult | Retry> {
     ...planned,
     conversation,
     lostTo: undefined,
+    // The answer to a conflict, or to a red check, may say nothing of the whole.
+    report: answer.kind === "finished" ? mergedReport(answer.report, input.report) : input.report,
     conflicts: await stillInConflict(job.workspace, input.conflicts),
   };
   if (answer.kind !== "finished") return retryOrEnd(answer, built);
+
+  if (answer.status === "split") return retryOrEnd(partsAsked(job, answer.report), built);
 
   await applyFix(job, built);
   return handIn(job, built, answer);
@@ -149,6 +155,7 @@ async function checkAndLand(
   const submission = (audited?: Audited): Submission => ({
     ...{ ...guarded, subtask, claim, audited, emit, place, signal, cost: record.current.cost },
     ...historyOf(job),
+    told: asPlanText(input.report),
     purpose: purposeOf(job, input.number),
     enter: (phase) => emit({ type: "phase", phase, attempt: input.number }),
     pin: (commit) => workspace.pin(commit, "-candidate"),

@@ -44,7 +44,10 @@ export async function claimReady(
   };
   claimRecords(project).write(token, record);
   const briefing = await changePlan(project, (draft): Briefing & Pick<ClaimRecord, "fresh"> | undefined => {
-    const { milestone, survey, situation: { gates } } = decide(readSituation(draft, project.settings), question);
+    const { milestone, survey, situation: { gates, plan: { find } } } = decide(
+      readSituation(draft, project.settings),
+      question,
+    );
     const subtask = survey.ready.find((ready) => ready.hito === hito && ready.id === id && ready.body === chosen.body);
     if (!milestone || !subtask) return undefined;
     const claim = { handle, token, time: localMinute(draft.now) };
@@ -54,6 +57,7 @@ export async function claimReady(
     return {
       milestone,
       subtask,
+      find,
       plan: textOf(draft, planFile(subtask)),
       answers: actions.map(bodyOf),
       fresh: asked ? digest(asked) : undefined,

@@ -3,6 +3,7 @@ import type { AgentReport } from "../../src/agents/agent.ts";
 import type { Tracked } from "../../src/journal/records.ts";
 import type { ClaimRecord } from "../../src/journal/runs.ts";
 import type { TaskRecord } from "../../src/journal/tasks.ts";
+import type { FindMilestone } from "../../src/plan/dependencies.ts";
 import { details } from "../../src/plan/details.ts";
 import { fullId, type Milestone, type Subtask } from "../../src/plan/milestone.ts";
 import type { Failure } from "../../src/text/failure.ts";
@@ -11,7 +12,7 @@ import type { Host } from "../../src/workspace/host.ts";
 import type { Workspace } from "../../src/workspace/workspace.ts";
 import type { LandingResult, Submission } from "../queue/land.ts";
 import type { Place } from "../queue/place.ts";
-import type { Ask, Asker, Conversation } from "./ask_agent.ts";
+import type { Ask, Asker, OpenConversation } from "./ask_agent.ts";
 
 /** What the journal holds of a claimed subtask: enough to keep its work and settle it, even for another run. */
 export interface JournaledJob {
@@ -28,6 +29,7 @@ export interface Briefing {
   readonly subtask: Subtask;
   readonly plan: string | undefined;
   readonly answers: readonly string[];
+  readonly find: FindMilestone;
 }
 
 /** One claimed subtask, from its claim until it lands or is released. What changes meanwhile is in `Attempt`. */
@@ -52,7 +54,7 @@ export interface Attempt {
   /** Protected paths to put back first. */
   readonly undo: readonly string[];
   readonly plan?: string;
-  readonly conversation?: Conversation;
+  readonly conversation?: OpenConversation;
   /** What its agent last said of the work. */
   readonly report?: AgentReport;
   /** Why the one before it failed. */
@@ -65,6 +67,7 @@ export type JobResult =
   /** The agent needs a person, or the attempts ran out. */
   | { kind: "blocked"; question: string }
   | { kind: "exhausted" }
+  | { kind: "split"; texts: string[] }
   | { kind: "over-budget" }
   | { kind: "error"; error: unknown };
 

@@ -2,7 +2,7 @@ import { basename, join, posix } from "node:path";
 import type { Agent } from "../../src/agents/agent.ts";
 import { firstOutput, nulSeparated } from "../../src/git/git.ts";
 import { textOfBlob } from "../../src/git/object_reader.ts";
-import { reverting } from "../../src/git/read_changes.ts";
+import { type FileChange, reverting } from "../../src/git/read_changes.ts";
 import { inProject, projectPrefix } from "../../src/git/repository.ts";
 import { allowAnnotation } from "../../src/plan/subtask_body.ts";
 import { withLock } from "../../src/system/lock.ts";
@@ -71,11 +71,20 @@ function askJudge(
   const name = basename(job.workspace.folder).replace("build", "judge");
   const workspace = new Workspace(host, join(workspacesFolder(host.project), name));
   return withLock(workspaceLock(host.project, name), async () => {
-    const instructions = await instructionFiles(host, change.parent);
-    const theirs = change.files.filter(({ path }) => instructsAgents(path) || instructions.has(path));
+    const theirs = await instructionsAmong(host, change.parent, change.files);
     await workspace.checkOut(await job.workspace.editTree(change.tree, reverting(theirs)), change.parent);
     return (await askAgent(job, { ...ask, ...askIn(job, attempt.number, workspace) })).answer;
   }, job.signal);
+}
+
+/** Those of the changes to a commit that instruct an agent. */
+export async function instructionsAmong(
+  host: Host,
+  commit: string,
+  changes: readonly FileChange[],
+): Promise<FileChange[]> {
+  const instructions = await instructionFiles(host, commit);
+  return changes.filter(({ path }) => instructsAgents(path) || instructions.has(path));
 }
 
 /** The instruction files of a commit, with those that they link to or pull in with `@path`. */

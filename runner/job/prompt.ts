@@ -1,24 +1,29 @@
 import type { Agent } from "../../src/agents/agent.ts";
 import { compose, section } from "../../src/agents/prompt_text.ts";
+import { acceptanceCriteria } from "../../src/plan/criteria.ts";
 import { details, notesOf } from "../../src/plan/details.ts";
-import { fullId, sectionText } from "../../src/plan/milestone.ts";
-import { checksOf } from "../../src/settings/line_settings.ts";
+import { fullId, type Milestone, sectionText } from "../../src/plan/milestone.ts";
+import { checksOf, type LineSettings } from "../../src/settings/line_settings.ts";
 import { clip, oneLine } from "../../src/text/plain.ts";
+import { isPart } from "../../src/tracker/split_subtask.ts";
 import type { BrokenChecks } from "../queue/retest.ts";
 import type { Attempt, Briefing, Job } from "./job.ts";
+import { outline } from "./outline.ts";
 
 // The shared parts of a milestone are cut to a size, so that a prompt doesn't grow with the plan.
 const SECTION_LIMIT = 6000;
-const LANDED_SHOWN = 5;
 
 export function buildPrompt(job: Job, attempt: Attempt, agent: Agent): string {
   const { number, failure, isResumed, conflicts, lostTo, plan } = attempt;
-  const { keptRef, holdsAbandonedWork } = job.record.current;
+  const { holdsAbandonedWork } = job.record.current;
   const { protect, attempts } = job.line.settings;
   const { allowed } = details(job.subtask);
+  const maySplit = !isPart(job.milestone, job.subtask);
+  const hasTimedOut = /^the agent .*\(taskMinutes\)/.test(failure?.why ?? "");
   return compose([
     "Build one subtask of a plan, in this folder. Nobody is watching, so don't wait for an answer.",
     ...briefing({ ...job, plan }),
+    ...surroundings(job),
     section(
       "Checks",
       checksOf(job.line.settings, job.subtask).map((command) => `- ${command}`).join("\n") || "None are set.",
@@ -32,21 +37,36 @@ export function buildPrompt(job: Job, attempt: Attempt, agent: Agent): string {
         "- The existing tests are also run as they were. Make one fail only where this subtask changes what it tests.",
         protect.length > 0 && `- Don't touch: ${protect.join(", ")}`,
         allowed.length > 0 && `- This subtask may change, protected or not: ${allowed.join(", ")}`,
-        `- ${agent.reporting("build")}`,
       ].filter(Boolean).join("\n"),
     ),
     isResumed && section("Earlier work", "The working tree holds unfinished work on this subtask. Go on from it."),
-    holdsAbandonedWork && keptRef && !isResumed && number === 1 &&
+    holdsAbandonedWork && !isResumed && number === 1 &&
     section("Earlier work", "A person has set the earlier attempts aside. You start from a clean tree."),
-    conflicts.length > 0 && section(
-      "Conflicts",
-      `Other work landed meanwhile. These files hold both sides, between conflict markers; keep both: ${
-        conflicts.join(", ")
+    section(
+      "Other work landed first",
+      [
+        conflicts.length > 0
+          ? `These files hold both sides, between conflict markers; keep both: ${conflicts.join(", ")}`
+          : lostTo?.why,
+        lostTo?.output,
+      ].filter(Boolean).join("\n\n"),
+    ),
+    failure && section(
+      `This is attempt ${number} of ${attempts}`,
+      `The last one failed: ${failure.why}\n\n${failure.output}\n\n${
+        hasTimedOut && maySplit ? "If it is too large for one sitting, split it, as below." : ""
       }`,
     ),
-    lostTo && section("Other work landed first", `This is no fault of yours: ${lostTo.why}\n\n${lostTo.output}`),
-    failure &&
-    section(`This is attempt ${number} of ${attempts}`, `The last one failed: ${failure.why}\n\n${failure.output}`),
+    section(
+      "Report",
+      [
+        "The summary is for the reviewer and for later subtasks: in two or three sentences, what your whole change does and " +
+        "what you couldn't test. A follow-up is a fault or a gap that you saw and left, as a one-line task.",
+        agent.reporting("build"),
+        maySplit &&
+        `- ${agent.splitting}, only if it is too large for one sitting. Two to six parts replace it, in order`,
+      ].filter(Boolean).join("\n"),
+    ),
   ]);
 }
 
@@ -55,6 +75,7 @@ export function planPrompt(job: Job, agent: Agent): string {
   return compose([
     "Plan one subtask, for another agent to build. Read the code, and change nothing.",
     ...briefing(job),
+    ...surroundings(job),
     section(
       "Answer",
       `A short plan in Markdown: the files and symbols to add or change, the steps in order, and the tests. ${reporting}`,
@@ -96,25 +117,53 @@ export function auditPrompt(
 }
 
 function briefing({ milestone, subtask, plan, answers }: Briefing): (string | false)[] {
-  const built = milestone.subtasks.filter(({ state }) => state === "~" || state === "x").slice(-LANDED_SHOWN);
-  const decisions = sectionText(milestone, "decisions");
   return [
     section(`Subtask ${fullId(subtask)}`, `${details(subtask).text}\n\n${notesOf(milestone, subtask)}`),
     section("Its plan", plan ?? ""),
     section("A person's answer", answers.map((answer) => answer.slice(-4 * SECTION_LIMIT)).join("\n\n")),
-    section(`Objective of "${oneLine(milestone.name, 200)}"`, clip(sectionText(milestone, "objective"), SECTION_LIMIT)),
-    section(
-      "Decisions",
-      decisions.length > SECTION_LIMIT ? bothEnds(decisions) : decisions.replace(/^\(ninguna.*\)$/, ""),
-    ),
-    section(
-      "Built just before",
-      built.map((other) => `- ${other.id} ${oneLine(details(other).title, 200)}`).join("\n"),
-    ),
+    objectiveSection(milestone),
+    section("Decisions", bothEnds(sectionText(milestone, "decisions").replace(/^\((ninguna|none).*\)$/, ""))),
   ];
+}
+
+/** What only one who builds or plans needs. A judge goes by the subtask, and not by what builders said. */
+function surroundings(job: Briefing): (string | false)[] {
+  const criteria = acceptanceCriteria(job.milestone).map((text) => `- ${text}`).join("\n");
+  return [
+    section("What the whole milestone must do", clip(criteria, SECTION_LIMIT)),
+    section("References", clip(sectionText(job.milestone, "references"), SECTION_LIMIT / 2)),
+    ...outline(job),
+  ];
+}
+
+export function validationPrompt(milestone: Milestone, { services }: LineSettings, agent: Agent): string {
+  return compose([
+    "Try a finished milestone against its acceptance criteria, as its user would. This folder is a throwaway copy, " +
+    "already set up, so run and write what you need. Nobody is watching.",
+    objectiveSection(milestone),
+    section("Criteria", acceptanceCriteria(milestone).map((text, index) => `${index + 1}. ${text}`).join("\n")),
+    section("Running already", services.map((command) => `- ${command}`).join("\n")),
+    section(
+      "Rules",
+      [
+        "- Start the product and exercise it, edge cases included. Reading its code or running its own tests shows nothing.",
+        "- Mend nothing. Before you call a criterion unmet, make sure that the fault isn't in your own trial.",
+        "- Evidence is what you ran and what you saw, enough for another to repeat it. One that you couldn't try isn't met.",
+      ].join("\n"),
+    ),
+    section("Report", agent.reporting("validate")),
+  ]);
+}
+
+function objectiveSection(milestone: Milestone): string | false {
+  return section(
+    `Objective of "${oneLine(milestone.name, 200)}"`,
+    clip(sectionText(milestone, "objective"), SECTION_LIMIT),
+  );
 }
 
 /** People add decisions at either end. */
 function bothEnds(text: string): string {
+  if (text.length <= SECTION_LIMIT) return text;
   return `${text.slice(0, SECTION_LIMIT / 2)}\n[…]\n${text.slice(-SECTION_LIMIT / 2)}`;
 }

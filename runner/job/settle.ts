@@ -15,6 +15,7 @@ import { releaseClaim } from "./claim.ts";
 import { BLOCKED } from "./history.ts";
 import type { Job, JobResult, JournaledJob } from "./job.ts";
 import { forgetTask, keepWork, leaveWorkspace } from "./keep.ts";
+import { replaceWithParts } from "./split.ts";
 
 /** Ends a job, however it went: the work is landed or kept, and the claim is gone. Throws what stops the line. */
 export async function settle(job: Job, result: JobResult): Promise<void> {
@@ -37,6 +38,8 @@ export async function settle(job: Job, result: JobResult): Promise<void> {
   });
   leaveWorkspace(job);
 
+  const parts = result.kind === "split" && await replaceWithParts(job, result.texts, ref);
+  if (parts) return job.emit({ type: "released", why: `Its agent split it into ${parts.join(", ")}`, ref, parts });
   const { why, quote } = explain(record.current, result);
   const needsPerson = result.kind === "blocked" || result.kind === "exhausted";
   if (needsPerson) {
@@ -87,6 +90,7 @@ function explain(
         why: `Not landed in ${plural(failedAttempts, "attempt")}: ${failure?.why}`,
         quote: failure?.output ?? "",
       };
+    case "split":
     case "claim-lost":
       return { why: "It was cancelled or released while it was being built", quote: "" };
     case "over-budget":

@@ -18,11 +18,13 @@ import { CONFLICT_MARKER } from "./scan.ts";
 export async function startWorktree(
   job: Job,
   attempt: number,
-): Promise<Pick<Attempt, "parent" | "conflicts" | "isResumed">> {
+): Promise<Pick<Attempt, "parent" | "conflicts" | "isResumed" | "lostTo">> {
   const [tip, kept] = await Promise.all([job.line.branch.existingTip(), findKeptWork(job)]);
   const { tree, conflicts } = kept ? await job.line.branch.replay(kept, tip) : { tree: tip, conflicts: [] };
   await fillWorktree(job, attempt, { tip, tree, conflicts });
-  return { parent: tip, conflicts, isResumed: kept !== undefined };
+  const theirs = kept && await otherSide(job.line, { parent: kept.parent, on: tip, conflicts });
+  const lostTo = theirs ? failure("the kept work conflicts with work that landed since", theirs) : undefined;
+  return { parent: tip, conflicts, lostTo, isResumed: kept !== undefined };
 }
 
 /** Hands the agent its work again on top of the line's tip, if that has moved. */
@@ -36,7 +38,7 @@ export async function followTip(job: Job, last: Attempt, change: GuardedChange):
   leaveWorkspace(job);
   await fillWorktree(job, last.number, candidate);
   const clash = clashOf(job.line, change, candidate);
-  const lostTo = clash ? failure(clash, await otherSide(job.line, change, candidate)) : undefined;
+  const lostTo = clash ? failure(clash, await otherSide(job.line, { ...candidate, parent: change.parent })) : undefined;
   return { ...last, parent: tip, conflicts: candidate.conflicts, lostTo };
 }
 

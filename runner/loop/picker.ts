@@ -58,6 +58,7 @@ export class Picker {
         );
       }
       const decision = await this.#decide(worker, maxAgeMs);
+      if (!decision) return { kind: "budget" };
       const { kind, milestone, question } = decision;
       if (!milestone || !this.#line) return { kind: kind === "halted" ? kind : "finished", decision };
       if (usage.taken >= (options.max ?? Infinity)) return { kind: "max" };
@@ -80,15 +81,13 @@ export class Picker {
     }
   }
 
-  async #decide(worker: Worker, maxAgeMs: number): Promise<Decision> {
+  /** Gives nothing when a milestone can't close for want of budget. */
+  async #decide(worker: Worker, maxAgeMs: number): Promise<Decision | undefined> {
     const { project, options, emit } = this.#run;
     const name = this.#jobs.line;
     const situation = await repairedSituation(this.#run, name, maxAgeMs);
     const closing = stopHalts(situation.gates.stops).length === 0 ? dueClosing(situation, name) : undefined;
-    if (closing) {
-      await this.#close(worker, closing.slug);
-      return this.#decide(worker, 0);
-    }
+    if (closing) return await this.#close(worker, closing.slug) ? this.#decide(worker, 0) : undefined;
     const decision = decide(situation, { line: name, milestone: options.milestone });
     refuseBroken(decision);
     const { milestone } = decision;
@@ -102,13 +101,16 @@ export class Picker {
     return hasLostRecords ? this.#decide(worker, 0) : confirmDecision(project, decision, line.branch.known);
   }
 
-  async #close(worker: Worker, hito: string): Promise<void> {
+  async #close(worker: Worker, hito: string): Promise<boolean> {
     const line = this.#line ??= await this.#openLine();
     const checkpoints = await this.#waitFor(
       worker,
-      (signal) => inTurn(line, (place) => closeMilestone(line, place, { hito, signal }), signal),
+      (signal) =>
+        inTurn(line, (place) => closeMilestone(line, place, { hito, signal, worker, usage: this.#run.usage }), signal),
     );
+    if (checkpoints === "over-budget") return false;
     if (this.#jobs.landed.some((task) => task.hito === hito)) this.#jobs.checkpoints.push(...checkpoints ?? []);
+    return true;
   }
 
   /** Does what may take long, while the jobs in hand can have its worker. Gives `undefined` when a stop ends it. */

@@ -1,6 +1,6 @@
 import { isPaused, loadQueue } from "../../src/journal/queues.ts";
 import { waitingToBeAccepted } from "../../src/line/checkpoint.ts";
-import { closingOf } from "../../src/line/closing.ts";
+import { closingOf, shortfallOf } from "../../src/line/closing.ts";
 import { lookAtLine } from "../../src/line/current_situation.ts";
 import type { Decision } from "../../src/line/decide.ts";
 import { reportLine } from "../../src/line/line_report.ts";
@@ -43,7 +43,8 @@ export async function runLine(run: Run, line: string): Promise<LineResult> {
   const hasLanded = new Set(jobs.landed.map(({ id }) => id));
   const kept = jobs.kept.filter(({ task }) => !hasLanded.has(task));
   const closed = ending === "checkpoint" ? decision?.situation.plan.find(jobs.landed.at(-1)?.hito ?? "") : undefined;
-  const closingFailure = closed && closingOf(closed)?.red;
+  const closing = closed && closingOf(closed);
+  const closingFailure = closing && shortfallOf(closing);
   return {
     line,
     ending,

@@ -1,4 +1,5 @@
-import { commitTree, firstOutput } from "../../src/git/git.ts";
+import { commitTree, firstOutput, shortCommit } from "../../src/git/git.ts";
+import { readLog, trailersOf } from "../../src/history/log.ts";
 import { details } from "../../src/plan/details.ts";
 import { fullId, type Subtask } from "../../src/plan/milestone.ts";
 import type { Wording } from "../../src/text/commit_message.ts";
@@ -14,7 +15,7 @@ export interface Candidate extends Ground {
   commit: string;
 }
 
-type Owned = Pick<Submission, "subtask" | "claim" | "change">;
+type Owned = Pick<Submission, "subtask" | "claim" | "change"> & Partial<Pick<Submission, "told">>;
 
 export async function candidateOn(line: Line, work: Owned, ground: Ground): Promise<Candidate> {
   const [{ change }, { tip, on }] = [work, ground];
@@ -46,29 +47,27 @@ export function clashOf(
     : undefined;
 }
 
-/** What landed in the files that conflict. */
+/** Which subtasks changed the files that conflict between two commits of the line, and how. */
 export async function otherSide(
   { host }: Line,
-  { parent }: GuardedChange,
-  { on, conflicts }: Candidate,
+  { parent, on, conflicts }: { parent: string; on: string; conflicts: readonly string[] },
 ): Promise<string> {
   if (conflicts.length === 0) return "";
-  const theirs = await firstOutput(host.project.git, [
-    "diff-tree",
-    "-r",
-    "-p",
-    parent,
-    on,
-    "--",
-    ...conflicts.slice(0, 50),
-  ], 16_000);
-  return host.secrets.mask(`What landed:\n${theirs}`).slice(0, 8000);
+  const [{ git }, paths] = [host.project, conflicts.slice(0, 50).map((path) => `:(literal)${path}`)];
+  const [commits, patch] = await Promise.all([
+    readLog(git, [on, `^${parent}`], { flags: ["--no-merges", "-10"], paths }),
+    firstOutput(git, ["diff-tree", "-r", "-p", parent, on, "--", ...paths], 16_000),
+  ]);
+  const names = commits.reverse().map((commit) =>
+    `- ${oneLine(`${trailersOf(commit, "Task").at(-1) ?? shortCommit(commit.id)} ${commit.subject}`, 200)}`
+  );
+  return host.secrets.mask(`What landed there:\n${names.join("\n")}\n\n${patch}`).slice(0, 8000);
 }
 
 export function commitTitle(subtask: Subtask): string {
   return oneLine(details(subtask).title) || `Build ${fullId(subtask)}`;
 }
 
-function wordingOf({ subtask, claim: { current: { hito, id, token } } }: Owned): Wording {
-  return { title: commitTitle(subtask), trailers: [`Task: ${hito}/${id}`, `Claim: ${token}`] };
+function wordingOf({ subtask, told, claim: { current: { hito, id, token } } }: Owned): Wording {
+  return { title: commitTitle(subtask), body: told?.summary, trailers: [`Task: ${hito}/${id}`, `Claim: ${token}`] };
 }

@@ -59,6 +59,7 @@ export interface Submission {
   readonly audited?: Audited;
   readonly attempts: number;
   readonly history: string[];
+  readonly told: Pick<Landing, "summary" | "followUps">;
   readonly cost: Cost;
   /** The line's, when the guard saw it. */
   readonly rules: string;
@@ -109,6 +110,7 @@ export async function land(
   const flakes = flakesOf(line, submission.purpose.task);
   const landing: Landing = {
     ...{ token, line: line.name, hito, id, text, commit, checks, attempts, history, cost },
+    ...submission.told,
     handle: line.host.identity.handle,
     isSatisfied: files.length === 0,
     diffstat: { files: files.length, added: sum("added"), removed: sum("removed") },

@@ -24,6 +24,9 @@ export const landingSchema = z.lazy(() =>
     commit: z.string(),
     /** The work already existed, so `commit` is the tip that was checked and not its own. */
     isSatisfied: z.boolean(),
+    /** What its agent said of it, and proposed to do next. */
+    summary: z.optional(z.string()),
+    followUps: z.optional(z.array(z.string())),
     diffstat: z.object({ files: z.number(), added: z.number(), removed: z.number() }),
     /** The first few changed files. */
     files: z.array(z.string()),

@@ -8,9 +8,9 @@ import { MAIN_LINE } from "../plan/line.ts";
 import { awaitsApproval, isClosed, type Milestone, type Subtask } from "../plan/milestone.ts";
 import type { Settings } from "../settings/schema.ts";
 import { localMinute } from "../text/format.ts";
-import { oneLine, plural, shellWord } from "../text/plain.ts";
+import { codeSpan, oneLine, plural, shellWord } from "../text/plain.ts";
 import { yamlString } from "../text/yaml.ts";
-import { closingOf, isClosingDue } from "./closing.ts";
+import { closingOf, criteriaFound, describeCriterion, isClosingDue } from "./closing.ts";
 import { describeFlake, type Evidence, evidenceFinder, flakesIn } from "./evidence.ts";
 import { checkpointFile, dueCheckpoints, milestonesWithBuiltWork, readSituation, type Situation } from "./situation.ts";
 
@@ -60,6 +60,19 @@ export function waitingToBeAccepted(situation: Situation, line: string): string[
   ) => slug);
 }
 
+/** The follow-ups that a subtask's agent proposed and that aren't in the plan, each with the command that adds it. */
+export function proposalsOf(
+  { slug, subtasks }: Milestone,
+  { followUps }: Evidence,
+): { text: string; command: string }[] {
+  const texts = followUps?.split("\n").map((text) => oneLine(text)) ?? [];
+  return texts.filter((text) => !subtasks.some(({ body }) => body.includes(text)))
+    .map((text) => ({
+      text,
+      command: `ops milestone add ${shellWord(slug)} ${text.startsWith("-") ? "-- " : ""}${shellWord(text)}`,
+    }));
+}
+
 export function reworkCommand(hito: string, text?: string): string {
   return `ops rework ${shellWord(hito)} ${text ? shellWord(text) : '"what to change"'}`;
 }
@@ -80,6 +93,7 @@ function reviewText(milestone: Milestone, subtasks: readonly Subtask[], waiting:
     );
   const [hito, red] = [shellWord(milestone.slug), closingOf(milestone)?.red];
   return [
+    ...section("Acceptance criteria", criteriaFound(milestone).map((criterion) => `- ${describeCriterion(criterion)}`)),
     `${oneLine(milestone.name)}: ${plural(subtasks.length, "subtask")} to review on \`${lineBranch(milestone.line)}\`.`,
     ...section("The closing checks are red", red ? [`- ${red}`] : []),
     ...section("Checks that it broke on purpose, as an audit found", labelled("audit")),
@@ -95,6 +109,12 @@ function reviewText(milestone: Milestone, subtasks: readonly Subtask[], waiting:
     ...section(
       "Subtasks",
       all.filter(({ evidence }) => !evidence.satisfied).map(({ subtask, evidence }) => describe(subtask, evidence)),
+    ),
+    ...section(
+      "Follow-ups that agents propose",
+      all.flatMap(({ subtask, evidence }) =>
+        proposalsOf(milestone, evidence).map(({ command }) => `- ${subtask.id}: ${codeSpan(command)}`)
+      ),
     ),
     ...section("To go on", [
       `- Review: \`ops review ${hito} --diff\``,
@@ -123,6 +143,7 @@ function fitted(lines: readonly string[]): string {
 function describe(subtask: Subtask, evidence: Evidence): string {
   const { title, pending, pullRequests } = details(subtask);
   const facts = {
+    summary: evidence.summary,
     commit: evidence.commit ?? (evidence.satisfied ? undefined : pending),
     "checked at": evidence.satisfied,
     "pull request": pullRequests.map((number) => `#${number}`).join(", "),

@@ -10,11 +10,13 @@ import { groupBy } from "../text/group_by.ts";
 import type { Splice } from "../text/lines.ts";
 import { clip, codeSpan, oneLine, plural, shortList } from "../text/plain.ts";
 
-/** The labels of an entry's bullets. */
+/** The labels of an entry's bullets. `followUps` and `history` have a bullet for each of their lines. */
 export const LABELS = {
   commit: "Commit",
   satisfied: "Ya existía",
   by: "Por",
+  summary: "Resumen",
+  followUps: "Propuesta",
   files: "Archivos tocados",
   alteredTests: "Tests alterados",
   sensitive: "Instrucciones y workflows",
@@ -24,7 +26,6 @@ export const LABELS = {
   hosts: "Red",
   checks: "Verificación",
   attempts: "Intentos",
-  /** One bullet for each of its lines. */
   history: "Historia",
   cost: "Coste",
   state: "Estado",
@@ -57,6 +58,8 @@ function landingEntry(milestone: Milestone, landing: Landing, now: Date): Splice
   const evidence: Evidence = {
     [landing.isSatisfied ? "satisfied" : "commit"]: `${shortCommit(landing.commit)} (${lineBranch(landing.line)})`,
     by: `${landing.handle} via ops ${landing.token}`,
+    summary: landing.summary,
+    followUps: landing.followUps?.join("\n"),
     files: files > 0
       ? `${plural(files, "file")}, +${added} -${removed}: ${landing.files.map(codeSpan).join(", ")}${more}`
       : "",
@@ -78,7 +81,7 @@ function landingEntry(milestone: Milestone, landing: Landing, now: Date): Splice
     state: "[~] (completa)",
   };
   const bullets = Object.entries(evidence).flatMap(([key, text = ""]) =>
-    (key === "history" ? text.split("\n") : [text]).filter(Boolean).map((part) =>
+    (key === "history" || key === "followUps" ? text.split("\n") : [text]).filter(Boolean).map((part) =>
       `${LABELS[key as keyof Evidence]}: ${part}`
     )
   );

@@ -26,7 +26,7 @@ export interface ClaimAccount {
   start: number;
   end: number;
   /** `unfinished` in a run that is no longer live means that the run was killed. */
-  outcome: "unfinished" | "landed" | "released";
+  outcome: "unfinished" | "landed" | "released" | "validated";
   commit?: string;
   why?: string;
   keptRef?: string;
@@ -60,7 +60,7 @@ export function addEvent(account: RunAccount, event: RunEvent): void {
     const { line, ending, error } = event;
     account.lines = account.lines.map((other) => other.line === line ? { line, ending, error } : other);
   }
-  if (event.type === "claimed") {
+  if (event.type === "claimed" || event.type === "validating") {
     const { token, line, task, title, worker } = event;
     const claim = { run: account.run, token, line, task, title, worker, start: time, end: time };
     account.claims.set(token, { ...claim, outcome: "unfinished", spans: [] });
@@ -91,6 +91,8 @@ function addToClaim(claim: ClaimAccount, event: RunEvent, time: number): void {
       return void Object.assign(span ?? {}, { failure: event.why });
     case "landed":
       return void Object.assign(claim, { outcome: "landed", commit: event.commit });
+    case "validated":
+      return void Object.assign(claim, { outcome: "validated", why: event.why });
     case "released":
       return void Object.assign(claim, { outcome: "released", why: event.why, keptRef: event.ref });
   }

@@ -64,7 +64,7 @@ export type EventBody =
   /** What a dry run would build, in order, and how. */
   | { type: "planned"; line: string; tasks: TaskSummary[]; agent: string; checks: string[]; base: string }
   | { type: "baseline"; line: string; commit: string; state: "started" | "green" | "red" }
-  /** A milestone's own checks run again as it closes. `fix` is the subtask that a red one became. */
+  /** A milestone's own checks run again as it closes. `fix` names the subtasks that what fell short became. */
   | { type: "closing"; line: string; hito: string; state: "started" | "green" | "red"; why?: string; fix?: string }
   /** What waits to land, in order, whichever process it belongs to. It is empty when there are fewer than two. */
   | { type: "queue"; line: string; entries: Queued[] }
@@ -77,6 +77,9 @@ export type EventBody =
   | { type: "watching"; line: string; report: LineReport }
   /** `key` names the subtask whatever its number. */
   | OfTask & { type: "claimed"; key: string; title: string; worker: number }
+  /** A milestone is tried against its criteria. Its `task` is `<hito>/acceptance`, and it ends with `validated`. */
+  | OfTask & { type: "validating"; title: string; worker: number }
+  | OfTask & { type: "validated"; why: string }
   | OfTask & { type: "phase"; phase: JobStep; attempt: number }
   | OfTask & { type: "activity"; text: string }
   | OfTask & {
@@ -102,8 +105,8 @@ export type EventBody =
   | OfTask & { type: "conflict"; why: string; keepsPlace: boolean }
   | OfTask & { type: "waiting"; why: string; until: string }
   | OfTask & { type: "landed"; title: string; commit: string; isSatisfied: boolean; attempts: number; cost: Cost }
-  /** The claim ended and nothing landed. `file` is the human action, if one was written. */
-  | OfTask & { type: "released"; why: string; ref?: string; file?: string }
+  /** The claim ended and nothing landed. `file` is the human action, if one was written, and `parts` what replaces it. */
+  | OfTask & { type: "released"; why: string; ref?: string; file?: string; parts?: string[] }
   | { type: "checkpoint"; line: string; file: string }
   | LineResult & { type: "line-finished" }
   | RunResult & { type: "run-finished" };

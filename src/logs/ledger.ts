@@ -6,7 +6,7 @@ import type { RunEvent } from "./events.ts";
 import { parseEvents } from "./run_log.ts";
 
 // What `ops report` needs of each run's events. Unlike the logs it is never pruned, so it holds no output.
-const KEPT = /^(claimed|agent-finished|attempt-failed|conflict|flake|outage|landed|released)$/;
+const KEPT = /^(claimed|validating|validated|agent-finished|attempt-failed|conflict|flake|outage|landed|released)$/;
 
 export function addToLedger(home: StateHome, run: string, event: RunEvent): void {
   if (!KEPT.test(event.type) || (event.type === "outage" && event.state === "lasts")) return;

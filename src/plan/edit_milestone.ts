@@ -15,6 +15,7 @@ export type Marking =
 
 const HEADINGS: Record<SectionName, string> = {
   objective: "Objetivo",
+  acceptance: "Acceptance",
   subtasks: "Subtareas",
   decisions: "Decisiones",
   context: "Contexto",
@@ -109,4 +110,15 @@ export function reread(milestone: Milestone, splices: readonly Splice[]): Milest
   if (result?.kind === "milestone") return result;
   const cause = result?.faults[0]?.message ?? "it would lose its front matter";
   throw new OpsError(`cannot edit ${milestone.file}, so it is left as it was: ${cause}`);
+}
+
+export function decisionSplice(milestone: Milestone, decision: string, now: Date): Splice {
+  const [what, ...why] = oneLine(decision).split(": ");
+  const line = `- **${localMinute(now).slice(0, 10)} — ${what}**${why.map((part) => `: ${part}`).join("")}`;
+  const section = milestone.sections.decisions;
+  const placeholder = section &&
+    /^(\s*)(\((?:ninguna|none)[^()]*\))\s*$/i.exec(milestone.text.slice(section.start, section.end));
+  if (!section || !placeholder) return appendToSection(milestone, "decisions", line);
+  const start = section.start + (placeholder[1]?.length ?? 0);
+  return { start, end: start + (placeholder[2]?.length ?? 0), text: line };
 }

@@ -9,6 +9,8 @@ import { parseSubtasks, PHASE } from "./parse_subtasks.ts";
 const SECTION_NAMES = new Map(
   Object.entries({
     objective: "objetivo objetivos objective objectives goal goals",
+    // Letters with accents are dropped before a title is looked up.
+    acceptance: "acceptance acceptancecriteria aceptacin aceptacion criteriosdeaceptacin criteriosdeaceptacion",
     subtasks: "subtareas subtasks tareas tasks",
     decisions: "decisiones decisions",
     context: "contexto context",

@@ -52,3 +52,11 @@ export function literalText(text: string): string {
     .replace(/(W\d+\/\d+ code)-(complete)/g, "$1 $2")
     .replaceAll("<!--", "<!-");
 }
+
+/** Another's text as part of a subtask's title. An unpaired backtick could swallow the annotations after it. */
+export function titleFrom(text: string, limit = 120): string {
+  return literalText(oneLine(text, limit)).replace(
+    /(`+)(?!`).*?[^`]\1(?!`)|`+/g,
+    (span, isPaired) => isPaired ? span : "",
+  );
+}

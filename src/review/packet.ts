@@ -1,7 +1,7 @@
 import { shortCommit } from "../git/git.ts";
 import { lineBranch } from "../history/line_refs.ts";
-import { reworkCommand } from "../line/checkpoint.ts";
-import { closingOf } from "../line/closing.ts";
+import { proposalsOf, reworkCommand } from "../line/checkpoint.ts";
+import { closingOf, criteriaFound, describeCriterion } from "../line/closing.ts";
 import { describeFlake, type Evidence, type Flake, flakesIn } from "../line/evidence.ts";
 import { details } from "../plan/details.ts";
 import { awaitsApproval, isOpen, type Milestone } from "../plan/milestone.ts";
@@ -23,6 +23,8 @@ export interface PacketEntry {
   commit?: string;
   /** Where a `[~]` with no commit says that its work is. */
   note?: string;
+  /** What its agent said of it. */
+  summary?: string;
   files: ChangedFile[];
   checks?: string;
   attempts?: number;
@@ -47,6 +49,10 @@ export interface Packet {
   state: "ready" | "merged" | "accepted" | "blocked";
   obstacle?: Obstacle;
   checkpoint?: { file: string; isResolved: boolean };
+  /** `isMet` is null for one that wasn't tried on this work. */
+  criteria: { text: string; isMet: boolean | null; evidence: string }[];
+  /** What agents proposed to do next. Nothing builds one until its command is run. */
+  followUps: { id: string; text: string; command: string }[];
   /** What failed when it closed, if that was never fixed. */
   closingFailure?: string;
   /** The checks that a subtask broke on purpose, with the audit's reason, and the files that an ignore rule kept out. */
@@ -129,6 +135,12 @@ export async function packetOf(
     obstacle,
     checkpoint: gate && { file: situation.files.shown(gate.file), isResolved: gate.isResolved },
     closingFailure: all((milestone) => closingOf(milestone)?.red, "; ") || undefined,
+    criteria: milestones.flatMap(criteriaFound),
+    followUps: milestones.flatMap((milestone) =>
+      pieces.filter(({ subtask }) => subtask.hito === milestone.slug).flatMap(({ subtask, evidence }) =>
+        proposalsOf(milestone, evidence).map((one) => ({ id: idIn(work, subtask), ...one }))
+      )
+    ),
     audits: noted("audit"),
     hidden: noted("hidden"),
     flakes: milestones.flatMap(flakesIn).map((flake) => ({ ...flake, text: describeFlake(flake) })),
@@ -156,6 +168,7 @@ function entryOf(
     place,
     commit: commit ? shortCommit(commit) : named,
     note: place === "elsewhere" && where ? oneLine(where, 200) : undefined,
+    summary: evidence.summary && oneLine(evidence.summary),
     files,
     checks: evidence.checks,
     attempts: Number(evidence.attempts) || undefined,
@@ -192,9 +205,12 @@ export function pathsOf({ path, from }: Pick<ChangedFile, "path" | "from">): str
 }
 
 /** What a reviewer must read before all else, under its headings. Files have their own lists. */
-export function alertsOf({ closingFailure, audits, hidden, flakes }: Packet): [title: string, lines: string[]][] {
+export function alertsOf(
+  { criteria, closingFailure, audits, hidden, flakes }: Packet,
+): [title: string, lines: string[]][] {
   const lines = (notes: Packet["audits"]): string[] => notes.map(({ id, text }) => `${id} ${text}`);
   return [
+    ["Acceptance criteria", criteria.map(describeCriterion)],
     ["The closing checks are red", closingFailure ? [oneLine(closingFailure)] : []],
     ["Checks that it broke on purpose, as an audit found", lines(audits)],
     ["New files that an ignore rule kept out", lines(hidden)],

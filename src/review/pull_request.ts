@@ -10,7 +10,7 @@ import type { Caller } from "../project/caller.ts";
 import { type Project, writableProjectOf } from "../project/project.ts";
 import { commitRules, lineSettings } from "../settings/line_settings.ts";
 import { writeByRename } from "../system/files.ts";
-import { commitSubject } from "../text/commit_message.ts";
+import { commitSubject, withoutOrders } from "../text/commit_message.ts";
 import { OpsError } from "../text/errors.ts";
 import { codeSpan, plural, shellWord } from "../text/plain.ts";
 import { type Combined, combineWithBase } from "./combine.ts";
@@ -150,7 +150,7 @@ function bodyOf(
   const file = (file: FlaggedFile): string => `- ${codeSpan(pathsOf(file))} (${file.status})`;
   const section = (title: string, lines: string[]): string =>
     lines.length > 0 ? `## ${title}\n\n${lines.join("\n")}` : "";
-  const line = ({ id, title, commit, place, checks, attempts, cost }: PacketEntry): string => {
+  const line = ({ id, title, summary, commit, place, checks, attempts, cost }: PacketEntry): string => {
     const facts = [
       place === "existed" ? "said to exist already" : commit,
       checks,
@@ -158,20 +158,24 @@ function bodyOf(
       cost && `cost ${cost}`,
     ];
     const known = facts.filter(Boolean).join("; ") || "no commit";
-    return `- ${[id, title.replace(/[<@]/g, "\\$&")].filter(Boolean).join(" ")} (${known})`;
+    return `- ${[id, inert(title)].filter(Boolean).join(" ")} (${known})${summary ? `\n  - ${inert(summary)}` : ""}`;
   };
   const claims = pieces.flatMap(({ evidence, place }) => place === "line" && readRunner(evidence.by).token || []);
   return [
     objective,
     `${plural(totals.files, "file")}, +${totals.added} -${totals.removed}.`,
-    ...alertsOf(packet).map(([title, lines]) =>
-      section(title, lines.map((text) => `- ${text.replace(/[<@]/g, "\\$&")}`))
-    ),
+    ...alertsOf(packet).map(([title, lines]) => section(title, lines.map((text) => `- ${inert(text)}`))),
     section("Changed workflows and instructions", sensitive.map(file)),
     section("Changed tests and files of the checks", alteredTests.map(file)),
     section("Subtasks", subtasks.map(line)),
+    section("Follow-ups that agents propose", packet.followUps.map(({ id, text }) => `- ${id}: ${inert(text)}`)),
     section("Other commits", otherCommits.map(line)),
     // A squash that takes this text for its message is recognised by these, whatever was edited on the way.
     claims.map((token) => `Claim: ${token}`).join("\n"),
   ].filter(Boolean).join("\n\n") + "\n";
+}
+
+/** It hides nothing, calls nobody, loads no image and closes no issue. */
+function inert(text: string): string {
+  return withoutOrders(text).replace(/[<@]|!(?=\[)/g, "\\$&");
 }

@@ -8,7 +8,7 @@ import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
 import { appendToPhase, type NewSubtask } from "../plan/insert_subtask.ts";
 import { fullId, isCancelled, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { readPlan } from "../plan/read_plan.ts";
-import { literalText, subtaskBody } from "../plan/subtask_body.ts";
+import { subtaskBody, titleFrom } from "../plan/subtask_body.ts";
 import type { Caller } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
 import { writableProjectOf } from "../project/project.ts";
@@ -114,10 +114,5 @@ function wholeFollowUp(milestone: Milestone, feedback: string): Omit<NewSubtask,
 function titleOf({ subtasks }: Milestone, lead: string, about: string): string {
   const round = 1 +
     subtasks.filter((other) => /^Rework (\d+\.\d+|the milestone)/.exec(details(other).text)?.[0] === lead).length;
-  // An unpaired backtick could swallow the annotations after it.
-  const name = literalText(oneLine(about, 120)).replace(
-    /(`+)(?!`).*?[^`]\1(?!`)|`+/g,
-    (span, isPaired) => isPaired ? span : "",
-  );
-  return `${lead}${round > 1 ? `, round ${round}` : ""}: ${name}`;
+  return `${lead}${round > 1 ? `, round ${round}` : ""}: ${titleFrom(about)}`;
 }

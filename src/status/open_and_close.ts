@@ -3,8 +3,9 @@ import { editGate, frontMatterText, resolveGate } from "../gates/edit_gate.ts";
 import { type Gate, PENDING } from "../gates/gate.ts";
 import { readStops } from "../gates/read_gates.ts";
 import { identityOf } from "../git/identity.ts";
-import { dueCheckpoints, readSituation, type Situation } from "../line/situation.ts";
+import { dueCheckpoints, readSituation, type Situation, subtaskNamed } from "../line/situation.ts";
 import type { Draft } from "../plan/draft.ts";
+import { decisionSplice } from "../plan/edit_milestone.ts";
 import { PLANNING, STOP_NAME } from "../plan/files.ts";
 import { refusePath } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
@@ -41,14 +42,18 @@ export async function stop(caller: Caller, options: { reason?: string } = {}): P
 
 /**
  * Sets a checkpoint, a human action or the stop file to `resuelta`. `files` is empty when it already was. With `fresh`,
- * the subtask of a human action starts again without its kept work.
+ * the subtask of a human action starts again without its kept work. A `decision` is an answer that also goes
+ * into the milestone's decisions.
  */
 export async function resolve(
   caller: Caller,
   name: string,
-  options: { note?: string; fresh?: boolean } = {},
+  options: { note?: string; fresh?: boolean; decision?: string } = {},
 ): Promise<{ files: string[] }> {
   const project = await writableProjectOf(caller);
+  const { decision } = options;
+  if (decision?.trim() === "") throw new UsageError("--decision is empty");
+  const note = [decision, options.note].filter(Boolean).join("\n\n");
   const { handle } = await identityOf(project.git);
   let reviewed: string | undefined;
   return changePlan(project, (draft) => {
@@ -60,7 +65,7 @@ export async function resolve(
     ) {
       throw new UsageError(`--fresh is for a human action on a subtask, and ${name} isn't one`);
     }
-    const gates = named.filter((gate) => options.fresh || !gate.isResolved);
+    const gates = named.filter((gate) => options.fresh || decision || !gate.isResolved);
     // A shared store runs this again on newer files, where the checkpoint may cover work that nobody here has seen.
     const covered = gates.flatMap((gate) => coversOf(gate) ?? []).join();
     if (reviewed && covered && covered !== reviewed) {
@@ -69,8 +74,17 @@ export async function resolve(
       });
     }
     reviewed ??= covered;
+    if (decision) {
+      const task = situation.gates.humanActions.find(({ file }) => file === named[0]?.file)?.task;
+      const isCheckpoint = situation.gates.checkpoints.some(({ file }) => file === named[0]?.file);
+      const milestone = situation.plan.find(
+        (task ? subtaskNamed(situation.plan, task)?.hito : isCheckpoint && named[0]?.name) || "",
+      );
+      if (!milestone) throw new UsageError(`--decision is for a gate of one milestone, and ${name} names none`);
+      draft.edit(milestone, [decisionSplice(milestone, decision, draft.now)]);
+    }
     const fields = options.fresh ? { fresh: yamlString(draft.now.toISOString()) } : undefined;
-    for (const gate of gates) resolveGate(draft, gate, { by: handle, note: options.note, fields });
+    for (const gate of gates) resolveGate(draft, gate, { by: handle, note, fields });
     return { files: gates.map(({ file }) => draft.shown(file)) };
   }, { summary: `resolve ${oneLine(name, 80)}` });
 }

@@ -1,4 +1,4 @@
-import { isJudging, wasFree } from "../agents/agent.ts";
+import { isJudging, mayAct, wasFree } from "../agents/agent.ts";
 import type { RunEvent } from "../logs/events.ts";
 import { readLedger } from "../logs/ledger.ts";
 import type { Caller } from "../project/caller.ts";
@@ -43,6 +43,8 @@ interface Stint {
   landedAfter?: number;
   cause?: string;
   isCharged?: boolean;
+  /** It tried a milestone's criteria, so it has a time and a cost but is no subtask. */
+  isTrial?: boolean;
 }
 
 /** What this machine's runs built, what that cost, and what went wrong. `since` is as `7d`, `12h` or a date. */
@@ -77,17 +79,29 @@ export async function report(caller: Caller, options: { since?: string } = {}): 
 function stintsOf(events: readonly RunEvent[]): Stint[] {
   const all: Stint[] = [];
   const latest = new Map<string, Stint>();
-  function begin(key: string, start: Pick<Stint, "subtask" | "hito" | "end">): Stint {
-    const stint = { subtask: start.subtask, hito: start.hito, end: start.end, durationMs: 0, cost: NO_COST };
+  function begin(key: string, start: Pick<Stint, "subtask" | "hito" | "end" | "isTrial">): Stint {
+    const stint = {
+      subtask: start.subtask,
+      hito: start.hito,
+      end: start.end,
+      isTrial: start.isTrial,
+      durationMs: 0,
+      cost: NO_COST,
+    };
     all.push(stint);
     latest.set(key, stint);
     return stint;
   }
   for (const event of events) {
     const time = Date.parse(event.time);
-    if (event.type === "claimed") {
+    if (event.type === "claimed" || event.type === "validating") {
       const hito = event.task.slice(0, event.task.lastIndexOf("/"));
-      begin(event.token, { subtask: event.key, hito, end: time });
+      begin(event.token, {
+        subtask: event.type === "claimed" ? event.key : event.token,
+        hito,
+        end: time,
+        isTrial: event.type === "validating",
+      });
     }
     if (event.type === "outage" && event.state === "started") {
       begin(event.line, { subtask: "", hito: "", end: time }).cause = "outage";
@@ -97,7 +111,7 @@ function stintsOf(events: readonly RunEvent[]): Stint[] {
     if (!stint) continue;
     Object.assign(stint, { durationMs: stint.durationMs + Math.max(0, time - stint.end), end: time });
     if (event.type === "agent-finished" && !wasFree(event)) stint.cost = addCall(stint.cost, event.costUsd);
-    if (event.type === "agent-finished" && event.phase === "build") stint.model = event.model;
+    if (event.type === "agent-finished" && mayAct(event.phase)) stint.model = event.model;
     if (event.type === "agent-finished" && event.status === "blocked" && !isJudging(event.phase)) {
       stint.cause = "question";
     }
@@ -114,7 +128,7 @@ function tally(subtasks: readonly Stint[][]): Tally {
   const count = (holds: (stint: Stint) => unknown): number => subtasks.filter((own) => own.some(holds)).length;
   const judged = count(({ landedAfter, isCharged }) => landedAfter || isCharged);
   return {
-    subtasks: subtasks.length,
+    subtasks: count(({ isTrial }) => !isTrial),
     landed: count(({ landedAfter }) => landedAfter),
     firstTimeRate: judged > 0 ? count(({ landedAfter }) => landedAfter === 1) / judged : null,
     ...spent(subtasks.flat()),

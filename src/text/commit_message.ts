@@ -15,6 +15,8 @@ const TYPE_BY_VERB: [verbs: RegExp, type: string][] = [
   [/^refactor\b/i, "refactor"],
 ];
 
+const CLOSES_AN_ISSUE = /\b(close[sd]?|fix(e[sd])?|resolve[sd]?):?(?= +(\S*#\d|https?:))/gi;
+
 export interface Wording {
   title: string;
   /** The conventional type, unless the title has one or starts with a telling verb. */
@@ -24,7 +26,7 @@ export interface Wording {
 }
 
 export function commitMessage(style: CommitStyle, { body = "", trailers = [], ...heading }: Wording): string {
-  const paragraphs = [commitSubject(style, heading), wrapped(body), trailers.map((line) => oneLine(line)).join("\n")];
+  const paragraphs = [commitSubject(style, heading), asProse(body), trailers.map((line) => oneLine(line)).join("\n")];
   return `${paragraphs.filter(Boolean).join("\n\n")}\n`;
 }
 
@@ -42,7 +44,17 @@ export function commitSubject(style: CommitStyle, { title, type }: Pick<Wording,
   return head + (clip(subject, WIDTH - head.length).replace(/[.\s]+$/, "") || "change");
 }
 
-function wrapped(text: string): string {
-  const pieces = new RegExp(`.{1,${WIDTH}}(?: |$)|.{${WIDTH}}`, "g");
-  return text.trim().split("\n").flatMap((line) => line.match(pieces) ?? [""]).map((line) => line.trimEnd()).join("\n");
+/** Respells what would have a forge skip its checks or close an issue. */
+export function withoutOrders(text: string): string {
+  return text.replace(/\[(skip[ -]\w+|\w+[ -]skip|no ci)\]/gi, "($1)").replace(CLOSES_AN_ISSUE, "$& issue");
+}
+
+/** Wraps text, and respells what git or ops itself would take for a trailer or a patch. */
+function asProse(text: string): string {
+  // The respelling adds a character.
+  const pieces = new RegExp(`.{1,${WIDTH - 1}}(?: |$)|.{${WIDTH - 1}}`, "g");
+  return withoutOrders(text.trim()).split("\n").flatMap((line) => line.match(pieces) ?? [""])
+    .map((line) =>
+      line.trimEnd().replace(/^([\s*>]*[\w-]+(?: CHANGE)?):(?= |$)/, "$1 –").replace(/^---|^diff --git/, " $&")
+    ).join("\n");
 }

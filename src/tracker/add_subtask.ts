@@ -48,7 +48,7 @@ export async function addSubtask(caller: Caller, name: string, addition: Additio
   const { slug } = (await openForChange(project, name)).milestone;
   const result = await changePlan(project, (draft) => {
     const milestone = draft.edit(findMilestone(draft, slug), []);
-    const added = insert(draft, milestone, { ...addition, body });
+    const added = insertSubtask(draft, milestone, { ...addition, body });
     const faultsOf = (one: Milestone) => dependencyFaults([one], milestoneFinder(draft, one));
     const faults = faultsOf(findMilestone(draft, slug));
     const hadFaults = milestone.subtasks.length > 0 ? faultsOf(milestone).length : 0;
@@ -79,7 +79,7 @@ function bodyOf(addition: Addition, settings: Settings): string {
   return subtaskBody(text, { ...addition, roles: roles.length > 0 ? roles : [defaultRole(settings)] });
 }
 
-function insert(draft: Draft, milestone: Milestone, addition: Addition & { body: string }): Added {
+export function insertSubtask(draft: Draft, milestone: Milestone, addition: Addition & { body: string }): Added {
   const phase = choosePhase(milestone, addition.phase?.trim());
   const siblings = milestone.subtasks.filter((subtask) => subtask.phase === phase.number);
   const end = siblings.reduce((last, { position }) => Math.max(last, position), 0) + 1;

@@ -1,11 +1,8 @@
-import { addEntry, appendToSection } from "../plan/edit_milestone.ts";
+import { addEntry, appendToSection, decisionSplice } from "../plan/edit_milestone.ts";
 import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
-import type { Milestone } from "../plan/milestone.ts";
 import type { Caller } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
 import { writableProjectOf } from "../project/project.ts";
-import { localMinute } from "../text/format.ts";
-import type { Splice } from "../text/lines.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
 import { rememberReuse } from "./number_reuse.ts";
 import { repairMilestone } from "./repair.ts";
@@ -52,15 +49,4 @@ export async function annotateMilestone(
   }, { summary: `update ${slug}` });
   rememberReuse(project, slug, reused);
   return repairs;
-}
-
-function decisionSplice(milestone: Milestone, decision: string, now: Date): Splice {
-  const [what, ...why] = oneLine(decision).split(": ");
-  const line = `- **${localMinute(now).slice(0, 10)} — ${what}**${why.map((part) => `: ${part}`).join("")}`;
-  const section = milestone.sections.decisions;
-  const placeholder = section &&
-    /^(\s*)(\((?:ninguna|none)[^()]*\))\s*$/i.exec(milestone.text.slice(section.start, section.end));
-  if (!section || !placeholder) return appendToSection(milestone, "decisions", line);
-  const start = section.start + (placeholder[1]?.length ?? 0);
-  return { start, end: start + (placeholder[2]?.length ?? 0), text: line };
 }

@@ -14,7 +14,7 @@ import type { MilestoneOutline } from "./new_milestone.ts";
 import { readProposal } from "./read_draft.ts";
 import { roleNames } from "./roles.ts";
 
-export type Drafted = Required<Pick<MilestoneOutline, "objective" | "phases">>;
+export type Drafted = Required<Pick<MilestoneOutline, "objective" | "phases">> & Pick<MilestoneOutline, "criteria">;
 
 export interface DraftRequest {
   name: string;
@@ -70,7 +70,11 @@ export async function draftMilestone(
 
 function draftPrompt({ name, goal, roles }: { name: string; goal: string; roles: readonly string[] }): string {
   const subtask = { text: "What to build — how to tell that it is done", complexity: "simple", roles: [], after: [] };
-  const shape = { objective: "…", phases: [{ name: "…", description: "…", subtasks: [{ ...subtask, notes: "…" }] }] };
+  const shape = {
+    objective: "…",
+    criteria: ["…"],
+    phases: [{ name: "…", description: "…", subtasks: [{ ...subtask, notes: "…" }] }],
+  };
   return compose([
     `Propose the milestone "${oneLine(name, 200)}" for the project in this folder. Read the code, and change nothing.`,
     section("Goal", goal),
@@ -78,6 +82,7 @@ function draftPrompt({ name, goal, roles }: { name: string; goal: string; roles:
       "Rules",
       [
         "- A subtask is one commit that an agent builds alone, with its tests, and that leaves the checks green.",
+        "- `criteria` are three to seven things that the finished milestone must do. Another agent will try each on the running product, so say what a user would do and see.",
         "- Leave out what the code already does. Put in `notes` what the builder needs from the goal, which it won't see.",
         '- `complexity` is "simple", or "complejo" for work that needs a plan of its own first.',
         `- \`roles\` names who would do it${roles.length > 0 ? `, from: ${roles.join(", ")}` : ", such as Backend"}.`,

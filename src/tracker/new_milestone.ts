@@ -22,6 +22,8 @@ export interface MilestoneOutline {
   /** The default is made from the name. */
   slug?: string;
   objective?: string;
+  /** What the finished milestone must do. */
+  criteria?: string[];
   line?: string;
   order?: number;
   /** Numbered from 1 in this order, as are their subtasks. */
@@ -88,7 +90,7 @@ export function phaseHeading(number: number, name = ""): string {
 }
 
 function milestoneText(outline: MilestoneOutline, role: string, now: Date): string {
-  const { name, objective = "", line, order, phases = [], references = [] } = outline;
+  const { name, objective = "", criteria = [], line, order, phases = [], references = [] } = outline;
   const fields = {
     name: JSON.stringify(oneLine(name)),
     status: "not-started",
@@ -106,6 +108,7 @@ function milestoneText(outline: MilestoneOutline, role: string, now: Date): stri
   });
   const blocks = [
     `## Objetivo\n${prose(objective.trim() || oneLine(name))}`,
+    criteria.length > 0 && ["## Acceptance", ...criteria.map((text) => `- ${literalText(text)}`)].join("\n"),
     "## Subtareas",
     ...lists,
     `## Decisiones\n${NO_DECISIONS}`,

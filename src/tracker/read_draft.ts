@@ -25,6 +25,7 @@ const reference = z.string('must be text, such as "1.2"').check(
 
 const proposalSchema = z.object({
   objective: prose,
+  criteria: optional(z.array(line, "must be a list")),
   phases: several(z.object({
     name: line,
     description: optional(prose),

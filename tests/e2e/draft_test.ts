@@ -5,6 +5,7 @@ import { BUNDLE, NODE, scenario } from "../support/scratch.ts";
 const proposal = (last = {}) =>
   JSON.stringify({
     objective: "Invoices can be exported.",
+    criteria: ["A month downloads\nas CSV"],
     phases: [
       {
         name: "Data",
@@ -33,6 +34,9 @@ scenario("a draft from a spec file is one call, is shown, and is written as text
     project.plan("invoices"),
     /line: admin[^]*can be exported[^]*- \[ \] 2\.1 \[complejo\] .*\(after: 1\.1\)/,
   );
+  for (const text of [stderr, project.plan("invoices")]) {
+    assert.match(text, /## Acceptance\n- A month downloads as CSV\n/);
+  }
   assert.doesNotMatch(project.plan("invoices"), /\(verify:/);
   assert.deepEqual((await project.json("check")).warnings, []);
   assert.ok(!project.has("stray"));

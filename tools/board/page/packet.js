@@ -27,6 +27,7 @@ export function drawPacket(packet) {
   const drawTest = (test) => drawFile(test.commit, test, { aside: `${test.status} by ${test.id ?? test.commit}` });
   return [
     drawDecision(packet),
+    list("Acceptance criteria", "", FLAGGED, packet.criteria, drawCriterion),
     list(
       "The closing checks are red",
       "",
@@ -40,9 +41,21 @@ export function drawPacket(packet) {
     list("Changed workflows and instructions", "", FLAGGED, packet.sensitive, drawTest),
     list("Changed tests and files of the checks", "read these first", FLAGGED, alteredTests, drawTest),
     list("Subtasks", summary, "div.stack", subtasks, drawEntry),
+    list(
+      "Follow-ups that agents propose",
+      "",
+      FLAGGED,
+      packet.followUps,
+      ({ command }) => element("p.padded", copyable(command)),
+    ),
     list("Hosts that builds asked for", "", FLAGGED, packet.hosts, drawNote),
     list("Other commits that come with it", "", "div.stack", otherCommits, drawEntry),
   ];
+}
+
+function drawCriterion({ text, isMet, evidence }) {
+  const mark = isMet === null ? badge("idle", "not tried") : isMet ? badge("good", "met") : badge("bad", "not met");
+  return element("p.padded", mark, ` ${text} `, element("span.muted", evidence));
 }
 
 function drawNote({ id, text }) {
@@ -65,7 +78,7 @@ function drawDecision({ state, obstacle, commands }) {
   );
 }
 
-function drawEntry({ id, title, place, commit, note, files, checks, attempts, history, cost }) {
+function drawEntry({ id, title, summary, place, commit, note, files, checks, attempts, history, cost }) {
   const facts = [
     commit,
     note,
@@ -82,6 +95,7 @@ function drawEntry({ id, title, place, commit, note, files, checks, attempts, hi
         element("h3", id && element("span.muted", `${id} `), title),
         PLACES[place] && badge(...PLACES[place]),
       ),
+      summary && element("p", summary),
       element("p.muted", facts.filter(Boolean).join(" · ")),
       history.map((text) => element("p", text)),
     ),

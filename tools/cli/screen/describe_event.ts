@@ -27,8 +27,11 @@ export function describeEvent(event: RunEvent, colors: Colors, { isLive = false 
     case "closing":
       if (event.state === "started") return undefined;
       if (event.state === "green") return dim(`· the closing checks of ${oneLine(event.hito)} pass`);
-      return `${red("✗")} ${oneLine(event.hito)} is red as it closes: ${oneLine(event.why ?? "", 500)}` +
-        (event.fix ? `\n    ${event.fix} is added to fix it` : "");
+      return `${red("✗")} ${oneLine(event.hito)} falls short as it closes: ${oneLine(event.why ?? "", 500)}` +
+        (event.fix ? `\n    added to fix that: ${event.fix}` : "");
+    case "validated":
+      return dim(`· ${oneLine(event.task)}: ${event.why}`);
+    case "validating":
     case "claimed":
       return isLive ? undefined : `${cyan("▸")} ${oneLine(event.task)} ${event.title}`;
     case "attempt-failed": {
@@ -74,6 +77,11 @@ export function describeEvent(event: RunEvent, colors: Colors, { isLive = false 
       return `${green("✓")} ${oneLine(event.task)} ${how} ${shortCommit(event.commit)} ${dim(`(${facts})`)}`;
     }
     case "released": {
+      if (event.parts) {
+        return `${cyan("⑂")} ${oneLine(event.task)} is split into ${event.parts.join(", ")}${
+          event.ref ? `; work kept at ${event.ref}` : ""
+        }`;
+      }
       const where = [event.ref && `work kept at ${event.ref}`, event.file && `see ${event.file}`].filter(Boolean);
       return [
         `${yellow("■")} ${oneLine(event.task)} is released. ${oneLine(event.why, 500)}`,

@@ -60,7 +60,7 @@ export function applyEvent(state: LiveState, event: RunEvent): void {
       : `paused; the tip is tried again at ${localMinute(new Date(event.until)).slice(11)}`;
   }
   if (event.type === "landed") line.built++;
-  if (event.type === "claimed") {
+  if (event.type === "claimed" || event.type === "validating") {
     line.doing = "";
     line.tasks.set(event.token, {
       task: event.task,
@@ -70,7 +70,9 @@ export function applyEvent(state: LiveState, event: RunEvent): void {
       activity: "",
     });
   }
-  if (event.type === "landed" || event.type === "released") line.tasks.delete(event.token);
+  if (event.type === "landed" || event.type === "released" || event.type === "validated") {
+    line.tasks.delete(event.token);
+  }
   const task = "token" in event ? line.tasks.get(event.token) : undefined;
   if (!task) return;
   if (event.type === "activity") task.activity = event.text;

@@ -63,6 +63,7 @@ function claimLines(claim: ClaimAccount, isLive: boolean, { green, yellow, cyan,
   const [mark, how] = {
     landed: [green("✓"), `landed as ${shortCommit(claim.commit ?? "")}`],
     released: [yellow("■"), "released"],
+    validated: [dim("·"), oneLine(claim.why ?? "")],
     unfinished: isLive ? [cyan("▸"), "in progress"] : [yellow("■"), "cut short"],
   }[claim.outcome];
   const cost = sumCosts(claim.spans);

@@ -35,6 +35,10 @@ export function packetText(packet: Packet, colors: Colors): string {
     ),
     section(bold("Subtasks"), listed(subtasks.filter(({ place }) => place !== "existed"))),
     section(yellow(bold("Other commits that come with it")), listed(packet.otherCommits)),
+    section(
+      bold("Follow-ups that agents propose"),
+      packet.followUps.flatMap(({ id, text, command }) => [`  ${id} ${text}`, dim(`      ${command}`)]),
+    ),
     section(bold("Hosts that builds asked for"), packet.hosts.map(({ id, text }) => `  ${id} ${text}`)),
     obstacle ? `${yellow("It can't be accepted yet:")} ${plainText(obstacle.why)}` : verdict(packet),
   ].filter(Boolean).join("\n\n");
@@ -96,6 +100,7 @@ function entryLines(entry: PacketEntry, colors: Colors): string[] {
   ];
   const more = files.length > FILES_SHOWN ? [colors.dim(`and ${files.length - FILES_SHOWN} more`)] : [];
   const below = [
+    ...entry.summary ? [entry.summary] : [],
     colors.dim(facts.filter(Boolean).join(" · ")),
     colors.dim(`checks: ${id && checks ? oneLine(checks) : "none recorded"}`),
     ...entry.history,

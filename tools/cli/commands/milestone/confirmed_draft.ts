@@ -66,7 +66,7 @@ function readGoal(goal: string): string {
   throw new OpsError(`cannot draft from ${goal}: ${text.message}`, { fix: text.fix });
 }
 
-function proposalText({ objective, phases }: Drafted): string {
+function proposalText({ objective, criteria = [], phases }: Drafted): string {
   const blocks = phases.map(({ name, description, subtasks }, phase) => [
     phaseHeading(phase + 1, name),
     ...description ? [oneLine(description)] : [],
@@ -75,5 +75,6 @@ function proposalText({ objective, phases }: Drafted): string {
         .trim().replaceAll("\n", "\n    ")
     ),
   ]);
+  if (criteria.length > 0) blocks.unshift(["## Acceptance", ...criteria.map((text) => `- ${text}`)]);
   return [objective, ...blocks.map((lines) => lines.join("\n"))].join("\n\n");
 }

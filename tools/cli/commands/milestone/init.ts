@@ -36,8 +36,8 @@ export const command: Command = defineCommand({
       if (flags.draft === undefined) return {};
       const { confirmedDraft } = await import("./confirmed_draft.ts");
       const request = { ...outline, goal: flags.draft, yes: flags.yes, signal: interruption() };
-      const { objective, phases } = await confirmedDraft(withRoles, request);
-      return { objective: flags.objective ?? objective, phases };
+      const { objective, criteria, phases } = await confirmedDraft(withRoles, request);
+      return { objective: flags.objective ?? objective, criteria, phases };
     };
     const made = await initMilestone(project, outline, {
       projectType,
