@@ -1,23 +1,22 @@
 import { join } from "node:path";
 import { resolveCommits } from "../src/git/git.ts";
 import { lineBranch, lineRef, remoteLineRef } from "../src/history/line_refs.ts";
-import { fetchTips, readTips } from "../src/history/tips.ts";
+import { fetchTips, readTips, type Tips } from "../src/history/tips.ts";
 import { ownChecksOf } from "../src/line/closing.ts";
 import { readSituation } from "../src/line/situation.ts";
-import { details } from "../src/plan/details.ts";
-import type { Files } from "../src/plan/files.ts";
 import { findMilestone, findSubtask } from "../src/plan/find_milestone.ts";
 import { isCancelled, type Milestone } from "../src/plan/milestone.ts";
+import { readPlan } from "../src/plan/read_plan.ts";
 import type { Caller, Progress } from "../src/project/caller.ts";
 import { type Project, readFiles, writableProjectOf } from "../src/project/project.ts";
-import { type LineCommit, readLineCommits } from "../src/review/line_commits.ts";
-import { findStrays, nameOfStray, type Stray } from "../src/review/strays.ts";
+import { readLineCommits } from "../src/review/line_commits.ts";
+import { builtByRuns, findStrays, nameOfStray, type Stray } from "../src/review/strays.ts";
 import { addRemoval, recordKeeping } from "../src/review/unwanted_code.ts";
 import { removeIfExists } from "../src/system/files.ts";
 import { restated } from "../src/text/errors.ts";
 import type { Failure } from "../src/text/failure.ts";
 import { shellWord, shortList } from "../src/text/plain.ts";
-import { type Cancelled, markCancelled } from "../src/tracker/cancel.ts";
+import { type Cancelled, markCancelled, withFollowUps } from "../src/tracker/cancel.ts";
 import { openForChange } from "../src/tracker/open_milestone.ts";
 import { openHost } from "../src/workspace/host.ts";
 import { lineLog } from "./queue/checker.ts";
@@ -42,23 +41,33 @@ export async function cancel(caller: Caller, name: string, options: CancelOption
   const { id, reason, keepCode } = options;
   const { milestone } = await openForChange(project, name);
   const { slug, line } = milestone;
-  const commits = await commitsOnLine(project, milestone);
-  const straysIn = (files: Files): Stray[] =>
-    findStrays(readSituation(files, project.settings), commits).filter(({ milestone, subtask, remover }) =>
-      milestone?.slug === slug && (id === undefined || subtask?.id === id) && (keepCode || !remover)
+  const subtasks = id === undefined ? milestone.subtasks : withFollowUps(milestone, findSubtask(milestone, id));
+  const tips = await tipsOf(project, milestone);
+  const commits = tips ? await readLineCommits(project.git, tips, readPlan(await readFiles(project))) : [];
+  async function straysNow(): Promise<Stray[]> {
+    if (!tips?.line) return [];
+    const situation = readSituation(await readFiles(project), project.settings);
+    const found = await findStrays(project.git, situation, {
+      commits,
+      milestones: [findMilestone(situation.files, slug)],
+      tip: tips.line,
+    });
+    return found.filter(({ milestone, subtask, remover }) =>
+      milestone?.slug === slug && (id === undefined || subtasks.some(({ id }) => id === subtask?.id)) &&
+      (keepCode || !remover)
     );
+  }
 
-  const subtasks = id === undefined ? milestone.subtasks : [findSubtask(milestone, id)];
   const isMarked = subtasks.every(({ state }) =>
     state === "-" || (id === undefined && state === "x" && isCancelled(milestone))
   );
-  const onLine = subtasks.filter((subtask) =>
-    commits.some(({ id, isInBase }) => !isInBase && id.startsWith(details(subtask).commit ?? "-"))
-  );
-  const result: Cancelled = isMarked && straysIn(await readFiles(project)).length > 0
+  const built = tips?.line ? [...builtByRuns(milestone)] : [];
+  const here = await resolveCommits(project.git, built.map(([, { commit }]) => commit));
+  const seenTo = new Set(built.flatMap(([{ id }], index) => here[index] ? [id] : []));
+  const result: Cancelled = isMarked && (await straysNow()).length > 0
     ? { hito: slug, cancelled: [], leftovers: [] }
-    : await markCancelled(project, slug, { id, reason, seenTo: new Set(onLine.map(({ id }) => id)) });
-  const strays = commits.length > 0 ? straysIn(await readFiles(project)) : [];
+    : await markCancelled(project, slug, { id, reason, seenTo });
+  const strays = await straysNow();
   if (strays.length === 0) return result;
   if (keepCode) {
     await recordKeeping(project, slug, strays);
@@ -79,16 +88,23 @@ export async function cancel(caller: Caller, name: string, options: CancelOption
       { "to take it off": again },
     );
   });
+  const [proposal] = await resolveCommits(project.git, [`refs/heads/review/${slug}`]);
+  if (proposal) {
+    project.warn(
+      `review/${slug} still holds that code; to update its pull request: ops review ${shellWord(slug)} --pr`,
+    );
+  }
   if (typeof outcome === "string") return { ...result, revert: outcome };
   const task = await addRemoval(project, { slug, strays, commits, failure: outcome });
   return { ...result, removal: { task, line, why: outcome.why } };
 }
 
-async function commitsOnLine(project: Project, { line, text }: Milestone): Promise<LineCommit[]> {
-  if (!project.repository) return [];
+/** Nothing when no run has worked the line. */
+async function tipsOf(project: Project, { line, text }: Milestone): Promise<Tips | undefined> {
+  if (!project.repository) return undefined;
   if (text.includes(" via ops ")) await fetchTips(project, line);
   const hasLine = (await resolveCommits(project.git, [lineRef(line), remoteLineRef(line)])).some(Boolean);
-  return hasLine ? readLineCommits(project.git, await readTips(project, line)) : [];
+  return hasLine ? readTips(project, line) : undefined;
 }
 
 async function revert(
@@ -107,7 +123,7 @@ async function revert(
     const line = await openLine(name, { id: "cancel", host, logFolder, options: {}, emit() {} });
     return await inTurn(
       line,
-      () => landRevert(line, { commits: strays.map(({ commit }) => commit), title, further, signal }),
+      () => landRevert(line, { strays, title, further, signal }),
       signal,
     );
   } finally {

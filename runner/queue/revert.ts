@@ -1,7 +1,7 @@
-import { mergeTrees, shortCommit } from "../../src/git/git.ts";
-import { trialCommitter } from "../../src/history/commit_rules.ts";
-import type { LineCommit } from "../../src/review/line_commits.ts";
-import { revertsLine } from "../../src/review/strays.ts";
+import { shortCommit } from "../../src/git/git.ts";
+import { undoneIn } from "../../src/history/undo.ts";
+import { revertsLine, type Stray } from "../../src/review/strays.ts";
+import { randomToken } from "../../src/system/token.ts";
 import { OpsError } from "../../src/text/errors.ts";
 import { type Failure, failure, lastLines } from "../../src/text/failure.ts";
 import { shortList } from "../../src/text/plain.ts";
@@ -9,24 +9,25 @@ import { hasFailedIn, verifyCommit } from "../../src/workspace/verify.ts";
 import { baselineOf, verifyOnLine, withChecker } from "./checker.ts";
 import { commitOnLine, type Line } from "./line.ts";
 
-/** Lands one checked commit that takes `commits` back, and gives it, or why there can't be one. Call it in the line's turn. */
+/** Lands one checked commit that takes the strays back, and gives it, or why there can't be one. Call it in the line's turn. */
 export async function landRevert(
   line: Line,
-  { commits, title, further, signal }: {
-    commits: readonly LineCommit[];
+  { strays, title, further, signal }: {
+    strays: readonly Stray[];
     title: string;
     further: string[];
     signal: AbortSignal;
   },
 ): Promise<string | Failure> {
   const { branch, host: { project: { git } }, settings: { verify = [] } } = line;
-  const trial = trialCommitter(git);
+  const commits = strays.map(({ commit }) => commit);
+  const squash = commits.find(({ claims }) => claims.length > 1);
+  if (squash) return failure(`${shortCommit(squash.id)} holds other subtasks' work too`);
   for (;;) {
     const tip = await branch.existingTip();
     let tree = `${tip}^{tree}`;
     for (const { id } of commits.toReversed()) {
-      const onIt = (tree: string): Promise<string> => trial(tree, { parents: [id], wording: "" });
-      const undone = await mergeTrees(git, await onIt(tree), await onIt(`${id}^^{tree}`));
+      const undone = await undoneIn(git, tree, id);
       if (undone.conflicts.length > 0) {
         return failure(`reverting ${shortCommit(id)} conflicts with later work, in ${shortList(undone.conflicts, 10)}`);
       }
@@ -35,7 +36,11 @@ export async function landRevert(
     const body = commits.map(({ id }) => `This reverts commit ${id}.`).join("\n");
     const commit = await commitOnLine(line, tree, {
       parents: [tip],
-      wording: { title, body, trailers: commits.map(revertsLine) },
+      wording: {
+        title,
+        body, // Its own claim shows whether a squash has taken it into the base.
+        trailers: [...strays.map(revertsLine), `Claim: ${randomToken()}`],
+      },
     });
     const red = await withChecker(line, { signal }, async (context) => {
       const checked = await verifyOnLine(line, context, { commit, checks: verify, further, before: tip });

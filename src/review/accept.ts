@@ -1,3 +1,4 @@
+import { shortCommit } from "../git/git.ts";
 import { gitAsPerson, identityOf } from "../git/identity.ts";
 import { moveBranch } from "../git/move_branch.ts";
 import { committerFor } from "../history/commit_rules.ts";
@@ -13,6 +14,7 @@ import type { Caller, Progress } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
 import { type Project, writableProjectOf } from "../project/project.ts";
 import { OpsError, restated } from "../text/errors.ts";
+import { oneLine, shortList } from "../text/plain.ts";
 import { requireApproval } from "../tracker/approval.ts";
 import { approveMilestone } from "./approve.ts";
 import { type BranchMove, refuseLocalChanges, undoMove } from "./base_checkout.ts";
@@ -61,14 +63,14 @@ export async function accept(
   const { milestones, line, tips, isInUpstream } = work;
   const [base, slugs] = [tips.base.name, milestones.map(({ slug }) => slug)];
 
-  const { obstacle, combined } = await assess(project, work, options);
+  const { obstacle, combined, strays } = await assess(project, work, options);
   if (obstacle) throw refusalOf("accept", work, obstacle);
   const moveTo = (merge?: Combined): BranchMove | undefined =>
-    merge?.kind === "merged" ? { from: tips.local, to: merge.commit } : undefined;
+    merge?.kind === "merged" && !isInUpstream ? { from: tips.local, to: merge.commit } : undefined;
   if (!isInUpstream) await refuseLocalChanges(project, base, moveTo(combined));
   const { handle: by } = await identityOf(project.git);
   const approveAll = (draft: Draft, checks?: string): Recorded => {
-    const kept = work.strays.filter(({ remover }) => !slugs.includes(remover?.hito ?? ""));
+    const kept = strays.filter(({ remover }) => !slugs.includes(remover?.hito ?? ""));
     const each = milestones.map((shown, index) => {
       const done = approveMilestone(draft, {
         shown,
@@ -103,6 +105,11 @@ export async function accept(
     project.warn(
       `this checkout's plan was kept, and not the copy on ${lineBranch(line)}: ${combined.leftOut.join(", ")}`,
     );
+  }
+
+  const left = work.leftBehind.map(({ id, subject }) => `${shortCommit(id)} ${oneLine(subject, 60)}`);
+  if (left.length > 0) {
+    project.warn(`commits by hand stay on ${lineBranch(line)}, behind other work: ${shortList(left, 5)}`);
   }
 
   // A commit on a base that only takes pull requests could never be pushed, and would part it from its upstream.

@@ -1,5 +1,5 @@
 import { type Git, resolveCommits } from "../git/git.ts";
-import { claimsIn } from "../history/log.ts";
+import { claimsIn, trailersOf } from "../history/log.ts";
 import { fetchTips, readTips, type Tips } from "../history/tips.ts";
 import { workIn } from "../history/work_in.ts";
 import { currentSituation } from "../line/current_situation.ts";
@@ -14,7 +14,6 @@ import { OpsError, UsageError } from "../text/errors.ts";
 import { oneLine, shellWord } from "../text/plain.ts";
 import { type LineCommit, readLineCommits } from "./line_commits.ts";
 import { acceptanceOrder, choosePrefix, type Prefix, type Wanted } from "./prefix.ts";
-import { findStrays, type Stray } from "./strays.ts";
 
 /** A built subtask, and where its work is. */
 export interface BuiltSubtask {
@@ -37,12 +36,12 @@ export interface Work {
   tips: Tips;
   commits: LineCommit[];
   prefix: Prefix;
-  /** What comes along and is no subtask's, such as a person's fix, and the strays among that. */
+  /** What comes along and is no subtask's, such as a person's fix, and the commits by hand that don't. */
   others: LineCommit[];
-  strays: Stray[];
+  leftBehind: LineCommit[];
   /** The milestones to accept before these. `isMerged` marks one that has no commit left to bring in. */
   earlier: { milestone: Milestone; isMerged: boolean }[];
-  /** Whether all their commits are in the base's upstream, as after a pull request. */
+  /** Whether all their commits are in the base's upstream, as after a pull request. That is then the target. */
   isInUpstream: boolean;
 }
 
@@ -80,8 +79,8 @@ export async function locateWork(
   const { git } = project;
   if (options.fetches) await fetchTips(project, line);
   const [read, pieces] = await Promise.all([readTips(project, line), readPieces(git, milestones)]);
-  const tips = options.stackedOn ? { ...read, target: options.stackedOn, under: read.target } : read;
-  const commits = await readLineCommits(git, tips);
+  let tips = options.stackedOn ? { ...read, target: options.stackedOn, under: read.target } : read;
+  let commits = await readLineCommits(git, tips, situation.plan);
   await placePieces(git, pieces, { commits, tips, situation });
   const isLacking = pieces.some(({ place, commit, subtask }) => place === "lost" && !commit && subtask.state === "~");
   if (isLacking && !options.fetches) {
@@ -94,6 +93,10 @@ export async function locateWork(
   const isInUpstream = tips.upstream !== undefined &&
     pieces.some(({ place }) => place === "line" || place === "base") &&
     (await workIn(git, [...built], [tips.upstream])).size === built.size;
+  if (isInUpstream && tips.upstream && tips.target !== tips.upstream) {
+    tips = { ...tips, target: tips.upstream };
+    commits = await readLineCommits(git, tips, situation.plan);
+  }
   const hitos = new Set(milestones.map(({ slug }) => slug));
   const unmerged = new Set(commits.filter(({ isInBase }) => !isInBase).map(({ hito }) => hito));
   const waiting = situation.plan.milestones.filter((other) =>
@@ -103,15 +106,22 @@ export async function locateWork(
   const place = ({ slug }: Milestone): number => order.findIndex((other) => other.slug === slug);
 
   // All that was built for them counts, whatever the plan now says of it: it is shown, and a stray stops the merge.
-  const ofTheirs = commits.filter(({ id, hito, claim }) => built.has(id) || (claim && hitos.has(hito ?? "")));
-  const prefix = withReverts(isInUpstream ? [] : commits, {
+  const takesBack = (commit: LineCommit): boolean =>
+    trailersOf(commit, "Reverts").some((token) => milestones.some(({ text }) => text.includes(` via ops ${token}`)));
+  const ofTheirs = commits.filter((commit) =>
+    built.has(commit.id) || (commit.claims.length > 0 && hitos.has(commit.hito ?? "")) || takesBack(commit)
+  );
+  const prefix = withReverts(commits, {
+    startsOpen: pieces.some(({ place, subtask }) => place === "lost" || (place === "base" && subtask.state === "~")),
     ...{ hitos, own: new Set(ofTheirs.map(({ id }) => id)), checkedAt: commitsAt("existed") },
     unapproved: new Set(waiting.map(({ slug }) => slug)),
   });
   const others = prefix.brought.filter(({ id }) => !built.has(id));
   return {
     ...{ situation, line, pieces, tips, commits, isInUpstream, prefix, others },
-    strays: findStrays(situation, isInUpstream ? ofTheirs : others),
+    leftBehind: commits.filter((commit) =>
+      commit.claims.length === 0 && commit.parents.length < 2 && !commit.isInBase && !prefix.brought.includes(commit)
+    ),
     milestones: milestones.toSorted((a, b) => place(a) - place(b)),
     earlier: order.slice(0, Math.max(0, ...milestones.map(place))).filter(({ slug }) => !hitos.has(slug))
       .map((other) => ({ milestone: other, isMerged: !unmerged.has(other.slug) })),
@@ -173,14 +183,14 @@ async function placePieces(
   { commits, tips, situation }: { commits: readonly LineCommit[]; tips: Tips; situation: Situation },
 ): Promise<void> {
   const onLine = new Map<string | undefined, LineCommit>();
-  for (const commit of commits) onLine.set(commit.id, commit).set(commit.claim ?? commit.id, commit);
+  for (const commit of commits) for (const name of [commit.id, ...commit.claims]) onLine.set(name, commit);
   const claimOf = ({ evidence }: BuiltSubtask): string | undefined => readRunner(evidence.by).token;
   const lost = (): BuiltSubtask[] => pieces.filter(({ place }) => place === "lost");
 
   for (const piece of lost()) {
     const commit = onLine.get(piece.commit) ?? onLine.get(claimOf(piece));
     if (!commit) continue;
-    // A person's commit has no trailer, and a renamed milestone's has the old name.
+    // A person's commit has no trailer.
     if (!situation.plan.find(commit.hito ?? "")) commit.hito = piece.subtask.hito;
     piece.commit = commit.id;
     piece.place = commit.hito !== piece.subtask.hito ? "existed" : commit.isInBase ? "base" : "line";

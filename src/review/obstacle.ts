@@ -1,28 +1,17 @@
-import { nulSeparated, shortCommit } from "../git/git.ts";
-import { projectPrefix } from "../git/repository.ts";
+import { shortCommit } from "../git/git.ts";
 import { lineBranch } from "../history/line_refs.ts";
-import { trailersOf } from "../history/log.ts";
-import { reworkRecords } from "../journal/reworks.ts";
-import { awaitsApproval, fullId, isCancelled, isOpen, type Milestone } from "../plan/milestone.ts";
+import { holdsChange } from "../history/undo.ts";
+import { awaitsApproval, isCancelled, isOpen, type Milestone } from "../plan/milestone.ts";
 import type { Project } from "../project/project.ts";
 import { OpsError } from "../text/errors.ts";
-import { oneLine, plural, shellWord, shortList } from "../text/plain.ts";
+import { plural, shellWord, shortList } from "../text/plain.ts";
 import { type Combined, combineWithBase } from "./combine.ts";
-import { idIn, locateWork, namesOf, type Work } from "./locate_work.ts";
-import { nameOfStray, type Stray } from "./strays.ts";
+import { type BuiltSubtask, idIn, locateWork, namesOf, type Work } from "./locate_work.ts";
+import { findStrays, type Stray } from "./strays.ts";
+import { lostRework, type Obstacle, revertedWork, strayCode, sweptPlan, unproposed } from "./unvouched.ts";
 
 const IDS_SHOWN = 10;
 const CONFLICTS_SHOWN = 20;
-
-export interface Obstacle {
-  why: string;
-  /** What to type or do, a step a line. */
-  wayOut: string;
-  /** Another way: the command that takes the work as it is. */
-  orElse?: string;
-  /** Those that conflict. */
-  files?: string[];
-}
 
 export interface Assessing {
   /** A person says that unwanted code may stay. */
@@ -36,14 +25,26 @@ export async function assess(
   project: Project,
   work: Work,
   options: Assessing = {},
-): Promise<{ obstacle?: Obstacle; combined?: Combined }> {
+): Promise<{ obstacle?: Obstacle; combined?: Combined; strays: Stray[] }> {
   const early = await unfinished(project, work, options);
-  if (early) return { obstacle: early };
+  if (early) return { obstacle: early, strays: [] };
+  const { situation, milestones, others, prefix, tips, isInUpstream } = work;
   const combined = await combineWithBase(project, work);
-  const obstacle = await sweptPlan(project, work, combined) ?? revertedWork(work) ??
-    (options.keepCode ? undefined : lostRework(project, work) ?? strayCode(work)) ??
-    (combined.kind === "conflict" ? await conflictOf(project, work, { ...combined, ...options }) : undefined);
-  return { obstacle, combined };
+  const tip = combined.kind === "merged" ? combined.commit : combined.kind === "conflict" && prefix.end || tips.target;
+  const isDecided = combined.kind === "in-base" && !milestones.some(awaitsApproval);
+  const strays = isDecided
+    ? []
+    : await findStrays(project.git, situation, { commits: prefix.brought, milestones, tip });
+  const swept = others.length + work.leftBehind.length > 0 ? await sweptPlan(project, work) : undefined;
+  const doubt = options.keepCode ? undefined : lostRework(project, work, swept) ??
+    (isInUpstream && combined.kind !== "in-base" && !options.command ? unproposed(work) : undefined) ??
+    strayCode(work, strays, swept);
+  const obstacle = await lostWork(project, work, tip) ?? (swept?.isOnlyCopy ? swept : undefined) ??
+    revertedWork(work) ?? doubt ??
+    (combined.kind === "conflict" && (!isInUpstream || options.command)
+      ? await conflictOf(project, work, { ...combined, ...options })
+      : undefined);
+  return { obstacle, combined, strays };
 }
 
 export function refusalOf(verb: string, work: Work, { why, wayOut, orElse, files }: Obstacle): OpsError {
@@ -55,7 +56,7 @@ export function refusalOf(verb: string, work: Work, { why, wayOut, orElse, files
 }
 
 async function unfinished(project: Project, work: Work, options: Assessing): Promise<Obstacle | undefined> {
-  const { milestones, line, pieces, earlier, tips } = work;
+  const { milestones, line, pieces, earlier } = work;
   const branch = lineBranch(line);
   for (const milestone of milestones) {
     const [it, open] = [milestones.length > 1 ? milestone.slug : "it", milestone.subtasks.filter(isOpen)];
@@ -75,7 +76,16 @@ async function unfinished(project: Project, work: Work, options: Assessing): Pro
     const wayOut = await togetherWith(project, work, earlier.map(({ milestone }) => milestone), options);
     return { why: `${first.milestone.slug} comes before it on ${branch}, and isn't accepted`, wayOut };
   }
-  const lost = pieces.find(({ subtask, place }) => subtask.state === "~" && place === "lost");
+  return undefined;
+}
+
+/** A commit that a squash has swallowed with its trailer isn't lost, if its change is in what would be merged. */
+async function lostWork({ git }: Project, work: Work, tip: string): Promise<Obstacle | undefined> {
+  const [{ pieces, tips }, branch] = [work, lineBranch(work.line)];
+  let lost: BuiltSubtask | undefined;
+  for (const piece of pieces.filter(({ subtask, place }) => subtask.state === "~" && place === "lost")) {
+    if (!lost && !(piece.commit && await holdsChange(git, tip, piece.commit))) lost = piece;
+  }
   if (!lost) return undefined;
   const { subtask, named, commit } = lost;
   if (!commit) {
@@ -104,109 +114,6 @@ async function togetherWith(
   const wider = await locateWork(project, { ...work, milestones: [...work.milestones, ...more] });
   const { command = (names) => `ops review ${names}\nops accept ${names}` } = options;
   return (await assess(project, wider, options)).obstacle?.wayOut ?? command(namesOf(wider));
-}
-
-/** `git commit -a` on the line takes the plan's changes along, and switching back leaves the checkout without them. */
-async function sweptPlan(
-  project: Project,
-  { milestones, line, tips, prefix }: Work,
-  combined: Combined,
-): Promise<Obstacle | undefined> {
-  if (project.store.isShared || project.centralStore || (combined.kind === "merged" && combined.leftOut.length === 0)) {
-    return undefined;
-  }
-  const { git } = project;
-  const files = milestones.map(({ file }) => projectPrefix(project) + file);
-  const changed = async (...range: string[]): Promise<string[]> =>
-    nulSeparated(
-      (await git.attempt([
-        "--literal-pathspecs",
-        "diff",
-        "-z",
-        "--name-only",
-        "--no-relative",
-        "--diff-filter=M",
-        ...range,
-        "--",
-        ...files,
-      ])).stdout,
-    );
-  const source = prefix.end ?? tips.target;
-  const [onLine, here] = await Promise.all([
-    changed(`${tips.target}...${source}`),
-    changed(`${source}...${tips.target}`),
-  ]);
-  const edited = new Set([...here, ...await changed(tips.target)]);
-  const swept = onLine.filter((path) => !edited.has(path));
-  if (swept.length === 0) return undefined;
-  return {
-    why: `a commit on ${lineBranch(line)} holds a newer ${swept.join(" and ")} than this checkout has`,
-    wayOut: `git restore --source ${shortCommit(source)} -- ${
-      swept.map((path) => shellWord(`:/${path}`)).join(" ")
-    }\nops review ${namesOf({ milestones })}`,
-  };
-}
-
-/** The plan has gone back to before a cancelling. */
-function revertedWork(work: Work): Obstacle | undefined {
-  const reverted = work.commits.filter(({ revertedBy }) => revertedBy && trailersOf(revertedBy, "Reverts").length > 0);
-  const { subtask } =
-    work.pieces.find(({ subtask, commit, place }) =>
-      subtask.state === "~" && place === "line" && reverted.some(({ id }) => id === commit)
-    ) ?? {};
-  return subtask && {
-    why: `${idIn(work, subtask)} was cancelled and its code reverted, but the plan no longer says so`,
-    wayOut: `ops milestone cancel ${shellWord(subtask.hito)} ${subtask.id}`,
-  };
-}
-
-/** Deleting a follow-up leaves its entry. Only a file that went back in time, as by `git stash`, has neither. */
-function lostRework(project: Project, work: Work): Obstacle | undefined {
-  for (const { slug, text } of work.milestones) {
-    const lost = reworkRecords(project).read(slug)?.find((feedback) => !oneLine(text).includes(feedback));
-    if (lost === undefined) continue;
-    return {
-      why: `${slug} was sent back with ${JSON.stringify(lost)}, and its plan no longer says so`,
-      wayOut: `get the newer plan back, or send it back again: ops rework ${shellWord(slug)} -- ${shellWord(lost)}`,
-      orElse: keeping(work),
-    };
-  }
-  return undefined;
-}
-
-function strayCode(work: Work): Obstacle | undefined {
-  const isRemoved = ({ remover }: Stray): boolean => work.milestones.some(({ slug }) => slug === remover?.hito);
-  const stray = work.strays.find((stray) => !isRemoved(stray));
-  if (!stray) return undefined;
-  const [{ commit, milestone, subtask, remover }, branch] = [stray, lineBranch(work.line)];
-  const code = `${branch} holds the code of ${nameOfStray(stray)} (${shortCommit(commit.id)} ${
-    oneLine(commit.subject, 60)
-  })`;
-  const orElse = keeping(work);
-  if (remover) {
-    const wayOut = isOpen(remover)
-      ? `ops autobuild ${work.line}`
-      : `ops review ${namesOf(work)} ${shellWord(remover.hito)}`;
-    return { why: `${code}, until ${fullId(remover)} removes it`, wayOut, orElse };
-  }
-  if (milestone && (isCancelled(milestone) || subtask?.state === "-")) {
-    const what = isCancelled(milestone) || !subtask ? "--yes" : subtask.id;
-    return {
-      why: `${code}, which is cancelled`,
-      wayOut: `ops milestone cancel ${shellWord(milestone.slug)} ${what}`,
-      orElse,
-    };
-  }
-  const revert = `git switch ${branch} && git revert --no-edit ${shortCommit(commit.id)} && git switch -`;
-  return {
-    why: `${code}, which the plan doesn't show as built`,
-    wayOut: `get the newer plan back, or take that code out: ${revert}`,
-    orElse,
-  };
-}
-
-function keeping(work: Work): string {
-  return `ops accept ${namesOf(work)} --keep-code`;
 }
 
 async function conflictOf(

@@ -12,7 +12,8 @@ import { formatCost, readCost, sumCosts } from "../text/format.ts";
 import { oneLine } from "../text/plain.ts";
 import { type ChangedFile, changedFiles } from "./changed_files.ts";
 import { type BuiltSubtask, findWork, idIn, namesOf, type Work } from "./locate_work.ts";
-import { assess, type Assessing, type Obstacle } from "./obstacle.ts";
+import { assess, type Assessing } from "./obstacle.ts";
+import type { Obstacle } from "./unvouched.ts";
 
 /** A subtask, or with no `id` another commit that would be accepted along with them. */
 export interface PacketEntry {
@@ -68,6 +69,8 @@ export interface Packet {
   /** Those said to exist already come first. */
   subtasks: PacketEntry[];
   otherCommits: PacketEntry[];
+  /** Commits by hand that it doesn't take, since they are behind another milestone's work. */
+  leftBehind: { id: string; text: string }[];
   totals: { files: number; added: number; removed: number; cost?: string };
   commands: { label: string; command: string }[];
 }
@@ -97,14 +100,14 @@ export async function packetOf(
   const leftOut = combined?.kind === "merged" ? combined.leftOut : [];
   const subtasks = pieces.map((piece) => entryOf(work, piece, files.get(ownCommit(piece)) ?? []))
     .sort((a, b) => Number(b.place === "existed") - Number(a.place === "existed"));
-  const otherCommits = others.flatMap(({ id, subject, parents, revertedBy }): PacketEntry[] => {
+  const otherCommits = others.flatMap(({ id, subject, parents, hito, revertedBy }): PacketEntry[] => {
     const own = (files.get(id) ?? []).filter(({ path }) => !leftOut.includes(path));
     const entry = { title: oneLine(subject, 200), isApproved: false, commit: shortCommit(id), files: own, history: [] };
     const note = revertedBy
       ? `reverted by ${shortCommit(revertedBy.id)}`
       : parents.length > 1
       ? "a merge, with these changes of its own"
-      : undefined;
+      : hito && "a run's, and no subtask that is shown here";
     return parents.length > 1 && own.length === 0 ? [] : [{ ...entry, place: "line", note }];
   });
   const entries = [...subtasks, ...otherCommits];
@@ -149,6 +152,7 @@ export async function packetOf(
     alteredTests: flagged("isAlteredTest"),
     subtasks,
     otherCommits,
+    leftBehind: work.leftBehind.map(({ id, subject }) => ({ id: shortCommit(id), text: oneLine(subject, 200) })),
     totals: totalsOf(entries),
     commands: commandsFor(work, state),
   };
@@ -178,7 +182,8 @@ function entryOf(
 }
 
 function totalsOf(entries: readonly PacketEntry[]): Packet["totals"] {
-  const files = entries.flatMap(({ files }) => files);
+  // Subtasks that were squashed share their commit.
+  const files = [...new Set(entries.map(({ files }) => files))].flat();
   const cost = sumCosts(entries.map(({ cost }) => ({ cost: cost ? readCost(cost) : undefined })));
   return {
     files: new Set(files.map(({ path }) => path)).size,
@@ -206,7 +211,7 @@ export function pathsOf({ path, from }: Pick<ChangedFile, "path" | "from">): str
 
 /** What a reviewer must read before all else, under its headings. Files have their own lists. */
 export function alertsOf(
-  { criteria, closingFailure, audits, hidden, flakes }: Packet,
+  { criteria, closingFailure, audits, hidden, flakes, leftBehind }: Packet,
 ): [title: string, lines: string[]][] {
   const lines = (notes: Packet["audits"]): string[] => notes.map(({ id, text }) => `${id} ${text}`);
   return [
@@ -214,6 +219,7 @@ export function alertsOf(
     ["The closing checks are red", closingFailure ? [oneLine(closingFailure)] : []],
     ["Checks that it broke on purpose, as an audit found", lines(audits)],
     ["New files that an ignore rule kept out", lines(hidden)],
+    ["Commits by hand that it leaves on the line, behind other work", lines(leftBehind)],
     ["Flaky checks", flakes.map(({ text }) => text)],
   ];
 }

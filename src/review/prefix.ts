@@ -18,17 +18,22 @@ export interface Wanted {
   /** Their own commits, and the tips at which the others were found to exist already. */
   own: ReadonlySet<string>;
   checkedAt: ReadonlySet<string>;
+  /** Some of their work has no commit of its own left on the line, so what a person put first there may be theirs. */
+  startsOpen?: boolean;
   /** The milestones whose work waits for approval. */
   unapproved: ReadonlySet<string>;
 }
 
-export function choosePrefix(commits: readonly LineCommit[], { hitos, own, checkedAt, unapproved }: Wanted): Prefix {
+export function choosePrefix(
+  commits: readonly LineCommit[],
+  { hitos, own, checkedAt, unapproved, startsOpen }: Wanted,
+): Prefix {
   const isOwn = ({ id, isInBase }: LineCommit): boolean => own.has(id) && !isInBase;
   const first = commits.findIndex(isOwn);
   const behindFirst = new Set(first < 0 ? [] : commits.slice(first));
   const isForeign = (commit: LineCommit): boolean =>
     commit.hito !== undefined && !hitos.has(commit.hito) && !commit.isInBase &&
-    (unapproved.has(commit.hito) || behindFirst.has(commit));
+    !commit.revertedBy && (unapproved.has(commit.hito) || behindFirst.has(commit));
 
   const steps = stepsOf(commits);
   const barrier = steps.findIndex((step) => step.some(isForeign));
@@ -36,7 +41,9 @@ export function choosePrefix(commits: readonly LineCommit[], { hitos, own, check
   let count = 1 +
     open.findLastIndex((step) => step.some((commit) => isOwn(commit) || checkedAt.has(commit.id) && !commit.isInBase));
   // A person's fix, or the merge that settles a conflict, comes after the last subtask.
-  while (count > 0 && open[count]?.every((commit) => commit.hito === undefined || commit.isInBase)) count++;
+  while (
+    (count > 0 || startsOpen) && open[count]?.every(({ hito, isInBase, revertedBy }) => !hito || isInBase || revertedBy)
+  ) count++;
 
   const taken = open.slice(0, count);
   const replayed = steps.slice(open.length).flat().filter(isOwn);

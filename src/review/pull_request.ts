@@ -5,7 +5,6 @@ import { moveBranch } from "../git/move_branch.ts";
 import { REMOTE } from "../git/remote.ts";
 import { type Committer, committerFor } from "../history/commit_rules.ts";
 import type { Milestone } from "../plan/milestone.ts";
-import { readRunner } from "../plan/read_details.ts";
 import type { Caller } from "../project/caller.ts";
 import { type Project, writableProjectOf } from "../project/project.ts";
 import { commitRules, lineSettings } from "../settings/line_settings.ts";
@@ -144,7 +143,7 @@ async function advance(
 
 function bodyOf(
   packet: Packet,
-  { pieces }: Work,
+  { prefix }: Work,
 ): string {
   const { objective, sensitive, alteredTests, subtasks, otherCommits, totals } = packet;
   const file = (file: FlaggedFile): string => `- ${codeSpan(pathsOf(file))} (${file.status})`;
@@ -160,7 +159,7 @@ function bodyOf(
     const known = facts.filter(Boolean).join("; ") || "no commit";
     return `- ${[id, inert(title)].filter(Boolean).join(" ")} (${known})${summary ? `\n  - ${inert(summary)}` : ""}`;
   };
-  const claims = pieces.flatMap(({ evidence, place }) => place === "line" && readRunner(evidence.by).token || []);
+  const claims = prefix.brought.flatMap(({ claims }) => claims);
   return [
     objective,
     `${plural(totals.files, "file")}, +${totals.added} -${totals.removed}.`,

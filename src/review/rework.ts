@@ -4,6 +4,7 @@ import { LABELS } from "../line/evidence.ts";
 import { forgottenLandings, restoreLandings } from "../line/restore.ts";
 import { details, notesOf } from "../plan/details.ts";
 import { addEntry } from "../plan/edit_milestone.ts";
+import { entriesOf } from "../plan/entries.ts";
 import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
 import { appendToPhase, type NewSubtask } from "../plan/insert_subtask.ts";
 import { fullId, isCancelled, type Milestone, type Subtask } from "../plan/milestone.ts";
@@ -34,7 +35,7 @@ export async function rework(
   const [{ handle: by }, { files }] = await Promise.all([identityOf(project.git), project.store.read()]);
   const forgotten = await forgottenLandings(project, readPlan(files));
   const gist = oneLine(feedback, 300);
-  const reworked = await changePlan(project, (draft) => {
+  const { edited, ...reworked } = await changePlan(project, (draft) => {
     restoreLandings(draft, forgotten);
     const milestone = findMilestone(draft, hito);
     const subtask = id === undefined ? undefined : findSubtask(milestone, id);
@@ -47,7 +48,10 @@ export async function rework(
     const what = id ?? milestone.slug;
     const bullets = [`${LABELS.by}: ${by}`, `Próximo paso: ${followUp.id} ${gist}`, `${LABELS.state}: [~]`];
     // The follow-up is saved before the gate opens, so that no crash lets the line pass without it.
-    draft.edit(milestone, [followUp.splice, addEntry(milestone, { summary: `${what} sent back`, bullets }, draft.now)]);
+    const edited = draft.edit(milestone, [
+      followUp.splice,
+      addEntry(milestone, { summary: `${what} sent back`, bullets }, draft.now),
+    ]);
     const decision = { by, verb: `${what} sent back, as ${followUp.id},`, note: feedback };
     const checkpoints = signCheckpoints(draft, { milestone, settings: project.settings }, decision);
     return {
@@ -55,11 +59,19 @@ export async function rework(
       followUp: `${milestone.slug}/${followUp.id}`,
       line: milestone.line,
       checkpoints,
+      edited,
     };
   }, { summary: `rework ${oneLine(`${hito} ${id ?? ""}`, 100)}` });
-  const [slug, earlier] = [reworked.followUp.replace(/\/[^/]*$/, ""), reworkRecords(project)];
-  earlier.write(slug, [...earlier.read(slug) ?? [], gist]);
+  reworkRecords(project).write(edited.slug, { feedback: gist, ...reworksIn(edited) });
   return reworked;
+}
+
+/** How many traces a plan has of being sent back. */
+export function reworksIn(milestone: Milestone): { entries: number; followUps: number } {
+  return {
+    entries: [...entriesOf(milestone)].filter(({ summary }) => summary.endsWith(" sent back")).length,
+    followUps: milestone.subtasks.filter((subtask) => details(subtask).text.startsWith("Rework ")).length,
+  };
 }
 
 function refuseUnlessWaiting(milestone: Milestone, subtask: Subtask | undefined): void {

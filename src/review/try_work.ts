@@ -9,6 +9,7 @@ import { findProgram } from "../system/find_program.ts";
 import { quotedForShell } from "../system/shell_pool.ts";
 import { OpsError } from "../text/errors.ts";
 import { lastLines } from "../text/failure.ts";
+import { shortList } from "../text/plain.ts";
 import { contextIn, describeExit, invocationIn } from "../workspace/execute.ts";
 import { openHost } from "../workspace/host.ts";
 import { exposePorts } from "../workspace/network/expose.ts";
@@ -18,6 +19,8 @@ import { isMac } from "../workspace/sandbox/programs.ts";
 import { lockWorkspace } from "../workspace/workspace.ts";
 import { combineWithBase } from "./combine.ts";
 import { findWork, locateWork, namesOf, withEarlier, type Work } from "./locate_work.ts";
+import { assess } from "./obstacle.ts";
+import { nameOfStray } from "./strays.ts";
 
 export interface TryOptions extends Progress {
   /** A program and its arguments, or one line for a shell. The default is the person's own shell. */
@@ -79,6 +82,8 @@ async function commitToTry(project: Project, work: Work): Promise<string> {
   }
   const whole = work.earlier.length > 0 ? await locateWork(project, { ...work, milestones: withEarlier(work) }) : work;
   const [combined, { prefix }] = [await combineWithBase(project, whole), whole];
+  const { strays } = await assess(project, whole, { keepCode: true });
+  if (strays.length > 0) project.warn(`it still holds unwanted code, of ${shortList(strays.map(nameOfStray), 10)}`);
   if (combined.kind !== "conflict") return combined.kind === "merged" ? combined.commit : tips.target;
   project.warn(`it can't be merged with ${tips.base.name} as it is, so this is its last commit on ${lineBranch(line)}`);
   return prefix.replayed.at(-1)?.id ?? prefix.end ?? tips.target;

@@ -50,10 +50,10 @@ export async function addRemoval(
     ...strays.map(({ commit }) => `> ${shortCommit(commit.id)} ${oneLine(commit.subject, 200)}`),
     `It takes more than git, since ${oneLine(failure.why, 1000)}.`,
     quotedOutput(failure),
-    ...strays.map(({ commit }) => revertsLine(commit)),
+    ...strays.map(revertsLine),
   ].filter(Boolean).join("\n");
   const behind = new Set(
-    commits.slice(commits.findIndex((commit) => commit === strays[0]?.commit)).map(({ hito }) => hito),
+    commits.slice(Math.max(0, commits.findIndex((commit) => commit === strays[0]?.commit))).map(({ hito }) => hito),
   );
   return changePlan(project, (draft) => {
     const own = findMilestone(draft, slug);

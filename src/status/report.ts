@@ -5,7 +5,7 @@ import type { Caller } from "../project/caller.ts";
 import { projectOf, refuseNoProject } from "../project/project.ts";
 import { diskFiles } from "../store/disk_files.ts";
 import { UsageError } from "../text/errors.ts";
-import { addCall, type Cost, NO_COST, sumCosts } from "../text/format.ts";
+import { addCall, type Cost, localMinute, NO_COST, sumCosts } from "../text/format.ts";
 import { groupBy } from "../text/group_by.ts";
 
 const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
@@ -25,7 +25,7 @@ export interface Report {
   since: string | null;
   total: Tally;
   milestones: (Tally & { hito: string })[];
-  /** A subtask counts for the model that last built it. */
+  /** A subtask counts for each model that worked on it, and in the first-time rate of the first. */
   models: (Tally & { model: string })[];
   /** The time and cost are those of the attempts that were lost. `isCharged` is false where that cost no attempt. */
   causes: { cause: string; count: number; durationMs: number; cost: Cost; isCharged: boolean }[];
@@ -58,13 +58,20 @@ export async function report(caller: Caller, options: { since?: string } = {}): 
     event.type === "flake" && Date.parse(event.time) >= since ? [event.why] : []
   );
   const bySubtask = [...groupBy(stints.filter(({ subtask }) => subtask), ({ subtask }) => subtask).values()];
-  const modelOf = (own: Stint[]): string => own.findLast(({ model }) => model)?.model ?? "none";
+  const byModel = bySubtask.flatMap((own) =>
+    [...groupBy(own, ({ model = own.findLast(({ model }) => model)?.model ?? "none" }) => model)]
+      .map(([model, stints], index) => ({ model, stints, isFirst: index === 0 }))
+  );
   const mostFirst = <Row extends { count: number }>(rows: Row[]): Row[] => rows.sort((a, b) => b.count - a.count);
   return {
     since: since > 0 ? new Date(since).toISOString() : null,
     total: tally(bySubtask),
     milestones: [...groupBy(bySubtask, ([first]) => first?.hito ?? "")].map(([hito, all]) => ({ hito, ...tally(all) })),
-    models: [...groupBy(bySubtask, modelOf)].map(([model, all]) => ({ model, ...tally(all) })),
+    models: [...groupBy(byModel, ({ model }) => model)].map(([model, all]) => ({
+      model,
+      ...tally(all.map(({ stints }) => stints)),
+      firstTimeRate: tally(all.filter(({ isFirst }) => isFirst).map(({ stints }) => stints)).firstTimeRate,
+    })),
     causes: mostFirst(
       [...groupBy(stints.filter(({ cause }) => cause), ({ cause, isCharged }) => `${cause}${isCharged}`).values()].map((
         all,
@@ -143,10 +150,9 @@ function startOf(since: string): number {
   const [, amount, unit = ""] = /^(\d{1,5}) ?([mhdw])$/i.exec(since.trim()) ?? [];
   const start = amount
     ? Date.now() - Number(amount) * (UNIT_MS[unit.toLowerCase()] ?? 0)
-    : /^\d{4}-\d\d-\d\d$/.test(since)
-    ? Date.parse(`${since}T00:00`)
-    : NaN;
-  if (!Number.isNaN(start)) return start;
+    : Date.parse(`${since}T00:00`);
+  // A day that the month lacks would roll over.
+  if (amount || localMinute(new Date(start)) === `${since} 00:00`) return start;
   throw new UsageError(
     `since is a span such as 12h, 7d or 2w, or a date such as 2027-01-31, not ${JSON.stringify(since)}`,
   );

@@ -37,8 +37,10 @@ export async function markCancelled(
   return changePlan(project, (draft) => {
     const milestone = findMilestone(draft, slug);
     const subtask = options.id === undefined ? undefined : findSubtask(milestone, options.id);
-    if (subtask) requireMove(subtask, "-");
-    const subtasks = subtask ? [subtask] : cancellable(milestone);
+    const subtasks = subtask
+      ? withFollowUps(milestone, subtask).filter(({ state }) => state !== "-")
+      : cancellable(milestone);
+    if (subtask && (subtask.state !== "-" || subtasks.length === 0)) requireMove(subtask, "-");
     const leftovers = subtasks.filter(({ id }) => !options.seenTo.has(id)).flatMap(leftoverOf);
     const bullets = [
       `Cancelada por: ${handle}`,
@@ -58,6 +60,14 @@ export async function markCancelled(
     }
     return { hito: slug, cancelled: subtasks.map(({ id }) => id), leftovers };
   }, { summary: `cancel  ${[slug, options.id].filter(Boolean).join(" ")} by ${handle}` });
+}
+
+/** A subtask, and the reworks of it that aren't approved. They make no sense without it. */
+export function withFollowUps(milestone: Milestone, subtask: Subtask): Subtask[] {
+  const follows = (other: Subtask): boolean =>
+    other.state !== "x" && other.start > subtask.start && /^Rework \d/.test(details(other).text) &&
+    (details(other).after?.some(({ hito, id }) => hito === subtask.hito && id === subtask.id) ?? false);
+  return [subtask, ...milestone.subtasks.filter(follows).flatMap((other) => withFollowUps(milestone, other))];
 }
 
 /** The subtasks that cancelling a whole milestone would set to `[-]`. */

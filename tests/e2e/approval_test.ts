@@ -1,6 +1,7 @@
 // Only what was approved ships, and every command that a message gives works.
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
+import { commitOnLine } from "../support/races.ts";
 import { accept, addRemote, built, snapshot } from "../support/review.ts";
 import { BUNDLE, independent, milestone, NODE, scenario, WRITES_A_FILE } from "../support/scratch.ts";
 
@@ -307,4 +308,112 @@ scenario("a second pull request is stacked on the first, and follows its rework"
   await project.ops("autobuild");
   await propose();
   assert.equal(shipped(project, "review/a"), "a-1.1 a-1.2");
+});
+
+/** Merges a milestone's pull request on the remote, as one commit with its text. */
+async function propose(scratch, project, hito) {
+  const { branch, body } = await project.json(`review ${hito} --pr`);
+  project.git("push", "-q", "origin", branch);
+  return () => {
+    const forge = scratch.folderAt("teammate");
+    forge.git("pull", "-q");
+    forge.git("merge", "-q", "--squash", `origin/${branch}`);
+    forge.commit(`Merged\n\n${body}`);
+    forge.git("push", "-q");
+  };
+}
+
+for (const how of ["by command", "by hand"]) {
+  scenario(
+    `a pull request that was merged with what was cancelled ${how} isn't approved until that is out`,
+    async (scratch) => {
+      const project = await built(scratch, { milestones: THREE });
+      addRemote(scratch, project);
+      const merge = await propose(scratch, project, "a");
+      if (how === "by hand") project.replace(".milestones/a.md", "[~] 1.2", "[-] 1.2");
+      else assert.match((await project.ops("milestone cancel a 1.2")).stderr, /review\/a still holds that code/);
+      merge();
+      if (how === "by hand") await paste(project, commandsIn(await refusal(project, "a"))[0]);
+      assert.match(await refusal(project, "a"), /is merged, but without .*Revert[^]*ops review a --pr/);
+      (await propose(scratch, project, "a"))();
+      await accept(project, "a");
+      assert.deepEqual([shipped(project, "origin/main"), project.boxes("a")], ["a-1.1 a-1.3", "x-x"]);
+    },
+  );
+}
+
+scenario(
+  "a squashed pull request that held a cancelling leaves nothing for the next milestone to trip on",
+  async (scratch) => {
+    const milestones = { ...inOrder("a", "b"), a: milestone(independent(2), { order: 0 }) };
+    const project = await built(scratch, { milestones, runner: UNGATED });
+    addRemote(scratch, project);
+    await project.ops("milestone cancel a 1.1");
+    (await propose(scratch, project, "a"))();
+    await accept(project, "a");
+    assert.deepEqual((await project.json("review b")).otherCommits, []);
+  },
+);
+
+for (const message of ["all of their messages", "a new message"]) {
+  scenario(
+    `on a line that was squashed with ${message}, cancel takes out one subtask and accept the rest`,
+    async (scratch) => {
+      const project = await built(scratch, { milestones: THREE });
+      const text = message.startsWith("all")
+        ? project.git("log", "--reverse", "--format=%B", "main..line/main")
+        : "Squashed";
+      project.git(
+        "branch",
+        "-f",
+        "line/main",
+        project.git("commit-tree", "line/main^{tree}", "-p", "main", "-m", text),
+      );
+      project.replace(".milestones/a.md", "[~] 1.3", "[-] 1.3");
+      await paste(project, commandsIn(await refusal(project, "a"))[0]);
+      await accept(project, "a");
+      assert.deepEqual([shipped(project), project.boxes("a")], ["a-1.1 a-1.2", "xx-"]);
+    },
+  );
+}
+
+scenario("neither a rename nor words that the plan already holds get sent-back work through", async (scratch) => {
+  const project = await built(scratch, { milestones: inOrder("a", "b"), runner: UNGATED });
+  await project.ops("rework a 1.1 Part");
+  project.git("mv", ".milestones/a.md", ".milestones/z.md");
+  assert.match(await refusal(project, "b"), /z comes before it/);
+  project.git("stash", "-q");
+  assert.match(await refusal(project, "a"), /was sent back with "Part"/);
+});
+
+scenario(
+  "a swept plan is found behind a later milestone, and after a run has restored the records",
+  async (scratch) => {
+    const project = await built(scratch, { milestones: inOrder("a", "b"), runner: UNGATED });
+    await project.ops("rework a 1.1 better");
+    await project.ops("autobuild");
+    fixTypoOnLine(project);
+    assert.match(await refusal(project, "a"), /git restore/);
+    await project.ops("autobuild");
+    assert.match(await refusal(project, "a"), /git diff[^]*git restore/);
+  },
+);
+
+scenario("a fix by hand behind a later milestone is named, and comes along once that is cancelled", async (scratch) => {
+  const project = await built(scratch, { milestones: inOrder("a", "b"), runner: UNGATED });
+  commitOnLine(scratch, project, { fix: "" });
+  assert.match((await project.ops("review a")).stdout, /leaves on the line.*\n +\w+ By hand/);
+  await project.ops("milestone cancel b --yes");
+  await accept(project, "a");
+  assert.deepEqual([shipped(project), project.has("fix")], ["a-1.1", true]);
+});
+
+scenario("a subtask's reworks are cancelled with it, built or not", async (scratch) => {
+  const project = await built(scratch);
+  await project.ops("rework a 1.2 better");
+  await project.ops("autobuild");
+  await project.ops("rework a 1.3 still");
+  await project.ops("milestone cancel a 1.2");
+  await accept(project, "a");
+  assert.deepEqual([shipped(project), project.boxes("a")], ["a-1.1", "x---"]);
 });

@@ -27,12 +27,12 @@ scenario(
     const { total, milestones, models, causes, flakes } = await project.json("report --since 1h");
     const brief = ({ subtasks, landed, firstTimeRate, cost }) => [subtasks, landed, firstTimeRate, cost.usd];
     assert.deepEqual([total, ...milestones].map(brief), [[5, 4, 3 / 5, 1.75], [3, 3, 2 / 3, 1], [2, 1, 1 / 2, 0.75]]);
-    assert.deepEqual(models.map((row) => [row.model, ...brief(row)]), [["small", 3, 3, 2 / 3, 1], [
+    assert.deepEqual(models.map((row) => [row.model, ...brief(row)]), [["small", 3, 2, 2 / 3, 0.75], [
       "large",
+      3,
       2,
-      1,
       1 / 2,
-      0.75,
+      1,
     ]]);
     assert.deepEqual(causes.map(({ cause, count, cost }) => [cause, count, cost.usd]), [["agent", 2, 0.5], [
       "checks",
@@ -43,8 +43,8 @@ scenario(
       [{ why: "`sh check.sh` exited 1", count: 1 }],
       true,
     ]);
-    assert.match((await project.ops("report")).stdout, /^small +3 +3 +67% +\S+ +\$1\.00$/m);
+    assert.match((await project.ops("report")).stdout, /^small +3 +2 +67% +\S+ +\$0\.75$/m);
     assert.equal((await project.json("report --since 2999-01-01")).total.subtasks, 0);
-    await project.ops("report --since lately", { exit: 2 });
+    for (const since of ["lately", "2027-02-31"]) await project.ops(`report --since ${since}`, { exit: 2 });
   },
 );

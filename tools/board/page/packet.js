@@ -37,6 +37,7 @@ export function drawPacket(packet) {
     ),
     list("Checks that it broke on purpose", "as an audit found", FLAGGED, packet.audits, drawNote),
     list("New files that an ignore rule kept out", "", FLAGGED, packet.hidden, drawNote),
+    list("Commits by hand that it leaves on the line", "behind other work", FLAGGED, packet.leftBehind, drawNote),
     list("Flaky checks", "", FLAGGED, packet.flakes, drawNote),
     list("Changed workflows and instructions", "", FLAGGED, packet.sensitive, drawTest),
     list("Changed tests and files of the checks", "read these first", FLAGGED, alteredTests, drawTest),

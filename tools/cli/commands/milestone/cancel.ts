@@ -43,6 +43,7 @@ export const command: Command = defineCommand({
     const { leftovers, revert, removal } = result;
     const text = `Cancelled ${result.hito}${id ? `/${id}` : ""}` +
       formatDetails({
+        "with its reworks": id && result.cancelled.filter((other) => other !== id).join(", "),
         "code left": leftovers.join("\n"),
         "reverted by": revert && shortCommit(revert),
         ...removal &&
