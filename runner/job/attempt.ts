@@ -97,12 +97,10 @@ async function attempt(job: Job, input: Attempt): Promise<JobResult | Retry> {
     ...planned,
     conversation,
     lostTo: undefined,
-    // The answer to a conflict, or to a red check, may say nothing of the whole.
-    report: answer.kind === "finished" ? mergedReport(answer.report, input.report) : input.report,
+    report: answer.kind === "finished" ? mergedReport(answer.report, input) : input.report,
     conflicts: await stillInConflict(job.workspace, input.conflicts),
   };
   if (answer.kind !== "finished") return retryOrEnd(answer, built);
-
   if (answer.status === "split") return retryOrEnd(partsAsked(job, answer.report), built);
 
   await applyFix(job, built);

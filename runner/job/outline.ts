@@ -28,7 +28,7 @@ export function outline({ milestone, subtask, find }: Briefing): (string | false
     finders.set(other.hito, finder);
     const { summary, files } = finder(other);
     const told = [
-      summary && oneLine(summary, 700),
+      summary?.replace(/\.$/, "") !== details(other).title && summary && oneLine(summary, 700),
       files && `Files: ${oneLine(files.replace(/^\d+ files?, \S+ \S+ /, ""), 400)}`,
     ];
     return [titled(other), ...told].filter(Boolean).join("\n  ");

@@ -2,13 +2,15 @@ import type { AgentReport } from "../../src/agents/agent.ts";
 import { literalText, titleFrom } from "../../src/plan/subtask_body.ts";
 import { oneLine } from "../../src/text/plain.ts";
 import type { Submission } from "../queue/land.ts";
+import type { Attempt } from "./job.ts";
 
 const [SUMMARY_LIMIT, FOLLOW_UP_LIMIT, FOLLOW_UPS_KEPT] = [1500, 300, 10];
 
-/** The latest summary, and the follow-ups of every call. */
-export function mergedReport(latest: AgentReport, earlier: AgentReport = {}): AgentReport {
+/** The follow-ups of every call, and the latest summary, unless that call only settled a conflict. */
+export function mergedReport(latest: AgentReport, { report: earlier = {}, lostTo, failure }: Attempt): AgentReport {
+  const summaries = [latest.summary?.trim(), earlier.summary].filter(Boolean);
   return {
-    summary: latest.summary?.trim() || earlier.summary,
+    summary: summaries.at(lostTo && !failure ? -1 : 0),
     followUps: [...new Set([...latest.followUps ?? [], ...earlier.followUps ?? []])],
   };
 }

@@ -66,10 +66,10 @@ export class Picker {
       if (!subtask) return { kind: "stuck", decision };
       if (this.#jobs.isOverBudget || usage.budget.isSpent(line.settings.budgetUsd)) return { kind: "budget" };
 
-      // The base is followed after the choice, so that the line holds all the work that the choice counted on.
       // Each time, since the settings may change, and a signer forgets its passphrase.
       for (const { agent } of chooseAgents(line.settings)) agent.locate?.();
       await requireSigner(line.host.project, line.name);
+      // The base is followed after the choice, so that the line holds all the work that the choice counted on.
       if (!await this.#makeFit(line, worker)) continue;
       this.#throwIfStopped();
       // Counted before the claim, or two lines could both take the last that --max allows.

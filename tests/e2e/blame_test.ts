@@ -1,6 +1,7 @@
 // Only the agent's own faults cost an attempt.
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
+import { sleep } from "../../src/system/sleep.ts";
 import { meanwhile, PAUSE, PAUSE_ON_CANDIDATE, withShortBackoffs } from "../support/races.ts";
 import { eventsOf, independent, milestone, scenario, until, waitFor, WRITES_A_FILE } from "../support/scratch.ts";
 import { terminalScenario } from "../support/terminal.ts";
@@ -290,23 +291,24 @@ scenario("when two red runs differ, the agent hears of both", async (scratch) =>
 scenario(
   "under --watch, lowering `jobs` doesn't stall one that keeps its place, and costs no second review",
   async (scratch) => {
+    const runner = { review: true, verify: `[ $(wc -l < list) -lt 2 ] || { ${waitFor("lowered")}; }` };
     const project = scratch.project({
       files: { list: "" },
       milestones: { m: independent(4) },
-      runner: { jobs: 4, review: true },
+      runner: { ...runner, jobs: 4 },
       agent: `[ $OPS_PHASE = build ] || { echo '{"status": "done"}' > "$OPS_RESULT"; exit; }
       if [ $OPS_TASK = m/1.4 ]; then ${waitFor("last")}; touch other; exit; fi
       until [ "$(grep -c build "$SCRATCH/calls")" -ge 4 ]; do sleep 0.02; done
-      if grep -q '^<<<' list; then  ${waitFor("lowered")}; fi; ${APPENDS}`,
+      ${APPENDS}`,
     });
     const run = project.start("autobuild --watch --json");
-    await until(() => scratch.calls().filter((call) => call.endsWith("build")).length === 6);
-    project.configure({ jobs: 1, review: true });
+    await until(() => eventsOf(run, "agent-finished").length === 10);
+    // Both of those that lost once have lent their workers by then.
+    await sleep(500);
+    project.configure({ ...runner, jobs: 1 });
     await until(() => run.stdout.includes("changed settings"));
     scratch.write("lowered", "");
-    await until(() =>
-      eventsOf(run, "conflict").some(({ keepsPlace }) => keepsPlace) || eventsOf(run, "agent-finished").length >= 8
-    );
+    await until(() => eventsOf(run, "conflict").some(({ keepsPlace }) => keepsPlace));
     scratch.write("last", "");
     await until(() => project.boxes("m") === "~~~~");
     assert.equal(scratch.calls().filter((call) => call.endsWith("review")).length * 2, scratch.calls().length);

@@ -70,9 +70,11 @@ scenario("a conflict's prompt names the subtask that landed", async (scratch) =>
   const project = scratch.project({
     files: { list: "" },
     milestones: { m: independent(2) },
-    agent: `until [ "$(grep -c . "$SCRATCH/calls")" -ge 2 ]; do sleep 0.02; done; echo $OPS_TASK > list`,
+    agent: `until [ "$(grep -c . "$SCRATCH/calls")" -ge 2 ]; do sleep 0.02; done; echo $OPS_TASK > list
+      echo "{\\"summary\\": \\"$(grep -q "conflict markers" "$PROMPT" && echo Merged || echo Built)\\"}" > "$OPS_RESULT"`,
   });
   await project.ops("autobuild --jobs 2");
+  assert.deepEqual((await project.json("review m")).subtasks.map(({ summary }) => summary), ["Built", "Built"]);
   assert.match(
     scratch.read("prompt-3"),
     new RegExp(`conflict markers; keep both: list\\n\\nWhat landed there:\\n- ${project.landed()[0]} Part`),
