@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { shortCommit } from "../../src/git/git.ts";
 import { SUBMODULE } from "../../src/git/read_changes.ts";
 import { findClaimed } from "../../src/plan/find_milestone.ts";
 import type { Milestone } from "../../src/plan/milestone.ts";
 import { checksOf } from "../../src/settings/line_settings.ts";
+import { OpsError } from "../../src/text/errors.ts";
 import { type Failure, failure } from "../../src/text/failure.ts";
 import { shortList } from "../../src/text/plain.ts";
 import type { CheckRequest } from "../../src/workspace/verify.ts";
@@ -16,6 +18,7 @@ import { bearsOnChecks, type BrokenChecks, retest } from "./retest.ts";
 
 /** A change that is red again after this many outages may well be what causes them. */
 const OUTAGES_EXCUSED = 3;
+const FRUITLESS_LANDINGS = 3;
 
 export type Verdict =
   | LandingResult
@@ -37,7 +40,7 @@ type Examined = ({ kind: "green"; green: Green } | Exclude<Verdict, LandingResul
 export async function submit(line: Line, submission: Submission): Promise<Verdict> {
   const { claim, place, signal } = submission;
   const isOutdated = async (): Promise<boolean> => (await line.refresh(signal), line.rules !== submission.rules);
-  for (let outages = 0;;) {
+  for (let outages = 0, fruitless = 0;;) {
     submission.enter("queue");
     const ground = await place.ground(signal);
     if (await isOutdated()) return { kind: "outdated" };
@@ -57,7 +60,13 @@ export async function submit(line: Line, submission: Submission): Promise<Verdic
     if (await isOutdated()) return { kind: "outdated" };
     if (found.kind === "green") {
       const result = await land(line, submission, { tip: candidate.on, commit: candidate.commit, ...found.green });
-      if (result === "line-moved") continue;
+      if (result === "line-moved") {
+        fruitless = await line.branch.existingTip() === candidate.on ? fruitless + 1 : 0;
+        if (fruitless < FRUITLESS_LANDINGS) continue;
+        throw new OpsError(
+          `${line.branch.name} refuses to move from ${shortCommit(candidate.on)}, though nobody else has moved it`,
+        );
+      }
       if (result.kind === "landed") await place.leave("landed");
       return result;
     }

@@ -16,6 +16,8 @@ export interface Halt {
 /** The line that a checkpoint halts, or `undefined` for every line. `lines` are those that the project names. */
 export function scopeOf(checkpoint: Gate, lines: readonly string[]): string | undefined {
   const written = checkpoint.frontMatter && textField(checkpoint.frontMatter, "line");
+  // Cauce reads no comments, so to it this names no line, and both tools must halt the same ones.
+  if (/^line[ \t]*:.*[ \t]#/m.test(checkpoint.frontMatter?.yaml ?? "")) return undefined;
   if (written === "" || written === MAIN_LINE) return MAIN_LINE;
   if (written === undefined || !isLineName(written)) return undefined;
   return lines.includes(written) || lines.every((line) => line === MAIN_LINE) ? written : undefined;
@@ -56,5 +58,6 @@ function haltAt(gate: Gate, why: string): Halt {
 function strayLine(checkpoint: Gate, lines: readonly string[]): string {
   const written = checkpoint.frontMatter?.fields.line;
   if (written === undefined || scopeOf(checkpoint, lines)) return "";
+  if (lines.includes(String(written)) || !written) return ", and halts every line because of the comment after `line:`";
   return `, and halts every line because \`${oneLine(String(written), 40)}\` isn't one of them`;
 }

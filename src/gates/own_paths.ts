@@ -4,6 +4,9 @@ import { isStopName } from "./read_gates.ts";
 const INSTALLED =
   /^(tools\/ops\.js|(planning|(planning\/)?checkpoints)\/README\.md|\.(claude|codex|gemini|opencode|agents)\/.*)$/;
 
+/** Ends the name of a plan or a gate while it is being saved. */
+export const TEMPORARY = ".ops-tmp";
+
 /**
  * What a path from the project's root is to ops. A file in the first checkpoint folder is `maybe-gate`: its text
  * decides, since a project may keep something else there.
@@ -20,5 +23,5 @@ export function ownKind(path: string): "plan" | "gate" | "maybe-gate" | undefine
 
 /** Whether a path is somebody's work: no plan or gate, nothing that `ops init` installs, and no agent's settings. */
 export function isCode(path: string): boolean {
-  return !ownKind(path) && !INSTALLED.test(path);
+  return !ownKind(path) && !INSTALLED.test(path) && !path.endsWith(TEMPORARY);
 }

@@ -45,7 +45,12 @@ export async function push(git: Git, updates: readonly RefUpdate[]): Promise<Pus
   const rejected = [...result.stdout.matchAll(/^!\t\S*:(\S+)\t\[(?:remote )?rejected\] (.*)/gm)];
   const cause = [causeOf(result), ...rejected.map(([, ref, why]) => `${ref} ${why}`)].filter(Boolean).join("\n");
   if (rejected.length === 0) return { kind: "unknown", cause };
-  if (!LOST_RACE.test(cause) || /Permission denied|No space left|Read-only/.test(cause)) {
+  // An atomic push fails every ref for the sake of one, and that one has the reason.
+  const own = rejected.map(([, , why = ""]) => why).filter((why) => !/atomic/.test(why));
+  if (
+    !LOST_RACE.test(own.length > 0 ? cause.replaceAll("(atomic transaction failed)", "") : cause) ||
+    /Permission denied|No space left|Read-only/.test(cause)
+  ) {
     return { kind: "refused", cause };
   }
   return {

@@ -18,3 +18,11 @@ export function findHours(body: string): (Span & { hours: string }) | undefined 
 export function hoursNote(hours: string): string {
   return `- Estimate: ${hours}`;
 }
+
+/** Moves the estimate in a new subtask's text to the top of its notes. */
+export function withHoursInNotes({ text, notes }: { text: string; notes?: string }): { text: string; notes?: string } {
+  const found = findHours(text);
+  return found
+    ? { text: text.slice(0, found.start) + text.slice(found.end), notes: `${hoursNote(found.hours)}\n${notes ?? ""}` }
+    : { text, notes };
+}

@@ -5,6 +5,8 @@ import { awaitsApproval, isCancelled, isOpen, type Milestone } from "../plan/mil
 import type { Project } from "../project/project.ts";
 import { OpsError } from "../text/errors.ts";
 import { plural, shellWord, shortList } from "../text/plain.ts";
+import { failedQa, qaPassCommand } from "../tracker/qa.ts";
+import { entryFinder } from "../tracker/subtask_entries.ts";
 import { type Combined, combineWithBase } from "./combine.ts";
 import { type BuiltSubtask, idIn, locateWork, namesOf, type Work } from "./locate_work.ts";
 import { findStrays, type Stray } from "./strays.ts";
@@ -63,6 +65,16 @@ async function unfinished(project: Project, work: Work, options: Assessing): Pro
     if (isCancelled(milestone)) return { why: `${it} is cancelled`, wayOut: "ops review" };
     if (milestone.subtasks.length === 0) {
       return { why: `${it} has no subtasks`, wayOut: `ops milestone add ${shellWord(milestone.slug)} "what to build"` };
+    }
+    const entriesAbout = milestone.text.includes("❌ QA") ? entryFinder(milestone) : () => [];
+    for (const subtask of open.length > 0 ? [] : milestone.subtasks.filter(({ state }) => state === "~")) {
+      const failed = failedQa(entriesAbout(subtask));
+      if (failed.length > 0) {
+        return {
+          why: `the ${failed.join(" and ")} of ${idIn(work, subtask)} failed, and hasn't passed since`,
+          wayOut: qaPassCommand(subtask, failed),
+        };
+      }
     }
     if (open.length === 0) continue;
     const ids = shortList(open.map(({ id }) => id), IDS_SHOWN);

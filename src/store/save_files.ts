@@ -1,5 +1,6 @@
 import { chmodSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { TEMPORARY } from "../gates/own_paths.ts";
 import { encode } from "../plan/files.ts";
 import { ifExists, inFolder, removeIfExists } from "../system/files.ts";
 import { type DiskFiles, diskPath } from "./disk_files.ts";
@@ -20,7 +21,7 @@ export function saveFiles(location: Location, writes: ReadonlyMap<string, string
         continue;
       }
       const target = ifExists(() => realpathSync.native(named)) ?? named;
-      const temporary = join(dirname(target), `.${basename(target)}.ops-tmp`);
+      const temporary = join(dirname(target), `.${basename(target)}${TEMPORARY}`);
       steps.push({ target, temporary });
       inFolder(temporary, () => writeFileSync(temporary, encode(text), { flush: true }));
       const mode = statSync(target, { throwIfNoEntry: false })?.mode;

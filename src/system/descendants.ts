@@ -34,6 +34,10 @@ export async function endLeftovers(dead: ProcessId): Promise<void> {
   await killMarked(mark);
 }
 
+export function endOwnChildren(): Promise<void> {
+  return killMarked(`${thisProcess()}/`);
+}
+
 /** Kills every process that carries `mark`. `firstPid` skips the processes that are known to be older. */
 export async function killMarked(mark: string, firstPid = 0): Promise<void> {
   for (let round = 0; round < 200; round++) {

@@ -2,6 +2,7 @@ import { dependencyFaults } from "../plan/dependency_faults.ts";
 import type { Draft } from "../plan/draft.ts";
 import { appendToSection } from "../plan/edit_milestone.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
+import { withHoursInNotes } from "../plan/hours.ts";
 import { insertBelow, leadOf, type NewSubtask, subtaskText } from "../plan/insert_subtask.ts";
 import type { Milestone } from "../plan/milestone.ts";
 import { refuseFaults } from "../plan/read_plan.ts";
@@ -41,8 +42,9 @@ export interface Added {
 /** A number that no subtask has, which the new one holds until its siblings have made room. */
 const SPARE_POSITION = 999_999;
 
-export async function addSubtask(caller: Caller, name: string, addition: Addition): Promise<Added> {
-  validate(addition);
+export async function addSubtask(caller: Caller, name: string, given: Addition): Promise<Added> {
+  validate(given);
+  const addition = { ...given, ...withHoursInNotes(given) };
   const project = await writableProjectOf(caller);
   const body = bodyOf(addition, project.settings);
   const { slug } = (await openForChange(project, name)).milestone;

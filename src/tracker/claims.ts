@@ -2,6 +2,7 @@ import { type Claim, details, hoursHeld, STALE_HOURS } from "../plan/details.ts"
 import type { Milestone, Subtask } from "../plan/milestone.ts";
 import type { Caller } from "../project/caller.ts";
 import { projectOf } from "../project/project.ts";
+import { oneLine, shellWord } from "../text/plain.ts";
 import { openMilestone } from "./open_milestone.ts";
 
 export interface HeldClaim {
@@ -47,4 +48,14 @@ export function isOwnClaim(subtask: Subtask, handle: string | undefined): boolea
 /** Whether a subtask is locked by a runner or by another person. */
 export function isAnothers(subtask: Subtask, handle: string | undefined): boolean {
   return subtask.state === ">" && details(subtask).claim !== undefined && !isOwnClaim(subtask, handle);
+}
+
+/** What to say of another's claim that has been held too long, and the command that frees it. */
+export function staleAdvice(subtask: Subtask): { text: string; command: string } | undefined {
+  const claim = heldClaim(subtask, new Date());
+  if (!claim || (claim.hours ?? 0) < STALE_HOURS) return undefined;
+  return {
+    text: `${subtask.id} is stale: ${oneLine(claim.handle)} has held it for ${claim.hours} h`,
+    command: `ops milestone release ${shellWord(subtask.hito)} ${subtask.id} --force`,
+  };
 }

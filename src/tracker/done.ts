@@ -16,8 +16,8 @@ import { OpsError } from "../text/errors.ts";
 import { requireApproval } from "./approval.ts";
 import { checkWork } from "./check_work.ts";
 import { openMilestone, sameSubtask, withHandle } from "./open_milestone.ts";
-import { qaBullets, qaFor, type QaList, type QaVerdict } from "./qa.ts";
-import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
+import { failedQa, qaBullets, qaFor, type QaList, qaPassCommand, type QaVerdict } from "./qa.ts";
+import { entryFinder, stateBullet, subtaskEntry } from "./subtask_entries.ts";
 
 export interface DoneRequest extends Progress {
   id: string;
@@ -62,12 +62,18 @@ export async function approveSubtask(caller: Caller, name: string, approval: Don
   const lists = qaFor(subtask);
   const verdicts = await approval.askQa(lists);
   const hasPassed = verdicts.every(({ passed }) => passed);
+  const qa = qaBullets(lists, verdicts);
+  const failed = hasPassed ? failedQa(entryFinder(milestone)(subtask), qa) : [];
+  if (failed.length > 0) {
+    throw new OpsError(`${fullId(subtask)} stays [~]: its ${failed.join(" and ")} failed, and hasn't passed since`, {
+      "once it does": qaPassCommand(subtask, failed),
+    });
+  }
   const words = hasPassed && typeof approval.words === "function"
     ? await approval.words()
     : approval.words as string | undefined;
   if (hasPassed) requireApproval(words, names);
 
-  const qa = qaBullets(lists, verdicts);
   const own = details(subtask).commit;
   const bullets = [
     hasPassed && own && `${LABELS.commit}: ${own}`,

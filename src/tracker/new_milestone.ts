@@ -1,7 +1,7 @@
 import { frontMatterText } from "../gates/edit_gate.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type Files, isDataFile, milestoneFile, MILESTONES } from "../plan/files.ts";
-import { findHours, hoursNote } from "../plan/hours.ts";
+import { withHoursInNotes } from "../plan/hours.ts";
 import { subtaskText } from "../plan/insert_subtask.ts";
 import { isLineName, LINE_NAME_FIX, MAIN_LINE } from "../plan/line.ts";
 import type { Milestone, State } from "../plan/milestone.ts";
@@ -119,16 +119,11 @@ function milestoneText(outline: MilestoneOutline, role: string, now: Date): stri
 }
 
 function lineOf(subtask: SubtaskOutline, id: string, role: string): string {
-  let text = literalText(subtask.text);
   // A numbered box in a note would read as a subtask that lost its place.
-  let notes = (subtask.notes ?? "").replace(/^([ \t]*[-*+] ?\[.?\] ?\**)(\d+(?:\.\d+)+)/gm, "$1($2)");
-  const estimate = findHours(text);
-  if (estimate) {
-    text = literalText(text.slice(0, estimate.start) + text.slice(estimate.end));
-    notes = `${hoursNote(estimate.hours)}\n${notes}`;
-  }
+  const written = (subtask.notes ?? "").replace(/^([ \t]*[-*+] ?\[.?\] ?\**)(\d+(?:\.\d+)+)/gm, "$1($2)");
+  const { text, notes } = withHoursInNotes({ text: literalText(subtask.text), notes: written });
   const roles = subtask.roles?.length ? subtask.roles : [role];
-  return subtaskText({ id, state: subtask.state, body: subtaskBody(text, { ...subtask, roles }), notes });
+  return subtaskText({ id, state: subtask.state, body: subtaskBody(literalText(text), { ...subtask, roles }), notes });
 }
 
 /** Text that can't open a section, a fence or a comment of the file that holds it. */

@@ -1,5 +1,7 @@
 import { details } from "../plan/details.ts";
+import type { Entry } from "../plan/entries.ts";
 import type { Subtask } from "../plan/milestone.ts";
+import { shellWord } from "../text/plain.ts";
 
 export type QaArea = "backend" | "frontend" | "design";
 
@@ -55,4 +57,25 @@ export function qaBullets(lists: readonly QaList[], verdicts: readonly QaVerdict
     (area || silent.length === 0 ? [area] : silent).map((one) => `${passed ? "✅" : "❌"} ${label(one)}: ${words}`)
   );
   return verdicts.some(({ area }) => !area) ? said : [...said, ...silent.map((area) => `${label(area)}: not reported`)];
+}
+
+/** The labels of the QA that failed for a subtask and hasn't passed since. `newer` are bullets that aren't written yet. */
+export function failedQa(entries: readonly Entry[], newer: readonly string[] = []): string[] {
+  const failed = new Set<string>();
+  for (const bullets of [...entries.toReversed().map(({ bullets }) => bullets), newer]) {
+    const marked = (mark: string): string[] =>
+      bullets.flatMap((bullet) => new RegExp(`^${mark} (QA[^:]*):`).exec(bullet)?.[1] ?? []);
+    // A failure that names no area is made good by any pass.
+    for (const label of marked("✅")) for (const passed of [label, "QA"]) failed.delete(passed);
+    for (const label of marked("❌")) failed.add(label);
+  }
+  return [...failed];
+}
+
+/** The command that says that it passes now. */
+export function qaPassCommand({ hito, id }: Subtask, labels: readonly string[]): string {
+  const flags = labels.map((label) =>
+    `--qa "${label.replace(/^QA ?(.*)/, (_, area) => area && `${area}: `)}what you tried"`
+  );
+  return `ops milestone done ${shellWord(hito)} ${id} ${flags.join(" ")}`;
 }

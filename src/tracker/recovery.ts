@@ -1,13 +1,13 @@
 import { resolveCommits, shortCommit } from "../git/git.ts";
 import { LABELS } from "../line/evidence.ts";
-import { details, STALE_HOURS } from "../plan/details.ts";
+import { details } from "../plan/details.ts";
 import { bulletOf } from "../plan/entries.ts";
 import { isCancelled, isOpen, type Milestone, type State, type Subtask } from "../plan/milestone.ts";
 import { readRunner } from "../plan/read_details.ts";
 import type { Caller } from "../project/caller.ts";
 import { projectOf } from "../project/project.ts";
 import { groupBy } from "../text/group_by.ts";
-import { heldClaim, isAnothers } from "./claims.ts";
+import { heldClaim, isAnothers, staleAdvice } from "./claims.ts";
 import { type Opened, openMilestone } from "./open_milestone.ts";
 import { IDLE_HOURS } from "./resume.ts";
 import { titleOf } from "./subtask_entries.ts";
@@ -61,11 +61,8 @@ export async function proposeRecovery(
     };
     const own = traces.get(subtask);
     if (isAnothers(subtask, sources.identity.handle)) {
-      const claim = heldClaim(subtask, new Date());
-      if ((claim?.hours ?? 0) < STALE_HOURS) continue;
-      recovery.alerts.push(
-        `${id} is stale: ${claim?.handle} has held it for ${claim?.hours} h; ops milestone release ${hito} ${id} --force`,
-      );
+      const stale = staleAdvice(subtask);
+      if (stale) recovery.alerts.push(`${stale.text}; ${stale.command}`);
     } else if (own) {
       const ownChange = own.present.find((path) => namers.get(path)?.length === 1 && own.changed.includes(path));
       propose(upgrade(subtask, own, ownChange) ?? abandoned(sources, subtask, own));
@@ -104,7 +101,13 @@ function upgrade(subtask: Subtask, traces: Traces, ownChange: string | undefined
     const why = named ? `the commit ${named}` : ownChange && `${ownChange}, which it names, has changes`;
     return why ? { kind: "upgrade", to: ">", why } : undefined;
   }
-  if (!isWhole) return undefined;
+  if (!isWhole) {
+    // Its counter may be behind, but the files may also be older than its last wave.
+    const isAllThere = traces.missing.length === 0 && traces.present.length > 0;
+    return isAllThere
+      ? { kind: "guess", to: "~", why: "its waves aren't counted as done, but every file that it names is there" }
+      : undefined;
+  }
   if (ownChange && !traces.isUnchanged) {
     return { kind: "upgrade", to: "~", why: `every file that it names is there, and ${ownChange} has changes` };
   }

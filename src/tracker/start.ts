@@ -17,7 +17,7 @@ import { shellWord } from "../text/plain.ts";
 import { annotateMilestone } from "./annotate_milestone.ts";
 import { applyProposals, type Settled } from "./apply_proposals.ts";
 import { claimSubtask } from "./claim.ts";
-import { isAnothers } from "./claims.ts";
+import { isAnothers, staleAdvice } from "./claims.ts";
 import { nextStep, planOf, workToTake } from "./next_step.ts";
 import { openMilestone, withHandle } from "./open_milestone.ts";
 import { type Proposal, proposeRecovery } from "./recovery.ts";
@@ -49,6 +49,13 @@ async function startSubtask(project: Project, name: string, id?: string): Promis
   const restored = new Draft(files, new Date());
   restoreLandings(restored, forgotten);
   const { survey, halts, situation: { gates } } = decide(quickSituation(project, restored), byHand(milestone));
+  for (
+    const { text, command } of survey.taken.flatMap((one) =>
+      isAnothers(one, handle) && one.id !== id && staleAdvice(one) || []
+    )
+  ) {
+    project.warn(`${text}; to free it: ${command}`);
+  }
   const chosen = id ?? workToTake(survey, handle)?.id;
   const subtask = chosen === undefined ? undefined : findSubtask(milestone, chosen);
   if (!subtask || isCancelled(milestone)) {
@@ -70,7 +77,9 @@ async function startSubtask(project: Project, name: string, id?: string): Promis
   }
   const isResumed = subtask.state === ">" && !isAnothers(subtask, handle);
   const claim = isResumed ? undefined : await claimSubtask(project, milestone.slug, subtask.id);
-  if (claim && !claim.ok) throw new OpsError(`${claim.result}: ${claim.detail}`);
+  if (claim && !claim.ok) {
+    throw new OpsError(`${claim.result}: ${claim.detail}`, { "to free it": staleAdvice(subtask)?.command });
+  }
 
   for (const caution of cautions(survey, subtask)) project.warn(caution);
   for (const { file, why } of halts) project.warn(`${file} halts this line: ${why}`);

@@ -69,6 +69,7 @@ function warn(text: string): void {
   warned.add(text);
 }
 
+const ECHO_MS = 500;
 let interrupted: AbortSignal | undefined;
 
 function interruption(): AbortSignal {
@@ -76,7 +77,16 @@ function interruption(): AbortSignal {
   const controller = new AbortController();
   // Node forgets that `nohup` told it to ignore the closing of a terminal.
   const isOnTerminal = [STDOUT, STDERR].some(lateBuiltin<typeof import("node:tty")>("node:tty").isatty);
-  // Later signals are ignored too: ending now would cut short the saving of work.
+  let firstCtrlC: number | undefined;
+  process.on("SIGINT", () => {
+    // A wrapper such as npx passes on the Ctrl-C that the terminal has just sent.
+    if (performance.now() - (firstCtrlC ??= performance.now()) < ECHO_MS) return;
+    printText(STDERR, "Ended at once. The next run recovers what was in hand.");
+    void import("../../src/system/descendants.ts").then(({ endOwnChildren }) => endOwnChildren()).finally(() =>
+      process.exit(130)
+    );
+  });
+  // Other repeated signals are ignored: ending now would cut short the saving of work.
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const) {
     process.on(signal, () => {
       if (signal !== "SIGHUP" || isOnTerminal) controller.abort(signal === "SIGINT" ? signal : "SIGTERM");
