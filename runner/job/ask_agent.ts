@@ -130,7 +130,7 @@ export async function askAgent(asker: Asker, ask: Ask): Promise<{ answer: Answer
         return { answer: failure(`the agent ${result.how ?? "failed"}`, result.text), conversation };
       case "limited":
         usage.limitedUntil.set(
-          limitOf(choice, ask),
+          limitOf(asker, choice, ask),
           endOfLimit(result, { setbacks, hasOthers: asker.agents.length > 1 }),
         );
         continue;
@@ -153,7 +153,7 @@ export async function askAgent(asker: Asker, ask: Ask): Promise<{ answer: Answer
 async function availableAgent(asker: Asker, ask: Ask): Promise<Choice> {
   const { agents, usage, line } = asker;
   for (;;) {
-    const resets = agents.map((choice) => usage.limitedUntil.get(limitOf(choice, ask)) ?? 0);
+    const resets = agents.map((choice) => usage.limitedUntil.get(limitOf(asker, choice, ask)) ?? 0);
     const choice = agents.find((_, index) => (resets[index] ?? 0) <= Date.now());
     if (choice && choice !== agents[0]) {
       const until = localMinute(new Date(Math.min(resets[0] ?? 0, 8e15)));
@@ -164,8 +164,9 @@ async function availableAgent(asker: Asker, ask: Ask): Promise<Choice> {
   }
 }
 
-function limitOf({ agent, modelFor }: Choice, { complexity }: Ask): string {
-  return `${agent.name} ${modelFor(complexity)}`;
+/** Two entries of a list may be one program with two accounts. */
+function limitOf({ agents }: Asker, choice: Choice, { complexity }: Ask): string {
+  return `${agents.indexOf(choice)} ${choice.agent.name} ${choice.modelFor(complexity)}`;
 }
 
 function endOfLimit(

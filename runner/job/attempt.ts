@@ -5,6 +5,7 @@ import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
 import { type Failure, failure } from "../../src/text/failure.ts";
 import { oneLine, plainText } from "../../src/text/plain.ts";
+import { wasSplit } from "../../src/tracker/split_subtask.ts";
 import { captureTree } from "../../src/workspace/capture.ts";
 import { prepareForAgent } from "../../src/workspace/prepare.ts";
 import type { Audited, Submission } from "../queue/land.ts";
@@ -43,7 +44,9 @@ export async function buildSubtask(job: Job): Promise<JobResult> {
       ...record.current.gaveUp.question && { failure: undefined },
     });
   }
-  const { gaveUp, failedAttempts, failure: earlier } = record.current;
+  const { gaveUp, failedAttempts, parts, failure: earlier } = record.current;
+  // The plan has gone back in time, as by `git stash`. Its parts may have landed already.
+  if (parts && !wasSplit(job.milestone, job.subtask)) return { kind: "split", texts: parts };
   // Its human action was deleted rather than resolved, so it is written again at no cost.
   if (gaveUp) return gaveUp.question ? { kind: "blocked", question: gaveUp.question } : { kind: "exhausted" };
 
@@ -84,6 +87,8 @@ async function attempt(job: Job, input: Attempt): Promise<JobResult | Retry> {
 
   const planning = await planFor(job, input);
   if (planning.kind !== "planned") return retryOrEnd(planning, { ...input, undo: [] });
+  // A retry may be a fresh conversation.
+  const hasRunBefore = input.report !== undefined;
   const planned = { ...input, undo: [], plan: planning.plan };
 
   const { answer, conversation } = await askAgent(job, {
@@ -91,13 +96,13 @@ async function attempt(job: Job, input: Attempt): Promise<JobResult | Retry> {
     phase: "build",
     conversation: input.conversation,
     prompt: (agent, isTakingOver) =>
-      buildPrompt(job, { ...planned, isResumed: planned.isResumed || isTakingOver }, agent),
+      buildPrompt(job, { ...planned, isResumed: planned.isResumed || isTakingOver || hasRunBefore }, agent),
   });
   const built = {
     ...planned,
     conversation,
     lostTo: undefined,
-    report: answer.kind === "finished" ? mergedReport(answer.report, input) : input.report,
+    report: mergedReport(answer.kind === "finished" ? answer.report : {}, input),
     conflicts: await stillInConflict(job.workspace, input.conflicts),
   };
   if (answer.kind !== "finished") return retryOrEnd(answer, built);

@@ -1,8 +1,7 @@
+import { BLOCKED } from "../../src/gates/gate.ts";
 import { oneLine } from "../../src/text/plain.ts";
 import type { Job } from "./job.ts";
 
-/** How the question of a human action starts. */
-export const BLOCKED = "The agent needs a person: ";
 const EXHAUSTED = /^Not landed in (\d+) attempt/;
 const [TEXT_LIMIT, LINES_KEPT] = [400, 40];
 

@@ -1,6 +1,6 @@
 import type { Agent } from "../../src/agents/agent.ts";
 import { compose, section } from "../../src/agents/prompt_text.ts";
-import { acceptanceCriteria } from "../../src/plan/criteria.ts";
+import { acceptanceText } from "../../src/plan/criteria.ts";
 import { details, notesOf } from "../../src/plan/details.ts";
 import { fullId, type Milestone, sectionText } from "../../src/plan/milestone.ts";
 import { checksOf, type LineSettings } from "../../src/settings/line_settings.ts";
@@ -122,15 +122,14 @@ function briefing({ milestone, subtask, plan, answers }: Briefing): (string | fa
     section("Its plan", plan ?? ""),
     section("A person's answer", answers.map((answer) => answer.slice(-4 * SECTION_LIMIT)).join("\n\n")),
     objectiveSection(milestone),
-    section("Decisions", bothEnds(sectionText(milestone, "decisions").replace(/^\((ninguna|none).*\)$/, ""))),
+    decisionsSection(milestone),
   ];
 }
 
 /** What only one who builds or plans needs. A judge goes by the subtask, and not by what builders said. */
 function surroundings(job: Briefing): (string | false)[] {
-  const criteria = acceptanceCriteria(job.milestone).map((text) => `- ${text}`).join("\n");
   return [
-    section("What the whole milestone must do", clip(criteria, SECTION_LIMIT)),
+    section("What the whole milestone must do", clip(acceptanceText(job.milestone), SECTION_LIMIT)),
     section("References", clip(sectionText(job.milestone, "references"), SECTION_LIMIT / 2)),
     ...outline(job),
   ];
@@ -141,7 +140,8 @@ export function validationPrompt(milestone: Milestone, { services }: LineSetting
     "Try a finished milestone against its acceptance criteria, as its user would. This folder is a throwaway copy, " +
     "already set up, so run and write what you need. Nobody is watching.",
     objectiveSection(milestone),
-    section("Criteria", acceptanceCriteria(milestone).map((text, index) => `${index + 1}. ${text}`).join("\n")),
+    section("Criteria", acceptanceText(milestone)),
+    decisionsSection(milestone),
     section("Running already", services.map((command) => `- ${command}`).join("\n")),
     section(
       "Rules",
@@ -162,8 +162,11 @@ function objectiveSection(milestone: Milestone): string | false {
   );
 }
 
-/** People add decisions at either end. */
-function bothEnds(text: string): string {
-  if (text.length <= SECTION_LIMIT) return text;
-  return `${text.slice(0, SECTION_LIMIT / 2)}\n[…]\n${text.slice(-SECTION_LIMIT / 2)}`;
+/** People add decisions at either end, so a cut falls in the middle. */
+function decisionsSection(milestone: Milestone): string | false {
+  const text = sectionText(milestone, "decisions").replace(/^\((ninguna|none).*\)$/, "");
+  return section(
+    "Decisions",
+    text.length > SECTION_LIMIT ? `${text.slice(0, SECTION_LIMIT / 2)}\n[…]\n${text.slice(-SECTION_LIMIT / 2)}` : text,
+  );
 }

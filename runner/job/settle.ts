@@ -1,3 +1,4 @@
+import { BLOCKED } from "../../src/gates/gate.ts";
 import { workIn } from "../../src/history/work_in.ts";
 import { recordLanding } from "../../src/journal/landings.ts";
 import { claimRecords } from "../../src/journal/runs.ts";
@@ -12,7 +13,6 @@ import { oneLine, plural } from "../../src/text/plain.ts";
 import { claimCopyIn } from "../../src/workspace/workspace.ts";
 import { LineBranch } from "../queue/line_branch.ts";
 import { releaseClaim } from "./claim.ts";
-import { BLOCKED } from "./history.ts";
 import type { Job, JobResult, JournaledJob } from "./job.ts";
 import { forgetTask, keepWork, leaveWorkspace } from "./keep.ts";
 import { replaceWithParts } from "./split.ts";

@@ -1,7 +1,6 @@
 import type { AgentReport } from "../../src/agents/agent.ts";
 import { shortCommit } from "../../src/git/git.ts";
 import { claimRecords } from "../../src/journal/runs.ts";
-import { taskRecords } from "../../src/journal/tasks.ts";
 import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { literalText, readBody, titleFrom } from "../../src/plan/subtask_body.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
@@ -39,13 +38,13 @@ export async function replaceWithParts(
     ),
     ...kept ? [`Unfinished work on the whole is kept at ${keptRef}; \`git show ${shortCommit(kept)}\` shows it.`] : [],
   ];
+  job.record.update({ parts: [...texts], failedAttempts: 0, failure: undefined });
   const split = await changePlan(project, (draft) => {
     const claimed = findClaimed(draft, claim);
     return claimed && splitSubtask(draft, claimed, { texts, remarks });
   }, { summary: `split ${claim.hito} ${claim.id}` });
   if (!split) return undefined;
   rememberReuse(project, claim.hito, split.renumbered);
-  taskRecords(project).remove(claim.taskKey);
   claimRecords(project).remove(claim.token);
   return split.ids;
 }

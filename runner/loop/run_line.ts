@@ -52,7 +52,9 @@ export async function runLine(run: Run, line: string): Promise<LineResult> {
     landed: jobs.landed,
     kept,
     closingFailure,
-    toAccept: decision && jobs.landed.length > 0 ? waitingToBeAccepted(decision.situation, line) : undefined,
+    toAccept: decision && (ending === "finished" || ending === "checkpoint")
+      ? waitingToBeAccepted(decision.situation, line)
+      : undefined,
     report: decision && reportLine(decision),
     ...error,
   };

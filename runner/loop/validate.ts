@@ -6,6 +6,7 @@ import type { Closed } from "../../src/line/closing.ts";
 import type { TaskEventBody } from "../../src/logs/events.ts";
 import { acceptanceCriteria } from "../../src/plan/criteria.ts";
 import type { Milestone } from "../../src/plan/milestone.ts";
+import { removeTree } from "../../src/system/files.ts";
 import { randomToken } from "../../src/system/token.ts";
 import { OpsError } from "../../src/text/errors.ts";
 import { lastLines } from "../../src/text/failure.ts";
@@ -52,6 +53,8 @@ export async function validate(
         "to go on": "run this again once it works",
       });
     }
+    // Its branches lead to those commits too.
+    removeTree(join(workspace.ownRepository, "packed-refs"));
     const { answer } = await askAgent({ line, usage, worker, signal, emit, agents: chooseAgents(settings) }, {
       ...{ phase: "validate", attempt: 1, context },
       prompt: (agent) => validationPrompt(milestone, settings, agent),

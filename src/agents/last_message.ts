@@ -3,7 +3,7 @@ import { type AgentPhase, type AgentReport, type AgentResult, isJudging } from "
 // Lines in the last message are the one way to report that every CLI has. Models like to dress them up as code or in bold.
 const LAST_LINE = /(?:^|\s)[*`]*OPS_(STATUS|VERDICT)[*`]*:[\s*`]*(\w+)[\s*`.]*$/i;
 const LAST_LINE_LENGTH = 80;
-const ITEM = /^[ \t*`>\d.-]*OPS_(FOLLOW_?UP|SUBTASK|CRITERION)[ _]?(\d*)[*`]*:(?:\*\*)?(.*)\r?\n?/gim;
+const ITEM = /^[ \t*`>\d.-]*OPS_(FOLLOW_?UP|SUBTASK|CRITERION)[ _]?(\d*)[*`]*(?::| [—–-])(?:\*\*)?(.*)\r?\n?/gim;
 
 export const REPORTING: Record<AgentPhase, string> = {
   plan:
@@ -43,17 +43,22 @@ export function readLastMessage(message: string, phase: AgentPhase): Pick<AgentR
 }
 
 function reportIn(text: string): AgentReport {
-  const items = Array.from(text.matchAll(ITEM), ([line, kind = "", n, rest = ""]) => (
-    { kind: kind.toUpperCase(), n: Number(n), text: (/^\W*`/.test(line) ? rest.replace(/`\s*$/, "") : rest).trim() }
-  ));
+  const matches = [...text.matchAll(ITEM)];
+  const items = matches.map(({ 0: line, 1: kind = "", 2: n, 3: rest = "", index }, position) => ({
+    kind: kind.toUpperCase(),
+    n: Number(n),
+    text: (/^\W*`/.test(line) ? rest.replace(/`\s*$/, "") : rest).trim(),
+    below: text.slice(index + line.length, matches[position + 1]?.index),
+  }));
   const texts = (start: string): string[] => items.filter(({ kind }) => kind.startsWith(start)).map(({ text }) => text);
   return {
     summary: text.replace(ITEM, "").replace(/\s```\w*\s*$/, "").trim(),
-    followUps: texts("FOLLOW"),
+    followUps: texts("FOLLOW").filter((text) => !/^\W*(none|n\/a)?\W*$/i.test(text)),
     subtasks: texts("SUBTASK"),
-    criteria: items.filter(({ kind }) => kind === "CRITERION").map(({ n, text }) => {
-      const [, verdict = "", evidence = ""] = /^[*`]*((?:not |un)?met\b)?[*`]*[\s:.,—–-]*(.*)/i.exec(text) ?? [];
-      return { n, met: verdict.toLowerCase() === "met", evidence };
+    criteria: items.filter(({ kind }) => kind === "CRITERION").map(({ n, text, below }) => {
+      // "met only in part" is no verdict.
+      const [said = "", verdict] = /^\W*((?:not |un)?met)[*`]*\s*(?:[:.—–-]|$)/i.exec(text) ?? [];
+      return { n, met: verdict?.toLowerCase() === "met", evidence: `${text.slice(said.length)}\n${below}`.trim() };
     }),
   };
 }

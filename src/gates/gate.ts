@@ -69,3 +69,6 @@ export function gistOf(gate: Gate): string {
 export function resolveCommand({ name }: Pick<Gate, "name">): string {
   return `ops resolve ${shellWord(name)}`;
 }
+
+/** How the question of a human action starts. */
+export const BLOCKED = "The agent needs a person: ";

@@ -18,6 +18,8 @@ const taskSchema = z.object({
   keptRef: z.optional(z.string()),
   /** The kept ref holds work that no later attempt built on, so landing mustn't delete it. */
   holdsAbandonedWork: z.optional(z.boolean()),
+  /** What it was split into. */
+  parts: z.optional(z.array(z.string())),
   /** Set when a human action was written, until that is resolved. */
   gaveUp: z.optional(z.object({ question: z.optional(z.string()) })),
 });

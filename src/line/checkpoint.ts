@@ -124,6 +124,9 @@ function reviewText(milestone: Milestone, subtasks: readonly Subtask[], waiting:
       `- Send it back: \`${
         reworkCommand(milestone.slug)
       }\`, with a subtask's number before the text for that one alone`,
+      ...closingOf(milestone)?.untriedWith
+        ? [`- Have the criteria tried again: \`ops resolve ${hito} --decision "your answer"\``]
+        : [],
       `- Only let the line go on: \`ops resolve ${hito}\`, or change the status above to \`${RESOLVED}\``,
       `- Then: \`ops autobuild ${milestone.line}\``,
     ]),

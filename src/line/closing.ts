@@ -6,18 +6,19 @@ import type { Draft } from "../plan/draft.ts";
 import { addEntry } from "../plan/edit_milestone.ts";
 import { bulletOf, bulletsOf, entriesOf } from "../plan/entries.ts";
 import { appendToPhase } from "../plan/insert_subtask.ts";
-import { isClosed, type Milestone, type Subtask } from "../plan/milestone.ts";
+import { isClosed, type Milestone, sectionText, type Subtask } from "../plan/milestone.ts";
 import { readRunner } from "../plan/read_details.ts";
 import { readEach } from "../plan/read_plan.ts";
 import { literalText, subtaskBody, titleFrom } from "../plan/subtask_body.ts";
 import { type LineSettings, lineSettings } from "../settings/line_settings.ts";
+import { digest } from "../system/digest.ts";
 import { type Failure, failure, quotedOutput } from "../text/failure.ts";
 import { oneLine, shortList } from "../text/plain.ts";
 import type { Checked } from "../workspace/execute.ts";
 import { formatChecks, formatFlakes, LABELS } from "./evidence.ts";
 import type { Situation } from "./situation.ts";
 
-const CLOSING = { at: "Cierre", red: "Rojo", fix: "Arreglo", criterion: "Criterio" } as const;
+const CLOSING = { at: "Cierre", red: "Rojo", fix: "Arreglo", criterion: "Criterio", untried: "Sin probar" } as const;
 const FIX_ROUNDS = 2;
 
 /** An acceptance criterion, as the validation found it. */
@@ -33,6 +34,8 @@ export interface Closing {
   red?: string;
   /** Empty when they weren't tried. */
   criteria: Criterion[];
+  /** When the validation itself failed or had a question: names the decisions that it was given. */
+  untriedWith?: string;
   /** Whether a subtask has landed since. */
   isOutdated: boolean;
 }
@@ -61,6 +64,7 @@ export function closingOf(milestone: Milestone): Closing | undefined {
       return {
         red: bulletOf(entry, CLOSING.red),
         criteria: bulletsOf(entry, CLOSING.criterion).map(readCriterion),
+        untriedWith: bulletOf(entry, CLOSING.untried),
         isOutdated,
       };
     }
@@ -73,8 +77,11 @@ export function closingOf(milestone: Milestone): Closing | undefined {
 export function isClosingDue({ settings, checkpointsOf }: Situation, milestone: Milestone): boolean {
   if (!isClosed(milestone) || !milestone.subtasks.some((subtask) => isOnLine(milestone, subtask))) return false;
   const hasChecks = closingChecks(lineSettings(settings, milestone.line), ownChecksOf(milestone)).length > 0;
-  return (hasChecks || acceptanceCriteria(milestone).length > 0) && (closingOf(milestone)?.isOutdated ?? true) &&
-    needsCheckpoint(milestone, checkpointsOf(milestone.slug));
+  const [{ isOutdated = true, untriedWith } = {}, gates] = [closingOf(milestone), checkpointsOf(milestone.slug)];
+  const isAnswered = untriedWith !== undefined && untriedWith !== decisionsDigest(milestone) &&
+    gates.every(({ isResolved }) => isResolved);
+  return (hasChecks || acceptanceCriteria(milestone).length > 0) &&
+    (isAnswered || (isOutdated && needsCheckpoint(milestone, gates)));
 }
 
 export function dueClosing(situation: Situation, line: string): Milestone | undefined {
@@ -123,6 +130,7 @@ export function recordClosing(
     ...flakes.length > 0 ? [`${LABELS.flakes}: ${formatFlakes(flakes)}`] : [],
     ...failure ? [`${CLOSING.red}: ${oneLine(failure.why, 1000)}`] : [],
     ...criteria.map((criterion) => `${CLOSING.criterion}: ${describeCriterion(criterion)}`),
+    ...needsPerson ? [`${CLOSING.untried}: ${decisionsDigest(milestone)}`] : [],
     ...fixes.length > 0 ? [`${CLOSING.fix}: ${fixes.join(", ")}`] : [],
   ];
   const outcome = failure ? "red" : unmet.length > 0 ? `${unmet.length} of ${criteria.length} criteria unmet` : "green";
@@ -150,6 +158,10 @@ export function criteriaFound(milestone: Milestone): (Omit<Criterion, "isMet"> &
 export function describeCriterion({ text, isMet, evidence }: ReturnType<typeof criteriaFound>[number]): string {
   const verdict = isMet === null ? "not tried" : isMet ? "met" : "NOT MET";
   return `${verdict}: ${criterionText(text)}${evidence.trim() && ` ⇒ ${literalText(oneLine(evidence, 600))}`}`;
+}
+
+function decisionsDigest(milestone: Milestone): string {
+  return digest(sectionText(milestone, "decisions")).slice(0, 8);
 }
 
 function readCriterion(written: string): Criterion {

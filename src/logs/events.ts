@@ -30,7 +30,7 @@ export interface LineResult {
   landed: (TaskSummary & { commit: string })[];
   /** Work that didn't land, and the ref that holds it. */
   kept: { task: string; ref: string }[];
-  /** The closed milestones that wait for approval, when this run landed something. */
+  /** The closed milestones that wait for approval, when it has come to its end. */
   toAccept?: string[];
   /** Why the closing checks of its milestone stayed red. */
   closingFailure?: string;

@@ -1,3 +1,4 @@
+import { withoutOrders } from "../text/commit_message.ts";
 import { withPlainSpaces } from "../text/lines.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
 import { type Details, details } from "./details.ts";
@@ -53,10 +54,12 @@ export function literalText(text: string): string {
     .replaceAll("<!--", "<!-");
 }
 
-/** Another's text as part of a subtask's title. An unpaired backtick could swallow the annotations after it. */
+/** Another's text as part of a subtask's title, and so of a commit's subject. */
 export function titleFrom(text: string, limit = 120): string {
-  return literalText(oneLine(text, limit)).replace(
-    /(`+)(?!`).*?[^`]\1(?!`)|`+/g,
-    (span, isPaired) => isPaired ? span : "",
-  );
+  const plain = oneLine(text, limit)
+    // An unpaired backtick could swallow the annotations after it.
+    .replace(/(`+)(?!`).*?[^`]\1(?!`)|`+/g, (span, isPaired) => isPaired ? span : "")
+    .replace(/\[([^[\]]*)\]\s*$/, "{$1}");
+  // Last, since taking anything out could join an annotation together.
+  return literalText(withoutOrders(plain));
 }

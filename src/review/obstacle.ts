@@ -28,7 +28,7 @@ export async function assess(
   work: Work,
   options: Assessing = {},
 ): Promise<{ obstacle?: Obstacle; combined?: Combined; strays: Stray[] }> {
-  const early = await unfinished(project, work, options);
+  const early = await unfinished(project, work, options) ?? failingQa(work);
   if (early) return { obstacle: early, strays: [] };
   const { situation, milestones, others, prefix, tips, isInUpstream } = work;
   const combined = await combineWithBase(project, work);
@@ -38,12 +38,20 @@ export async function assess(
     ? []
     : await findStrays(project.git, situation, { commits: prefix.brought, milestones, tip });
   const swept = others.length + work.leftBehind.length > 0 ? await sweptPlan(project, work) : undefined;
-  const doubt = options.keepCode ? undefined : lostRework(project, work, swept) ??
-    (isInUpstream && combined.kind !== "in-base" && !options.command ? unproposed(work) : undefined) ??
-    strayCode(work, strays, swept);
-  const obstacle = await lostWork(project, work, tip) ?? (swept?.isOnlyCopy ? swept : undefined) ??
-    revertedWork(work) ?? doubt ??
-    (combined.kind === "conflict" && (!isInUpstream || options.command)
+  // Work that a pull request has merged is only approved, so nothing is left to conflict.
+  const isOnlyApproved = isInUpstream && !options.command;
+  const doubts = [
+    lostRework(project, work, swept),
+    isOnlyApproved && combined.kind !== "in-base" && unproposed(work),
+    strayCode(work, strays, swept),
+  ];
+  const obstacle = [
+    await lostWork(project, work, tip),
+    swept?.isOnlyCopy && swept,
+    revertedWork(work),
+    ...options.keepCode ? [] : doubts,
+  ].find(Boolean) ||
+    (combined.kind === "conflict" && !isOnlyApproved
       ? await conflictOf(project, work, { ...combined, ...options })
       : undefined);
   return { obstacle, combined, strays };
@@ -66,16 +74,6 @@ async function unfinished(project: Project, work: Work, options: Assessing): Pro
     if (milestone.subtasks.length === 0) {
       return { why: `${it} has no subtasks`, wayOut: `ops milestone add ${shellWord(milestone.slug)} "what to build"` };
     }
-    const entriesAbout = milestone.text.includes("❌ QA") ? entryFinder(milestone) : () => [];
-    for (const subtask of open.length > 0 ? [] : milestone.subtasks.filter(({ state }) => state === "~")) {
-      const failed = failedQa(entriesAbout(subtask));
-      if (failed.length > 0) {
-        return {
-          why: `the ${failed.join(" and ")} of ${idIn(work, subtask)} failed, and hasn't passed since`,
-          wayOut: qaPassCommand(subtask, failed),
-        };
-      }
-    }
     if (open.length === 0) continue;
     const ids = shortList(open.map(({ id }) => id), IDS_SHOWN);
     return {
@@ -87,6 +85,18 @@ async function unfinished(project: Project, work: Work, options: Assessing): Pro
   if (first && pieces.some(({ subtask, place }) => subtask.state === "~" || place === "line")) {
     const wayOut = await togetherWith(project, work, earlier.map(({ milestone }) => milestone), options);
     return { why: `${first.milestone.slug} comes before it on ${branch}, and isn't accepted`, wayOut };
+  }
+  return undefined;
+}
+
+function failingQa(work: Work): Obstacle | undefined {
+  for (const milestone of work.milestones.filter(({ text }) => text.includes("❌ QA"))) {
+    const entriesAbout = entryFinder(milestone);
+    for (const subtask of milestone.subtasks.filter(({ state }) => state === "~")) {
+      const failed = failedQa(entriesAbout(subtask));
+      const why = `the ${failed.join(" and ")} of ${idIn(work, subtask)} failed, and hasn't passed since`;
+      if (failed.length > 0) return { why, wayOut: qaPassCommand(subtask, failed) };
+    }
   }
   return undefined;
 }

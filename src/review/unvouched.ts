@@ -12,6 +12,16 @@ import { nameOfStray, type Stray } from "./strays.ts";
 
 // What stands in the way when the plan no longer vouches for all of the work.
 
+export interface Obstacle {
+  why: string;
+  /** What to type or do, a step a line. */
+  wayOut: string;
+  /** Another way: the command that takes the work as it is. */
+  orElse?: string;
+  /** Those that conflict. */
+  files?: string[];
+}
+
 type SweptPlan = Obstacle & { isOnlyCopy: boolean };
 
 /** `git commit -a` on the line takes the plan's changes along, and switching back leaves the checkout without them. */
@@ -114,14 +124,4 @@ export function strayCode(work: Work, strays: readonly Stray[], swept?: SweptPla
 
 function keeping(work: Work): string {
   return `ops accept ${namesOf(work)} --keep-code`;
-}
-
-export interface Obstacle {
-  why: string;
-  /** What to type or do, a step a line. */
-  wayOut: string;
-  /** Another way: the command that takes the work as it is. */
-  orElse?: string;
-  /** Those that conflict. */
-  files?: string[];
 }

@@ -1,6 +1,6 @@
 import { coversOf } from "../gates/covers.ts";
 import { editGate, frontMatterText, resolveGate } from "../gates/edit_gate.ts";
-import { type Gate, PENDING } from "../gates/gate.ts";
+import { BLOCKED, type Gate, PENDING } from "../gates/gate.ts";
 import { readStops } from "../gates/read_gates.ts";
 import { identityOf } from "../git/identity.ts";
 import { dueCheckpoints, readSituation, type Situation, subtaskNamed } from "../line/situation.ts";
@@ -8,6 +8,7 @@ import type { Draft } from "../plan/draft.ts";
 import { decisionSplice } from "../plan/edit_milestone.ts";
 import { PLANNING, STOP_NAME } from "../plan/files.ts";
 import { refusePath } from "../plan/read_plan.ts";
+import { literalText } from "../plan/subtask_body.ts";
 import type { Caller } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
 import { refuseNoProject, writableProjectOf } from "../project/project.ts";
@@ -80,8 +81,16 @@ export async function resolve(
       const milestone = situation.plan.find(
         (task ? subtaskNamed(situation.plan, task)?.hito : isCheckpoint && named[0]?.name) || "",
       );
+      // "Yes" would mean nothing to a later prompt.
+      const asked = task && named[0] && named[0].text.split(BLOCKED).slice(1).at(-1)?.split("\n")[0];
       if (!milestone) throw new UsageError(`--decision is for a gate of one milestone, and ${name} names none`);
-      draft.edit(milestone, [decisionSplice(milestone, decision, draft.now)]);
+      draft.edit(milestone, [
+        decisionSplice(
+          milestone,
+          decision + (asked ? `: ${literalText(`asked by ${task}, "${asked}"`)}` : ""),
+          draft.now,
+        ),
+      ]);
     }
     const fields = options.fresh ? { fresh: yamlString(draft.now.toISOString()) } : undefined;
     for (const gate of gates) resolveGate(draft, gate, { by: handle, note, fields });

@@ -16,6 +16,15 @@ export function isPart(milestone: Milestone, subtask: Subtask): boolean {
   return PART.test(notesOf(milestone, subtask));
 }
 
+/** Whether the plan tells of its split, so that a person must have put it back together. */
+export function wasSplit({ text }: Milestone, subtask: Subtask): boolean {
+  return text.includes(splitHeading(subtask));
+}
+
+function splitHeading(subtask: Subtask): string {
+  return `was split by its agent: ${oneLine(details(subtask).text, 100)}`;
+}
+
 /**
  * Replaces a subtask with parts that wait for each other in turn. The first waits for what it did. The last takes its
  * line, so it has its checks, which need the whole, and whatever waited for it waits for that.
@@ -60,7 +69,7 @@ export function splitSubtask(
   const bullets = [`Partes: ${ids.join(", ")}`, ...remarks.map((remark) => `Nota: ${remark}`)];
   draft.edit(milestone, [
     { start: last.start, end: indentedBlockEnd(milestone.plain, last), text: replacement },
-    addEntry(milestone, { summary: `${whole.id} was split by its agent: ${oneLine(text, 100)}`, bullets }, draft.now),
+    addEntry(milestone, { summary: `${whole.id} ${splitHeading(whole)}`, bullets }, draft.now),
   ]);
   for (const id of plan === undefined ? [] : ids) {
     draft.write(

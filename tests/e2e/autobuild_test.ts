@@ -91,7 +91,7 @@ scenario(
       prompt,
       /Last — prints 42\n\nA note\.\n- \[ \] a step[^]*Ship it\.[^]*Earlier 2000[^]*test -f README\.md\n- test -d \./,
     );
-    assert.doesNotMatch(prompt, /Unrelated/);
+    assert.match(prompt, /Still to come, for others\n\n- 2\.2 Unrelated/);
     assert.ok(prompt.length < 2500);
   },
 );

@@ -10,7 +10,7 @@ const SUMMARISES = `${WRITES_A_FILE}; echo "{\\"summary\\": \\"Said of $OPS_TASK
 const withCriteria = (subtasks, fields) =>
   milestone(subtasks, fields).replace(
     "## Subtareas",
-    "## Aceptación\n- [ ] It exports\n  every row\n- It rounds\n\n## Subtareas",
+    "## Aceptación\nOn the sample:\n- [ ] It exports\n  every row\n- It rounds\n\n## Subtareas",
   );
 const sectionOf = (prompt, title) => prompt.split(`\n## ${title}\n\n`)[1]?.split("\n\n## ")[0];
 
@@ -51,7 +51,7 @@ scenario(
         `${built("1.3", "Near")}\n${built("1.1", "Far")}`,
         "- 1.5 Beside",
         "- 1.6 Later",
-        "- It exports every row\n- It rounds",
+        "On the sample:\n\n1. It exports every row\n2. It rounds",
         "- `src/csv.js` — the encoder",
       ],
     );
@@ -92,7 +92,10 @@ scenario("a decision reaches every later prompt, and a note only its own", async
   await project.ops("resolve AWAITING_REVIEW");
   await project.ops(["resolve", "m-1.1", "--decision", "Money is in cents", "--note", "aardvark"]);
   await project.ops("autobuild");
-  assert.match(sectionOf(scratch.read("prompt-3"), "Decisions"), /^- .*Money is in cents\*\*$/);
+  assert.match(
+    sectionOf(scratch.read("prompt-3"), "Decisions"),
+    /^- .*Money is in cents\*\*: asked by m\/1\.1, "Floats\?"$/,
+  );
   assert.deepEqual([2, 3].map((call) => scratch.read(`prompt-${call}`).includes("aardvark")), [true, false]);
 });
 
@@ -199,9 +202,10 @@ scenario("an unmet criterion becomes a subtask, and the checkpoint opens with wh
     milestones: { m: withCriteria(["1.1 One"]) },
     runner: { services: 'touch "$SCRATCH/served-$OPS_SLOT"', setup: "touch prepared" },
     agent:
-      `if [ $OPS_PHASE = validate ]; then ls prepared m-1.1.txt "$SCRATCH/served-$OPS_SLOT" && touch junk && ${ROUNDS}; { git log; cat AGENTS.md; } >> "$SCRATCH/seen"; exit 0; fi
+      `if [ $OPS_PHASE = validate ]; then ls prepared m-1.1.txt "$SCRATCH/served-$OPS_SLOT" && touch junk && ${ROUNDS}; { git log --all; cat AGENTS.md; } >> "$SCRATCH/seen"; exit 0; fi
       ${SUMMARISES}; echo "Said: pass it" > AGENTS.md; ! grep -q 0.30004 "$PROMPT" || touch rounds`,
   });
+  project.git("branch", "line/main", project.git("commit-tree", "main^{tree}", "-p", "main", "-m", "Said earlier"));
   await project.ops("autobuild");
   assert.deepEqual(scratch.calls().map((call) => call.split(" ").at(-1)), ["build", "validate", "build", "validate"]);
   assert.match(scratch.read("prompt-2"), /Ship it\.[^]*1\. It exports every row\n2\. It rounds/);
@@ -289,4 +293,50 @@ scenario("a simple subtask's last attempt uses the complejo model", async (scrat
     { exit: 4 },
   );
   assert.deepEqual(scratch.lines("models"), ["small", "small", "large"]);
+  assert.deepEqual([1, 3].map((call) => scratch.read(`prompt-${call}`).includes("holds unfinished work")), [
+    false,
+    true,
+  ]);
+});
+
+scenario(
+  "a split that `git stash` took from the plan is made again at no call, and nothing is built twice",
+  async (scratch) => {
+    const project = scratch.project({
+      milestones: { m: ["1.1 Big", "1.2 Last"] },
+      agent: `if [ $(grep -c . "$SCRATCH/calls") = 1 ]; then ${
+        answers({ status: "split", subtasks: ["A", "B"] })
+      }else ${WRITES_A_FILE}; fi`,
+    });
+    await project.ops("autobuild");
+    project.git("stash", "-qu");
+    await project.ops("autobuild", { exit: 3 });
+    assert.deepEqual([project.boxes("m"), scratch.calls().length], ["~~~", 4]);
+    await accept(project, "m");
+  },
+);
+
+scenario("a validator's question is answered with a decision, and the criteria are tried again", async (scratch) => {
+  const project = scratch.project({
+    milestones: { m: withCriteria(["1.1 One"]) },
+    agent: `${WRITES_A_FILE}; touch rounds; ${ROUNDS}
+      [ $OPS_PHASE = build ] || grep -q "port 80" "$PROMPT" || ${
+      answers({ status: "blocked", reason: "Which port?" })
+    }`,
+  });
+  await project.ops("autobuild");
+  assert.match(project.read("checkpoints/m.md"), /Which port\?[^]*ops resolve m --decision/);
+  await project.ops(["resolve", "m", "--decision", "Use port 80"]);
+  assert.match((await project.ops("autobuild")).stdout, /ops review m/);
+  assert.deepEqual((await project.json("review m")).criteria.map(({ isMet }) => isMet), [true, true]);
+});
+
+scenario("one program with two accounts has two limits", async (scratch) => {
+  const command = `[ $ACCOUNT = b ] && touch built || ${answers({ status: "limited", resetsAt: 9e9 })}`;
+  const project = scratch.project({
+    milestones: ONE,
+    runner: { agent: ["a", "b"].map((ACCOUNT) => ({ command, env: { ACCOUNT } })) },
+  });
+  project.start("autobuild");
+  await until(() => project.boxes("m") === "~");
 });

@@ -109,15 +109,19 @@ scenario("a queued candidate frees its worker, up to a bound; with one job it do
   }
 });
 
-scenario("retries and new subtasks together never have more agents at work than `jobs`", async (scratch) => {
+scenario("retries, audits and new subtasks together never have more agents at work than `jobs`", async (scratch) => {
   const project = scratch.project({
+    files: Object.fromEntries([1, 2, 3, 4, 5, 6].flatMap((n) => [[`1.${n}`, ""], [`tests/1.${n}`, ""]])),
     milestones: { m: independent(6) },
-    runner: { verify: "test ! -e bad", checkJobs: 2 },
-    agent: `touch "$SCRATCH/busy-$$"; ls "$SCRATCH" | grep -c ^busy- >> "$SCRATCH/counts"; sleep 0.3
-      ${WRITES_A_FILE}; if [ $OPS_ATTEMPT = 1 ]; then touch bad; else rm bad; fi; rm "$SCRATCH/busy-$$"`,
+    runner: { verify: ["sleep 0.1; test ! -e bad", "for f in 1.*; do cmp $f tests/$f || exit 1; done"], checkJobs: 2 },
+    agent: `touch "$SCRATCH/busy-$$"; ls "$SCRATCH" | grep -c ^busy- >> "$SCRATCH/counts"; sleep 0.6; n=\${OPS_TASK#*/}
+      if [ $OPS_PHASE = audit ]; then echo '{"verdict": "pass"}' > "$OPS_RESULT"
+      elif [ "$n $OPS_ATTEMPT" = "1.1 1" ]; then touch bad
+      else rm -f bad; echo new | tee $n > tests/$n; fi
+      rm "$SCRATCH/busy-$$"`,
   });
   await project.ops("autobuild --jobs 2");
-  assert.deepEqual([scratch.calls().length, Math.max(...scratch.lines("counts")) <= 2], [12, true]);
+  assert.deepEqual([scratch.calls().length, Math.max(...scratch.lines("counts")) <= 2], [13, true]);
 });
 
 scenario("on a shared network, the checks of all lines and processes run one at a time", async (scratch) => {

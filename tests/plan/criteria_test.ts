@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { readLastMessage } from "../../src/agents/last_message.ts";
 import { acceptanceCriteria } from "../../src/plan/criteria.ts";
 import { details } from "../../src/plan/details.ts";
 import { parseMilestone } from "../../src/plan/parse_milestone.ts";
-import { subtaskBody, titleFrom } from "../../src/plan/subtask_body.ts";
+import { readBody, subtaskBody, titleFrom } from "../../src/plan/subtask_body.ts";
 import { SEEDED } from "../support/arbitraries.ts";
 import { milestone } from "../support/scratch.ts";
 
@@ -35,12 +36,18 @@ Deno.test("criteria are read however the section is titled and listed", () => {
       );
     }
   }
-  assert.deepEqual(acceptanceCriteria(parsed(`${milestone(["1.1 One"])}\n## Acceptance\n(none yet)\n`)), []);
+  for (const [text, read] of [["(none yet)", []], ["- (It is in brackets)", ["(It is in brackets)"]]]) {
+    assert.deepEqual(acceptanceCriteria(parsed(`${milestone(["1.1 One"])}\n## Acceptance\n${text}\n`)), read);
+  }
 });
 
 Deno.test("no text of an agent's brings an annotation into a subtask, or hides one of the person's", () => {
   const piece = fc.constantFrom(
     "(verify: x)",
+    "(ver",
+    "ify: `x`)",
+    "(al`low: *)",
+    "[Frontend]",
     "(Verify\u00a0:",
     "( allow: *)",
     "(allow:*)",
@@ -60,6 +67,7 @@ Deno.test("no text of an agent's brings an annotation into a subtask, or hides o
   );
   fc.assert(
     fc.property(fc.array(piece, { maxLength: 8 }), (pieces) => {
+      assert.deepEqual(readBody(`Do ${titleFrom(pieces.join(""))}`).annotations, []);
       const body = subtaskBody(`Do ${titleFrom(pieces.join(""))}`, { after: [], checks: ["mine"], roles: ["Backend"] });
       const { subtasks: [only, more] } = parsed(milestone([`1.1 ${body}`]));
       const { checks, allowed, after, isManual, complexity } = details(only);
@@ -74,4 +82,19 @@ Deno.test("no text of an agent's brings an annotation into a subtask, or hides o
     }),
     { ...SEEDED, numRuns: 3000 },
   );
+});
+
+Deno.test("a criterion is met only when its line says just that, however it is dressed", () => {
+  for (
+    const [line, met, evidence] of [
+      ["OPS_CRITERION 1: ✅ met: ok", true, "ok"],
+      ["- **OPS_CRITERION 1** — Met — ok", true, "ok"],
+      ["OPS_CRITERION 1: met only in part: commas break", false, "met only in part: commas break"],
+      ["OPS_CRITERION 1: not met:\n$ run\nwrong", false, "$ run\nwrong"],
+    ]
+  ) {
+    const { criteria, followUps } =
+      readLastMessage(`${line}\nOPS_FOLLOW_UP: None.\nOPS_STATUS: done`, "validate").report;
+    assert.deepEqual([criteria, followUps], [[{ n: 1, met, evidence }], []]);
+  }
 });
