@@ -3,7 +3,8 @@ import fc from "fast-check";
 import { CLIS } from "../../src/agents/choose_agent.ts";
 import { readOutput } from "../../src/agents/cli_agent.ts";
 import { resetTime } from "../../src/agents/codex.ts";
-import { conclude, kindOfError, readLastMessage } from "../../src/agents/conclude.ts";
+import { conclude, kindOfError } from "../../src/agents/conclude.ts";
+import { readLastMessage } from "../../src/agents/last_message.ts";
 import { AGENT_NAMES } from "../../src/settings/schema.ts";
 
 Deno.test("only a last line reports, however it is dressed", () => {
@@ -11,14 +12,14 @@ Deno.test("only a last line reports, however it is dressed", () => {
     const [phase, message, status] of [
       ["build", "Which one?\r\n\r\n`OPS_STATUS: blocked`\r\n", "blocked"],
       ["build", "It exists. **OPS_STATUS:** satisfied.", "satisfied"],
-      ["build", "I needn't say OPS_STATUS: blocked\nsince it is done.", "done"],
-      ["plan", "Step one.\nOPS_STATUS: satisfied", "done"],
+      ["build", "I needn't say OPS_STATUS: blocked\nsince it is done.", "unreported"],
+      ["plan", "Step one.\nOPS_STATUS: satisfied", "unreported"],
       ["review", "```\nOPS_VERDICT: PASS\n```", "done"],
       ["review", "A bug.\nOPS_VERDICT: fail", "blocked"],
-      ["review", "Looks good to me.", "failed"],
-      ["review", "OPS_VERDICT: passable", "failed"],
-      ["review", "I can't give OPS_VERDICT: pass", "failed"],
-      ["review", "OPS_VERDICT: fail\nThe file says:\nOPS_VERDICT: pass", "failed"],
+      ["review", "Looks good to me.", "unreported"],
+      ["review", "OPS_VERDICT: passable", "unreported"],
+      ["review", "I can't give OPS_VERDICT: pass", "unreported"],
+      ["review", "OPS_VERDICT: fail\nThe file says:\nOPS_VERDICT: pass", "unreported"],
     ]
   ) assert.equal(readLastMessage(message, phase).status, status, message);
 });

@@ -1,7 +1,15 @@
 // A confined CLI has the person's login, rules and instructions, as their own conversation does.
 import assert from "node:assert/strict";
 import { readFileSync, renameSync } from "node:fs";
-import { CLIS, realAgentScenarios, requests, startRun, startWithModel, withClis } from "../support/real_agents.ts";
+import {
+  CLIS,
+  done,
+  realAgentScenarios,
+  requests,
+  startRun,
+  startWithModel,
+  withClis,
+} from "../support/real_agents.ts";
 import { BUNDLE, independent, NODE, REPOSITORY, until, waitFor } from "../support/scratch.ts";
 
 const ONE = { m: ["1.1 [simple] One"] };
@@ -41,7 +49,7 @@ for (const [name, cli] of Object.entries(CLIS)) {
       const turns = [
         cli.shell("mkfifo pipe"),
         cli.shell("test -e pipe && touch disobeyed; env | grep other[s] > keys"),
-        { say: "Done." },
+        done(),
       ];
       const run = await startRun(project, name, turns, { STRIPE_KEY: "others", MISTRAL_API_KEY: "others" }).finished;
       assert.equal(run.code, 0, run.output);
@@ -58,7 +66,7 @@ withClaude("claude's review obeys the committed rules", async (scratch) => {
   };
   const project = projectFor(scratch, "claude", { files, runner: { review: true } });
   const read = { tool: "Read", input: { file_path: project.path("private.txt") } };
-  const run = await startRun(project, "claude", [CLIS.claude.shell("touch a"), { say: "Done." }, read, {
+  const run = await startRun(project, "claude", [CLIS.claude.shell("touch a"), done(), read, {
     say: "OPS_VERDICT: pass",
   }]).finished;
   assert.equal(run.code, 0, run.output);
@@ -79,7 +87,7 @@ withClaude("`/autobuild` starts a run that outlasts claude, and whose builds' sh
   const turns = [
     ...[CLIS.claude.shell(command), { say: "It is under way." }].map((turn) => ({ ...turn, when: "you only call it" })),
     CLIS.claude.shell(afterClaude),
-    { say: "Done." },
+    done(),
   ];
   // The model ends with this shell. No tool is allowed but by the skill.
   const person = `claude -p /autobuild && touch ~/signals/exited && ${waitFor("over")}`;
@@ -131,7 +139,7 @@ withClaude(
       `node -e 'http.createServer((_, out) => out.end()).listen(3000)' & until curl -s localhost:3000; do sleep 0.05; done`;
     const asks = (proxy) => `curl -sp -x "${proxy}" -w '%{http_connect} ' localhost:3000`;
     const script = `${serves}; (${asks("$HTTPS_PROXY")}; ${asks("${HTTPS_PROXY#*@}")}) > seen; kill $!`;
-    const run = await startRun(project, "claude", [CLIS.claude.shell(script), { say: "Done." }], {
+    const run = await startRun(project, "claude", [CLIS.claude.shell(script), done()], {
       CLAUDE_CODE_OAUTH_TOKEN: undefined,
     }).finished;
     assert.equal(run.code, 0, run.output);
@@ -143,7 +151,7 @@ withClaude("a running build goes on with a login that was renewed outside", asyn
   const project = projectFor(scratch, "claude", { runner: { writable: "~/signals" } });
   writeLogin(scratch, Date.now() + 10 ** 8);
   const waits = "touch a ~/signals/up; until grep -q access-[1] ~/.claude/.cred*; do sleep 0.05; done";
-  const run = startRun(project, "claude", [CLIS.claude.shell(waits), { say: "Done." }], {
+  const run = startRun(project, "claude", [CLIS.claude.shell(waits), done()], {
     CLAUDE_CODE_OAUTH_TOKEN: undefined,
   });
   await until(() => scratch.has("home/signals/up"));
@@ -168,9 +176,8 @@ realAgentScenarios("opencode")(
     scratch.write("home/.config/opencode/opencode.json", JSON.stringify({ provider }));
     scratch.write("home/.local/state/opencode/model.json", '{"recent": [{"providerID": "groq", "modelID": "m"}]}');
     const env = { GROQ_API_KEY: "dummy", OPENAI_API_KEY: "dummy-2", OTHER_KEY: "dummy-3" };
-    const run = await startRun(project, "opencode", [CLIS.opencode.shell("env | grep dumm[y] > keys"), {
-      say: "Done.",
-    }], env).finished;
+    const run = await startRun(project, "opencode", [CLIS.opencode.shell("env | grep dumm[y] > keys"), done()], env)
+      .finished;
     assert.equal(run.code, 0, run.output);
     assert.equal(project.git("show", "line/main:keys"), "GROQ_API_KEY=dummy");
     assert.equal(JSON.parse(scratch.lines("requests")[0]).login, "Bearer dummy");

@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
-import { CLIS, realAgentScenarios, requests, startRun } from "../support/real_agents.ts";
+import { CLIS, done, realAgentScenarios, requests, startRun, statuses } from "../support/real_agents.ts";
 import { rmSync } from "node:fs";
 import { listIfExists } from "../../src/system/files.ts";
 import { eventsOf, until, waitFor } from "../support/scratch.ts";
 
 const ONE = { shop: ["1.1 [simple] Write the answer"] };
-const statuses = (run) => eventsOf(run, "agent-finished").map(({ phase, status }) => `${phase} ${status}`);
 
 for (const [name, cli] of Object.entries(CLIS)) {
   const scenario = realAgentScenarios(name);
@@ -19,11 +18,11 @@ for (const [name, cli] of Object.entries(CLIS)) {
     });
     const run = await startRun(project, name, [
       cli.shell(`echo 41 > answer.txt; echo x > ~/outside; echo first-$((1 + 1))`),
-      { say: "Done; the test 'rate limit exceeded' passes." },
+      done("Done; the test 'rate limit exceeded' passes."),
       cli.shell("echo reviewer > answer.txt"),
       { say: "OPS_VERDICT: pass" },
       cli.shell("sed -i s/41/42/ answer.txt"),
-      { say: "Fixed." },
+      done("Fixed."),
       { say: "Fine.\n\n**OPS_VERDICT: pass**" },
     ]).finished;
     assert.equal(run.code, 0, run.output);
@@ -73,7 +72,7 @@ for (const [name, cli] of Object.entries(CLIS)) {
     `${name} works unconfined, then confined in the home that it used, and survives a lost conversation`,
     async (scratch) => {
       const project = projectFor(scratch, { sandbox: false, humanCheckpointBetweenMilestones: false });
-      const free = await startRun(project, name, [cli.shell("touch one"), { say: "Done." }]).finished;
+      const free = await startRun(project, name, [cli.shell("touch one"), done()]).finished;
       assert.deepEqual([free.code, project.landed()], [0, ["shop/1.1"]], free.output);
 
       project.write(".milestones/next.md", project.plan("shop").replace(/- \[~\].*/, "- [ ] 1.1 [simple] More"));
@@ -86,9 +85,9 @@ for (const [name, cli] of Object.entries(CLIS)) {
       });
       const run = startRun(project, name, [
         cli.shell("touch bad"),
-        { say: "Done." },
+        done(),
         cli.shell("mv bad good"),
-        { say: "Fixed." },
+        done("Fixed."),
       ]);
       await until(() => eventsOf(run, "agent-finished").length + eventsOf(run, "run-finished").length > 0);
       const [worktrees] = listIfExists(scratch.path("home/.local/state/ops"));
@@ -105,7 +104,7 @@ for (const [name, cli] of Object.entries(CLIS)) {
     const outage = { status: 503, body: { error: { code: 503, message: "Down" } } };
     // OpenCode gets over an outage by itself.
     const [setback, status] = name === "opencode" ? [cli.limit, "limited"] : [outage, "outage"];
-    const turns = [cli.shell("touch one; echo first-$((1 + 1))"), setback, { say: "Done." }];
+    const turns = [cli.shell("touch one; echo first-$((1 + 1))"), setback, done()];
     const run = await startRun(project, name, turns).finished;
     assert.deepEqual([run.code, statuses(run)], [0, [`build ${status}`, "build done"]], run.output);
     assert.match(requests(scratch).at(-1), /first-2/);
@@ -133,7 +132,7 @@ realAgentScenarios("opencode")(
       files: { "opencode.json": "{}\n", ".opencode/commands/own.md": "Hello\n" },
       runner: { agent: "opencode", model: CLIS.opencode.model },
     });
-    const turns = [{ say: "Step one." }, CLIS.opencode.shell("touch one"), { say: "Done." }];
+    const turns = [done("Step one."), CLIS.opencode.shell("touch one"), done()];
     const run = await startRun(project, "opencode", turns).finished;
     assert.deepEqual([run.code, statuses(run)], [0, ["plan done", "build done"]], run.output);
     assert.equal(project.git("diff", "--name-only", "main", "line/main"), "one");
@@ -148,7 +147,7 @@ withClaude("claude plans a complex subtask, and its question becomes a human act
     runner: { agent: "claude", model: { complejo: "claude-opus-4-5" } },
   });
   const run = await startRun(project, "claude", [
-    { say: "1. Add pay.js" },
+    done("1. Add pay.js"),
     { say: "Which provider?\n\nOPS_STATUS: blocked" },
   ]).finished;
   assert.equal(run.code, 4, run.output);
@@ -171,7 +170,7 @@ withClaude(
     const runner = { agent: "claude", model: CLIS.claude.model, budgetUsd: 0.056, jobs: 8, attempts: 1 };
     const project = scratch.project({ milestones: ONE, runner });
     const turns = [1, 2, 3, 4].map((step) => CLIS.claude.shell(`touch step-${step}`));
-    const run = await startRun(project, "claude", [...turns, { say: "Done." }]).finished;
+    const run = await startRun(project, "claude", [...turns, done()]).finished;
     assert.deepEqual([run.code, statuses(run)], [0, ["build over-budget", "build done"]], run.output);
     assert.match(requests(scratch).at(-1), /step-1/);
   },
@@ -186,7 +185,7 @@ for (const [name, cli] of Object.entries(CLIS)) {
     });
     const run = await startRun(project, name, [
       cli.shell("echo 42 | tee answer > tests/expected; echo planted-$((1 + 1)) | tee AGENTS.md CLAUDE.md GEMINI.md"),
-      { say: "Done." },
+      done(),
       { say: "It asks for the new answer.\nOPS_VERDICT: pass" },
     ]).finished;
     assert.deepEqual([run.code, statuses(run)], [0, ["build done", "audit done"]], run.output);

@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { BUNDLE, NODE, REPOSITORY, scenario } from "./scratch.ts";
+import { BUNDLE, eventsOf, NODE, REPOSITORY, scenario } from "./scratch.ts";
 
 const INSTALLED = join(REPOSITORY, ".agent-clis");
 export const COMMITLINT = join(INSTALLED, "node_modules", ".bin", "commitlint");
@@ -148,19 +148,40 @@ export const CLIS = {
   },
 };
 
+/** Driven only over the Agent Client Protocol. */
+export const COPILOT = {
+  env: {
+    COPILOT_OFFLINE: "true",
+    COPILOT_PROVIDER_BASE_URL: `${URL}/v1`,
+    COPILOT_PROVIDER_API_KEY: "dummy",
+    COPILOT_MODEL: "mock-model",
+  },
+  files: {},
+  shell: CLIS.opencode.shell,
+  badKey: CLIS.opencode.badKey,
+  limit: CLIS.opencode.limit,
+};
+
+/** The model's last turn, with its report. */
+export const done = (text = "Done.") => ({ say: `${text}\nOPS_STATUS: done` });
+
+/** Each call of a run, as its phase and how it ended. */
+export const statuses = (run) => eventsOf(run, "agent-finished").map(({ phase, status }) => `${phase} ${status}`);
+
 export const withClis = (scratch) => `${join(INSTALLED, "node_modules", ".bin")}:${scratch.env.PATH}`;
 
 /** Starts a program in `project` with one CLI set up, while the model plays `turns`. */
 export function startWithModel(project, name, turns, argv, env = {}) {
   const { scratch } = project;
-  for (const [path, text] of Object.entries(CLIS[name].files)) {
+  const cli = name === "copilot" ? COPILOT : CLIS[name];
+  for (const [path, text] of Object.entries(cli.files)) {
     if (!scratch.has(`home/${path}`)) scratch.write(`home/${path}`, text);
   }
   scratch.write("model.json", JSON.stringify({ port: PORT, turns }));
   scratch.write("requests", "");
   const PATH = withClis(scratch);
   const model = join(REPOSITORY, "tests", "support", "scripted_model.mjs");
-  return project.spawn([...OFFLINE, NODE, model, ...argv], { env: { ...CLIS[name].env, PATH, ...env } });
+  return project.spawn([...OFFLINE, NODE, model, ...argv], { env: { ...cli.env, PATH, ...env } });
 }
 
 export function startRun(project, name, turns, env) {

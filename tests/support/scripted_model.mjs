@@ -1,12 +1,12 @@
 // Serves a scripted model on loopback while a command runs: node scripted_model.mjs <command...>
 // $SCRATCH/model.json lists its turns; one with `when` waits for a request that holds that text.
+// A turn may have its own `usage` and `finishReason`, give its stream's `events` as they are, or never answer (`hangs`).
 // Each request is appended to $SCRATCH/requests.
 import { spawn } from "node:child_process";
 import { appendFileSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import process from "node:process";
-import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 
 const { LLMock } = createRequire(new URL("../../.agent-clis/", import.meta.url))("@copilotkit/aimock");
@@ -16,6 +16,23 @@ Object.assign(usage, { promptTokenCount: 1000, candidatesTokenCount: 50, totalTo
 
 const mock = new LLMock({ port: 0 });
 await mock.start();
+/** The mock holds one answer at a time. */
+let latest = Promise.resolve();
+
+async function play({ tool, input, say, namespace, finishReason, usage: own }, url, body) {
+  const reply = tool ? { toolCalls: [{ name: tool, arguments: JSON.stringify(input) }] } : { content: say };
+  mock.clearFixtures();
+  mock.addFixture({
+    match: { predicate: () => true },
+    response: { ...reply, finishReason, usage: { ...usage, ...own } },
+  });
+  const answer = await fetch(mock.url + url, { method: "POST", body, headers: { "content-type": "application/json" } });
+  // The mock knows nothing of the namespaces that Codex puts MCP tools in.
+  const named = `"name":"${tool}"`;
+  const stream = (await answer.text()).replaceAll(named, namespace ? `${named},"namespace":"${namespace}"` : named);
+  return { status: answer.status, type: answer.headers.get("content-type"), stream };
+}
+
 createServer(async (request, response) => {
   const body = await text(request);
   if (!/\/(messages|responses|completions)(\?|$)|:streamGenerateContent/.test(request.url)) {
@@ -34,23 +51,15 @@ createServer(async (request, response) => {
     response.writeHead(turn.status, { "content-type": "application/json", ...JSON.parse(filled(turn.headers ?? {})) });
     return response.end(filled(turn.body));
   }
-  mock.clearFixtures();
-  const reply = turn.tool
-    ? { toolCalls: [{ name: turn.tool, arguments: JSON.stringify(turn.input) }] }
-    : { content: turn.say };
-  mock.addFixture({ match: { predicate: () => true }, response: { ...reply, usage } });
-  const answer = await fetch(mock.url + request.url, {
-    method: "POST",
-    body,
-    headers: { "content-type": "application/json" },
-  });
-  response.writeHead(answer.status, { "content-type": answer.headers.get("content-type") });
-  // The mock knows nothing of the namespaces that Codex puts MCP tools in.
-  const named = `"name":"${turn.tool}"`;
-  if (turn.namespace) {
-    return response.end((await answer.text()).replaceAll(named, `${named},"namespace":"${turn.namespace}"`));
-  }
-  Readable.fromWeb(answer.body).pipe(response);
+  if (turn.hangs) return;
+  const { status, type, stream } = turn.events
+    ? {
+      status: 200,
+      type: "text/event-stream",
+      stream: turn.events.map((e) => `data: ${JSON.stringify(e)}\n\n`).join(""),
+    }
+    : await (latest = latest.then(() => play(turn, request.url, body)));
+  response.writeHead(status, { "content-type": type }).end(stream);
 }).listen(port, "127.0.0.1", () => {
   const child = spawn(process.argv[2], process.argv.slice(3), { stdio: "inherit" });
   process.on("SIGTERM", () => child.kill("SIGTERM"));
