@@ -32,6 +32,8 @@ export interface Session {
   id: string;
   costUsd?: number;
   tokens?: Tokens;
+  /** Its last turn ended with no report. */
+  wasUnreported?: boolean;
 }
 
 export interface Tokens {
@@ -97,8 +99,8 @@ export function wasFree({ status, costUsd }: Pick<AgentResult, "status" | "costU
 
 export interface Agent {
   name: string;
-  /** Finds the CLI's program, and throws with the install command when there is none. */
-  locate?(): string;
+  /** Finds the CLI's program, and throws with the install command when there is none. Gives it if it has `--version`. */
+  locate?(): string | undefined;
   /** How the prompt tells this agent to report `blocked`, `satisfied` or a review's verdict. */
   reporting(phase: AgentPhase): string;
   /** And how to ask for a split. */

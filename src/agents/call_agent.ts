@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { type Environment, hasSucceeded, type ProcessExit, type Stream } from "../system/child.ts";
 import { removeTree } from "../system/files.ts";
 import { oneLine } from "../text/plain.ts";
-import { describeExit, execute } from "../workspace/execute.ts";
+import { describeExit, execute, type Execution } from "../workspace/execute.ts";
 import { forgetConversations } from "../workspace/sandbox/agent_folders.ts";
 import type { AgentNeeds } from "../workspace/sandbox/confine.ts";
 import { type Agent, type AgentRequest, type AgentResult, mayAct } from "./agent.ts";
@@ -37,31 +37,33 @@ export async function callAgent(agent: Agent, request: AgentRequest): Promise<Ag
   };
 }
 
-/** A program that gets the prompt on its stdin, and is read until it ends. */
-interface AgentProgram {
+/** A program that gets the prompt on its stdin, unless it has another `input`, and is read until it ends. */
+interface AgentProgram extends Pick<Execution, "input" | "signOfLife"> {
   argv: string[];
   env?: Environment;
   needs?: Omit<AgentNeeds, "onlyReads">;
-  /** Takes whole lines of output, and says what the agent is doing if they tell. `stop` ends a program that won't. */
-  read(lines: string, stream: Stream, stop: () => void): string | undefined;
+  /** Takes whole lines of output, and says what the agent is doing if they tell. */
+  read(lines: string, stream: Stream): string | undefined;
+  /** Ends a program that won't end by itself. */
+  ender?: AbortController;
 }
 
 /** Runs an agent that is one program a turn. `tail` is the end of all that it printed. */
 export async function runProgram(
   { phase, prompt, context, onActivity }: AgentRequest,
-  { argv, env, needs, read }: AgentProgram,
+  { argv, env, needs, read, input = prompt, signOfLife, ender = new AbortController() }: AgentProgram,
 ): Promise<{ exit: ProcessExit; tail: string; how?: string; refusals?: string }> {
-  const ender = new AbortController();
   const stop = (): void => ender.abort();
   if (context.signal?.aborted) stop();
   context.signal?.addEventListener("abort", stop);
   const { exit, tail, refusals } = await execute({ ...context, signal: ender.signal }, argv, {
     heading: `${phase}, attempt ${context.env.OPS_ATTEMPT}`,
     agent: { folders: [], variables: [], endpoints: [], readable: [], ...needs, onlyReads: !mayAct(phase) },
-    input: prompt,
+    input,
+    signOfLife,
     env: { OPS_PHASE: phase, ...env },
     onLines(lines, stream) {
-      const activity = read(lines, stream, stop);
+      const activity = read(lines, stream);
       if (activity) onActivity?.(activity);
     },
   }).finally(() => context.signal?.removeEventListener("abort", stop));

@@ -7,7 +7,8 @@ import { readIfExists } from "../system/files.ts";
 import { readAgentSettings, tableOf } from "../workspace/sandbox/agent_settings.ts";
 import { mayAct } from "./agent.ts";
 import { type Cli, describeTool } from "./cli_agent.ts";
-import type { CliError } from "./conclude.ts";
+import type { CliError, CliReport } from "./conclude.ts";
+import { readLastMessage } from "./last_message.ts";
 
 const count = z.catch(z.number(), 0);
 const resultSchema = z.object({
@@ -89,7 +90,10 @@ export const claude: Cli = {
 
   readEvent(raw, report) {
     const event = eventSchema.safeParse(raw).data;
-    if (event?.type === "system") report.sessionId = event.session_id;
+    // It starts every turn so.
+    if (event?.type === "system") {
+      Object.assign(report, { sessionId: event.session_id, isFinished: report.isOver, isOver: false });
+    }
     if (event?.type === "rate_limit_event") report.resetsAt = event.rate_limit_info.resetsAt;
     if (event?.type === "result") {
       const models = Object.values(event.modelUsage ?? {});
@@ -98,15 +102,24 @@ export const claude: Cli = {
         output: models.reduce((sum, { outputTokens }) => sum + outputTokens, 0),
       };
       report.costUsd = event.total_cost_usd ?? undefined;
-      report.message = event.result ?? "";
-      report.error = errorOf(event);
-      report.isFinished = !report.error;
+      noteResult(event, report);
     }
     if (event?.type !== "assistant") return undefined;
     const block = event.message.content.at(-1);
     return block?.name ? describeTool(block.name, block.input) : block?.text;
   },
 };
+
+/** A background command that ends gives it one more turn. After a report, only a first question from that one counts. */
+function noteResult(result: z.infer<typeof resultSchema>, report: CliReport): void {
+  const error = errorOf(result);
+  const message = error ? "" : result.result ?? "";
+  const [before, now] = [report.message, message].map((text) => readLastMessage(text, report.phase).status);
+  if (before === "unreported" || (now === "blocked" && before !== "blocked")) Object.assign(report, { message, error });
+  report.isFinished = !report.error;
+  // It doesn't exit while a command runs. With no report yet, it may be waiting for that.
+  report.isOver = before !== "unreported" || now !== "unreported";
+}
 
 function folderOf(env: Environment): string {
   return env.CLAUDE_CONFIG_DIR || join(homeFolder(), ".claude");

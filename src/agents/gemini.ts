@@ -10,6 +10,7 @@ import { type AgentSettings, readAgentSettings } from "../workspace/sandbox/agen
 import type { Workspace } from "../workspace/workspace.ts";
 import { mayAct } from "./agent.ts";
 import { type Cli, describeTool } from "./cli_agent.ts";
+import { explainSilence, geminiFolder, subagentActivity, telemetryTo } from "./gemini_records.ts";
 
 const MESSAGE_LIMIT = 2 ** 20;
 
@@ -17,6 +18,8 @@ const eventSchema = z.union([
   z.object({ type: z.literal("init"), session_id: z.string() }),
   z.object({ type: z.literal("message"), role: z.literal("assistant"), content: z.string() }),
   z.object({ type: z.literal("tool_use"), tool_name: z.string(), parameters: z.optional(z.looseObject({})) }),
+  z.object({ type: z.literal("tool_result") }),
+  z.object({ type: z.literal("error"), severity: z.string(), message: z.string() }),
   z.object({
     type: z.literal("result"),
     status: z.string(),
@@ -32,11 +35,7 @@ const WRITING = ["write_file", "replace", "run_shell_command"];
 export const gemini: Cli = {
   npmPackage: "@google/gemini-cli",
   hasRunningTotals: false,
-  folders: (env) => [{
-    path: join(env.GEMINI_CLI_HOME || homeFolder(), ".gemini"),
-    state: /^(tmp|history|installation_id|state\.json|projects\.json.*)$/,
-    logins: ["oauth_creds.json", "google_accounts.json"],
-  }],
+  folders: (env) => [geminiFolder(env)],
   owns: ({ env, root }) => ({
     variables: /^(GEMINI|GOOGLE)_/,
     hosts: ["*.googleapis.com"],
@@ -44,7 +43,12 @@ export const gemini: Cli = {
     settings: settingsFolders(env, root).map(settingsIn),
   }),
 
-  command({ phase, model, session, context: { workspace, env } }) {
+  command(request) {
+    const { phase, model, session, context: { workspace, env } } = request;
+    const { root } = workspace.host.project;
+    // Its telemetry is bulky, so it is asked for only after a turn that ended unexplained, and never takes the person's.
+    const hasOwn = env.GEMINI_TELEMETRY_ENABLED ||
+      settingsFolders(env, root).some((folder) => settingsIn(folder).telemetry);
     const policy = join(workspace.temp, "policy.toml");
     const denied = mayAct(phase) ? NEVER : [...NEVER, ...WRITING];
     writeFileSync(policy, `[[rule]]\ntoolName = ${JSON.stringify(denied)}\ndecision = "deny"\npriority = 900\n`);
@@ -56,10 +60,16 @@ export const gemini: Cli = {
         ...model ? ["--model", model] : [],
         ...session ? ["--resume", session.id] : [],
       ],
-      // `--skip-trust` alone leaves the project's MCP servers and hooks out.
-      env: mayAct(phase) && isTrusted(workspace.host.project.root, env) ? { GEMINI_CLI_TRUST_WORKSPACE: "true" } : {},
+      env: {
+        // `--skip-trust` alone leaves the project's MCP servers and hooks out.
+        ...mayAct(phase) && isTrusted(root, env) && { GEMINI_CLI_TRUST_WORKSPACE: "true" },
+        ...session?.wasUnreported && !hasOwn && telemetryTo(workspace),
+      },
+      afterwards: (report) => explainSilence(request, report),
     };
   },
+
+  subagentActivity,
 
   // Its error event has no status, but it exits with that, modulo 256.
   httpStatusOf: (exitCode) => exitCode + 256 >= 400 ? exitCode + 256 : undefined,
@@ -68,9 +78,15 @@ export const gemini: Cli = {
     const event = eventSchema.safeParse(raw).data;
     if (event?.type === "init") report.sessionId = event.session_id;
     if (event?.type === "message") report.message = (report.message + event.content).slice(-MESSAGE_LIMIT);
+    if (event?.type === "tool_use" || event?.type === "tool_result") report.isInTool = event.type === "tool_use";
+    // After a loop or its limit of turns, the result is still a success.
+    if (event?.type === "error" && (event.severity === "error" || /^Loop detected/.test(event.message))) {
+      report.cutShort = `was stopped ("${event.message}")`;
+      report.error = { text: event.message, status: "failed" };
+    }
     if (event?.type === "result") {
       report.isFinished = event.status === "success";
-      report.error = event.error && { text: event.error.message };
+      if (event.error) report.error = { text: event.error.message };
       report.tokens = event.stats && { input: event.stats.input_tokens, output: event.stats.output_tokens };
     }
     if (event?.type !== "tool_use") return undefined;

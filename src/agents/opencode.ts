@@ -1,18 +1,23 @@
 import { existsSync, lstatSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
+import { parseRecord } from "../journal/records.ts";
 import { readIfRegular, realPath } from "../system/files.ts";
 import { inHome } from "../workspace/sandbox/access.ts";
 import { PROJECT_SETTINGS, providersInUse } from "../workspace/sandbox/opencode_providers.ts";
 import { mayAct } from "./agent.ts";
 import { type Cli, describeTool } from "./cli_agent.ts";
-import { kindOfError } from "./conclude.ts";
+import { addTokens, kindOfError } from "./conclude.ts";
 
 const ADDED = /\s*"\$schema": "https:\/\/opencode\.ai\/config\.json",/;
 const IGNORED = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n";
 const STREAM_ERROR = /message="stream error" .*?session\.id=(\w+) small=false .*?error\.error="(.*)"/;
+const SUBAGENT = /^\S+ level=INFO \S+ message=stream .*?session\.id=(\w+) .*mode=subagent/gm;
+/** Only its log tells of a usage limit, and shows that a subagent is at work. */
+export const OPENCODE_LOGGING = ["--print-logs", "--log-level", "INFO"];
 
 const count = z.catch(z.number(), 0);
+const spendingSchema = z.array(z.object({ cost: count, input: count, output: count }));
 const eventSchema = z.union([
   z.object({ type: z.literal("step_start"), sessionID: z.string() }),
   z.object({ type: z.literal("text"), sessionID: z.string(), part: z.object({ text: z.string() }) }),
@@ -76,10 +81,11 @@ export const opencode: Cli = {
   command({ phase, model, session, context: { cwd } }) {
     addIgnoreFiles(cwd);
     return {
-      tidyUp: rememberSettings(cwd),
+      afterwards: rememberSettings(cwd),
       args: [
         // A permission left at `ask` would end the run with exit 0. A title spares the model call that makes one.
-        ...["run", "--format", "json", "--auto", "--title", "autobuild", "--print-logs", "--log-level", "ERROR"],
+        ...["run", "--format", "json", "--auto", "--title", "autobuild"],
+        ...OPENCODE_LOGGING,
         ...mayAct(phase) ? [] : ["--pure"],
         ...model ? ["--model", model] : [],
         ...session ? ["--session", session.id] : [],
@@ -91,12 +97,31 @@ export const opencode: Cli = {
     };
   },
 
-  // At a usage limit it prints no event, and waits for hours. Only its log tells.
   readStderr(lines, report) {
-    report.stderr = report.stderr.replace(/ (cause|stack)=".*/g, "");
+    // It asks its rules before every tool call.
+    report.isInTool ||= lines.includes(" message=evaluated permission=");
+    for (const [, id = ""] of lines.matchAll(SUBAGENT)) (report.subagents ??= new Set()).add(id);
+    // At a usage limit it prints no event, and waits for hours.
     const [, sessionId, text] = STREAM_ERROR.exec(lines) ?? [];
-    if (!text || kindOfError({ text }) !== "limited") return;
-    Object.assign(report, { isStuck: true, error: { text }, sessionId: report.sessionId ?? sessionId });
+    if (text && kindOfError({ text }) === "limited") {
+      Object.assign(report, { isStuck: true, error: { text }, sessionId: report.sessionId ?? sessionId });
+    }
+    return lines.replace(/^\S+ level=(INFO|WARN) .*\n| (cause|stack)=".*/gm, "");
+  },
+
+  subagentSpending(ids, sinceMs) {
+    const sum = (...paths: string[]): string =>
+      paths.map((path) => `total(json_extract(data, '$.${path}'))`).join(" + ");
+    const query = `select ${sum("cost")} as cost, ${sum("tokens.output")} as output,
+      ${sum("tokens.input", "tokens.cache.read", "tokens.cache.write")} as input
+      from message where session_id in ('${ids.join("', '")}') and time_created >= ${sinceMs}`;
+    return {
+      args: ["db", query, "--format", "json", "--pure"],
+      read(output) {
+        const [row] = parseRecord(output, spendingSchema) ?? [];
+        return row && { costUsd: row.cost, tokens: { input: row.input, output: row.output } };
+      },
+    };
   },
 
   readEvent(raw, report) {
@@ -112,12 +137,10 @@ export const opencode: Cli = {
         const { reason, cost, tokens: { input, output, cache } } = event.part;
         report.isFinished = reason === "stop";
         report.error = undefined;
+        report.isInTool = false;
         // It prints a cost of 0 for a model whose price it doesn't know.
         if (cost > 0) report.costUsd = (report.costUsd ?? 0) + cost;
-        report.tokens = {
-          input: (report.tokens?.input ?? 0) + input + (cache ? cache.read + cache.write : 0),
-          output: (report.tokens?.output ?? 0) + output,
-        };
+        report.tokens = addTokens(report.tokens, { input: input + (cache ? cache.read + cache.write : 0), output });
         return undefined;
       }
       case "error": {

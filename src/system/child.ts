@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { spawn } from "node:child_process";
 import process from "node:process";
+import type { Writable } from "node:stream";
 import { timeLimit } from "./clock.ts";
 import { killMarked, MARK, newMark, signalProcess } from "./descendants.ts";
 import { sleep } from "./sleep.ts";
@@ -10,12 +11,14 @@ export type Environment = Record<string, string | undefined>;
 export interface ChildOptions {
   cwd: string;
   env: Environment;
-  /** Written to the child's stdin, which is then closed. */
-  input?: string | Uint8Array;
+  /** Written to the child's stdin, which is then closed. A function gets it open. */
+  input?: string | Uint8Array | ((stdin: Writable) => void);
   signal?: AbortSignal;
   timeoutMs?: number;
   /** Ends a child that prints nothing for this long. */
   idleMs?: number;
+  /** A change in this counts as printing something. */
+  signOfLife?(pid: number): string;
   /** For git: its helpers, such as a credential cache, may stay. */
   sparesDescendants?: boolean;
   /** It gets this process's own input and output, and is told when the terminal's size changes. */
@@ -29,6 +32,7 @@ export type ProcessExit =
   | { kind: "unstartable"; cause: string };
 
 const GRACE_MS = 1000;
+const LOOKS_PER_IDLE_LIMIT = 5;
 /** Pids can't have wrapped all the way round within a call this short. */
 const SHORT_CALL_MS = 1000;
 const SIGNAL_NUMBERS: Record<string, number> = { SIGHUP: 1, SIGINT: 2, SIGABRT: 6, SIGKILL: 9, SIGSEGV: 11 };
@@ -65,6 +69,12 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
   const abort = cutShort("aborted");
   const wholeLimit = options.timeoutMs ? timeLimit(options.timeoutMs, cutShort("timeout")) : undefined;
   const idleLimit = options.idleMs ? timeLimit(options.idleMs, cutShort("idle")) : undefined;
+  let lastSign = "";
+  const watch = idleLimit && options.signOfLife && setInterval(() => {
+    const sign = options.signOfLife?.(pid) ?? "";
+    if (sign !== lastSign) idleLimit.restart();
+    lastSign = sign;
+  }, (options.idleMs ?? 0) / LOOKS_PER_IDLE_LIMIT);
   options.signal?.addEventListener("abort", abort);
   const resize = (): void => signalProcess(pid, "SIGWINCH");
   if (options.isAttached) process.on("SIGWINCH", resize);
@@ -76,7 +86,9 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
     });
   }
   // A child may exit without reading its input.
-  child.stdin?.on("error", () => {}).end(options.input);
+  const stdin = child.stdin?.on("error", () => {});
+  if (typeof options.input !== "function") stdin?.end(options.input);
+  else if (stdin) options.input(stdin);
   const closed = new AbortController();
   child.on("close", () => closed.abort("closed"));
   const code = await new Promise<number>((resolve) =>
@@ -84,6 +96,7 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
   );
 
   for (const limit of [wholeLimit, idleLimit]) limit?.cancel();
+  clearInterval(watch);
   clearTimeout(killTimer);
   options.signal?.removeEventListener("abort", abort);
   if (options.isAttached) process.off("SIGWINCH", resize);

@@ -1,3 +1,4 @@
+import type { Writable } from "node:stream";
 import type { CheckResult } from "../journal/landings.ts";
 import { type Project, workFolder } from "../project/project.ts";
 import { type LineSettings, lineSettings } from "../settings/line_settings.ts";
@@ -40,7 +41,9 @@ export interface Execution {
   heading: string;
   /** An agent is held to the idle limit, and may write its own conversation files. */
   agent?: AgentNeeds;
-  input?: string;
+  /** A function gets the open stdin, and the working folder as the program sees it. */
+  input?: string | ((stdin: Writable, cwd: string) => void);
+  signOfLife?(pid: number): string;
   env?: Environment;
   onLines?(lines: string, stream: Stream): void;
   /** A service has no time limit. It is told of a process in its network just before it starts. */
@@ -97,10 +100,12 @@ export async function execute(
   const transcript = openTranscript({ file: logFile, heading: execution.heading }, secrets, execution.onLines);
   const { command, confined } = await invocationIn(context, argv, execution);
   execution.onServiceStart?.(confined?.networkPid ?? "self");
+  const { input, signOfLife } = execution;
   const exit = await runChild(command.argv, {
     cwd,
     env: command.env,
-    input: execution.input,
+    input: typeof input === "function" ? (stdin) => input(stdin, command.env.PWD ?? cwd) : input,
+    signOfLife,
     signal,
     timeoutMs: execution.onServiceStart ? undefined : settings.taskMinutes * 60_000,
     idleMs: execution.agent ? settings.idleMinutes * 60_000 : undefined,

@@ -53,7 +53,7 @@ Deno.test("no output but a CLI's own closing event counts as finished, and none 
   const line = fc.oneof(fc.string(), fc.json(), event.map((value) => JSON.stringify(value)));
   fc.assert(
     fc.property(fc.constantFrom(...AGENT_NAMES), fc.array(line), (agent, lines) => {
-      const report = { message: "", stderr: "" };
+      const report = { phase: "build", message: "", stderr: "" };
       readOutput(CLIS[agent], { lines: `${lines.join("\n")}\n`, stream: "stdout" }, report);
       assert.notEqual(
         conclude(report, { request: { phase: "build" }, exit: { kind: "exited", code: 0 } }).status,

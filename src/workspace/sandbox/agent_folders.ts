@@ -26,7 +26,7 @@ export function standIn(
   worktree: WorktreeLayout,
 ): { rules: Access[]; links: string[]; share(): SharedLogin } {
   const path = realFolder(folder);
-  const source = join(standIns(worktree), digest(path).slice(0, 8));
+  const source = standInPath(folder, worktree);
   mkdirSync(source, { recursive: true, mode: 0o700 });
   for (const entry of readdirSync(source, { withFileTypes: true })) {
     if (entry.isSymbolicLink() || !folder.state.test(entry.name)) removeTree(join(source, entry.name));
@@ -63,6 +63,11 @@ export function writeInPlace(folder: AgentFolder): Access[] {
       path: join(path, name),
     })),
   ];
+}
+
+/** Where a confined CLI's state is, seen from outside. */
+export function standInPath(folder: AgentFolder, worktree: WorktreeLayout): string {
+  return join(standIns(worktree), digest(realFolder(folder)).slice(0, 8));
 }
 
 export function forgetConversations(worktree: WorktreeLayout): void {
