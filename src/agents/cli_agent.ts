@@ -16,13 +16,14 @@ import { addTokens, type CliReport, conclude } from "./conclude.ts";
 import { REPORTING, SPLITTING } from "./last_message.ts";
 import { toolProcesses } from "./tool_processes.ts";
 
+export const MESSAGE_LIMIT = 2 ** 20;
 const STDERR_KEPT = 16_000;
 /** For a CLI that has reported to save its conversation and exit. */
 const LINGER_MS = 3000;
 
-/** What sets one coding CLI apart. All of them take the prompt on stdin and print one JSON event a line. */
+/** What sets one coding CLI apart. All of them print one JSON event a line. */
 export interface Cli {
-  npmPackage: string;
+  npmPackage?: string;
   /** Whether its cost and tokens cover a resumed conversation from its start. */
   hasRunningTotals: boolean;
   folders(env: Environment): AgentFolder[];

@@ -9,10 +9,8 @@ import { expandPath } from "../workspace/sandbox/access.ts";
 import { type AgentSettings, readAgentSettings } from "../workspace/sandbox/agent_settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { mayAct } from "./agent.ts";
-import { type Cli, describeTool } from "./cli_agent.ts";
+import { type Cli, describeTool, MESSAGE_LIMIT } from "./cli_agent.ts";
 import { explainSilence, geminiFolder, subagentActivity, telemetryTo } from "./gemini_records.ts";
-
-const MESSAGE_LIMIT = 2 ** 20;
 
 const eventSchema = z.union([
   z.object({ type: z.literal("init"), session_id: z.string() }),

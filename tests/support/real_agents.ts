@@ -158,7 +158,6 @@ export const COPILOT = {
   },
   files: {},
   shell: CLIS.opencode.shell,
-  badKey: CLIS.opencode.badKey,
   limit: CLIS.opencode.limit,
 };
 

@@ -1,6 +1,6 @@
 // Serves a scripted model on loopback while a command runs: node scripted_model.mjs <command...>
 // $SCRATCH/model.json lists its turns; one with `when` waits for a request that holds that text.
-// A turn may have its own `usage` and `finishReason`, give its stream's `events` as they are, or never answer (`hangs`).
+// A turn may have its own `usage` and `delayMs`, give its stream's `events` as they are, or never answer (`hangs`).
 // Each request is appended to $SCRATCH/requests.
 import { spawn } from "node:child_process";
 import { appendFileSync, readFileSync } from "node:fs";
@@ -8,6 +8,7 @@ import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import process from "node:process";
 import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 
 const { LLMock } = createRequire(new URL("../../.agent-clis/", import.meta.url))("@copilotkit/aimock");
 const { port, turns } = JSON.parse(readFileSync(`${process.env.SCRATCH}/model.json`, "utf8"));
@@ -19,12 +20,12 @@ await mock.start();
 /** The mock holds one answer at a time. */
 let latest = Promise.resolve();
 
-async function play({ tool, input, say, namespace, finishReason, usage: own }, url, body) {
+async function play({ tool, input, say, namespace, usage: own }, url, body) {
   const reply = tool ? { toolCalls: [{ name: tool, arguments: JSON.stringify(input) }] } : { content: say };
   mock.clearFixtures();
   mock.addFixture({
     match: { predicate: () => true },
-    response: { ...reply, finishReason, usage: { ...usage, ...own } },
+    response: { ...reply, usage: { ...usage, ...own } },
   });
   const answer = await fetch(mock.url + url, { method: "POST", body, headers: { "content-type": "application/json" } });
   // The mock knows nothing of the namespaces that Codex puts MCP tools in.
@@ -52,6 +53,7 @@ createServer(async (request, response) => {
     return response.end(filled(turn.body));
   }
   if (turn.hangs) return;
+  if (turn.delayMs) await setTimeout(turn.delayMs);
   const { status, type, stream } = turn.events
     ? {
       status: 200,
