@@ -11,6 +11,7 @@ export const copilot: AcpProfile = {
     path: folderOf(env),
     state: /^(session-state|session-store\.db.*|logs|command-history-state\.json|.*\.lock)$/,
     logins: [],
+    copied: "config.json",
   }],
   owns: ({ env }) => ({
     // Not GH_TOKEN or GITHUB_TOKEN, with which a build could push.

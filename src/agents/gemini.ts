@@ -12,6 +12,9 @@ import { mayAct } from "./agent.ts";
 import { type Cli, describeTool, MESSAGE_LIMIT } from "./cli_agent.ts";
 import { explainSilence, geminiFolder, subagentActivity, telemetryTo } from "./gemini_records.ts";
 
+/** What it prints at every start. */
+const NOTICES = /^(Warning: .*color|YOLO mode is enabled|Ripgrep is not available).*\n/gm;
+
 const eventSchema = z.union([
   z.object({ type: z.literal("init"), session_id: z.string() }),
   z.object({ type: z.literal("message"), role: z.literal("assistant"), content: z.string() }),
@@ -68,6 +71,7 @@ export const gemini: Cli = {
   },
 
   subagentActivity,
+  readStderr: (lines) => lines.replace(NOTICES, ""),
 
   // Its error event has no status, but it exits with that, modulo 256.
   httpStatusOf: (exitCode) => exitCode + 256 >= 400 ? exitCode + 256 : undefined,

@@ -31,6 +31,7 @@ Deno.test("an error's status outweighs its words, but for an empty account or a 
       ["You exceeded your current quota: insufficient_quota", 429, "unusable"],
       ["The authentication service is down", 503, "outage"],
       ["Your API key has no quota for this model", 403, "unusable"],
+      ["You’ve hit your usage limit. Upgrade to Plus to continue, or try again at 7:02 PM.", undefined, "limited"],
       ["exceeded retry limit, last status: 429", undefined, "limited"],
       ["Unable to connect to API", undefined, "outage"],
       ["The image is too large", 400, "failed"],
@@ -62,4 +63,22 @@ Deno.test("no output but a CLI's own closing event counts as finished, and none 
     }),
     { seed: 6, numRuns: 200 },
   );
+});
+
+Deno.test("claude's first report stands against later turns, but for a question", () => {
+  const result = (text, more) => JSON.stringify({ type: "result", subtype: "success", result: text, ...more });
+  const first = result("Added it.\nOPS_STATUS: done");
+  for (
+    const [later, status, text] of [
+      [result("The server ended."), "done", "Added it."],
+      [result("It ended.\nOPS_STATUS: done"), "done", "Added it."],
+      [result("You've hit your limit", { is_error: true }), "done", "Added it."],
+      [result("It crashed. Which port?\nOPS_STATUS: blocked"), "blocked", "It crashed. Which port?"],
+    ]
+  ) {
+    const report = { phase: "build", message: "", stderr: "" };
+    readOutput(CLIS.claude, { lines: `${first}\n${later}\n`, stream: "stdout" }, report);
+    const said = conclude(report, { request: {}, exit: { kind: "aborted" } });
+    assert.deepEqual([said.status, said.text], [status, text], later);
+  }
 });

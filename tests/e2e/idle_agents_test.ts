@@ -37,11 +37,12 @@ const slowSearches = Array.from(
 );
 
 realAgentScenarios("gemini")("gemini's busy subagent isn't idle, and its hung command is", async (scratch) => {
-  await runUntilIdle(scratch, "gemini", [
+  const run = await runUntilIdle(scratch, "gemini", [
     { tool: "invoke_agent", input: { agent_name: "generalist", prompt: "Look" } },
     ...slowSearches,
     CLIS.gemini.shell("sleep 1000"),
   ]);
+  assert.doesNotMatch(eventsOf(run, "attempt-failed")[0].output, /color/);
 });
 
 realAgentScenarios("opencode")(

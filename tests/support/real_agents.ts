@@ -156,7 +156,7 @@ export const COPILOT = {
     COPILOT_PROVIDER_API_KEY: "dummy",
     COPILOT_MODEL: "mock-model",
   },
-  files: {},
+  files: { ".copilot/config.json": "{}" },
   shell: CLIS.opencode.shell,
   limit: CLIS.opencode.limit,
 };

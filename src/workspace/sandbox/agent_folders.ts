@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../../system/digest.ts";
 import { homeFolder } from "../../system/environment.ts";
@@ -15,6 +15,8 @@ export interface AgentFolder {
   logins: string[];
   /** The folder that it makes there while it does. */
   renewalLock?: string;
+  /** A file of settings that it must be able to write. A confined call gets a copy, which is thrown away. */
+  copied?: string;
 }
 
 /**
@@ -31,8 +33,10 @@ export function standIn(
   for (const entry of readdirSync(source, { withFileTypes: true })) {
     if (entry.isSymbolicLink() || !folder.state.test(entry.name)) removeTree(join(source, entry.name));
   }
+  const { copied } = folder;
+  if (copied) ifPossible(() => copyFileSync(join(path, copied), join(source, copied)));
   const shown = readdirSync(path).filter((name) =>
-    !folder.state.test(name) && !folder.logins.some((login) => name.startsWith(login))
+    name !== copied && !folder.state.test(name) && !folder.logins.some((login) => name.startsWith(login))
   )
     .map((name): Access => ({ kind: "show", path: join(path, name), source: join(path, name) }));
   // A rule or a skill is often a link into a repository of dotfiles.
