@@ -184,7 +184,8 @@ function errorOf({ code, message, data }: acp.RequestError, report: CliReport, {
   const kind = kindOfError(error);
   // An empty account has the code of a limit.
   const status = kind === "unusable" ? kind : BY_CODE[code] ?? kind;
-  if (report.sessionId !== undefined || status === "limited" || status === "outage") return { ...error, status };
+  if (report.sessionId !== undefined) return { ...error, status };
   // A fresh conversation will tell whether more than the old one is amiss.
-  return { ...error, status: session ? "forgotten" : "unusable" };
+  if (session) return { ...error, status: "forgotten" };
+  return { ...error, status: status === "limited" || status === "outage" ? status : "unusable" };
 }

@@ -84,6 +84,12 @@ scenario("an ACP agent that can't resume is asked once for its report, and a cut
   assert.equal((await logOf(project)).match(/^prompt: Your turn ended with no report/gm).length, 1);
 });
 
+scenario("an ACP agent that fails to load a conversation starts afresh, whatever its error says", async (scratch) => {
+  const env = { LOAD_ERROR: "No such conversation: disconnected" };
+  const { run } = await runScripted(scratch, { build: [{ say: "Half way." }] }, { env });
+  assert.deepEqual(statuses(run), ["build unreported", "build forgotten", "build unreported"], run.output);
+});
+
 scenario("an ACP agent that needs a login stops the run", async (scratch) => {
   const { run, failure } = await runScripted(scratch, { build: [{ error: { code: -32000, message: "Who?" } }] });
   assert.deepEqual([run.code, statuses(run), failure], [1, ["build unusable"], ""], run.output);

@@ -80,7 +80,7 @@ for (const [name, cli] of Object.entries(CLIS)) {
         agent: name,
         model: cli.model,
         humanCheckpointBetweenMilestones: false,
-        attempts: 2,
+        attempts: 3,
         verify: `test ! -e bad || ! { ${waitFor("go")}; }`,
       });
       const run = startRun(project, name, [

@@ -7,6 +7,7 @@ import { createInterface } from "node:readline";
 const turns = JSON.parse(process.env.TURNS)[process.env.OPS_PHASE];
 const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
 const update = (update) => send({ method: "session/update", params: { sessionId: "one", update } });
+const agentCapabilities = { loadSession: "LOAD_ERROR" in process.env };
 let onAnswer;
 
 async function play({ asks = [], fetches, writes, say = "", cost, stopReason = "end_turn", error, exits }) {
@@ -29,7 +30,8 @@ console.log("A banner, which is no message.");
 createInterface({ input: process.stdin }).on("line", async (line) => {
   const { id, method, params, result } = JSON.parse(line);
   if (!method) return onAnswer(result);
-  if (method === "initialize") return send({ id, result: { protocolVersion: 1 } });
+  if (method === "initialize") return send({ id, result: { protocolVersion: 1, agentCapabilities } });
+  if (method === "session/load") return send({ id, error: { code: -32603, message: process.env.LOAD_ERROR } });
   if (method === "session/new") return send({ id, result: { sessionId: "one" } });
   console.error(`prompt: ${params.prompt[0].text.split("\n")[0]}`);
   send({ id, ...await play(turns.shift()) });
