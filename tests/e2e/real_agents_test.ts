@@ -167,9 +167,11 @@ withClaude("claude is given what is left of the budget, and stops there", async 
 withClaude(
   "claude goes on in its conversation past its share, and each cap counts from that call's start",
   async (scratch) => {
-    const runner = { agent: "claude", model: CLIS.claude.model, budgetUsd: 0.056, jobs: 8, attempts: 1 };
+    const runner = { agent: "claude", model: CLIS.claude.model, budgetUsd: 10, jobs: 8, attempts: 1 };
     const project = scratch.project({ milestones: ONE, runner });
-    const turns = [1, 2, 3, 4].map((step) => CLIS.claude.shell(`touch step-${step}`));
+    // At $0.75 a turn, the first cap is $2 and the second $4.52.
+    const usage = { output_tokens: 50_000, completion_tokens: 50_000 };
+    const turns = [1, 2, 3, 4, 5, 6, 7].map((step) => ({ ...CLIS.claude.shell(`touch step-${step}`), usage }));
     const run = await startRun(project, "claude", [...turns, done()]).finished;
     assert.deepEqual([run.code, statuses(run)], [0, ["build over-budget", "build done"]], run.output);
     assert.match(requests(scratch).at(-1), /step-1/);
