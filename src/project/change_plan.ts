@@ -1,11 +1,12 @@
 import type { Change, ChangeOptions } from "../store/store.ts";
 import { refuseWriting } from "./caller.ts";
-import type { Project } from "./project.ts";
+import { type Project, shareStop } from "./project.ts";
 import { refreshSnapshots } from "./snapshot.ts";
 
 /** Changes plans or gates, then refreshes the snapshots and tells `notify`. Problems with those are warnings. */
 export async function changePlan<T>(project: Project, change: Change<T>, options: ChangeOptions<T>): Promise<T> {
   refuseWriting(project);
+  await shareStop(project);
   const { result, draft } = await project.store.change(change, options);
   refreshSnapshots(project, draft);
   const { runner, lines = {} } = project.settings;

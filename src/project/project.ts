@@ -32,6 +32,19 @@ export function openProject(options: ProjectOptions = {}): Promise<Project> {
 
 /** Opens the project as it is now. Every operation starts here, and a request's own signal outranks its caller's. */
 export async function projectOf(caller: Caller & Partial<Project>, request: Progress = {}): Promise<Project> {
+  const project = await untouchedProjectOf(caller, request);
+  await shareStop(project);
+  return project;
+}
+
+/** In a team, a stop that was written by hand goes out before anything else is done. Gives the files that did. */
+export async function shareStop(project: Project): Promise<string[]> {
+  const store = sharedStoreOf(project);
+  return store ? (await import("./publish_stop.ts")).publishStop(project, store) : [];
+}
+
+/** As `projectOf`, for a caller that sees to `shareStop` itself. */
+export async function untouchedProjectOf(caller: Caller & Partial<Project>, request: Progress = {}): Promise<Project> {
   const { signal = caller.signal, onProgress = caller.onProgress } = request;
   const location = locate(caller.cwd, caller.planning);
   if (location.ignoredStore) {
@@ -58,9 +71,11 @@ export async function writableProjectOf(caller: Caller, request?: Progress): Pro
 }
 
 /** The plan and gates. Whatever makes them less than current is a warning. */
-export async function readFiles({ store, warn }: Project, options?: { maxAgeMs?: number }): Promise<Files> {
-  const { files, warnings } = await store.read(options);
-  for (const warning of warnings) warn(warning);
+export async function readFiles(project: Project, options?: { maxAgeMs?: number }): Promise<Files> {
+  const { files, warnings } = await project.store.read(options);
+  for (const warning of warnings) project.warn(warning);
+  // After the read, so that a run never halts at a stop that it hasn't passed on.
+  await shareStop(project);
   return files;
 }
 

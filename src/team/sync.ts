@@ -1,8 +1,8 @@
 import { Draft } from "../plan/draft.ts";
 import { textOf } from "../plan/files.ts";
 import { refuseFaults } from "../plan/read_plan.ts";
-import { type Caller, requireOneOf } from "../project/caller.ts";
-import { sharedStoreOf, writableProjectOf } from "../project/project.ts";
+import { type Caller, refuseWriting, requireOneOf } from "../project/caller.ts";
+import { sharedStoreOf, shareStop, untouchedProjectOf, writableProjectOf } from "../project/project.ts";
 import { refreshSnapshots } from "../project/snapshot.ts";
 import { fastForwardCentral } from "../store/shared/central.ts";
 import { publishingFaults } from "../store/shared/outgoing.ts";
@@ -46,11 +46,14 @@ function updateCentral(branch: SharedBranch, view: Overlay, tip: string): Promis
 /** Publishes this clone's hand edits, merged with what others have published. It pushes no code. */
 export async function teamPush(caller: Caller, { name, keep }: SyncOptions = {}): Promise<SyncResult> {
   requireOneOf("keep", keep, ["mine", "theirs"]);
-  const project = await writableProjectOf(caller);
+  const project = await untouchedProjectOf(caller);
+  refuseWriting(project);
   const store = sharedStoreOf(project);
   if (!store) return { result: soloReason(project), files: [] };
+  // First, since no fault in another file may hold a stop back.
+  const stops = (await shareStop(project)).map((file) => ({ file, state: "local-only" as const, conflicts: [] }));
   const { seen, selects, files: differing } = await store.exclusive(() => compare(store, name));
-  const files = differing.filter(({ state }) => state !== "remote-newer");
+  const files = [...stops, ...differing.filter(({ state }) => state !== "remote-newer")];
 
   const { result: isDiverged } = await store.change(({ before }) => {
     const view = before as Overlay;

@@ -1,4 +1,5 @@
-import { readGate } from "../../gates/read_gates.ts";
+import { basename } from "node:path";
+import { isStopName, readGate } from "../../gates/read_gates.ts";
 import { isAncestor, outputLines } from "../../git/git.ts";
 import { MILESTONES } from "../../plan/files.ts";
 import { withLineFeeds } from "../../text/lines.ts";
@@ -62,6 +63,11 @@ export function baseFinder(branch: SharedBranch, tip: string): (file: Differing)
     const isCommitted = committed === local;
     if (presumed === local) return { base: local, isCommitted };
 
+    // One stop reads much like another, so being like an old one doesn't make it old.
+    if (!isCommitted && isStopName(basename(path)) && !readGate(path, local).isResolved) {
+      return { base: presumed, isCommitted };
+    }
+
     const versions = await publishedVersions(branch, { tip, path });
     const age = presumed === undefined ? versions.length : versions.indexOf(presumed);
     // The shell helper's `pull` leaves a later version, exactly.
@@ -99,7 +105,7 @@ async function publishedVersions(
   return versions.filter((text) => text !== undefined);
 }
 
-async function textAt(
+export async function textAt(
   { objects }: SharedBranch,
   commit: string | undefined,
   path: string,

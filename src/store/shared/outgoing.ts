@@ -9,11 +9,18 @@ import { isMilestonePath, type Overlay } from "./overlay.ts";
 import { isSharedPath } from "./remote_files.ts";
 import { isOwnFile } from "./write_back.ts";
 
+export interface Publishing {
+  /** The files whose hand edits go out too, besides those that the change writes and the gates. */
+  publishes?: (path: string) => boolean;
+  /** Leaves the other gates' edits behind. */
+  isAlone?: boolean;
+}
+
 /** What a change wrote, and the hand edits that go with it: gates, its milestones' plans, and what `publishes` names. */
 export function outgoing(
   view: Overlay,
   draft: Draft,
-  publishes?: (path: string) => boolean,
+  { publishes, isAlone }: Publishing,
 ): Map<string, string | null> {
   const files = new Map([...draft.writes].filter(([path]) => isSharedPath(path)));
   if (files.size === 0 && !publishes) return files;
@@ -22,7 +29,7 @@ export function outgoing(
     if ((state !== "local-only" && state !== "mergeable") || typeof merged !== "string" || files.has(path)) continue;
     const goesAlong = path.startsWith(MILESTONES)
       ? planPrefixes.some((prefix) => path.startsWith(prefix))
-      : !isCommitted;
+      : !isCommitted && !isAlone;
     if ((goesAlong || publishes?.(path)) && isOwnFile(view, path) && publishingFaults(view, path)?.length === 0) {
       files.set(path, merged);
     }

@@ -7,7 +7,7 @@ import { mergeMilestone } from "../../plan/merge_milestone.ts";
 import { withLineEndsOf, withLineFeeds } from "../../text/lines.ts";
 import type { Side, Versions } from "../../text/merge_keyed.ts";
 import { type DiskFiles, diskPath } from "../disk_files.ts";
-import { baseFinder, type Origin } from "./find_base.ts";
+import { baseFinder, type Origin, textAt } from "./find_base.ts";
 import { readSynced, type Synced, syncedAs } from "./last_synced.ts";
 import { isSharedPath, type RemoteFiles, SHARED_FOLDERS } from "./remote_files.ts";
 import type { SharedBranch } from "./shared_branch.ts";
@@ -62,7 +62,7 @@ export async function overlay(
 
     const record = syncedAs(synced[path], mine);
     if (record?.base === mine) {
-      return isStoppedAgain(branch, path, record) ? settle("local-only", local) : settle("remote-newer", theirs);
+      return await isStoppedAgain(branch, path, record) ? settle("local-only", local) : settle("remote-newer", theirs);
     }
     const key = `${remote.commit} ${record?.at} ${mine}`;
     const known = bases.get(path);
@@ -106,9 +106,11 @@ export function isMilestonePath(path: string): boolean {
 }
 
 /** Whether a person has written the stop file again, with the very text that was synced before. */
-function isStoppedAgain({ location }: SharedBranch, path: string, synced: Synced): boolean {
+async function isStoppedAgain(branch: SharedBranch, path: string, synced: Synced): Promise<boolean> {
   if (!isStopName(basename(path)) || readGate(path, synced.base).isResolved) return false;
-  return (statSync(diskPath(location, path), { throwIfNoEntry: false })?.mtimeMs ?? 0) > synced.at + 1;
+  const written = statSync(diskPath(branch.location, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  // A pull writes it again too.
+  return written > synced.at + 1 && await textAt(branch, "HEAD", branch.checkoutPathOf(path)) !== synced.base;
 }
 
 /** Without a `side` to settle them, conflicts leave no text. */

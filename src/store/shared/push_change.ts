@@ -7,7 +7,7 @@ import { OpsError, restated } from "../../text/errors.ts";
 import { saveFiles } from "../save_files.ts";
 import { type Change, type ChangeOptions, RefMoved } from "../store.ts";
 import { foundingFiles } from "./central.ts";
-import { outgoing } from "./outgoing.ts";
+import { outgoing, type Publishing } from "./outgoing.ts";
 import type { overlay } from "./overlay.ts";
 import { buildCommit, signatures } from "./publish.ts";
 import { isSharedPath } from "./remote_files.ts";
@@ -20,9 +20,7 @@ const DEADLINE_MS = 120_000;
 const FRUITLESS_TRIES = 4;
 const FETCH_TRIES = 3;
 
-export interface PushOptions {
-  /** The files whose hand edits go out too, besides those that the change writes and the gates. */
-  publishes?: (path: string) => boolean;
+export interface PushOptions extends Publishing {
   prefer?: Parameters<typeof overlay>[2];
 }
 
@@ -59,7 +57,7 @@ export async function pushChange<T>(
       seen = await fetchPatiently(branch);
       continue;
     }
-    const published = outgoing(view, draft, options.publishes);
+    const published = outgoing(view, draft, options);
     const finish = async (now: SeenTip) => {
       saveFiles(branch.location, new Map([...draft.writes].filter(([path]) => !isSharedPath(path))), view.disk);
       if (published.size > 0 || options.prefer) await writeBack(branch, { view, seen: now }, { published });

@@ -12,6 +12,7 @@ import { isMilestonePath, type KnownBases, type Overlay, overlay } from "./overl
 import { pushChange, type PushOptions } from "./push_change.ts";
 import { NO_REMOTE_FILES, readRemoteFiles } from "./remote_files.ts";
 import { type SeenTip, SharedBranch, type SyncSettings } from "./shared_branch.ts";
+import { gateWarnings } from "./unpublished_gates.ts";
 
 export async function sharedStore(
   location: Location,
@@ -54,7 +55,7 @@ export class SharedStore implements Store {
       const files = await this.view(seen);
       const isOffline = this.#failure && this.#failure.at > (seen?.at ?? 0);
       const stale = isOffline ? [staleness(seen, this.#failure?.error)] : [];
-      return { files, seen, warnings: [...stale, ...divergences(files)] };
+      return { files, seen, warnings: [...stale, ...divergences(files), ...gateWarnings(files)] };
     });
   }
 

@@ -1,0 +1,52 @@
+// What an ordinary week does to a shared plan: hand edits, renumbering, pull requests and new clones.
+import assert from "node:assert/strict";
+import { renameSync } from "node:fs";
+import { independent, scenario, until, waitFor } from "../support/scratch.ts";
+import { team } from "../support/team.ts";
+
+const FILE = ".milestones/m.md";
+const STOP = "planning/AWAITING_REVIEW.md";
+const THREE = { m: independent(3) };
+const blocked = async (clone) => (await clone.json("context")).blocked;
+
+scenario("any command publishes a stop that was written by hand, or says that it holds only here", async (scratch) => {
+  const { clones: [ana, bo, cy], remote } = await team(scratch, { size: 3, milestones: THREE });
+  ana.write(STOP, "");
+  renameSync(remote.root, scratch.path("away"));
+  assert.match((await ana.ops("context")).stderr, /only this clone is stopped[^]*ops team push/);
+  renameSync(scratch.path("away"), remote.root);
+  assert.match((await ana.ops("logs", { exit: "any" })).stderr, /published planning\/AWAITING_REVIEW\.md/);
+  assert.equal(await blocked(bo), "awaiting-review");
+  assert.equal((await ana.ops("context")).stderr, "");
+
+  ana.write(STOP, "status: resuelta\n");
+  assert.match((await ana.ops("context")).stderr, /says resuelta only in this clone.*ops team push/);
+  assert.equal(await blocked(bo), "awaiting-review");
+  await ana.ops("team push");
+  assert.equal(await blocked(bo), "");
+
+  cy.write(STOP, "");
+  assert.match((await cy.ops("team check")).stderr, /published planning/);
+  assert.equal(await blocked(bo), "awaiting-review");
+});
+
+scenario("a live run publishes a stop that was written by hand", async (scratch) => {
+  const { clones: [ana, bo] } = await team(scratch, { milestones: THREE, agent: waitFor("never") });
+  const run = ana.start("autobuild");
+  await until(() => scratch.calls().length > 0);
+  ana.write(STOP, "Production is down.\n");
+  const { code, output } = await run.finished;
+  assert.equal(code, 3);
+  assert.match(output, /published planning\/AWAITING_REVIEW\.md/);
+  assert.match((await bo.ops("context")).stdout, /Production is down/);
+});
+
+scenario("a stop that a pull wrote again isn't published again once it is resolved", async (scratch) => {
+  const { clones: [ana, bo] } = await team(scratch, { branch: "main", milestones: THREE });
+  ana.write(STOP, "Wait.\n");
+  await ana.ops("context");
+  ana.git("stash", "-qu");
+  ana.git("pull", "-q");
+  await bo.ops("resolve AWAITING_REVIEW");
+  assert.deepEqual([await blocked(ana), await blocked(ana), await blocked(bo)], ["", "", ""]);
+});
