@@ -2,22 +2,29 @@ import { setFields } from "../text/front_matter.ts";
 import { applySplices } from "../text/lines.ts";
 import { mergeKeyed, type Side, type Versions } from "../text/merge_keyed.ts";
 import { indentedBlockEnd } from "../text/outline.ts";
-import { details } from "./details.ts";
 import { entriesOf, type Entry } from "./entries.ts";
-import { isCancelled, type Milestone, statusOf, type Subtask } from "./milestone.ts";
+import { choose, type Copy, mergeSubtask, type Parts, subtaskText } from "./merge_subtask.ts";
+import { isCancelled, type Milestone, statusOf } from "./milestone.ts";
 import { parseMilestone } from "./parse_milestone.ts";
+import { keyCounter, subtaskKeys } from "./subtask_keys.ts";
 
 /** A subtask with its notes, a Contexto entry, or any other line, and the blank lines after it. */
 interface Piece {
   key: string;
-  /** A subtask's text is kept around its number, which may change on one side while the rest does on the other. */
   text: string;
   gap: string;
-  subtask?: Subtask;
   time?: string;
+  copy?: Copy;
+  /** What a merged subtask is made of, and the number that it ends up with. */
+  parts?: Parts;
+  id?: string;
 }
 
-const NUMBER = "\0";
+/** What each side has at a conflict; nothing, where it deleted that. `holdsState` is as `mergeSubtask` gives it. */
+export interface Sides extends Partial<Record<Side, string>> {
+  at: string;
+  holdsState?: boolean;
+}
 
 /**
  * Merges two edited copies of a milestone, which have line feeds, by subtask and by entry. `conflicts` names what both
@@ -27,14 +34,14 @@ export function mergeMilestone(
   file: string,
   texts: Versions<string>,
   prefer: Side = "theirs",
-): { text?: string; conflicts: string[] } {
+): { text?: string; conflicts: string[]; sides?: Sides[] } {
   const [base, mine, theirs] = [texts.base, texts.mine, texts.theirs].map((text) => {
     const parsed = text === undefined ? undefined : parseMilestone(file, text);
     return parsed?.kind === "milestone" ? parsed : undefined;
   });
   if (!mine || !theirs) return { conflicts: ["a copy can't be read as a milestone"] };
 
-  const conflicts: string[] = [];
+  const sides: Sides[] = [];
   const versions = {
     base: base && piecesOf(base),
     mine: piecesOf(mine, base ?? theirs, base !== undefined),
@@ -45,18 +52,28 @@ export function mergeMilestone(
     if (key === "field:status") return own.theirs?.text === own.base?.text ? own.mine : own.theirs;
     // An entry is never deleted, though it may be moved to the archive section.
     if (key.startsWith("entry:") && !own.mine && !texts.mine.includes(own.theirs?.text ?? "")) return own.theirs;
-    const [text, id] = [choose(own, ({ text }) => text), choose(own, ({ subtask }) => subtask?.id)];
-    const [theirState, myState] = [own.theirs?.subtask?.state, own.mine?.subtask?.state];
-    const undoes = text === "mine" &&
-      (theirState === "x" ? myState !== "x" : !myState && /[>~]/.test(theirState ?? ""));
-    if (!text || !id || undoes) {
-      conflicts.push((own.theirs ?? own.mine)?.subtask?.id ?? key.replace(/^\w+:(#+ )?|\n[^]*/g, ""));
-      return own[prefer];
+    const conflictAt = (at: string, holdsState?: boolean) =>
+      sides.push({ at, mine: own.mine?.text, theirs: own.theirs?.text, holdsState });
+    const piece = own.theirs ?? own.mine;
+    if (piece?.copy) {
+      const copies = { base: own.base?.copy, mine: own.mine?.copy, theirs: own.theirs?.copy };
+      const { parts, isConflict, holdsState } = mergeSubtask(copies, prefer);
+      if (isConflict) conflictAt(piece.copy.subtask.id, holdsState);
+      return parts && { ...piece, parts, id: parts.number.subtask.id };
     }
-    return own[text] && own[id] && { ...own[text], subtask: own[id].subtask };
+    const side = choose(own, ({ text }) => text);
+    if (!side) conflictAt(key.replace(/^\w+:(#+ )?|\n[^]*/g, ""));
+    return own[side ?? prefer];
   });
 
-  renumberClashes(pieces, new Set(versions.theirs.map(({ key }) => key)), conflicts);
+  sides.push(...renumberClashes(pieces, new Set(versions.theirs.map(({ key }) => key))));
+  const conflicts = sides.map(({ at }) => at);
+  const ids = new Map(pieces.map(({ key, id }) => [key, id]));
+  for (const piece of pieces) {
+    if (piece.parts && piece.id) {
+      piece.text = subtaskText(piece.parts, piece.id, (key) => ids.get(`subtask:${key}`)).trimEnd();
+    }
+  }
 
   const entries = pieces.filter(({ time }) => time).sort((a, b) => (b.time ?? "").localeCompare(a.time ?? ""));
   const hasNewEntries = (side: readonly Piece[]): boolean => side.filter(({ time }) => time).length < entries.length;
@@ -64,37 +81,30 @@ export function mergeMilestone(
   const ordered = pieces.map((piece) => interleaves && piece.time ? entries.shift() ?? piece : piece);
   const merged = parseMilestone(file, ordered.map((piece, index) => textOf(piece, ordered[index + 1])).join(""));
   if (merged?.kind !== "milestone") {
-    return { conflicts: [...conflicts, merged?.faults[0]?.message ?? "the front matter"] };
+    return { conflicts: [...conflicts, merged?.faults[0]?.message ?? "the front matter"], sides };
   }
   const status = setFields(merged.frontMatter, { status: statusOf(merged) });
-  return { text: applySplices(merged.text, isCancelled(merged) ? [] : status), conflicts };
+  return { text: applySplices(merged.text, isCancelled(merged) ? [] : status), conflicts, sides };
 }
 
 /** Where both sides added a subtask under one number, mine takes the next free one of its phase. */
-function renumberClashes(pieces: Piece[], published: ReadonlySet<string>, conflicts: string[]): void {
-  const taken = new Set(pieces.filter(({ key }) => published.has(key)).map(({ subtask }) => subtask?.id));
-  const all = new Set(pieces.map(({ subtask }) => subtask?.id));
-  for (const [index, piece] of pieces.entries()) {
-    if (!piece.subtask || published.has(piece.key) || !taken.has(piece.subtask.id)) continue;
-    let { phase, position, id } = piece.subtask;
-    conflicts.push(`${id}, which is used twice`);
+function renumberClashes(pieces: readonly Piece[], published: ReadonlySet<string>): Sides[] {
+  const taken = new Map(pieces.filter(({ key }) => published.has(key)).map(({ id, text }) => [id, text]));
+  const all = new Set(pieces.map(({ id }) => id));
+  return pieces.flatMap((piece) => {
+    if (!piece.parts || published.has(piece.key) || !taken.has(piece.id)) return [];
+    let { phase, position, id } = piece.parts.number.subtask;
+    const clash = { at: `${id}, which is used twice`, mine: piece.text, theirs: taken.get(id) };
     while (all.has(id)) id = `${phase}.${++position}`;
-    all.add(id);
-    pieces[index] = { ...piece, subtask: { ...piece.subtask, id } };
-  }
+    all.add(piece.id = id);
+    return [clash];
+  });
 }
 
-/** The side whose value stands, or `undefined` when both changed it. */
-function choose<T>({ base, mine, theirs }: Partial<Versions<Piece>>, valueOf: (piece: Piece) => T): Side | undefined {
-  const [old, own, other] = [base, mine, theirs].map((piece) => piece ? valueOf(piece) ?? "" : null);
-  return own === old || own === other ? "theirs" : other === old ? "mine" : undefined;
-}
-
-function textOf({ text, gap, subtask }: Piece, next: Piece | undefined): string {
-  const numbered = subtask ? text.replace(NUMBER, subtask.id) : text;
+function textOf({ text, gap }: Piece, next: Piece | undefined): string {
   // What was last in its copy may no longer be.
   const lineEnds = !next ? 0 : next.time === undefined ? 1 : 2;
-  return numbered + gap + "\n".repeat(Math.max(0, lineEnds - (gap.split("\n").length - 1)));
+  return text + gap + "\n".repeat(Math.max(0, lineEnds - (gap.split("\n").length - 1)));
 }
 
 function piecesOf(milestone: Milestone, reference?: Milestone, isBase = true): Piece[] {
@@ -103,7 +113,7 @@ function piecesOf(milestone: Milestone, reference?: Milestone, isBase = true): P
   const subtasks = new Map(milestone.subtasks.map((subtask) => [subtask.start, subtask]));
   const entries = new Map([...entriesOf(milestone)].map((entry) => [entry.start, entry]));
   const originalOf = entryMatcher(milestone, isBase ? reference : undefined);
-  const counted = counter();
+  const counted = keyCounter();
   const pieces: Piece[] = [];
   const gap = /\s*\n|\s*$/y;
   let heading = "";
@@ -117,11 +127,8 @@ function piecesOf(milestone: Milestone, reference?: Milestone, isBase = true): P
     const piece = { text: own, gap: gap.exec(text)?.[0] ?? "" };
     const field = start >= frontMatter.start && start < frontMatter.end ? /^(\w+) *:/.exec(line)?.[1] : undefined;
     if (line.startsWith("## ")) heading = line;
-    if (subtask) {
-      const around = own.slice(0, subtask.idStart - start) + NUMBER + (subtask.isNumbered ? "" : " ") +
-        own.slice(subtask.idEnd - start);
-      pieces.push({ ...piece, text: around, key: `subtask:${keys.get(subtask)}`, subtask });
-    } else if (entry) pieces.push({ ...piece, key: counted(`entry:${originalOf(entry, own)}`), time: entry.time });
+    if (subtask) pieces.push({ ...piece, key: `subtask:${keys.get(subtask)}`, copy: { milestone, subtask, keys } });
+    else if (entry) pieces.push({ ...piece, key: counted(`entry:${originalOf(entry, own)}`), time: entry.time });
     else pieces.push({ ...piece, key: field ? `field:${field.toLowerCase()}` : counted(`line:${heading}\n${line}`) });
   }
   return pieces;
@@ -142,24 +149,4 @@ function entryMatcher(milestone: Milestone, reference?: Milestone): (entry: Entr
     const index = known.has(text) ? -1 : gone.findIndex(({ time }) => time === entry.time);
     return index < 0 ? text : gone.splice(index, 1)[0]?.text ?? text;
   };
-}
-
-/** A subtask is the same one when its text is; failing that, when its number is and that one's text is gone. */
-function subtaskKeys(milestone: Milestone, reference?: Milestone): Map<Subtask, string> {
-  const counted = counter();
-  const keys = new Map(milestone.subtasks.map((subtask) => [subtask, counted(details(subtask).text)]));
-  if (!reference) return keys;
-  const referenceKeys = subtaskKeys(reference);
-  const [known, used] = [new Set(referenceKeys.values()), new Set(keys.values())];
-  for (const [subtask, key] of keys) {
-    const namesake = reference.byId.get(subtask.id);
-    const old = namesake && referenceKeys.get(namesake);
-    if (old && !known.has(key) && !used.has(old)) keys.set(subtask, old);
-  }
-  return keys;
-}
-
-function counter(): (key: string) => string {
-  const counts = new Map<string, number>();
-  return (key) => `${key}\n${counts.set(key, (counts.get(key) ?? 0) + 1).get(key)}`;
 }

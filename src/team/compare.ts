@@ -1,6 +1,7 @@
 import { basename, join } from "node:path";
 import { type Published, publishedMilestones } from "../history/plan_history.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
+import type { Sides } from "../plan/merge_milestone.ts";
 import { slugOf } from "../plan/parse_milestone.ts";
 import { readMilestoneFile, readPlan } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
@@ -15,7 +16,7 @@ import type { Side } from "../text/merge_keyed.ts";
 export interface SyncOptions {
   /** One milestone, with its plans and gates. The default is every shared file. */
   name?: string;
-  /** Whose version stands where both sides changed the same subtask. */
+  /** Whose version stands where both sides changed the same thing. A published state is never taken back. */
   keep?: Side;
 }
 
@@ -23,7 +24,13 @@ export interface SyncResult {
   /** The shell helper's word: `up-to-date`, `remote-newer`, `local-only`, `diverged`, `pulled`, `pushed` or `noop:…`. */
   result: string;
   /** The files that differed. A diverged one has its two versions saved under `copies`. */
-  files: { file: string; state: SharedFile["state"]; conflicts: string[]; copies?: Record<Side, string> }[];
+  files: {
+    file: string;
+    state: SharedFile["state"];
+    conflicts: string[];
+    sides?: Sides[];
+    copies?: Record<Side, string>;
+  }[];
   advice?: string;
 }
 
@@ -67,6 +74,7 @@ export async function compare(store: SharedStore, name: string | undefined): Pro
       file: view.shown(path),
       state: file.state,
       conflicts: file.conflicts,
+      sides: file.state === "diverged" ? file.sides : undefined,
       copies: file.state === "diverged" ? saveCopies(store, path, file) : undefined,
     }));
   return { seen, selects, files: files.sort((a, b) => a.file < b.file ? -1 : 1) };

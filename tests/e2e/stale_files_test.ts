@@ -81,7 +81,8 @@ scenario(
 scenario("keeping theirs settles a divergence where the shared branch is checked out", async (scratch) => {
   const { clones: [ana, bo] } = await team(scratch, { branch: "main", milestones: THREE });
   ana.replace(FILE, "Part 1", "Part one");
-  await bo.ops("milestone claim m 1.1");
+  bo.replace(FILE, "Part 1", "First part");
+  await bo.ops("team push");
   await ana.ops("team push", { exit: 1 });
   await ana.ops("team push --keep theirs");
   assert.equal((await ana.json("team check")).result, "remote-newer");

@@ -50,3 +50,25 @@ scenario("a stop that a pull wrote again isn't published again once it is resolv
   await bo.ops("resolve AWAITING_REVIEW");
   assert.deepEqual([await blocked(ana), await blocked(ana), await blocked(bo)], ["", "", ""]);
 });
+
+scenario("text and state merge apart, and keeping mine takes no state back", async (scratch) => {
+  const { clones: [ana, bo], plan } = await team(scratch, { milestones: THREE });
+  for (const clone of [ana, bo]) await clone.ops("team pull");
+  ana.replace(FILE, "[ ] 1.2 [simple] Part 2", "[x] 1.2 [simple] Second part");
+  await ana.ops("milestone claim m 1.1");
+  await ana.ops("milestone claim m 1.3");
+  bo.replace(FILE, "Part 1 [Backend]", "Part one [Backend]\n  - a note");
+  assert.equal((await bo.json("team check")).files[0].state, "mergeable");
+
+  bo.replace(FILE, "Part 2", "Part two");
+  bo.replace(FILE, /.*Part 3.*\n/, "");
+  const { stderr } = await bo.ops("team push", { exit: 1 });
+  assert.match(stderr, /mine: +- \[ \] 1\.2 .*Part two.*\n.*theirs: - \[x\] 1\.2 .*Second part/);
+  assert.match(stderr, /mine: +\(deleted\)\n.*theirs: - \[>\] 1\.3.*\n.*state stays/);
+  await bo.ops("team push --keep mine");
+  assert.match(
+    plan("m"),
+    /\[>\] 1\.1 \[simple\] Part one `🔒 Ana[^`]*` \[Backend\]\n {2}- a note\n- \[x\] 1\.2 .*Part two.*\n- \[>\] 1\.3 .*Ana/,
+  );
+  assert.equal((await bo.json("team check")).result, "up-to-date");
+});

@@ -74,3 +74,30 @@ Deno.test("an entry that one side dropped stays, unless it was corrected or move
   const archived = base.replace("\n### ", "\n## Contexto archivado\n\n### ");
   assert.equal(mergeMilestone(FILE, { base, mine: archived, theirs: base }).text, archived);
 });
+
+Deno.test("whichever side is kept, no edit of mine takes back a state that they published", () => {
+  const line = /- \[ \] 1\.1.*/;
+  const states = [
+    "- [>] 1.1 [simple] Part 1 — W1/2 code-complete `🔒 Bo · 2027-01-02 10:00` [Backend]",
+    "- [~] 1.1 [simple] Part 1 `⏳ pendiente aprobación (main abcdef1)` [Backend] `⏳ PR #4`",
+    "- [x] 1.1 [simple] Part 1 [Backend]",
+    "- [-] 1.1 [simple] Part 1 [Backend]",
+  ];
+  for (const state of states) {
+    const theirs = base.replace(line, state);
+    const merged = (mine) => mergeMilestone(FILE, { base, mine, theirs }, "mine");
+    const retitled = merged(base.replace("Part 1", "Part one"));
+    assert.deepEqual([retitled.conflicts, /- .*1\.1.*/.exec(retitled.text)[0]], [
+      [],
+      state.replace("Part 1", "Part one"),
+    ]);
+    assert.ok(merged(claim(base, [0], "Ana")).text.includes(state));
+    assert.ok(merged(base.replace("[ ] 1.1", "[-] 1.1")).text.includes(state));
+  }
+});
+
+Deno.test("a claim stays with a subtask that was reworded and moved down by a new one", () => {
+  const mine = base.replace("1.2 [simple] Part 2", "1.2 Something new\n- [ ] 1.3 [simple] Part 2 at last");
+  const { text } = mergeMilestone(FILE, { base, mine, theirs: claim(base, [1], "Bo") });
+  assert.match(text, /\[ \] 1\.2 Something new\n- \[>\] 1\.3 .*at last `🔒 Bo/);
+});

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { mergeGate } from "../../gates/edit_gate.ts";
 import { isStopName, readGate } from "../../gates/read_gates.ts";
 import { type Files, MILESTONES, PLANS, type Unreadable } from "../../plan/files.ts";
-import { mergeMilestone } from "../../plan/merge_milestone.ts";
+import { mergeMilestone, type Sides } from "../../plan/merge_milestone.ts";
 import { withLineEndsOf, withLineFeeds } from "../../text/lines.ts";
 import type { Side, Versions } from "../../text/merge_keyed.ts";
 import { type DiskFiles, diskPath } from "../disk_files.ts";
@@ -23,6 +23,8 @@ export interface SharedFile {
   /** `mergeable` has changes on both sides that don't conflict. */
   state: "up-to-date" | "remote-newer" | "local-only" | "mergeable" | "diverged";
   conflicts: string[];
+  /** What each side has at the conflicts. */
+  sides: Sides[];
   /** Whether its edits came with the checkout's HEAD, which may be anybody's branch. */
   isCommitted: boolean;
 }
@@ -51,8 +53,8 @@ export async function overlay(
   await Promise.all([...new Set([...onDisk.filter(isSharedPath), ...remote.files.keys()])].map(async (path) => {
     const [local, theirs] = [disk.read(path), remote.files.get(path)?.text];
     let isCommitted = false;
-    const settle = (state: SharedFile["state"], merged: Content, conflicts: string[] = []): void =>
-      void shared.set(path, { local, remote: theirs, merged, state, conflicts, isCommitted });
+    const settle = (state: SharedFile["state"], merged: Content, conflicts: string[] = [], sides: Sides[] = []): void =>
+      void shared.set(path, { local, remote: theirs, merged, state, conflicts, sides, isCommitted });
     // A missing file is never an edit: a gate is opened by editing it, and a plan by cancelling it.
     if (local === undefined) return settle("remote-newer", theirs);
     if (typeof local !== "string" || !findBase) return settle("local-only", local);
@@ -73,8 +75,8 @@ export async function overlay(
     if (base === mine) return settle("remote-newer", theirs);
     if (other === undefined) return settle("local-only", local);
     const side = prefer?.paths(path) ? prefer.side : undefined;
-    const { text, conflicts } = merge(path, { base, mine, theirs: other }, side);
-    if (text === undefined) return settle("diverged", theirs, conflicts);
+    const { text, conflicts, sides } = merge(path, { base, mine, theirs: other }, side);
+    if (text === undefined) return settle("diverged", theirs, conflicts, sides);
     const state = text === other ? "remote-newer" : base === other ? "local-only" : "mergeable";
     settle(state, withLineEndsOf(theirs, text), conflicts);
   }));
@@ -114,14 +116,23 @@ async function isStoppedAgain(branch: SharedBranch, path: string, synced: Synced
 }
 
 /** Without a `side` to settle them, conflicts leave no text. */
-function merge(path: string, texts: Versions<string>, side: Side | undefined): { text?: string; conflicts: string[] } {
+function merge(path: string, texts: Versions<string>, side: Side | undefined): ReturnType<typeof mergeMilestone> {
   const isOneSided = texts.base === texts.theirs;
   if (!path.startsWith(MILESTONES)) return { text: isOneSided ? texts.mine : mergeGate(path, texts), conflicts: [] };
-  const merged = isMilestonePath(path) ? mergeMilestone(path, texts, side) : { conflicts: ["its text"] };
+  const merged = isMilestonePath(path) ? mergeMilestone(path, texts, side) : wholeConflict(texts);
   // An edit that only this side made stands as written, even a broken one, whose faults are then reported.
   if (isOneSided && merged.text === undefined) return { text: texts.mine, conflicts: [] };
   if (merged.conflicts.length === 0) return merged;
   // Taking this side whole would erase all that the others did to a milestone.
   const whole = side === "mine" && isMilestonePath(path) ? undefined : side && texts[side];
-  return { text: side && (merged.text ?? whole), conflicts: merged.conflicts };
+  return { ...merged, text: side && (merged.text ?? whole) };
+}
+
+function wholeConflict({ mine, theirs }: Versions<string>): ReturnType<typeof mergeMilestone> {
+  const onlyIn = (text: string, other: string): string => {
+    const known = new Set(other.split("\n"));
+    return text.split("\n").filter((line) => !known.has(line)).join("\n");
+  };
+  const at = "its text";
+  return { conflicts: [at], sides: [{ at, mine: onlyIn(mine, theirs), theirs: onlyIn(theirs, mine) }] };
 }

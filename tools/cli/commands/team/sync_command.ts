@@ -1,9 +1,14 @@
+import type { Sides } from "../../../../src/plan/merge_milestone.ts";
 import type { Caller } from "../../../../src/project/caller.ts";
 import type { SyncOptions, SyncResult } from "../../../../src/team/compare.ts";
 import { formatDetails } from "../../../../src/text/errors.ts";
 import type { Side } from "../../../../src/text/merge_keyed.ts";
+import { oneLine } from "../../../../src/text/plain.ts";
 import { printText, STDERR } from "../../screen/output.ts";
 import { type Command, defineCommand, type Flags } from "../../usage/command.ts";
+
+const CONFLICTS_SHOWN = 10;
+const LINES_SHOWN = 6;
 
 /** `check`, `pull` and `push` answer alike: one word on stdout, and the files on stderr. */
 export function syncCommand(
@@ -28,9 +33,10 @@ export function syncCommand(
 }
 
 function describe({ result, files, advice }: SyncResult, name = ""): string[] {
-  const lines = files.map(({ file, state, conflicts, copies }) =>
+  const lines = files.map(({ file, state, conflicts, sides = [], copies }) =>
     `${file}: ${state === "mergeable" ? "changed on both sides, with no conflict" : state}` + formatDetails({
       "both changed": conflicts.join(", "),
+      ...Object.fromEntries(sides.slice(0, CONFLICTS_SHOWN).map((both) => [`at ${both.at}`, sidesText(both)])),
       ...copies,
       ...copies && result === "diverged" && {
         "to keep yours": `ops team push ${name && `${name} `}--keep mine`,
@@ -39,4 +45,11 @@ function describe({ result, files, advice }: SyncResult, name = ""): string[] {
     })
   );
   return advice ? [...lines, advice] : lines;
+}
+
+function sidesText({ mine, theirs, holdsState }: Sides): string {
+  const shown = (side: Side, text = "(deleted)"): string[] =>
+    text.split("\n").slice(0, LINES_SHOWN).map((line) => `${`${side}:`.padEnd(7)} ${oneLine(line, 300)}`);
+  const note = holdsState ? ["its published state stays, whichever side you keep"] : [];
+  return [...shown("mine", mine), ...shown("theirs", theirs), ...note].join("\n");
 }
