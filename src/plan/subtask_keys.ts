@@ -24,6 +24,15 @@ export function subtaskKeys(milestone: Milestone, reference?: Milestone): Map<Su
   return keys;
 }
 
+/** What each subtask of an `earlier` version has become. One that was deleted has no entry. */
+export function successorsIn(milestone: Milestone, earlier: Milestone): Map<Subtask, Subtask> {
+  const byKey = new Map(Array.from(subtaskKeys(milestone, earlier), ([subtask, key]) => [key, subtask]));
+  return new Map([...subtaskKeys(earlier)].flatMap(([old, key]) => {
+    const now = byKey.get(key);
+    return now ? [[old, now]] : [];
+  }));
+}
+
 /** Makes keys unique, by counting those that are alike. */
 export function keyCounter(): (key: string) => string {
   const counts = new Map<string, number>();

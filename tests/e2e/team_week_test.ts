@@ -1,6 +1,6 @@
 // What an ordinary week does to a shared plan: hand edits, renumbering, pull requests and new clones.
 import assert from "node:assert/strict";
-import { renameSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
 import { independent, scenario, until, waitFor } from "../support/scratch.ts";
 import { team } from "../support/team.ts";
 
@@ -72,3 +72,33 @@ scenario("text and state merge apart, and keeping mine takes no state back", asy
   );
   assert.equal((await bo.json("team check")).result, "up-to-date");
 });
+
+for (const how of ["in place", "as a new file"]) {
+  scenario(`a subtask that is deleted ${how} is deleted, though the code branch tracks the plan`, async (scratch) => {
+    const { clones: [ana], plan } = await team(scratch, { milestones: THREE });
+    await ana.ops("team pull");
+    ana.git("add", "-f", FILE);
+    ana.commit();
+    const added = "\n\n### Fase 2 — More\n- [ ] 2.1 Extra\n  - one note\n  - another";
+    const publishExtra = async () => {
+      ana.replace(FILE, "\n\n## Decisiones", `${added}\n\n## Decisiones`);
+      await ana.ops("team push");
+    };
+    await publishExtra();
+    const without = ana.read(FILE).replace(added, "");
+    if (how !== "in place") rmSync(ana.path(FILE));
+    ana.write(FILE, without);
+    assert.equal((await ana.json("team push")).result, "pushed");
+    assert.doesNotMatch(plan("m"), /Extra|note/);
+
+    // The same bytes are no edit when git wrote them.
+    await ana.ops("milestone update m --note hello");
+    ana.commit();
+    await publishExtra();
+    ana.git("restore", FILE);
+    assert.equal((await ana.json("team push")).result, "noop:no-change");
+    ana.replace(FILE, "Ship it.", "Ship it soon.");
+    await ana.ops("team push");
+    assert.match(plan("m"), /Ship it soon[^]*Extra/);
+  });
+}
