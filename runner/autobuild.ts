@@ -29,13 +29,14 @@ export async function autobuild(caller: Caller, options: AutobuildOptions = {}):
   requireCount("jobs", options.jobs);
   if (options.max !== Infinity) requireCount("max", options.max);
   const early: string[] = [];
-  const project = await projectOf({ ...caller, warn: (text) => early.push(text) }, options);
+  let warn = (text: string): void => void early.push(text);
+  const project = await projectOf({ ...caller, warn: (text) => warn(text) }, options);
   if (!options.dryRun) refuseWriting(project);
   const lines = await chooseLines(project, options);
   const run = await openRun(project, options, lines);
   try {
     run.emit({ type: "run-started", run: run.id, lines, jobs: run.workers.size });
-    early.forEach(run.project.warn);
+    early.forEach(warn = run.project.warn);
     if (!options.dryRun) await restoreClaimRecords(run.project).then(() => releaseLostClaims(run.project));
     const [results] = await Promise.all([
       Promise.all(lines.map(async (line) => {
