@@ -58,7 +58,7 @@ export async function untouchedProjectOf(caller: Caller & Partial<Project>, requ
   const known = isSame ? caller as Project : undefined;
   const { settings, faults } = known ? { ...known, faults: known.settingsFaults } : readSettings(files);
   if (!caller.toleratesFaults) refuseFaults(files, faults);
-  const store = known?.store ?? await openStore(location, settings);
+  const store = known?.store ?? await openStore(caller, location, settings);
   const git = openGit(location.repository?.top ?? location.root);
   return { ...caller, ...location, signal, onProgress, settings, settingsText, settingsFaults: faults, store, git };
 }
@@ -105,8 +105,15 @@ export function workFolder({ root, repository }: Location): string {
   return repository ? repository.worktree + root.slice(repository.top.length) : root;
 }
 
-async function openStore(location: Location, { milestone_sync: sync, runner }: Settings): Promise<Store> {
+async function openStore(
+  { warn }: Caller,
+  location: Location,
+  { milestone_sync: sync, runner }: Settings,
+): Promise<Store> {
   const shared = sync?.enabled &&
-    await (await import("../store/shared/shared_store.ts")).sharedStore(location, sync, commitRules(runner));
+    await (await import("../store/shared/shared_store.ts")).sharedStore(location, sync, {
+      rules: commitRules(runner),
+      warn,
+    });
   return shared || localStore(location);
 }

@@ -63,7 +63,7 @@ export async function teamCheck(caller: Caller, { name }: SyncOptions = {}): Pro
 
 /** Call it under the store's lock. */
 export async function compare(store: SharedStore, name: string | undefined): Promise<Comparison> {
-  const seen = await store.branch.fetch();
+  const seen = await store.fetch();
   const view = await store.view(seen);
   const selects = name === undefined ? () => true : filesOf(view, name);
   const isSkipped = (path: string): boolean =>

@@ -1,21 +1,11 @@
-import { readHumanActions } from "../gates/read_gates.ts";
-import { details } from "../plan/details.ts";
+import { type FileMove, movesOf, referenceSplices, type Renumbering } from "../gates/renumbering.ts";
 import type { Draft } from "../plan/draft.ts";
-import { planFile, textOf } from "../plan/files.ts";
+import { textOf } from "../plan/files.ts";
 import type { Milestone } from "../plan/milestone.ts";
 import { readPlan, refuseFaults } from "../plan/read_plan.ts";
 import { OpsError } from "../text/errors.ts";
 import type { Splice } from "../text/lines.ts";
 import { indentedBlockEnd } from "../text/outline.ts";
-
-/** New numbers, by old number. */
-export type Renumbering = ReadonlyMap<string, string>;
-
-interface FileMove {
-  from: string;
-  to: string;
-  text: string;
-}
 
 /** Gives numbered subtasks new numbers, and with them every `(after: ...)`, plan file and human action that names them. */
 export function renumber(draft: Draft, milestone: Milestone, numbers: Renumbering): Milestone {
@@ -25,7 +15,7 @@ export function renumber(draft: Draft, milestone: Milestone, numbers: Renumberin
   // A file that can't be edited would be left waiting for the wrong subtask.
   const unfixable = plan.broken.filter(({ file }) => textOf(draft, file)?.includes(`${slug}/`));
   refuseFaults(draft, unfixable.flatMap(({ faults }) => faults));
-  moveFiles(draft, [...planMoves(draft, slug, numbers), ...actionMoves(draft, slug, numbers)]);
+  moveFiles(draft, movesOf(draft, slug, numbers));
   for (const other of plan.milestones) {
     const splices = other.slug !== slug && other.text.includes(`${slug}/`)
       ? referenceSplices(other, slug, numbers)
@@ -41,40 +31,6 @@ export function renumber(draft: Draft, milestone: Milestone, numbers: Renumberin
     return [{ start: subtask.idStart, end: subtask.idEnd, text: id }, ...at < 0 ? [] : [inNote]];
   });
   return draft.edit(milestone, [...own, ...referenceSplices(milestone, slug, numbers)]);
-}
-
-function referenceSplices(milestone: Milestone, slug: string, numbers: Renumbering): Splice[] {
-  return milestone.subtasks.filter(({ body }) => /\(after/i.test(body)).flatMap((subtask) =>
-    details(subtask).after ?? []
-  )
-    .flatMap(({ hito, id, start, end }) => {
-      const next = hito === slug && numbers.get(id);
-      return next ? [{ start, end, text: milestone.text.slice(start, end).replace(/[^/]+$/, next) }] : [];
-    });
-}
-
-function planMoves(draft: Draft, hito: string, numbers: Renumbering): FileMove[] {
-  return [...numbers].flatMap(([id, next]) => {
-    const from = planFile({ hito, id });
-    const text = draft.read(from);
-    if (typeof text === "object") throw new OpsError(`cannot rename ${draft.shown(from)}: ${text.message}`);
-    return text === undefined ? [] : [{ from, to: planFile({ hito, id: next }), text }];
-  });
-}
-
-function actionMoves(draft: Draft, slug: string, numbers: Renumbering): FileMove[] {
-  return readHumanActions(draft).flatMap(({ file, task = "", text }) => {
-    const id = task.slice(slug.length + 1);
-    const next = task.startsWith(`${slug}/`) && numbers.get(id);
-    if (!next) return [];
-    const rename = (source: string): string =>
-      source.replace(
-        /(?<=[/-])\d+\.\d+/g,
-        (found, at: number) => found === id && source.endsWith(slug, at - 1) ? next : found,
-      );
-    const nameStart = file.lastIndexOf("/") + 1;
-    return [{ from: file, to: file.slice(0, nameStart) + rename(file.slice(nameStart)), text: rename(text) }];
-  });
 }
 
 function moveFiles(draft: Draft, moves: readonly FileMove[]): void {

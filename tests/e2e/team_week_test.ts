@@ -102,3 +102,58 @@ for (const how of ["in place", "as a new file"]) {
     assert.match(plan("m"), /Ship it soon[^]*Extra/);
   });
 }
+
+for (const branch of [undefined, "main"]) {
+  scenario(
+    `what is unpublished follows a teammate's renumbering, on ${branch ?? "its own branch"}`,
+    async (scratch) => {
+      const milestones = { m: independent(3), n: ["1.1 Later"] };
+      const { clones: [ana, bo], plan, published } = await team(scratch, { branch, milestones });
+      if (!branch) await ana.ops("team pull");
+      ana.write(".milestones/plans/m-1.1.md", "The plan of part one.\n");
+      ana.write(".milestones/plans/m-1.2.md", "The plan of part two.\n");
+      ana.write("planning/human/m-1.3.md", "---\ntask: m/1.3\nstatus: pendiente\n---\nWhich colour?\n");
+      ana.replace(FILE, "Part 2", "Part 2 (after: 1.1)");
+      ana.replace(".milestones/n.md", "Later", "Later (after: m/1.2)");
+      await bo.ops("team pull");
+      bo.write(
+        FILE,
+        bo.read(FILE).replace(/\] 1\.(\d)/g, (_, n) => `] 1.${Number(n) + 1}`).replace("- [ ]", "- [ ] 1.1 New\n- [ ]"),
+      );
+      await bo.ops("team push");
+
+      assert.match((await ana.ops("context")).stderr, /m-1\.2\.md is now \.milestones\/plans\/m-1\.3\.md/);
+      await bo.ops("milestone update m --note hello");
+      await ana.ops("team push");
+      assert.deepEqual(
+        ["1.2", "1.3"].map((id) => published(`.milestones/plans/m-${id}.md`)),
+        ["The plan of part one.", "The plan of part two."],
+      );
+      assert.match(published("planning/human/m-1.4.md"), /task: m\/1\.4/);
+      assert.match(plan("m") + plan("n"), /1\.3 \[simple\] Part 2 \(after: 1\.2\)[^]*Later \(after: m\/1\.3\)/);
+      await ana.ops("autobuild --max 2");
+      assert.doesNotMatch(scratch.read("prompt-1"), /The plan of/);
+      assert.match(scratch.read("prompt-2"), /The plan of part one/);
+    },
+  );
+}
+
+scenario("a plan file that was written after git pulled a renumbering stays where it is", async (scratch) => {
+  const { clones: [ana, bo], published } = await team(scratch, { branch: "main", milestones: THREE });
+  await ana.ops("context");
+  bo.replace(FILE, "1.3", "1.4");
+  bo.replace(FILE, "1.2", "1.3");
+  await bo.ops("team push");
+  ana.git("pull", "-q");
+  ana.write(".milestones/plans/m-1.3.md", "The plan of part two.\n");
+  await ana.ops("team push");
+  assert.equal(published(".milestones/plans/m-1.3.md"), "The plan of part two.");
+});
+
+scenario("the plan of a deleted subtask doesn't pass to the one that takes its number", async (scratch) => {
+  const { clones: [ana, bo], published } = await team(scratch, { branch: "main", milestones: THREE });
+  ana.write(".milestones/plans/m-1.2.md", "The plan of part two.\n");
+  bo.replace(FILE, /.*Part 2.*\n(.*)1\.3/, (_, box) => `${box}1.2`);
+  for (const clone of [bo, ana]) await clone.ops("team push");
+  assert.equal(published(".milestones/plans/m-1.2-removed.md"), "The plan of part two.");
+});

@@ -11,7 +11,7 @@ import { outgoing, type Publishing } from "./outgoing.ts";
 import type { overlay } from "./overlay.ts";
 import { buildCommit, signatures } from "./publish.ts";
 import { isSharedPath } from "./remote_files.ts";
-import type { SeenTip, SharedBranch } from "./shared_branch.ts";
+import type { SeenTip } from "./shared_branch.ts";
 import type { SharedStore } from "./shared_store.ts";
 import { writeBack } from "./write_back.ts";
 
@@ -41,7 +41,7 @@ export async function pushChange<T>(
   const signing = signatures(branch.git);
   // The push succeeds only if the last tip seen is still the tip, so the usual change needs no fetch.
   const remembered = branch.isNamed && !options.beforeSaving ? await branch.lastSeen() : undefined;
-  let seen = remembered ?? await fetchPatiently(branch);
+  let seen = remembered ?? await fetchPatiently(store);
   let [races, fruitless, hasLostRace] = [0, 0, false];
   const unanswered: Sent<T>[] = [];
 
@@ -54,7 +54,7 @@ export async function pushChange<T>(
       result = change(draft);
     } catch (error) {
       if (isFresh) throw error;
-      seen = await fetchPatiently(branch);
+      seen = await fetchPatiently(store);
       continue;
     }
     const published = outgoing(view, draft, options);
@@ -65,7 +65,7 @@ export async function pushChange<T>(
     };
     // An answer that changes nothing proves nothing about an old tip.
     if (!isFresh && ![...draft.writes.keys()].some((path) => published.has(path))) {
-      seen = await fetchPatiently(branch);
+      seen = await fetchPatiently(store);
       continue;
     }
     await options.beforeSaving?.(result);
@@ -88,7 +88,7 @@ export async function pushChange<T>(
 
     if (isFresh) await sleep(Math.random() * Math.min(40 * 2 ** ++races, 1500));
     const earlier = seen;
-    seen = await fetchPatiently(branch, unanswered.length > 0 ? options.summary : undefined);
+    seen = await fetchPatiently(store, unanswered.length > 0 ? options.summary : undefined);
     for (const sent of unanswered) {
       if (await isAncestor(branch.git, sent.commit, seen.tip)) return sent.finish({ ...seen, tip: sent.commit });
     }
@@ -105,10 +105,10 @@ export async function pushChange<T>(
 }
 
 /** `doubt` names a change whose push had no answer. */
-async function fetchPatiently(branch: SharedBranch, doubt?: string): Promise<SeenTip> {
+async function fetchPatiently(store: SharedStore, doubt?: string): Promise<SeenTip> {
   for (let tries = 1;; tries++) {
     try {
-      return await branch.fetch();
+      return await store.fetch();
     } catch (error) {
       if (tries < FETCH_TRIES) await sleep(100 * tries);
       else if (!doubt) throw error;

@@ -8,6 +8,7 @@ import { diskFiles } from "../disk_files.ts";
 import { withStoreLock } from "../local_store.ts";
 import type { Location } from "../locate.ts";
 import type { Change, ChangeOptions, Reading, Store } from "../store.ts";
+import { followRenumbering } from "./follow_renumbering.ts";
 import { isMilestonePath, type KnownBases, type Overlay, overlay } from "./overlay.ts";
 import { pushChange, type PushOptions } from "./push_change.ts";
 import { NO_REMOTE_FILES, readRemoteFiles } from "./remote_files.ts";
@@ -17,10 +18,10 @@ import { gateWarnings } from "./unpublished_gates.ts";
 export async function sharedStore(
   location: Location,
   settings: SyncSettings,
-  rules: CommitRules,
+  { rules, warn }: { rules: CommitRules; warn(text: string): void },
 ): Promise<SharedStore | undefined> {
   const branch = await SharedBranch.open(location, settings);
-  return branch && new SharedStore(branch, rules);
+  return branch && new SharedStore(branch, rules, warn);
 }
 
 /** The plan on a branch of the remote. A fast-forward push is its lock. */
@@ -30,6 +31,7 @@ export class SharedStore implements Store {
   readonly branch: SharedBranch;
   /** The code's rules hold for all of its repository. */
   readonly commitRules: CommitRules;
+  readonly #warn: (text: string) => void;
   #remote = NO_REMOTE_FILES;
   readonly #bases: KnownBases = new Map();
   #users = 0;
@@ -37,7 +39,8 @@ export class SharedStore implements Store {
   /** The last fetch, when it failed. */
   #failure: { at: number; error: unknown } | undefined;
 
-  constructor(branch: SharedBranch, rules: CommitRules) {
+  constructor(branch: SharedBranch, rules: CommitRules, warn: (text: string) => void) {
+    this.#warn = warn;
     this.branch = branch;
     this.carriesCode = !branch.location.centralStore;
     this.commitRules = this.carriesCode ? rules : commitRules();
@@ -63,6 +66,15 @@ export class SharedStore implements Store {
     return this.exclusive(() => pushChange(this, change, options));
   }
 
+  /** Fetches once, and keeps unpublished files with their subtasks. Call it under the store's lock. */
+  async fetch(): Promise<SeenTip> {
+    const earlier = await this.branch.lastSeen();
+    const now = await this.branch.fetch();
+    const notices = earlier ? await followRenumbering(this.branch, (seen) => this.view(seen), { earlier, now }) : [];
+    for (const notice of notices) this.#warn(notice);
+    return now;
+  }
+
   /** The files of a tip, under this clone's hand edits. */
   async view(seen: SeenTip | undefined, prefer?: Parameters<typeof overlay>[2]): Promise<Overlay> {
     const remote = seen ? await readRemoteFiles(this.branch, seen.tip, this.#remote) : NO_REMOTE_FILES;
@@ -86,7 +98,7 @@ export class SharedStore implements Store {
 
   async #fetchQuietly(): Promise<void> {
     try {
-      await this.exclusive(() => this.branch.fetch());
+      await this.exclusive(() => this.fetch());
       this.#failure = undefined;
     } catch (error) {
       this.#failure = { at: Date.now(), error };
