@@ -59,6 +59,20 @@ export async function lockTimes(
   return times;
 }
 
+/** When the shared plan first named each commit, in epoch milliseconds. */
+export async function firstMentions(
+  store: SharedStore,
+  mentions: readonly { commit: string; file: string }[],
+): Promise<Map<string, number>> {
+  const times = new Map<string, number>();
+  const wanted = mentions.map(({ commit }) => commit);
+  const only = [...new Set(mentions.map(({ file }) => file))].map((file) => ({ file }));
+  for (const { changes, time } of await readHistory(store, ["-p", "-U0", `-G${wanted.join("|")}`], only)) {
+    for (const commit of wanted) if (changes.includes(commit)) times.set(commit, time);
+  }
+  return times;
+}
+
 /** The claims and approvals that a push of the shell helper, which replaces a whole file, took away and nobody put back. */
 export async function erasures(store: SharedStore, plan: Plan): Promise<Fault[]> {
   const faults: Fault[] = [];
@@ -109,7 +123,11 @@ function lostFrom(line: string, now: Subtask): string | undefined {
   return holder && !now.body.includes(holder) ? `the claim of ${holder}` : undefined;
 }
 
-async function readHistory({ branch }: SharedStore, flags: string[], only?: readonly Milestone[]): Promise<Commit[]> {
+async function readHistory(
+  { branch }: SharedStore,
+  flags: string[],
+  only?: readonly Pick<Milestone, "file">[],
+): Promise<Commit[]> {
   const tip = branch.noted()?.tip;
   if (!tip) return [];
   const paths = only?.slice(0, 1000).map(({ file }) => `:(literal)${branch.pathOf(file)}`) ??

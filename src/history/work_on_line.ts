@@ -11,12 +11,16 @@ export async function workOnLine(project: Project, line: string, commits: readon
   const outside = await project.git.attempt(["rev-list", "--max-count=1", "--stdin"], { input });
   if (outside.code === 0 && outside.stdout === "") return new Set(commits);
 
-  const [{ findBase }, { workIn }] = await Promise.all([import("./base.ts"), import("./work_in.ts")]);
+  return (await import("./work_in.ts")).workIn(project.git, commits, await tipsOfLine(project, line));
+}
+
+/** The commits that a line's next build would have: those of its branch and of its base. */
+export async function tipsOfLine(project: Project, line: string): Promise<string[]> {
+  const { findBase } = await import("./base.ts");
   const base = await findBase(project, line).catch((error) =>
     error instanceof OpsError ? undefined : Promise.reject(error)
   );
   const isFleet = project.store.isShared && lineSettings(project.settings, line).allowPush;
   const refs = [lineRef(line), base?.ref, base?.upstream?.ref, isFleet ? remoteLineRef(line) : undefined];
-  const tips = await resolveCommits(project.git, refs);
-  return workIn(project.git, commits, tips.filter((tip) => tip !== undefined));
+  return (await resolveCommits(project.git, refs)).filter((tip) => tip !== undefined);
 }

@@ -10,6 +10,7 @@ import { buildDigest } from "../system/version.ts";
 import { KNOWN_FRONT_MATTER } from "../text/front_matter.ts";
 import { isMapping, type YamlMapping } from "../text/yaml.ts";
 import { decide, type Decision } from "./decide.ts";
+import { recordedWork } from "./recorded_work.ts";
 import { forgottenLandings, restoreLandings } from "./restore.ts";
 import { readSituation, type Situation } from "./situation.ts";
 
@@ -58,9 +59,26 @@ export async function confirmDecision(
 ): Promise<Decision> {
   const unknown = decision.reliesOn.filter((commit) => !known.has(commit));
   const present = await workOnLine(project, decision.question.line, unknown);
+  const missing = [...decision.namers].flatMap(([commit, subtask]) =>
+    known.has(commit) || present.has(commit)
+      ? []
+      : recordedWork(decision.situation.plan.find(subtask.hito), subtask) ?? []
+  );
+  if (missing.length > 0) {
+    const { squashedOnLine } = await import("./squashed_on_line.ts");
+    for (const commit of await squashedOnLine(project, decision.question.line, missing)) present.add(commit);
+  }
   for (const commit of present) known.add(commit);
   const question = { ...decision.question, hasWork: (commit: string) => present.has(commit) || known.has(commit) };
   return present.size === unknown.length ? { ...decision, question } : decide(decision.situation, question);
+}
+
+/** A run fetches the code before it decides. A query does so only when a confirmed decision found work missing. */
+export async function withFetchedWork(project: Project, decision: Decision): Promise<Decision> {
+  const { hasWork = () => true, ...question } = decision.question;
+  if (!project.store.isShared || decision.reliesOn.every((commit) => hasWork(commit))) return decision;
+  await (await import("../history/tips.ts")).fetchTips(project, question.line);
+  return confirmDecision(project, decide(decision.situation, question));
 }
 
 /**

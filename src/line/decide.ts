@@ -1,11 +1,13 @@
 import { type Halt, haltsOf } from "../gates/halts.ts";
 import { holdFinder } from "../gates/read_gates.ts";
+import { lineBranch } from "../history/line_refs.ts";
 import { dependencyFaults } from "../plan/dependency_faults.ts";
-import type { Milestone } from "../plan/milestone.ts";
-import { type Survey, surveyMilestone } from "../plan/pick.ts";
+import { isCancelled, isClosed, type Milestone, type Subtask } from "../plan/milestone.ts";
+import { type Surroundings, type Survey, surveyMilestone } from "../plan/pick.ts";
 import { brokenAmong, currentMilestone, readEach, refuseFaults } from "../plan/read_plan.ts";
 import { OpsError } from "../text/errors.ts";
 import type { Fault } from "../text/fault.ts";
+import { recordedWork } from "./recorded_work.ts";
 import { checkpointFile, dueCheckpoints, type Situation } from "./situation.ts";
 
 export interface Question {
@@ -32,6 +34,8 @@ export interface Decision {
   survey: Survey;
   /** The commits that `hasWork` was asked about. */
   reliesOn: string[];
+  /** A subtask that names each of those. */
+  namers: ReadonlyMap<string, Subtask>;
 }
 
 /** What a line may do now. The run, its claim, the dry run, `context` and `milestone start` all ask here. */
@@ -39,7 +43,16 @@ export function decide(situation: Situation, question: Question): Decision {
   const halts = lineHalts(situation, question.line);
   const survey: Survey = { ready: [], taken: [], held: [], manual: [], waiting: [] };
   const unless = (kind: Decision["kind"]): Decision["kind"] => halts.length > 0 ? "halted" : kind;
-  const idle: Decision = { kind: unless("finished"), situation, question, halts, faults: [], survey, reliesOn: [] };
+  const idle: Decision = {
+    kind: unless("finished"),
+    situation,
+    question,
+    halts,
+    faults: [],
+    survey,
+    reliesOn: [],
+    namers: new Map(),
+  };
   if (halts.length > 0 && !question.looksPastGates) return idle;
 
   const milestone = milestoneInHand(situation, question);
@@ -47,14 +60,35 @@ export function decide(situation: Situation, question: Question): Decision {
   if (faults.length > 0) return { ...idle, kind: unless("broken"), faults };
   if (!milestone) return idle;
 
-  const asked = new Set<string>();
+  const namers = new Map<string, Subtask>();
+  const surroundings = surroundingsOf({ situation, question, milestone });
   const found = surveyMilestone(milestone, {
-    find: situation.plan.find,
-    holdOf: holdFinder(situation.gates.humanActions),
-    hasWork: (commit) => asked.add(commit) && (question.hasWork?.(commit) ?? true),
+    ...surroundings,
+    hasWork: (commit, of) => namers.set(commit, of) && surroundings.hasWork(commit, of),
   });
   const kind = unless(found.ready.length > 0 ? "ready" : "stuck");
-  return { ...idle, kind, milestone, survey: found, reliesOn: [...asked] };
+  return { ...idle, kind, milestone, survey: found, reliesOn: [...namers.keys()], namers };
+}
+
+export function surroundingsOf(
+  { situation, question, milestone }: Pick<Decision, "situation" | "question" | "milestone">,
+): Surroundings {
+  const { plan: { find }, gates, settings } = situation;
+  const solo = { find, holdOf: holdFinder(gates.humanActions), hasWork: question.hasWork ?? (() => true) };
+  if (!settings.milestone_sync?.enabled) return solo;
+  // The plan is shared at once, and the code only when someone pushes it.
+  const approvedAt = (subtask: Subtask) => recordedWork(find(subtask.hito), subtask)?.commit;
+  return { ...solo, approvedAt, ground: milestone && !question.isByHand ? groundOf(situation, milestone) : [] };
+}
+
+/** What the line landed for the milestone before. Whatever holds that holds the earlier ones too. */
+function groundOf({ headsOf }: Situation, { slug, line }: Milestone): Subtask[] {
+  const heads = headsOf(line);
+  for (const earlier of readEach(heads.slice(0, heads.findIndex((head) => head.slug === slug)).reverse())) {
+    const landed = earlier.subtasks.filter((subtask) => recordedWork(earlier, subtask)?.branch === lineBranch(line));
+    if (landed.length > 0 && isClosed(earlier) && !isCancelled(earlier)) return landed;
+  }
+  return [];
 }
 
 /** What a person asks who works on one milestone by hand. */

@@ -14,6 +14,7 @@ import { clip, codeSpan, oneLine, plural, shortList } from "../text/plain.ts";
 export const LABELS = {
   commit: "Commit",
   satisfied: "Ya existía",
+  merged: "Integrada",
   by: "Por",
   summary: "Resumen",
   followUps: "Propuesta",

@@ -4,7 +4,8 @@ import { details, hoursHeld, STALE_HOURS } from "../plan/details.ts";
 import { fullId, isOpen, type Subtask } from "../plan/milestone.ts";
 import { oneLine } from "../text/plain.ts";
 import type { Decision } from "./decide.ts";
-import { openActions } from "./situation.ts";
+import { recordedWork } from "./recorded_work.ts";
+import { openActions, type Situation } from "./situation.ts";
 
 export interface TaskSummary {
   /** `<hito>/<X.Y>` */
@@ -64,7 +65,7 @@ export function reportLine(decision: Decision, deadClaims?: ReadonlySet<string>)
     waiting: survey.waiting.map(({ subtask, on }) => ({
       ...summariseTask(subtask),
       on: fullId(on),
-      why: whyUnmet(on),
+      why: whyUnmet(situation, on),
       isOpen: isOpen(on),
     })),
     manual: survey.manual.map(summariseTask),
@@ -80,10 +81,13 @@ export function summariseTask(subtask: Subtask): TaskSummary {
   return { id: fullId(subtask), hito: subtask.hito, title: oneLine(details(subtask).title, 1000) };
 }
 
-function whyUnmet(dependency: Subtask): string {
+function whyUnmet({ plan, settings }: Situation, dependency: Subtask): string {
   if (isOpen(dependency)) return dependency.state === ">" ? "in progress" : "not started";
-  const { commit } = details(dependency);
-  return commit
-    ? `its commit ${commit} isn't in this line or the base; merge it there, or approve it as [x]`
-    : "it is [~] and names no commit, so it is waited for until it is [x]";
+  const work = recordedWork(plan.find(dependency.hito), dependency);
+  if (!work) return "it is [~] and names no commit, so it is waited for until it is [x]";
+  const fact = `its commit ${work.commit} isn't in this line or the base`;
+  if (!settings.milestone_sync?.enabled) return `${fact}; merge it there, or approve it as [x]`;
+  return `it is [${dependency.state}], but ${fact}; ${
+    oneLine(work.owner ?? "whoever built it", 80)
+  } has it, and must merge it there and push`;
 }

@@ -6,8 +6,8 @@ import { buildOrder } from "../plan/pick.ts";
 import type { Project } from "../project/project.ts";
 import { lineSettings, requireChecks } from "../settings/line_settings.ts";
 import { OpsError } from "../text/errors.ts";
-import { confirmDecision, currentSituation } from "./current_situation.ts";
-import { decide, type Decision, type Question, refuseBroken } from "./decide.ts";
+import { confirmDecision, currentSituation, withFetchedWork } from "./current_situation.ts";
+import { decide, type Decision, type Question, refuseBroken, surroundingsOf } from "./decide.ts";
 
 /** What a run would build, in order, and on which base. It changes nothing, and throws what would stop the run. */
 export async function previewLine(
@@ -19,10 +19,9 @@ export async function previewLine(
   if (!assumed.milestone) return { decision: assumed, subtasks: [] };
   const [base, decision] = await Promise.all([
     requireRunnable(project, question.line),
-    confirmDecision(project, assumed),
+    confirmDecision(project, assumed).then((confirmed) => withFetchedWork(project, confirmed)),
   ]);
-  const { survey, situation: { plan: { find } }, question: { hasWork = () => true } } = decision;
-  return { decision, subtasks: buildOrder(survey, { find, hasWork }), base };
+  return { decision, subtasks: buildOrder(decision.survey, surroundingsOf(decision)), base };
 }
 
 /** Refuses settings and branches that a line can't be run with, and gives its base. */

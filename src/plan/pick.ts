@@ -14,7 +14,11 @@ export interface Survey {
 export interface Surroundings {
   find: FindMilestone;
   /** Whether a commit's work is in this line's branch or the base. */
-  hasWork(commit: string): boolean;
+  hasWork(commit: string, of: Subtask): boolean;
+  /** The commit of an `[x]`, where approved work may be missing, as in a team. */
+  approvedAt?(subtask: Subtask): string | undefined;
+  /** Built subtasks that the whole milestone goes on top of. */
+  ground?: readonly Subtask[];
   /** The open human action that names the subtask, if there is one. */
   holdOf(subtask: Subtask): unknown;
 }
@@ -22,8 +26,9 @@ export interface Surroundings {
 export function surveyMilestone(milestone: Milestone, surroundings: Surroundings): Survey {
   const survey: Survey = { ready: [], taken: [], held: [], manual: [], waiting: [] };
   const firstUnmet = unmetFinder(milestone, surroundings);
+  const lacking = unmetGround(surroundings);
   for (const subtask of milestone.subtasks.filter(isOpen)) {
-    const on = firstUnmet(subtask);
+    const on = firstUnmet(subtask) ?? lacking;
     if (subtask.state === ">") survey.taken.push(subtask);
     else if (surroundings.holdOf(subtask)) survey.held.push(subtask);
     else if (details(subtask).isManual) survey.manual.push(subtask);
@@ -55,37 +60,43 @@ export function headOfLongestChain(
 }
 
 /** The subtasks that a run could build if each one landed, every one after those that it waits for. */
-export function buildOrder(survey: Survey, { find, hasWork }: Omit<Surroundings, "holdOf">): Subtask[] {
+export function buildOrder(survey: Survey, surroundings: Omit<Surroundings, "holdOf">): Subtask[] {
+  if (unmetGround(surroundings)) return [];
   const free = [...survey.ready, ...survey.waiting.map(({ subtask }) => subtask)].sort((a, b) => a.start - b.start);
   const isFree = new Set<Node>(free);
-  const waitsFor = dependencyGraph(find);
+  const waitsFor = dependencyGraph(surroundings.find);
   const reached = new Set<Node>();
   walkDependencies(free, (node) => isGroup(node) || isFree.has(node) ? waitsFor(node) : [], {
     visit(node, dependencies) {
       const canStart = isGroup(node) || isFree.has(node);
-      if (canStart ? dependencies.every((other) => reached.has(other)) : isMet(node, hasWork)) reached.add(node);
+      if (canStart ? dependencies.every((other) => reached.has(other)) : isMet(node, surroundings)) reached.add(node);
     },
   });
   return [...reached].filter((node): node is Subtask => isFree.has(node));
 }
 
-function isMet(subtask: Subtask, hasWork: Surroundings["hasWork"]): boolean {
-  if (subtask.state !== "~") return !isOpen(subtask);
-  const { commit } = details(subtask);
-  return commit !== undefined && hasWork(commit);
+function isMet(subtask: Subtask, { hasWork, approvedAt }: Omit<Surroundings, "holdOf">): boolean {
+  if (subtask.state !== "~" && subtask.state !== "x") return !isOpen(subtask);
+  const commit = subtask.state === "x" ? approvedAt?.(subtask) : details(subtask).commit;
+  return commit === undefined ? subtask.state === "x" : hasWork(commit, subtask);
+}
+
+/** Asks about all of it, since what isn't asked about isn't looked for. */
+function unmetGround(surroundings: Omit<Surroundings, "holdOf">): Subtask | undefined {
+  return surroundings.ground?.filter((subtask) => !isMet(subtask, surroundings))[0];
 }
 
 function unmetFinder(
   milestone: Milestone,
-  { find, hasWork }: Omit<Surroundings, "holdOf">,
+  surroundings: Omit<Surroundings, "holdOf">,
 ): (subtask: Subtask) => Subtask | undefined {
-  const waitsFor = dependencyGraph(find);
+  const waitsFor = dependencyGraph(surroundings.find);
   const unmet = new Map<Node, Subtask | undefined>();
   const isAsked = (node: Node): boolean => isGroup(node) || (node.state === " " && node.hito === milestone.slug);
   walkDependencies(milestone.subtasks, (node) => isAsked(node) ? waitsFor(node) : [], {
     visit(node, dependencies) {
       const blockers = dependencies.map((other) =>
-        isGroup(other) ? unmet.get(other) : isMet(other, hasWork) ? undefined : other
+        isGroup(other) ? unmet.get(other) : isMet(other, surroundings) ? undefined : other
       );
       unmet.set(node, blockers.find(Boolean));
     },

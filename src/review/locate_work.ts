@@ -1,9 +1,11 @@
 import { type Git, resolveCommits } from "../git/git.ts";
-import { claimsIn, trailersOf } from "../history/log.ts";
+import { trailersOf } from "../history/log.ts";
+import { squashedInto } from "../history/squashed_work.ts";
 import { fetchTips, readTips, type Tips } from "../history/tips.ts";
 import { workIn } from "../history/work_in.ts";
 import { currentSituation } from "../line/current_situation.ts";
 import { type Evidence, evidenceFinder, landedAt } from "../line/evidence.ts";
+import { recordedWork } from "../line/recorded_work.ts";
 import type { Situation } from "../line/situation.ts";
 import { details } from "../plan/details.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
@@ -81,7 +83,7 @@ export async function locateWork(
   const [read, pieces] = await Promise.all([readTips(project, line), readPieces(git, milestones)]);
   let tips = options.stackedOn ? { ...read, target: options.stackedOn, under: read.target } : read;
   let commits = await readLineCommits(git, tips, situation.plan);
-  await placePieces(git, pieces, { commits, tips, situation });
+  await placePieces(project, pieces, { commits, tips, situation });
   const isLacking = pieces.some(({ place, commit, subtask }) => place === "lost" && !commit && subtask.state === "~");
   if (isLacking && !options.fetches) {
     return locateWork(project, { situation, milestones }, { ...options, fetches: true });
@@ -178,7 +180,7 @@ async function readPieces(git: Git, milestones: readonly Milestone[]): Promise<B
 
 /** Looks for each lost piece on the line and in the base, by its commit or else by its claim. */
 async function placePieces(
-  git: Git,
+  project: Project,
   pieces: readonly BuiltSubtask[],
   { commits, tips, situation }: { commits: readonly LineCommit[]; tips: Tips; situation: Situation },
 ): Promise<void> {
@@ -196,12 +198,12 @@ async function placePieces(
     piece.place = commit.hito !== piece.subtask.hito ? "existed" : commit.isInBase ? "base" : "line";
   }
   const bases = [...new Set([tips.target, tips.upstream ?? tips.target])];
-  const inBase = await workIn(git, lost().flatMap(({ commit }) => commit ?? []), bases);
+  const inBase = await workIn(project.git, lost().flatMap(({ commit }) => commit ?? []), bases);
   for (const piece of lost()) if (inBase.has(piece.commit ?? "")) piece.place = "base";
 
-  // A commit that this clone never had may have come by a squash that kept its trailer.
-  const unseen = lost().filter((piece) => !piece.commit && claimOf(piece));
-  if (unseen.length === 0) return;
-  const claims = await claimsIn(git, bases);
-  for (const piece of unseen) if (claims.has(claimOf(piece) ?? "")) piece.place = "base";
+  // A commit that this clone never had may have come by a squash.
+  const unseen = lost().filter(({ commit }) => !commit);
+  const works = unseen.flatMap(({ subtask }) => recordedWork(situation.plan.find(subtask.hito), subtask) ?? []);
+  const squashed = new Set((await squashedInto(project, works, bases)).map(({ subtask }) => subtask));
+  for (const piece of unseen) if (squashed.has(piece.subtask)) piece.place = "base";
 }

@@ -1,5 +1,6 @@
 import { resolveCommand } from "../gates/gate.ts";
 import type { Halt } from "../gates/halts.ts";
+import { lineBranch } from "../history/line_refs.ts";
 import { pauseNotice } from "../journal/queues.ts";
 import { currentSituation } from "../line/current_situation.ts";
 import { byHand, decide, lineHalts } from "../line/decide.ts";
@@ -7,7 +8,7 @@ import { askedBy } from "../line/line_report.ts";
 import { checkpointFile, knownLines, openActions, type Situation } from "../line/situation.ts";
 import { details } from "../plan/details.ts";
 import { MAIN_LINE } from "../plan/line.ts";
-import { awaitsApproval, fullId, isClosed, type Milestone } from "../plan/milestone.ts";
+import { awaitsApproval, fullId, isCancelled, isClosed, type Milestone } from "../plan/milestone.ts";
 import { slugOf } from "../plan/parse_milestone.ts";
 import { briefFaults, currentMilestone } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
@@ -77,7 +78,8 @@ function waitingOnLine(situation: Situation, line: string): Waiting[] {
   return [
     ...reviews.map((milestone) => waitingForReview(situation, milestone)),
     ...actions,
-    ...current ? waitingInside(situation, current) : [],
+    ...milestones.filter((milestone) => !isClosed(milestone) && !isCancelled(milestone))
+      .flatMap((milestone) => waitingInside(situation, milestone, milestone === current)),
   ];
 }
 
@@ -102,16 +104,20 @@ function waitingForReview(situation: Situation, milestone: Milestone): Waiting {
   };
 }
 
-/** The subtasks of an open milestone that no run will move: a person's own `[~]`, and manual ones. */
-function waitingInside(situation: Situation, milestone: Milestone): Waiting[] {
+/** The subtasks of an open milestone that no run will move: a `[~]` by hand or in a pull request, and manual ones. */
+function waitingInside(situation: Situation, milestone: Milestone, isInHand: boolean): Waiting[] {
   const { slug: hito, line } = milestone;
   const file = situation.files.shown(milestone.file);
-  const approvals = milestone.subtasks.filter((subtask) => subtask.state === "~" && !details(subtask).commit);
-  const hasManual = /\(manual\)/i.test(milestone.text);
+  const approvals = milestone.subtasks.filter(({ state }) => state === "~").filter((subtask) => {
+    const { commit, pending, pullRequests } = details(subtask);
+    return pullRequests.length > 0 || pending !== `${lineBranch(line)} ${commit}`;
+  });
+  const hasManual = isInHand && /\(manual\)/i.test(milestone.text);
   const manual = hasManual ? decide(situation, byHand(milestone)).survey.manual : [];
   return [...approvals, ...manual].map((subtask) => ({
     ...{ kind: subtask.state === "~" ? "approval" : "manual", line, name: fullId(subtask), hito, file },
-    why: oneLine(details(subtask).title, 200),
+    why: oneLine(details(subtask).title, 200) +
+      details(subtask).pullRequests.map((number) => ` (PR #${number})`).join(""),
     next: `ops milestone ${subtask.state === "~" ? "done" : "claim"} ${shellWord(hito)} ${subtask.id}`,
   }));
 }

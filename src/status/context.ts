@@ -1,7 +1,7 @@
 import { pauseNotice } from "../journal/queues.ts";
 import { journaledClaims, liveRuns } from "../journal/runs.ts";
 import { chooseLine } from "../line/choose_lines.ts";
-import { currentSituation, lookAtLine } from "../line/current_situation.ts";
+import { currentSituation, lookAtLine, withFetchedWork } from "../line/current_situation.ts";
 import { lineHalts, refuseBroken } from "../line/decide.ts";
 import { type LineReport, reportLine } from "../line/line_report.ts";
 import { knownLines, openActions, type Situation, strayActions } from "../line/situation.ts";
@@ -31,7 +31,7 @@ export async function context(caller: Caller, options: { line?: string } = {}): 
   const situation = await currentSituation(project);
   refuseNoProject(project, situation.files);
   const claims = journaledClaims(project);
-  const decision = await lookAtLine(project, situation, line);
+  const decision = await withFetchedWork(project, await lookAtLine(project, situation, line));
   refuseBroken(decision);
   const report = reportLine(decision, new Set(claims.dead.map(({ token }) => token)));
 
