@@ -20,7 +20,9 @@ export async function runChecks(project: Project, work: Work, merged: string | u
   const hasWork = (subtask: Subtask): boolean => subtask.state === "x" || !elsewhere.has(subtask);
   const further = closingChecks(settings, milestones.flatMap((milestone) => ownChecksOf(milestone, hasWork)));
   // Work that a person merged has had the base's own checks, but not the milestone's.
-  if (further.length + (merged ? checks.length + settings.setup.length : 0) === 0) return [];
+  // Work that this clone never saw was recognised only by its marks, so it gets them all.
+  const isUnseen = pieces.some(({ place, commit, subtask }) => place === "base" && !commit && subtask.state === "~");
+  if (further.length + (merged || isUnseen ? checks.length + settings.setup.length : 0) === 0) return [];
   const what = `${namesOf(work)} merged with ${base.name}`;
   project.onProgress?.(`checking ${what}: ${oneLine([...checks, ...further].join("; "), 400)}`);
 

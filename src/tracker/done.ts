@@ -1,23 +1,22 @@
-import { openGit, resolveCommits, shortCommit } from "../git/git.ts";
-import { lineRef } from "../history/line_refs.ts";
-import { workIn } from "../history/work_in.ts";
+import { shortCommit } from "../git/git.ts";
 import type { CheckResult } from "../journal/landings.ts";
 import { formatChecks, LABELS } from "../line/evidence.ts";
 import { restoreLandings } from "../line/restore.ts";
 import { details } from "../plan/details.ts";
 import { markSubtask } from "../plan/edit_milestone.ts";
 import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
-import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
+import { fullId } from "../plan/milestone.ts";
 import { requireMove } from "../plan/transitions.ts";
 import type { Caller, Progress } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
-import { type Project, workFolder, writableProjectOf } from "../project/project.ts";
+import { writableProjectOf } from "../project/project.ts";
 import { OpsError } from "../text/errors.ts";
 import { requireApproval } from "./approval.ts";
 import { checkWork } from "./check_work.ts";
 import { openMilestone, sameSubtask, withHandle } from "./open_milestone.ts";
 import { failedQa, qaBullets, qaFor, type QaList, qaPassCommand, type QaVerdict } from "./qa.ts";
 import { entryFinder, stateBullet, subtaskEntry } from "./subtask_entries.ts";
+import { treeHolding } from "./tree_holding.ts";
 
 export interface DoneRequest extends Progress {
   id: string;
@@ -50,7 +49,7 @@ export async function approveSubtask(caller: Caller, name: string, approval: Don
   const names = [id, fullId(subtask), `${hito} ${id}`];
   if (typeof approval.words === "string") requireApproval(approval.words, names);
 
-  const commit = await treeHolding(project, milestone, subtask);
+  const { commit, isMerged } = await treeHolding(project, milestone, subtask);
   const { results: checks, failure } = await checkWork(project, { milestone, subtask, commit });
   if (failure) {
     const where = commit ? shortCommit(commit) : "your checkout";
@@ -77,6 +76,7 @@ export async function approveSubtask(caller: Caller, name: string, approval: Don
   const own = details(subtask).commit;
   const bullets = [
     hasPassed && own && `${LABELS.commit}: ${own}`,
+    hasPassed && isMerged && commit && `${LABELS.merged}: ${shortCommit(commit)}`,
     `${LABELS.checks}: ${formatChecks(checks)}${commit ? ` (${shortCommit(commit)})` : ""}`,
     ...qa,
     hasPassed ? `Aprobada por: ${handle}: ${JSON.stringify(words)}` : `${LABELS.by}: ${handle}`,
@@ -90,26 +90,4 @@ export async function approveSubtask(caller: Caller, name: string, approval: Don
     return draft.edit(current, [...hasPassed ? markSubtask(current, same, { state: "x" }) : [], entry]);
   }, { summary: `${hasPassed ? "done" : "fail QA of"} ${hito} ${id} by ${handle}` });
   return { hito, id, outcome: hasPassed ? "approved" : "qa-failed", status, checks, qa };
-}
-
-/** The newest commit that has the subtask's work: HEAD, the line's tip or its own. One with no commit is in the checkout. */
-async function treeHolding(project: Project, { line }: Milestone, subtask: Subtask): Promise<string | undefined> {
-  const { commit, pullRequests: [pullRequest] } = details(subtask);
-  if (!commit && pullRequest) {
-    project.warn(
-      `${subtask.id} names no commit; the checks ran on your checkout, which must have PR #${pullRequest}`,
-    );
-  }
-  if (!commit) return undefined;
-  const git = openGit(workFolder(project));
-  const [own, head, tip] = await resolveCommits(git, [commit, "HEAD", lineRef(line)]);
-  if (!own) {
-    throw new OpsError(`${fullId(subtask)} names the commit ${commit}, which isn't in this clone`, {
-      "to go on": `git fetch, or if it is lost: ops milestone recover ${subtask.hito}`,
-    });
-  }
-  const holds = async (other: string | undefined) => other && (await workIn(git, [own], [other])).size > 0;
-  if (await holds(head)) return head;
-  project.warn(`the work of ${subtask.id} isn't in your checkout yet, and approving it merges nothing`);
-  return await holds(tip) ? tip : own;
 }

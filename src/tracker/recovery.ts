@@ -77,8 +77,11 @@ export async function proposeRecovery(
       const isLanding = pending.entries.some((entry) => readRunner(bulletOf(entry, LABELS.by)).token);
       // In a team, the work may be in a clone that this one has never seen.
       const mayBeElsewhere = isLanding || sources.project.store.isShared || details(subtask).pullRequests.length > 0;
-      if (commit && mayBeElsewhere) recovery.alerts.push(`${id} names ${commit}, which isn't in this clone: git fetch`);
-      else if (!mayBeElsewhere) propose(unproven(sources, pending, commit));
+      if (commit && mayBeElsewhere) {
+        recovery.alerts.push(
+          `${id} names ${commit}, which isn't in this clone; to fetch it or find it in the base, and approve it: ops milestone done ${hito} ${id}`,
+        );
+      } else if (!mayBeElsewhere) propose(unproven(sources, pending, commit));
     }
   }
   return recovery;
