@@ -1,7 +1,8 @@
 // What an ordinary week does to a shared plan: hand edits, renumbering, pull requests and new clones.
 import assert from "node:assert/strict";
 import { renameSync, rmSync } from "node:fs";
-import { independent, scenario, until, waitFor } from "../support/scratch.ts";
+import { accept } from "../support/review.ts";
+import { independent, milestone, scenario, until, waitFor } from "../support/scratch.ts";
 import { team } from "../support/team.ts";
 
 const FILE = ".milestones/m.md";
@@ -157,3 +158,78 @@ scenario("the plan of a deleted subtask doesn't pass to the one that takes its n
   for (const clone of [bo, ana]) await clone.ops("team push");
   assert.equal(published(".milestones/plans/m-1.2-removed.md"), "The plan of part two.");
 });
+
+/** Squashes a branch into main on a clone of its own and deletes it, as a forge does. */
+function squash(forge, branch, message) {
+  forge.git("pull", "-q");
+  forge.git("merge", "-q", "--squash", `origin/${branch}`);
+  forge.git("commit", "-qm", message);
+  forge.git("push", "-q", "origin", "main", `:${branch}`);
+}
+
+const CHECK = { verify: ['ls > "$SCRATCH/checked"; test ! -e "$SCRATCH/red"'] };
+
+for (const message of ["Add one (#7)", "Add one"]) {
+  scenario(`another clone lists and approves a pull request that was squashed as "${message}"`, async (scratch) => {
+    const milestones = { m: ["1.1 One", "1.2 Two"] };
+    const { clones: [ana, bo, forge], plan } = await team(scratch, { size: 3, milestones, runner: CHECK });
+    await ana.ops("milestone claim m 1.1");
+    ana.git("switch", "-qc", "one");
+    ana.write("one.txt", "1");
+    await ana.ops("milestone end m 1.1 --commit");
+    await ana.ops("milestone stamp m 1.1 7");
+    const done = (exit) => bo.ops(["milestone", "done", "m", "1.1", "--approve", "apruebo 1.1"], { exit });
+    assert.match((await done(1)).stderr, /main shows no sign of it[^]*have Ana \(ana\) push it/);
+    ana.git("push", "-q", "origin", "one");
+    squash(forge, "one", message);
+
+    assert.match((await bo.ops("review")).stdout, /m\/1\.1.*PR #7[^]*ops milestone done m 1\.1/);
+    assert.equal((await bo.json("context")).task.id, "m/1.2");
+    scratch.write("red", "");
+    assert.match((await done(1)).stderr, /stays \[~\]/);
+    rmSync(scratch.path("red"));
+    await done(0);
+    assert.ok(/\[x\] 1\.1/.test(plan("m")) && scratch.lines("checked").includes("one.txt"));
+    await bo.ops("autobuild");
+    assert.equal(bo.git("show", "line/main:one.txt"), "1");
+  });
+}
+
+scenario(
+  "another clone accepts `review --pr` work whose squash dropped the trailers, and builds on it",
+  async (scratch) => {
+    const milestones = { a: ["1.1 One", "1.2 Two"], b: ["1.1 Next"] };
+    const { clones: [ana, bo, forge], plan } = await team(scratch, { size: 3, milestones, runner: CHECK });
+    for (const command of ["autobuild", "review a --pr"]) await ana.ops(command);
+    ana.git("push", "-q", "origin", "review/a");
+    squash(forge, "review/a", "The first milestone");
+    scratch.write("red", "");
+    assert.match((await accept(bo, "a", { exit: 1 })).stderr, /is red/);
+    rmSync(scratch.path("red"));
+    await accept(bo, "a");
+    assert.match(plan("a"), /\[x\] 1\.1[^]*\[x\] 1\.2/);
+    await bo.ops("autobuild");
+    assert.equal(bo.git("show", "line/main:a-1.2.txt"), "a/1.2");
+  },
+);
+
+for (
+  const [what, b] of [["a dependency", milestone(["1.1 B (after: a/1.1)"], { line: "other" })], [
+    "the milestone before",
+    ["1.1 B"],
+  ]]
+) {
+  scenario(`${what} that is [x] but was never pushed is waited for`, async (scratch) => {
+    const { clones: [ana, bo] } = await team(scratch, { milestones: { a: ["1.1 A"], b } });
+    const line = Array.isArray(b) ? "main" : "other";
+    await ana.ops("autobuild");
+    await accept(ana, "a");
+    const waits = /b\/1\.1 waits for a\/1\.1: it is \[x\].*Ana \(ana\) has it/;
+    assert.match((await bo.ops(`context --line ${line}`)).stdout, waits);
+    assert.match((await bo.ops(`autobuild ${line}`, { exit: 4 })).output, waits);
+    ana.git("push", "-q");
+    assert.equal((await bo.json(`context --line ${line}`)).task.id, "b/1.1");
+    await bo.ops(`autobuild ${line}`);
+    assert.equal(bo.git("show", `line/${line}:a-1.1.txt`), "a/1.1");
+  });
+}
