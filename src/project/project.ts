@@ -6,7 +6,7 @@ import { readSettings } from "../settings/parse_settings.ts";
 import type { Settings } from "../settings/schema.ts";
 import { diskFiles } from "../store/disk_files.ts";
 import { localStore } from "../store/local_store.ts";
-import { locate, type Location } from "../store/locate.ts";
+import { locate, type Location, noPlanningFolder } from "../store/locate.ts";
 import type { SharedStore } from "../store/shared/shared_store.ts";
 import type { Store } from "../store/store.ts";
 import { OpsError } from "../text/errors.ts";
@@ -59,6 +59,7 @@ export async function untouchedProjectOf(caller: Caller & Partial<Project>, requ
   const { settings, faults } = known ? { ...known, faults: known.settingsFaults } : readSettings(files);
   if (!caller.toleratesFaults) refuseFaults(files, faults);
   const store = known?.store ?? await openStore(caller, location, settings);
+  if (location.lacksPlanning && !store.isShared) throw noPlanningFolder(caller.planning ?? PLANNING);
   const git = openGit(location.repository?.top ?? location.root);
   return { ...caller, ...location, signal, onProgress, settings, settingsText, settingsFaults: faults, store, git };
 }
@@ -76,6 +77,10 @@ export async function readFiles(project: Project, options?: { maxAgeMs?: number 
   for (const warning of warnings) project.warn(warning);
   // After the read, so that a run never halts at a stop that it hasn't passed on.
   await shareStop(project);
+  // A build may have no right to write there.
+  if (project.build === undefined) {
+    (await sharedStoreOf(project)?.bringGates(files))?.forEach((text) => project.warn(text));
+  }
   return files;
 }
 

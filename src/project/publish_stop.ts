@@ -1,8 +1,8 @@
 import { readStops } from "../gates/read_gates.ts";
 import { diskFiles } from "../store/disk_files.ts";
+import { unpublishedGates } from "../store/shared/differing_gates.ts";
 import type { Overlay } from "../store/shared/overlay.ts";
 import type { SharedStore } from "../store/shared/shared_store.ts";
-import { unpublishedGates } from "../store/shared/unpublished_gates.ts";
 import { REMOTE_POLL_MS } from "../store/store.ts";
 import { errorMessage } from "../text/errors.ts";
 import { refuseWriting } from "./caller.ts";

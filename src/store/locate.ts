@@ -20,6 +20,8 @@ export interface Location {
   key: string;
   /** A central store that the project's own settings win over. */
   ignoredStore: string | undefined;
+  /** The project's own planning folder was asked for and isn't on the disk. Only a shared branch can have it. */
+  lacksPlanning?: boolean;
 }
 
 /** Finds the project that holds `cwd`, or the one that holds the planning folder at the path `planning`. */
@@ -34,7 +36,10 @@ export function locate(cwd: string, planning?: string): Location {
   if (!isFolder(given)) {
     // The usual word works from a subfolder, a linked worktree or a central project too.
     if ([here.root, here.centralStore].some((root) => root && isFolder(resolve(root, planning)))) return here;
-    throw new OpsError(`no such planning folder: ${planning}`, { fix: "check the path, or make it with: ops init" });
+    if ([given, resolve(here.root, planning)].includes(join(here.root, PLANNING))) {
+      return { ...here, lacksPlanning: true };
+    }
+    throw noPlanningFolder(planning);
   }
   if (here.centralStore && given === join(here.centralStore, PLANNING)) return here;
   const parent = realpathSync.native(dirname(given));
@@ -50,6 +55,10 @@ export function locate(cwd: string, planning?: string): Location {
   }
   location.otherGateFolders.push({ checkpoints: join(parent, CHECKPOINTS), planning: folder });
   return location;
+}
+
+export function noPlanningFolder(planning: string): OpsError {
+  return new OpsError(`no such planning folder: ${planning}`, { fix: "check the path, or make it with: ops init" });
 }
 
 /** The name of a project's folder under the central root. */

@@ -233,3 +233,25 @@ for (
     assert.equal(bo.git("show", `line/${line}:a-1.1.txt`), "a/1.1");
   });
 }
+
+scenario("a fresh clone's context works, names files that are there, and agrees with a run", async (scratch) => {
+  const milestones = { m: ["1.1 One", "1.2 Two"] };
+  const { clones: [ana, bo, cy] } = await team(scratch, { size: 3, milestones, runner: { allowPush: true } });
+  assert.equal((await bo.json("context planning")).task.id, "m/1.1");
+  await bo.ops("context plannig", { exit: 1 });
+  await ana.ops("autobuild --max 1");
+  assert.equal((await bo.json("context planning")).task.id, "m/1.2");
+  assert.match((await cy.ops("autobuild --dry-run")).stdout, /m\/1\.2/);
+  await bo.ops("autobuild");
+  const { checkpoints: [file] } = await cy.json("context planning");
+  cy.replace(file, "status: pendiente", "status: resuelta");
+  assert.deepEqual([await blocked(cy), cy.git("status", "--porcelain")], ["", ""]);
+});
+
+scenario("where the shared branch is checked out, context says how to get the gate that it names", async (scratch) => {
+  const { clones: [ana, bo] } = await team(scratch, { branch: "main", milestones: { m: ["1.1 One"] } });
+  await ana.ops("autobuild");
+  assert.match((await bo.ops("context")).stderr, /checkpoints\/m\.md is pending on origin\/main.*: git pull/);
+  bo.git("pull", "-q");
+  assert.equal((await bo.ops("context")).stderr, "");
+});

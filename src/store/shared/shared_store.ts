@@ -1,5 +1,6 @@
 import { REMOTE } from "../../git/remote.ts";
 import type { Draft } from "../../plan/draft.ts";
+import type { Files } from "../../plan/files.ts";
 import { slugOf } from "../../plan/parse_milestone.ts";
 import { type CommitRules, commitRules } from "../../settings/line_settings.ts";
 import { errorMessage } from "../../text/errors.ts";
@@ -8,12 +9,13 @@ import { diskFiles } from "../disk_files.ts";
 import { withStoreLock } from "../local_store.ts";
 import type { Location } from "../locate.ts";
 import type { Change, ChangeOptions, Reading, Store } from "../store.ts";
+import { absentGates, gateWarnings } from "./differing_gates.ts";
 import { followRenumbering } from "./follow_renumbering.ts";
 import { isMilestonePath, type KnownBases, type Overlay, overlay } from "./overlay.ts";
 import { pushChange, type PushOptions } from "./push_change.ts";
 import { NO_REMOTE_FILES, readRemoteFiles } from "./remote_files.ts";
 import { type SeenTip, SharedBranch, type SyncSettings } from "./shared_branch.ts";
-import { gateWarnings } from "./unpublished_gates.ts";
+import { holdsOnlyPlan, isCheckedOut, writeBack } from "./write_back.ts";
 
 export async function sharedStore(
   location: Location,
@@ -64,6 +66,29 @@ export class SharedStore implements Store {
 
   change<T>(change: Change<T>, options: ChangeOptions<T> & PushOptions): Promise<{ result: T; draft: Draft }> {
     return this.exclusive(() => pushChange(this, change, options));
+  }
+
+  /** Puts the pending gates of a reading on the disk, since messages send people to them. Says which it couldn't. */
+  async bringGates(files: Files): Promise<string[]> {
+    const [absent, seen] = [absentGates(files as Overlay), this.branch.noted()];
+    if (absent.length === 0 || !seen) return [];
+    const isGits = await isCheckedOut(this.branch, seen);
+    // On a code branch, a new file would stand in the way of a pull or a switch.
+    const left = isGits ? absent : await this.exclusive(async () => {
+      const now = this.branch.noted() ?? seen;
+      const view = await this.view(now);
+      const wanted = await holdsOnlyPlan(this.branch, now) ? absentGates(view) : [];
+      if (wanted.length === 0) return absentGates(view);
+      await writeBack(this.branch, { view, seen: now }, {
+        published: new Map(),
+        wanted: (path) => wanted.includes(path),
+      });
+      return [];
+    }).catch(() => absent);
+    const command = isGits && this.carriesCode ? "git pull" : "ops team pull";
+    return left.map((path) =>
+      `${files.shown(path)} is pending on ${REMOTE}/${seen.branch}; to get that file: ${command}`
+    );
   }
 
   /** Fetches once, and keeps unpublished files with their subtasks. Call it under the store's lock. */

@@ -18,6 +18,11 @@ export async function isCheckedOut({ repository }: SharedBranch, { branch }: See
   return await branchAt({ gitFolder: repository.commonFolder, worktree: repository.top }) === branch;
 }
 
+/** Settings travel with the code, so a branch without them is the plan's own. */
+export async function holdsOnlyPlan(branch: SharedBranch, { tip }: SeenTip): Promise<boolean> {
+  return await branch.objects.resolve(`${tip}:${branch.pathOf(SETTINGS_FILE)}`) === undefined;
+}
+
 /** `checkpoints/` on a code branch may hold files that are no business of ops. */
 export function isOwnFile(view: Overlay, path: string): boolean {
   const { merged, local } = view.shared.get(path) ?? {};
@@ -36,10 +41,10 @@ export async function writeBack(
   { view, seen }: { view: Overlay; seen: SeenTip },
   { published, wanted }: { published: ReadonlyMap<string, string | null>; wanted?: (path: string) => boolean },
 ): Promise<string[]> {
-  const [isGits, head, settings] = await Promise.all([
+  const [isGits, head, isOwnBranch] = await Promise.all([
     isCheckedOut(branch, seen),
     branch.objects.resolve("HEAD"),
-    branch.objects.resolve(`${seen.tip}:${branch.pathOf(SETTINGS_FILE)}`),
+    holdsOnlyPlan(branch, seen),
   ]);
   const synced = readSynced(branch);
   const basedOn = (base: string): Synced => ({ base: withLineFeeds(base), at: Date.now(), head });
@@ -60,7 +65,7 @@ export async function writeBack(
   for (const [path, file] of isGits ? [] : view.shared) {
     const { state, merged = null, remote = null } = file;
     if (published.has(path) || state === "diverged" || state === "local-only" || !isOwnFile(view, path)) continue;
-    const isWanted = state === "up-to-date" || (wanted?.(path) ?? settings === undefined);
+    const isWanted = state === "up-to-date" || (wanted?.(path) ?? isOwnBranch);
     if (isWanted) updates.push({ path, text: merged as string | null, base: remote as string | null });
   }
 

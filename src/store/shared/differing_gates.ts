@@ -29,3 +29,11 @@ export function gateWarnings(view: Overlay): string[] {
     return `${view.shown(path)} ${what}; to publish it: ops team push`;
   });
 }
+
+/** The gates that are pending on the branch, and that the disk lacks or has an older copy of. */
+export function absentGates(view: Overlay): string[] {
+  return [...view.shared].filter(([path, { state, remote }]) =>
+    state === "remote-newer" && !path.startsWith(MILESTONES) && isOwnFile(view, path) &&
+    !readGate(path, remote).isResolved
+  ).map(([path]) => path);
+}
