@@ -103,7 +103,7 @@ export async function cancel(caller: Caller, name: string, options: CancelOption
 async function tipsOf(project: Project, { line, text }: Milestone): Promise<Tips | undefined> {
   if (!project.repository) return undefined;
   if (text.includes(" via ops ")) await fetchTips(project, line);
-  const hasLine = (await resolveCommits(project.git, [lineRef(line), remoteLineRef(line)])).some(Boolean);
+  const hasLine = (await resolveCommits(project.git, [lineRef(line), remoteLineRef(project.git, line)])).some(Boolean);
   return hasLine ? readTips(project, line) : undefined;
 }
 

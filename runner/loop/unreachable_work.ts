@@ -25,7 +25,7 @@ export async function refuseUnreachableWork(line: Line, milestones: readonly Mil
         } landed as ${commit}, which is only in the clone of ${owner}`,
         {
           "to go on": `let ${owner} run this line, or have them accept that work and push ${line.base.name}\n` +
-            `or set \`allowPush: true\` and have them run: git push origin ${branch.name}`,
+            `or set \`allowPush: true\` and have them run: git push ${project.git.remote} ${branch.name}`,
         },
       );
     }

@@ -8,7 +8,6 @@ import {
   push,
   pushLargeFiles,
   type RefUpdate,
-  REMOTE,
   remoteFailure,
 } from "../../src/git/remote.ts";
 import { lineBranch, lineRef, remoteLineRef } from "../../src/history/line_refs.ts";
@@ -75,7 +74,7 @@ export class LineBranch {
   /** Readies the push that moves the line from the tip `from` to its descendant `to`, unless the remote's copy has moved since. */
   async remoteUpdate(from: string | undefined, to: string): Promise<RefUpdate> {
     const cause = await pushLargeFiles(this.#host.project, to);
-    if (cause) throw remoteFailure(`push the LFS files of ${this.name}`, cause);
+    if (cause) throw remoteFailure(this.#host.project.git, `push the LFS files of ${this.name}`, cause);
     return { ref: this.ref, to, from: this.#remoteUnder.get(from) };
   }
 
@@ -116,18 +115,18 @@ export class LineBranch {
     const update = await this.remoteUpdate(from, commit);
     const outcome = await push(git, [update]);
     if (outcome.kind === "pushed") return true;
-    if (outcome.kind === "refused") throw remoteFailure(`push ${this.name}`, outcome.cause);
+    if (outcome.kind === "refused") throw remoteFailure(this.#host.project.git, `push ${this.name}`, outcome.cause);
     const remote = await this.#fetch(0);
     if (remote && await isAncestor(git, commit, remote)) return true;
     if (outcome.kind === "raced" && (remote ?? "") !== update.from) return false;
-    throw remoteFailure(`push ${this.name}`, outcome.cause);
+    throw remoteFailure(this.#host.project.git, `push ${this.name}`, outcome.cause);
   }
 
   async #fetch(maxAgeMs: number): Promise<string | undefined> {
-    const tracking = remoteLineRef(this.#line);
+    const tracking = remoteLineRef(this.#host.project.git, this.#line);
     if (Date.now() - this.#fetched.at >= maxAgeMs) {
       const cause = await fetchRefs(this.#host.project.git, [`+${this.ref}:${tracking}`]);
-      if (cause && !isMissingRef(cause)) throw remoteFailure(`fetch ${this.name}`, cause);
+      if (cause && !isMissingRef(cause)) throw remoteFailure(this.#host.project.git, `fetch ${this.name}`, cause);
       this.#fetched = { at: Date.now(), isAbsent: cause !== undefined };
     }
     // Git leaves the tracking ref of a branch that was deleted.
@@ -140,15 +139,15 @@ export class LineBranch {
     if (!local || !remote || await isAncestor(git, local, remote)) return remote ?? local;
     const pushed = this.#pushed().read(this.#line);
     if (pushed && await isAncestor(git, pushed, local) && !await isAncestor(git, pushed, remote)) {
-      const theirs = `${REMOTE}/${this.name}`;
+      const theirs = `${git.remote}/${this.name}`;
       throw new OpsError(`commits were taken off ${theirs}, and this clone's ${this.name} still has them`, {
         "to follow": `git branch -f ${this.name} ${theirs}`,
-        "to bring them back": `git push ${REMOTE} ${this.name}`,
+        "to bring them back": `git push ${git.remote} ${this.name}`,
       });
     }
     if (await isAncestor(git, remote, local)) return local;
-    throw new OpsError(`${this.name} and ${REMOTE}/${this.name} each have commits that the other lacks`, {
-      "to go on": `git switch ${this.name} && git merge ${REMOTE}/${this.name} && git switch -`,
+    throw new OpsError(`${this.name} and ${git.remote}/${this.name} each have commits that the other lacks`, {
+      "to go on": `git switch ${this.name} && git merge ${git.remote}/${this.name} && git switch -`,
     });
   }
 }

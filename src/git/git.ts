@@ -5,6 +5,7 @@ import { detachedEnvironment } from "../system/environment.ts";
 import { readIfExists } from "../system/files.ts";
 import type { Finished, ShellPool } from "../system/shell_pool.ts";
 import { OpsError } from "../text/errors.ts";
+import { remoteName } from "./remote_name.ts";
 import { findRepository, type Repository } from "./repository.ts";
 
 export interface GitOptions {
@@ -29,6 +30,8 @@ export interface GitResult {
 /** Git, tied to one repository. */
 export interface Git {
   cwd: string;
+  /** The remote that the plan and the lines are shared through. It may not exist: see `hasRemote`. */
+  readonly remote: string;
   /** Gives stdout without its last line end, and throws unless git exits 0. */
   run(args: readonly string[], options?: GitOptions): Promise<string>;
   /** For commands whose exit code is an answer. */
@@ -44,7 +47,7 @@ export const FLUSHED = ["core.fsync=loose-object,reference"];
 /** Opens git in `cwd`. `config` and `env` apply to every command. `shells` start the local ones sooner. */
 export function openGit(
   cwd: string,
-  fixed: { config?: readonly string[]; env?: Environment; shells?: ShellPool } = {},
+  fixed: { config?: readonly string[]; env?: Environment; shells?: ShellPool; remote?: () => string } = {},
 ): Git {
   const prefix = ["git", ...[...OWN_CONFIG, ...fixed.config ?? []].flatMap((setting) => ["-c", setting])];
 
@@ -75,7 +78,13 @@ export function openGit(
     return result.stdout.replace(/\n$/, "");
   }
 
-  return { cwd, run, attempt };
+  let remote: string | undefined;
+  return {
+    ...{ cwd, run, attempt },
+    get remote() {
+      return remote ??= fixed.remote?.() ?? remoteName(findRepository(cwd));
+    },
+  };
 }
 
 async function runDirectly(argv: readonly string[], options: GitOptions & { cwd: string }): Promise<Finished> {

@@ -2,10 +2,10 @@ import { join } from "node:path";
 import { listIfExists } from "../system/files.ts";
 import { sleep } from "../system/sleep.ts";
 import { OpsError } from "../text/errors.ts";
+import { shellWord } from "../text/plain.ts";
 import type { Git, GitResult } from "./git.ts";
-import type { Repository } from "./repository.ts";
-
-export const REMOTE = "origin";
+import { remotesOf } from "./remote_name.ts";
+import { findRepository, type Repository } from "./repository.ts";
 
 const NETWORK_MS = 120_000;
 const UPLOAD_MS = 3_600_000;
@@ -38,8 +38,8 @@ export async function push(git: Git, updates: readonly RefUpdate[]): Promise<Pus
   const flags = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
   for (const { ref, from } of updates) if (from !== undefined) flags.push(`--force-with-lease=${ref}:${from}`);
   if (updates.length > 1) flags.push("--atomic");
-  const tracking = updates.map(({ ref }) => ref.replace("refs/heads/", `refs/remotes/${REMOTE}/`));
-  const args = ["push", ...flags, REMOTE, ...updates.map(({ ref, to }) => `${to}:${ref}`)];
+  const tracking = updates.map(({ ref }) => ref.replace("refs/heads/", `refs/remotes/${git.remote}/`));
+  const args = ["push", ...flags, git.remote, ...updates.map(({ ref, to }) => `${to}:${ref}`)];
   const result = await git.attempt(args, { timeoutMs: NETWORK_MS, updates: tracking });
   if (result.code === 0) return { kind: "pushed" };
   const rejected = [...result.stdout.matchAll(/^!\t\S*:(\S+)\t\[(?:remote )?rejected\] (.*)/gm)];
@@ -68,7 +68,7 @@ export async function fetchRefs(
 ): Promise<string | undefined> {
   const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance"];
   for (let tries = 1;; tries++) {
-    const args = ["fetch", ...flags, options.remote ?? REMOTE, ...refspecs];
+    const args = ["fetch", ...flags, options.remote ?? git.remote, ...refspecs];
     const result = await git.attempt(args, {
       timeoutMs: options.timeoutMs ?? NETWORK_MS,
       signal: options.signal,
@@ -89,12 +89,21 @@ export function isMissingRef(cause: string): boolean {
   return cause.includes("couldn't find remote ref");
 }
 
+/** Throws when there are several and none is the one to use, since going on alone would ignore the others' claims. */
 export async function hasRemote(git: Git): Promise<boolean> {
-  return (await git.attempt(["config", "--get", `remote.${REMOTE}.url`])).code === 0;
+  const remotes = [...remotesOf(findRepository(git.cwd)).keys()];
+  // Git also reads other files, and the environment.
+  if (remotes.includes(git.remote) || (await git.attempt(["config", "--get", `remote.${git.remote}.url`])).code === 0) {
+    return true;
+  }
+  if (remotes.length === 0) return false;
+  throw new OpsError(`cannot tell which remote to use: the base follows none of ${remotes.join(", ")}`, {
+    "run one of": remotes.map((name) => `git remote rename ${shellWord(name)} ${git.remote}`).join("\n"),
+  });
 }
 
-export function remoteFailure(action: string, cause: string): OpsError {
-  return new OpsError(`cannot ${action}`, { cause, "to check": `git ls-remote ${REMOTE}` });
+export function remoteFailure({ remote }: Git, action: string, cause: string): OpsError {
+  return new OpsError(`cannot ${action}`, { cause, "to check": `git ls-remote ${shellWord(remote)}` });
 }
 
 function causeOf({ stderr }: GitResult): string {
@@ -111,6 +120,6 @@ export async function pushLargeFiles(
   commit: string,
 ): Promise<string | undefined> {
   if (listIfExists(join(repository.commonFolder, "lfs", "objects")).length === 0) return undefined;
-  const result = await git.attempt(["lfs", "push", REMOTE, commit], { timeoutMs: UPLOAD_MS });
+  const result = await git.attempt(["lfs", "push", git.remote, commit], { timeoutMs: UPLOAD_MS });
   return result.code === 0 ? undefined : causeOf(result) || "git lfs push failed";
 }

@@ -21,7 +21,7 @@ export async function findBase(project: Project, line: string): Promise<Base> {
   const current = await currentBranch(project);
   const names = chosen ? [chosen] : ["main", "master", ...current && !lineOfBranch(current) ? [current] : []];
   const candidates = names.map((name) => ({ name, ref: `refs/heads/${name}` }));
-  if (chosen) candidates.push({ name: chosen, ref: `refs/remotes/origin/${chosen}` });
+  if (chosen) candidates.push({ name: chosen, ref: `refs/remotes/${project.git.remote}/${chosen}` });
   const format = "--format=%(refname) %(upstream) %(upstream:remotename) %(upstream:remoteref)";
   const listed = await project.git.run(["for-each-ref", format, ...candidates.map(({ ref }) => ref)]);
   const rows = outputLines(listed).map((row) => row.split(" "));
@@ -29,7 +29,7 @@ export async function findBase(project: Project, line: string): Promise<Base> {
     const [found, upstream, remote, remoteRef] = rows.find((row) => row[0] === ref) ?? [];
     if (!found) continue;
     if (ref.startsWith("refs/remotes/")) {
-      return { name, ref, upstream: { ref, remote: "origin", remoteRef: `refs/heads/${name}` } };
+      return { name, ref, upstream: { ref, remote: project.git.remote, remoteRef: `refs/heads/${name}` } };
     }
     return {
       name,

@@ -1,4 +1,4 @@
-import { REMOTE } from "../git/remote.ts";
+import type { Git } from "../git/git.ts";
 
 /** The folder of branches where lines land. A branch with this very name would keep git from making any. */
 export const LINES = "line";
@@ -15,8 +15,8 @@ export function lineRef(line: string): string {
 }
 
 /** Where this clone notes the remote's copy of a line. */
-export function remoteLineRef(line: string): string {
-  return `refs/remotes/${REMOTE}/${lineBranch(line)}`;
+export function remoteLineRef({ remote }: Git, line: string): string {
+  return `refs/remotes/${remote}/${lineBranch(line)}`;
 }
 
 export function lineOfBranch(branch: string | undefined): string | undefined {

@@ -1,5 +1,5 @@
 import { type Git, isAncestor, resolveCommits } from "../git/git.ts";
-import { fetchRefs, hasRemote, isMissingRef, REMOTE } from "../git/remote.ts";
+import { fetchRefs, hasRemote, isMissingRef } from "../git/remote.ts";
 import type { Project } from "../project/project.ts";
 import { lineSettings } from "../settings/line_settings.ts";
 import { OpsError } from "../text/errors.ts";
@@ -23,7 +23,7 @@ export interface Tips {
 
 export async function readTips(project: Project, line: string): Promise<Tips> {
   const base = await findBase(project, line);
-  const refs = [`refs/heads/${base.name}`, lineRef(line), remoteLineRef(line), base.upstream?.ref];
+  const refs = [`refs/heads/${base.name}`, lineRef(line), remoteLineRef(project.git, line), base.upstream?.ref];
   const [local, ownLine, remoteLine, upstream] = await resolveCommits(project.git, refs);
   const [target, tip] = await Promise.all([
     newerOf(project.git, local, upstream),
@@ -54,7 +54,11 @@ export async function fetchTips(project: Project, line: string): Promise<void> {
   await fetchBase(project, await findBase(project, line));
   const mayBeElsewhere = project.store.isShared || lineSettings(project.settings, line).allowPush;
   if (mayBeElsewhere && await hasRemote(project.git)) {
-    await fetchOrWarn(project, { remote: REMOTE, remoteRef: lineRef(line), ref: remoteLineRef(line) });
+    await fetchOrWarn(project, {
+      remote: project.git.remote,
+      remoteRef: lineRef(line),
+      ref: remoteLineRef(project.git, line),
+    });
   }
 }
 

@@ -21,6 +21,6 @@ export async function tipsOfLine(project: Project, line: string): Promise<string
     error instanceof OpsError ? undefined : Promise.reject(error)
   );
   const isFleet = project.store.isShared && lineSettings(project.settings, line).allowPush;
-  const refs = [lineRef(line), base?.ref, base?.upstream?.ref, isFleet ? remoteLineRef(line) : undefined];
+  const refs = [lineRef(line), base?.ref, base?.upstream?.ref, isFleet ? remoteLineRef(project.git, line) : undefined];
   return (await resolveCommits(project.git, refs)).filter((tip) => tip !== undefined);
 }

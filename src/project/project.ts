@@ -1,4 +1,5 @@
 import { branchAt, type Git, openGit } from "../git/git.ts";
+import { remoteName } from "../git/remote_name.ts";
 import { type Files, MILESTONES, PLANNING, SETTINGS_FILE, textOf } from "../plan/files.ts";
 import { refuseFaults } from "../plan/read_plan.ts";
 import { commitRules } from "../settings/line_settings.ts";
@@ -58,9 +59,10 @@ export async function untouchedProjectOf(caller: Caller & Partial<Project>, requ
   const known = isSame ? caller as Project : undefined;
   const { settings, faults } = known ? { ...known, faults: known.settingsFaults } : readSettings(files);
   if (!caller.toleratesFaults) refuseFaults(files, faults);
-  const store = known?.store ?? await openStore(caller, location, settings);
+  const remote = (): string => remoteName(location.repository, settings.runner?.base);
+  const git = openGit(location.repository?.top ?? location.root, { remote });
+  const store = known?.store ?? await openStore({ ...caller, ...location, git, settings });
   if (location.lacksPlanning && !store.isShared) throw noPlanningFolder(caller.planning ?? PLANNING);
-  const git = openGit(location.repository?.top ?? location.root);
   return { ...caller, ...location, signal, onProgress, settings, settingsText, settingsFaults: faults, store, git };
 }
 
@@ -110,15 +112,14 @@ export function workFolder({ root, repository }: Location): string {
   return repository ? repository.worktree + root.slice(repository.top.length) : root;
 }
 
-async function openStore(
-  { warn }: Caller,
-  location: Location,
-  { milestone_sync: sync, runner }: Settings,
-): Promise<Store> {
-  const shared = sync?.enabled &&
-    await (await import("../store/shared/shared_store.ts")).sharedStore(location, sync, {
-      rules: commitRules(runner),
-      warn,
-    });
-  return shared || localStore(location);
+async function openStore(project: Caller & Location & Pick<Project, "git" | "settings">): Promise<Store> {
+  const { settings: { milestone_sync: sync, runner }, warn } = project;
+  if (!sync?.enabled) return localStore(project);
+  const { sharedStore } = await import("../store/shared/shared_store.ts");
+  const shared = await sharedStore(project, sync, { rules: commitRules(runner), warn }).catch((error) => {
+    // The brake must hold here, whatever is wrong.
+    if (!project.toleratesFaults || !(error instanceof OpsError)) throw error;
+    warn(`this concerns only this clone: ${error.message}`);
+  });
+  return shared ?? localStore(project);
 }

@@ -46,6 +46,7 @@ export interface Accepted {
   committed: string[];
   /** What it takes to bring the base's upstream up to date, if anything. Accepting pushes no code. */
   toPublish: "push" | "pull-and-push" | null;
+  remote: string;
 }
 
 /**
@@ -119,7 +120,18 @@ export async function accept(
     return [];
   });
   const toPublish = move || committed.length > 0 ? await howToPublish(project, line) : null;
-  return { hito: slugs.join(" "), line, base, merged: move?.to ?? null, checks, ...recorded, committed, toPublish };
+  const remote = tips.base.upstream?.remote ?? project.git.remote;
+  return {
+    hito: slugs.join(" "),
+    line,
+    base,
+    merged: move?.to ?? null,
+    checks,
+    ...recorded,
+    committed,
+    toPublish,
+    remote,
+  };
 }
 
 type Recorded = Pick<Accepted, "approved" | "checkpoints">;

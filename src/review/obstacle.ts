@@ -113,7 +113,7 @@ async function lostWork({ git }: Project, work: Work, tip: string): Promise<Obst
   if (!commit) {
     return {
       why: `${idIn(work, subtask)} landed as ${named}, which this clone doesn't have`,
-      wayOut: `in the clone that built it: git push origin ${branch}\nthen here: git fetch origin`,
+      wayOut: `in the clone that built it: git push ${git.remote} ${branch}\nthen here: git fetch ${git.remote}`,
     };
   }
   return {

@@ -2,7 +2,6 @@ import { join } from "node:path";
 import { isAncestor, mergeTrees, outputLines, resolveCommits } from "../git/git.ts";
 import { gitAsPerson } from "../git/identity.ts";
 import { moveBranch } from "../git/move_branch.ts";
-import { REMOTE } from "../git/remote.ts";
 import { type Committer, committerFor } from "../history/commit_rules.ts";
 import type { Milestone } from "../plan/milestone.ts";
 import type { Caller } from "../project/caller.ts";
@@ -67,7 +66,7 @@ export async function preparePullRequest(caller: Caller, hito: string | readonly
   // A squash takes the title for its subject.
   const title = commitSubject(commitRules(lineSettings(project.settings, line)).style, { title: packet.name });
   const commands = [
-    ["git", "push", "-u", base.upstream?.remote ?? REMOTE, branch],
+    ["git", "push", "-u", base.upstream?.remote ?? project.git.remote, branch],
     ["gh", "pr", "create", "--base", target, "--head", branch, "--title", title, "--body-file", bodyFile],
   ];
   return {
@@ -87,7 +86,7 @@ async function stacked(project: Project, alone: Work): Promise<{ work: Work; und
     "for-each-ref",
     "--format=%(objectname) %(refname)",
     `refs/heads/${BRANCHES}`,
-    `refs/remotes/${REMOTE}/${BRANCHES}`,
+    `refs/remotes/${project.git.remote}/${BRANCHES}`,
   ]);
   const [, commit, name] = outputLines(listed).map((row) => /^(\w+) .*\/(.*)/.exec(row) ?? [])
     .find(([, , name = ""]) => name.split("+").at(-1) === branchWord(before)) ?? [];

@@ -2,7 +2,7 @@ import type { Agent } from "../agents/agent.ts";
 import { chooseAgents } from "../agents/choose_agent.ts";
 import { shortCommit } from "../git/git.ts";
 import { gitAsPerson, identityOf } from "../git/identity.ts";
-import { hasRemote, REMOTE, remoteFailure } from "../git/remote.ts";
+import { hasRemote, remoteFailure } from "../git/remote.ts";
 import { commitRulesText, detectCommitRules, requireSigner } from "../history/commit_rules.ts";
 import { latestCommit } from "../history/tips.ts";
 import { chooseLine, chooseLines } from "../line/choose_lines.ts";
@@ -104,17 +104,18 @@ function examineRemote(project: Project, lines: readonly string[]): Promise<Find
   const { git, store, settings, signal } = project;
   const isNeeded = store.carriesCode || lines.some((line) => lineSettings(settings, line).allowPush);
   return examine("remote", async () => {
-    if (!await hasRemote(git)) {
+    if (!await hasRemote(git).catch((error) => isNeeded && Promise.reject(error))) {
       if (!isNeeded) return "none, and none is needed";
-      const text = `there is no remote \`${REMOTE}\` to push to${
-        formatDetails({ fix: `git remote add ${REMOTE} <url>` })
+      const text = `there is no remote \`${git.remote}\` to push to${
+        formatDetails({ fix: `git remote add ${git.remote} <url>` })
       }`;
       return { status: store.carriesCode ? "fail" : "warn", text };
     }
-    const { code, stderr } = await git.attempt(["ls-remote", REMOTE, "HEAD"], { timeoutMs: REMOTE_MS, signal });
-    if (code === 0) return `${REMOTE} answers`;
+    const { code, stderr } = await git.attempt(["ls-remote", git.remote, "HEAD"], { timeoutMs: REMOTE_MS, signal });
+    if (code === 0) return `${git.remote} answers`;
     const { message } = remoteFailure(
-      `reach ${REMOTE}`,
+      git,
+      `reach ${git.remote}`,
       stderr.split("\n", 1)[0]?.replace(/\/\/[^/@\s]+@/g, "//") ?? "",
     );
     return { status: isNeeded ? "fail" : "warn", text: message };

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { remoteName, remotesOf, USUAL_REMOTE } from "../git/remote_name.ts";
 import { ancestors, findRepository, type Repository } from "../git/repository.ts";
 import { CHECKPOINTS, type GateFolders, MILESTONES, PLANNING, SETTINGS_FILE } from "../plan/files.ts";
 import { centralRoot, stateHome } from "../system/environment.ts";
@@ -119,10 +120,10 @@ export function originPointer(origin: string): string {
   return join(centralRoot(), "origins", "milestones", origin.replace(/[^\w.]+/g, "-"));
 }
 
-/** The project's `origin`, spelt the same for its SSH and HTTPS addresses and without credentials. */
+/** The project's `origin`, or with none its remote, spelt the same for its SSH and HTTPS addresses and without credentials. */
 export function originOf(repository: Repository): string | undefined {
-  const config = readIfExists(join(repository.commonFolder, "config")) ?? "";
-  const url = /^\[remote "origin"\][^[]*?^\s*url\s*=\s*"?(.+?)"?\s*$/m.exec(config)?.[1];
+  const remotes = remotesOf(repository);
+  const url = remotes.get(USUAL_REMOTE) ?? remotes.get(remoteName(repository));
   return url?.replace(/^[a-z+]+:\/\//, "").replace(/^[^/]*@/, "").replace(/:(\d+\/)?/, "/")
     .replace(/(\.git)?\/*$/, "").replace(/^\/+/, "").toLowerCase();
 }

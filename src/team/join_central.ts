@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { openGit } from "../git/git.ts";
 import { identityOf } from "../git/identity.ts";
-import { fetchRefs, REMOTE, remoteFailure } from "../git/remote.ts";
+import { fetchRefs, remoteFailure } from "../git/remote.ts";
 import { type Caller, callerOf, refuseWriting } from "../project/caller.ts";
 import { fastForwardCentral } from "../store/shared/central.ts";
 import { centralRoot } from "../system/environment.ts";
@@ -32,8 +32,8 @@ export async function joinCentral(url: string, caller: Caller = callerOf()): Pro
   mkdirSync(root, { recursive: true });
   const git = openGit(root);
   if (!existsSync(join(root, ".git"))) await git.run(["init", "--quiet", `--initial-branch=${branch}`]);
-  const known = (await git.attempt(["config", "--get", `remote.${REMOTE}.url`])).stdout.trim();
-  if (!known) await git.run(["remote", "add", REMOTE, address]);
+  const known = (await git.attempt(["config", "--get", `remote.${git.remote}.url`])).stdout.trim();
+  if (!known) await git.run(["remote", "add", git.remote, address]);
   else if (known.replace(/(\.git)?\/?$/, "") !== address.replace(/(\.git)?\/?$/, "")) {
     throw new OpsError(`${root} is already a clone of another repository`, {
       "to go on": "set MILESTONE_CENTRAL_ROOT to another folder for this team",
@@ -45,13 +45,13 @@ export async function joinCentral(url: string, caller: Caller = callerOf()): Pro
   }
 
   const warnings: string[] = [];
-  const cause = await fetchRefs(git, [`+refs/heads/*:refs/remotes/${REMOTE}/*`]);
-  if (cause) throw remoteFailure("fetch the central repository", cause);
+  const cause = await fetchRefs(git, [`+refs/heads/*:refs/remotes/${git.remote}/*`]);
+  if (cause) throw remoteFailure(git, "fetch the central repository", cause);
   if (listed.stdout.trim()) {
-    const obstacle = await fastForwardCentral(git, `refs/remotes/${REMOTE}/${branch}`);
+    const obstacle = await fastForwardCentral(git, `refs/remotes/${git.remote}/${branch}`);
     if (obstacle) warnings.push(`${root} was fetched but not updated: ${obstacle}`);
-    await git.attempt(["branch", `--set-upstream-to=${REMOTE}/${branch}`]);
-    await git.attempt(["remote", "set-head", REMOTE, branch]);
+    await git.attempt(["branch", `--set-upstream-to=${git.remote}/${branch}`]);
+    await git.attempt(["remote", "set-head", git.remote, branch]);
   }
   const { name, email, handle } = await identityOf(git);
   if (!name) warnings.push('claims need your name: git config --global user.name "Your Name"');

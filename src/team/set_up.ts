@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { branchAt, type Git, nulSeparated, openGit } from "../git/git.ts";
-import { hasRemote, push, REMOTE, remoteFailure } from "../git/remote.ts";
+import { hasRemote, push, remoteFailure } from "../git/remote.ts";
 import { findRepository } from "../git/repository.ts";
 import { MILESTONES, PLANNING, SETTINGS_FILE } from "../plan/files.ts";
 import { type Project, projectOf } from "../project/project.ts";
@@ -40,10 +40,10 @@ export function setUpCentral(project: Project): Promise<Project> {
 export async function sharingRepository(project: Project, isCentral: boolean): Promise<{ git: Git; branch: string }> {
   const central = existsSync(centralRoot()) ? findRepository(realpathSync(centralRoot())) : undefined;
   const repository = isCentral ? central : project.repository;
-  const git = repository && openGit(repository.top);
+  const git = isCentral ? central && openGit(central.top) : project.git;
   if (!repository || !git || !await hasRemote(git)) {
-    throw new OpsError(`a team shares its plan through a git remote named ${REMOTE}, and there is none`, {
-      "to go on": isCentral ? "ops team join <url>" : `git remote add ${REMOTE} <url>`,
+    throw new OpsError("a team shares its plan through a git remote, and there is none", {
+      "to go on": isCentral ? "ops team join <url>" : "git remote add origin <url>",
     });
   }
   return { git, branch: isCentral ? await branchAt(repository) ?? "main" : OWN_BRANCH };
@@ -62,7 +62,7 @@ export async function setUpTeam(project: Project): Promise<string[]> {
         ...commitRules(project.centralStore ? {} : project.settings.runner),
         stateFolder: project.stateFolder,
       })
-    ? [`${REMOTE}/${branch}`]
+    ? [`${git.remote}/${branch}`]
     : [];
   const block = `milestone_sync:\n  enabled: true\n  branch: ${yamlString(usual)}\n`;
   if (await addSettings(project, { milestone_sync: block })) changed.push(diskFiles(project).shown(SETTINGS_FILE));
@@ -77,8 +77,8 @@ export async function setUpTeam(project: Project): Promise<string[]> {
 
 async function createBranch(git: Git, branch: string, rules: Parameters<typeof buildCommit>[2]): Promise<boolean> {
   const ref = `refs/heads/${branch}`;
-  const listed = await git.attempt(["ls-remote", REMOTE, ref], { timeoutMs: 60_000 });
-  if (listed.code !== 0) throw remoteFailure(`reach ${REMOTE}`, listed.stderr);
+  const listed = await git.attempt(["ls-remote", git.remote, ref], { timeoutMs: 60_000 });
+  if (listed.code !== 0) throw remoteFailure(git, `reach ${git.remote}`, listed.stderr);
   if (listed.stdout) return false;
   const commit = await buildCommit(git, {
     parent: undefined,
@@ -88,7 +88,7 @@ async function createBranch(git: Git, branch: string, rules: Parameters<typeof b
   }, rules);
   const outcome = await push(git, [{ ref, to: commit }]);
   if (outcome.kind === "refused" || outcome.kind === "unknown") {
-    throw remoteFailure(`create ${REMOTE}/${branch}`, outcome.cause);
+    throw remoteFailure(git, `create ${git.remote}/${branch}`, outcome.cause);
   }
   return outcome.kind === "pushed";
 }

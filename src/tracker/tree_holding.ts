@@ -1,5 +1,5 @@
 import { openGit, resolveCommits } from "../git/git.ts";
-import { fetchRefs, hasRemote, REMOTE } from "../git/remote.ts";
+import { fetchRefs, hasRemote } from "../git/remote.ts";
 import { lineRef } from "../history/line_refs.ts";
 import { squashedInto } from "../history/squashed_work.ts";
 import { fetchTips, readTips } from "../history/tips.ts";
@@ -34,7 +34,8 @@ export async function treeHolding(
   await fetchTips(project, milestone.line);
   // Its branch may have any name.
   const isOffline = !known && await hasRemote(project.git) &&
-    await fetchRefs(project.git, [`+refs/heads/*:refs/remotes/${REMOTE}/*`], { signal: project.signal }) !== undefined;
+    await fetchRefs(project.git, [`+refs/heads/*:refs/remotes/${project.git.remote}/*`], { signal: project.signal }) !==
+      undefined;
   const [own, tip] = await resolveCommits(git, [work.commit, lineRef(milestone.line)]);
   const { base, target, upstream = target } = await readTips(project, milestone.line);
   // A commit that is here can be compared, which is surer than its files' names.

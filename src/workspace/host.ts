@@ -68,7 +68,11 @@ export async function openHost(project: Project): Promise<Host> {
     requireGitVersion(project.git),
   ]);
   const [shells, objects] = [openShellPool(), openObjectReader(repository.top)];
-  const git = openGit(repository.top, { config: [...gitConfigFor(identity), ...FLUSHED], shells });
+  const git = openGit(repository.top, {
+    config: [...gitConfigFor(identity), ...FLUSHED],
+    shells,
+    remote: () => project.git.remote,
+  });
   const env = buildEnvironment([repository.top, repository.worktree]);
   const pins = openPins(git, project);
   const [networks, services]: [Host["networks"], Host["services"]] = [new Map(), new Map()];

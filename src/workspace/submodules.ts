@@ -44,7 +44,8 @@ export async function updateSubmodules(workspace: Workspace): Promise<{ paths: s
   const named = (await namedSubmodules(workspace)).filter(({ path }) => !missingSubmodules.has(path));
   if (named.length === 0) return { paths: [] };
   const { commonFolder, top } = project.repository;
-  const origin = (await project.git.attempt(["config", "--get", "remote.origin.url"])).stdout.trim() || top;
+  const origin = (await project.git.attempt(["config", "--get", `remote.${project.git.remote}.url`])).stdout.trim() ||
+    top;
   const links = await linksIn(workspace);
   const paths: string[] = [];
   for (const { name, path } of named.filter(({ path }) => links.includes(path))) {

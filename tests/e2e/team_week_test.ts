@@ -255,3 +255,20 @@ scenario("where the shared branch is checked out, context says how to get the ga
   bo.git("pull", "-q");
   assert.equal((await bo.ops("context")).stderr, "");
 });
+
+scenario("a remote of any name is used, and a doubt between several is an error", async (scratch) => {
+  const { clones: [ana, bo], remote } = await team(scratch, { milestones: THREE, runner: { allowPush: true } });
+  await ana.ops("milestone claim m 1.1");
+  bo.git("remote", "rename", "origin", "company");
+  bo.git("remote", "add", "fork", scratch.path("nowhere"));
+  await bo.ops("autobuild --max 1");
+  assert.deepEqual(remote.landed(), ["m/1.2"]);
+
+  bo.git("branch", "--unset-upstream");
+  assert.match((await bo.ops("autobuild", { exit: 1 })).stderr, /cannot tell which remote.*company, fork/);
+  bo.git("remote", "remove", "fork");
+  assert.match((await bo.ops("milestone claim m 1.1", { exit: 1 })).stdout, /already-claimed:Ana/);
+  bo.git("remote", "add", "fork", scratch.path("nowhere"));
+  assert.match((await bo.ops("stop")).stderr, /only this clone/);
+  assert.ok(bo.has(STOP));
+});

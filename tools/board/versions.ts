@@ -1,22 +1,22 @@
 import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { REMOTE } from "../../src/git/remote.ts";
 import { LINES } from "../../src/history/line_refs.ts";
 import { journaledClaims, liveRuns } from "../../src/journal/runs.ts";
 import { eventsFile, loggedRuns } from "../../src/logs/run_log.ts";
 import { type Files, isDataFile, MILESTONES, textOf } from "../../src/plan/files.ts";
+import type { Project } from "../../src/project/project.ts";
 import type { Location } from "../../src/store/locate.ts";
 
 /** Git moves a ref by renaming a file, which shows on its folder. */
-const REF_PLACES = [
+const refPlaces = (remote: string) => [
   "packed-refs",
   "reftable",
-  ...["refs/heads", `refs/remotes/${REMOTE}`].flatMap((folder) => [folder, `${folder}/${LINES}`]),
+  ...["refs/heads", `refs/remotes/${remote}`].flatMap((folder) => [folder, `${folder}/${LINES}`]),
 ];
 
 /** Changes whenever a plan, a gate, a branch or the set of live runs does. It parses no plan and starts no process. */
-export function planVersion(location: Location, files: Files): string {
+export function planVersion(location: Project, files: Files): string {
   const hash = createHash("sha1");
   const gateFolders = files.gateFolders.flatMap(({ checkpoints, planning }) => [
     checkpoints,
@@ -30,7 +30,9 @@ export function planVersion(location: Location, files: Files): string {
     }
   }
   const { repository } = location;
-  const refs = repository ? REF_PLACES.map((place) => stamp(join(repository.commonFolder, place))) : [];
+  const refs = repository
+    ? refPlaces(location.git.remote).map((place) => stamp(join(repository.commonFolder, place)))
+    : [];
   return hash.update([...refs, ...liveRuns(location).map(({ id }) => id)].join()).digest("hex");
 }
 

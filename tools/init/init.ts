@@ -99,14 +99,15 @@ function isPutToOtherUse(files: Files): boolean {
 /** The branch that the remote calls its default, else main, else master, else the current one. */
 async function detectBase(project: Project): Promise<string | undefined> {
   if (!project.repository) return undefined;
+  const tracking = `refs/remotes/${project.git.remote}/`;
   const listed = await project.git.run([
     "for-each-ref",
     "--format=%(refname) %(symref)",
     "refs/heads",
-    "refs/remotes/origin/HEAD",
+    `${tracking}HEAD`,
   ]);
   const branches = new Set(outputLines(listed).map((row) => row.split(" ")[0]));
-  const remoteDefault = / refs\/remotes\/origin\/(.+)/.exec(listed)?.[1];
+  const remoteDefault = listed.split(` ${tracking}`)[1]?.split("\n", 1)[0];
   const known = [remoteDefault, "main", "master"].find((name) => name && branches.has(`refs/heads/${name}`));
   const current = await currentBranch(project);
   return known ?? (lineOfBranch(current) ? undefined : current);

@@ -1,5 +1,5 @@
-import { isAncestor } from "../../git/git.ts";
-import { push, type PushResult, REMOTE, remoteFailure } from "../../git/remote.ts";
+import { type Git, isAncestor } from "../../git/git.ts";
+import { push, type PushResult, remoteFailure } from "../../git/remote.ts";
 import { Draft } from "../../plan/draft.ts";
 import { awakeNow } from "../../system/clock.ts";
 import { sleep } from "../../system/sleep.ts";
@@ -83,7 +83,7 @@ export async function pushChange<T>(
     const others = draft.writes.size > 0 ? options.alsoPush ?? [] : [];
     const outcome = await push(branch.git, [{ ref, to: commit, from: seen.tip }, ...others]);
     if (outcome.kind === "pushed") return finish(branch.note(seen.branch, commit));
-    if (outcome.kind === "refused") throw refusal(seen, outcome);
+    if (outcome.kind === "refused") throw refusal(branch.git, seen, outcome);
     if (outcome.kind === "unknown") unanswered.push({ commit, finish });
 
     if (isFresh) await sleep(Math.random() * Math.min(40 * 2 ** ++races, 1500));
@@ -95,7 +95,7 @@ export async function pushChange<T>(
     if (outcome.kind === "raced" && outcome.behind.some((behind) => behind !== ref)) throw new RefMoved();
     hasLostRace ||= isFresh;
     fruitless = seen.tip === earlier.tip ? fruitless + 1 : 0;
-    if (fruitless >= FRUITLESS_TRIES) throw refusal(seen, outcome);
+    if (fruitless >= FRUITLESS_TRIES) throw refusal(branch.git, seen, outcome);
     if (awakeNow() > deadline) {
       throw new OpsError(`cannot ${options.summary}: others kept pushing to ${seen.branch} first`, {
         "to go on": "run this again",
@@ -120,6 +120,6 @@ async function fetchPatiently(store: SharedStore, doubt?: string): Promise<SeenT
   }
 }
 
-function refusal({ branch }: SeenTip, outcome: Exclude<PushResult, { kind: "pushed" }>): OpsError {
-  return remoteFailure(`push the plan to ${REMOTE}/${branch}, so nothing was changed`, outcome.cause);
+function refusal(git: Git, { branch }: SeenTip, outcome: Exclude<PushResult, { kind: "pushed" }>): OpsError {
+  return remoteFailure(git, `push the plan to ${git.remote}/${branch}, so nothing was changed`, outcome.cause);
 }

@@ -3,13 +3,13 @@ import { join, posix, relative } from "node:path";
 import * as z from "zod/mini";
 import { type Git, openGit, outputLines } from "../../git/git.ts";
 import { type ObjectReader, openObjectReader } from "../../git/object_reader.ts";
-import { fetchRefs, hasRemote, isMissingRef, REMOTE, remoteFailure } from "../../git/remote.ts";
+import { fetchRefs, hasRemote, isMissingRef, remoteFailure } from "../../git/remote.ts";
 import { findRepository, projectPrefix, type Repository } from "../../git/repository.ts";
 import { records } from "../../journal/records.ts";
 import { MILESTONES } from "../../plan/files.ts";
 import type { Settings } from "../../settings/schema.ts";
 import { OpsError } from "../../text/errors.ts";
-import { type Location, originOf } from "../locate.ts";
+import type { Location } from "../locate.ts";
 
 export type SyncSettings = NonNullable<Settings["milestone_sync"]>;
 
@@ -19,7 +19,6 @@ const seenSchema = z.object({ branch: z.string(), tip: z.string(), at: z.number(
 /** The shared branch as this clone last saw it. */
 export type SeenTip = z.infer<typeof seenSchema>;
 
-const TRACKING = `refs/remotes/${REMOTE}/`;
 const FETCH_MS = 30_000;
 
 /** The branch on the remote that holds the plan. */
@@ -31,24 +30,26 @@ export class SharedBranch {
   readonly objects: ObjectReader;
   /** Without a `branch` setting, only a fetch can tell which branch it is. */
   readonly isNamed: boolean;
+  readonly #tracking: string;
   readonly #settings: SyncSettings;
   /** The folder of the milestones, in the checkout and on the branch. */
   readonly #usualFolder: string;
   readonly #folder: string;
 
   /** Gives `undefined` where there is no git or no remote, and so nobody to share with. */
-  static async open(location: Location, settings: SyncSettings): Promise<SharedBranch | undefined> {
+  static async open(location: Location & { git: Git }, settings: SyncSettings): Promise<SharedBranch | undefined> {
     const repository = location.centralStore
       ? findRepository(realpathSync(location.centralStore))
       : location.repository;
-    if (!repository || !(originOf(repository) || await hasRemote(openGit(repository.top)))) return undefined;
-    return new SharedBranch(location, repository, settings);
+    const git = repository && location.centralStore ? openGit(repository.top) : location.git;
+    return repository && await hasRemote(git) ? new SharedBranch(location, { repository, git }, settings) : undefined;
   }
 
-  constructor(location: Location, repository: Repository, settings: SyncSettings) {
+  constructor(location: Location, { repository, git }: { repository: Repository; git: Git }, settings: SyncSettings) {
     this.location = location;
     this.repository = repository;
-    this.git = openGit(repository.top);
+    this.git = git;
+    this.#tracking = `refs/remotes/${git.remote}/`;
     this.objects = openObjectReader(repository.top);
     this.isNamed = settings.branch !== undefined;
     this.#settings = settings;
@@ -78,7 +79,7 @@ export class SharedBranch {
     const noted = this.noted();
     if (noted && await this.objects.resolve(`${noted.tip}^{commit}`)) return noted;
     const branch = await this.#knownName();
-    const tip = branch && await this.objects.resolve(TRACKING + branch);
+    const tip = branch && await this.objects.resolve(this.#tracking + branch);
     return branch && tip ? { branch, tip, at: 0 } : undefined;
   }
 
@@ -98,31 +99,32 @@ export class SharedBranch {
     const guess = await this.#knownName() ?? await this.#askName();
     // A pattern may match nothing, so the same fetch can look for a `develop` that has appeared.
     const patterns = this.isNamed || guess === "develop" ? [guess] : [guess, "develop*"];
-    const cause = await fetchRefs(this.git, patterns.map((name) => `+refs/heads/${name}:${TRACKING}${name}`), {
+    const cause = await fetchRefs(this.git, patterns.map((name) => `+refs/heads/${name}:${this.#tracking}${name}`), {
       timeoutMs: FETCH_MS,
     });
     if (cause && isMissingRef(cause)) {
-      throw new OpsError(`the shared branch \`${guess}\` doesn't exist on ${REMOTE}`, {
+      throw new OpsError(`the shared branch \`${guess}\` doesn't exist on ${this.git.remote}`, {
         "to go on": "correct `milestone_sync.branch`, or create the branch with: ops init --team",
       });
     }
-    if (cause) throw remoteFailure(`reach ${REMOTE} for the shared plan`, cause);
-    const branch = this.#settings.branch ?? (await this.objects.resolve(`${TRACKING}develop`) ? "develop" : guess);
-    return this.note(branch, await this.objects.resolve(TRACKING + branch) ?? "");
+    if (cause) throw remoteFailure(this.git, `reach ${this.git.remote} for the shared plan`, cause);
+    const branch = this.#settings.branch ??
+      (await this.objects.resolve(`${this.#tracking}develop`) ? "develop" : guess);
+    return this.note(branch, await this.objects.resolve(this.#tracking + branch) ?? "");
   }
 
   async #knownName(): Promise<string | undefined> {
     if (this.#settings.branch) return this.#settings.branch;
-    if (await this.objects.resolve(`${TRACKING}develop`)) return "develop";
-    const { stdout } = await this.git.attempt(["symbolic-ref", "--quiet", `${TRACKING}HEAD`]);
-    return stdout.trim().slice(TRACKING.length) || this.noted()?.branch;
+    if (await this.objects.resolve(`${this.#tracking}develop`)) return "develop";
+    const { stdout } = await this.git.attempt(["symbolic-ref", "--quiet", `${this.#tracking}HEAD`]);
+    return stdout.trim().slice(this.#tracking.length) || this.noted()?.branch;
   }
 
   async #askName(): Promise<string> {
-    const listed = await this.git.attempt(["ls-remote", "--symref", REMOTE, "HEAD", "refs/heads/develop"], {
+    const listed = await this.git.attempt(["ls-remote", "--symref", this.git.remote, "HEAD", "refs/heads/develop"], {
       timeoutMs: FETCH_MS,
     });
-    if (listed.code !== 0) throw remoteFailure(`reach ${REMOTE} for the shared plan`, listed.stderr);
+    if (listed.code !== 0) throw remoteFailure(this.git, `reach ${this.git.remote} for the shared plan`, listed.stderr);
     if (outputLines(listed.stdout).some((row) => row.endsWith("\trefs/heads/develop"))) return "develop";
     return /^ref: refs\/heads\/(\S+)/m.exec(listed.stdout)?.[1] ?? "main";
   }

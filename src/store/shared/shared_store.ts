@@ -1,4 +1,4 @@
-import { REMOTE } from "../../git/remote.ts";
+import type { Git } from "../../git/git.ts";
 import type { Draft } from "../../plan/draft.ts";
 import type { Files } from "../../plan/files.ts";
 import { slugOf } from "../../plan/parse_milestone.ts";
@@ -18,7 +18,7 @@ import { type SeenTip, SharedBranch, type SyncSettings } from "./shared_branch.t
 import { holdsOnlyPlan, isCheckedOut, writeBack } from "./write_back.ts";
 
 export async function sharedStore(
-  location: Location,
+  location: Location & { git: Git },
   settings: SyncSettings,
   { rules, warn }: { rules: CommitRules; warn(text: string): void },
 ): Promise<SharedStore | undefined> {
@@ -59,7 +59,7 @@ export class SharedStore implements Store {
       const seen = noted && noted.tip === this.#remote.commit ? noted : await this.branch.lastSeen();
       const files = await this.view(seen);
       const isOffline = this.#failure && this.#failure.at > (seen?.at ?? 0);
-      const stale = isOffline ? [staleness(seen, this.#failure?.error)] : [];
+      const stale = isOffline ? [staleness(this.branch, seen, this.#failure?.error)] : [];
       return { files, seen, warnings: [...stale, ...divergences(files), ...gateWarnings(files)] };
     });
   }
@@ -87,7 +87,7 @@ export class SharedStore implements Store {
     }).catch(() => absent);
     const command = isGits && this.carriesCode ? "git pull" : "ops team pull";
     return left.map((path) =>
-      `${files.shown(path)} is pending on ${REMOTE}/${seen.branch}; to get that file: ${command}`
+      `${files.shown(path)} is pending on ${this.branch.git.remote}/${seen.branch}; to get that file: ${command}`
     );
   }
 
@@ -131,11 +131,11 @@ export class SharedStore implements Store {
   }
 }
 
-function staleness(seen: SeenTip | undefined, error: unknown): string {
+function staleness({ git }: SharedBranch, seen: SeenTip | undefined, error: unknown): string {
   const age = !seen
     ? "this shows only this clone's own files"
     : seen.at === 0
-    ? `this is the plan as of git's last fetch of ${REMOTE}/${seen.branch}, of unknown age`
+    ? `this is the plan as of git's last fetch of ${git.remote}/${seen.branch}, of unknown age`
     : `this is the plan as it was ${formatDuration(Date.now() - seen.at)} ago`;
   return `${age}: ${errorMessage(error)}`;
 }

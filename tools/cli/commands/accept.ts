@@ -54,7 +54,7 @@ function acceptedText(result: Accepted): string {
     : `Accepted ${hito}; ${base} lacks none of its work, so only the approval was recorded.`;
   const publish = result.toPublish === "pull-and-push"
     ? `on ${base}: git pull --no-rebase && git push`
-    : `git push origin ${shellWord(base)}`;
+    : `git push ${shellWord(result.remote)} ${shellWord(base)}`;
   return heading + formatDetails({
     checks: merged ? formatChecks(result.checks) : undefined,
     approved: clip(approved.join(", "), 200),

@@ -7,7 +7,7 @@ export const command: Command = defineCommand({
     "It can be run again, and never overwrites a file that a person wrote or edited.",
   example: "ops init",
   flags: {
-    team: { help: "share the plan through a `planning` branch on origin" },
+    team: { help: "share the plan through a `planning` branch on the remote" },
     central: { help: "keep the plan under ~/.claude/projects, and no file in the project" },
     hooks: { help: "add the agents' hooks: the opening snapshot, the closing reminder and the context guard" },
   },
