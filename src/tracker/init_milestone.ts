@@ -3,8 +3,8 @@ import { Draft } from "../plan/draft.ts";
 import { SETTINGS_FILE } from "../plan/files.ts";
 import type { Caller } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
+import { extendSettings } from "../project/extend_settings.ts";
 import { type Project, writableProjectOf } from "../project/project.ts";
-import { addSettings } from "../store/add_settings.ts";
 import { UsageError } from "../text/errors.ts";
 import { createMilestone, findDuplicate, type MilestoneOutline, slugFrom } from "./new_milestone.ts";
 import { refusePublished } from "./publishers.ts";
@@ -42,7 +42,7 @@ export async function initMilestone(
   // Tried in memory first, so that a name that is refused leaves no settings behind.
   const { slug } = createMilestone(new Draft(files, new Date()), outline, settings);
   const whole = { ...outline, ...await fillIn?.({ ...project, settings }) };
-  if (profile) await addSettings(project, profileBlocks(profile));
+  if (profile) await extendSettings(project, profileBlocks(profile));
   const { name, file, subtasks } = await changePlan(project, (draft) => createMilestone(draft, whole, settings), {
     summary: `init ${slug} by ${handle}`,
   });

@@ -2,9 +2,9 @@ import { type Files, MILESTONES, textOf } from "../plan/files.ts";
 import { refuseFaults } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
+import { extendSettings } from "../project/extend_settings.ts";
 import { writableProjectOf } from "../project/project.ts";
 import { parseSettings } from "../settings/parse_settings.ts";
-import { addSettings } from "../store/add_settings.ts";
 import { OpsError } from "../text/errors.ts";
 import { yamlString } from "../text/yaml.ts";
 
@@ -109,6 +109,6 @@ export async function migrateRoles(caller: Caller): Promise<void> {
   const project = await writableProjectOf(caller);
   const profile = legacyProfile((await project.store.read()).files);
   if (!profile || project.settings.roles) return;
-  await addSettings(project, profileBlocks(profile));
+  await extendSettings(project, profileBlocks(profile));
   await changePlan(project, (draft) => draft.remove(LEGACY_ROLES), { summary: "migrate roles.yml" });
 }

@@ -272,3 +272,28 @@ scenario("a remote of any name is used, and a doubt between several is an error"
   assert.match((await bo.ops("stop")).stderr, /only this clone/);
   assert.ok(bo.has(STOP));
 });
+
+scenario("in central mode, the roles that the first milestone brings are published", async (scratch) => {
+  const { clones: [ana, bo] } = await team(scratch, { branch: "main" });
+  const central = scratch.folderAt("central.git");
+  central.git("init", "-q", "--bare");
+  const [asAna, asBo] = ["ana", "bo"].map((name) => ({
+    env: { MILESTONE_CENTRAL_ROOT: scratch.path(name + "-root") },
+  }));
+  for (const clone of [ana, bo]) clone.git("rm", "-rq", ".milestones");
+  await ana.ops(["team", "join", central.root], asAna);
+  await ana.ops("init --central --team", asAna);
+  await bo.ops(["team", "join", central.root], asBo);
+  const settings = `${ana.root.replaceAll("/", "-")}/milestones/config.yml`;
+  const published = () => central.git("show", `main:${settings}`);
+  assert.doesNotMatch(published(), /^roles:/m);
+
+  await ana.ops("milestone init Orders", asAna);
+  assert.match(published(), /^roles:/m);
+  await bo.ops("milestone init Billing", asBo);
+  for (const [clone, as] of [[ana, asAna], [bo, asBo]]) {
+    await clone.ops("team pull", as);
+    const root = scratch.folderAt(as.env.MILESTONE_CENTRAL_ROOT);
+    assert.deepEqual([root.read(settings).trimEnd(), root.git("status", "--porcelain", "-uno")], [published(), ""]);
+  }
+});

@@ -8,10 +8,10 @@ import { commitRulesText, detectCommitRules } from "../../src/history/commit_rul
 import { lineOfBranch } from "../../src/history/line_refs.ts";
 import { CHECKPOINTS, type Files, PLANNING, SETTINGS_FILE } from "../../src/plan/files.ts";
 import { callerOf } from "../../src/project/caller.ts";
+import { extendSettings } from "../../src/project/extend_settings.ts";
 import { currentBranch, type Project, writableProjectOf } from "../../src/project/project.ts";
 import type { CommitRules } from "../../src/settings/line_settings.ts";
 import { AGENT_NAMES, type AgentName } from "../../src/settings/schema.ts";
-import { addSettings } from "../../src/store/add_settings.ts";
 import { diskFiles, diskPath } from "../../src/store/disk_files.ts";
 import { inFolder } from "../../src/system/files.ts";
 import { findProgram } from "../../src/system/find_program.ts";
@@ -62,7 +62,7 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
     commit: await detectCommitRules(project),
   };
   const written: string[] = [];
-  if (detected && await addSettings(project, { runner: runnerSettingsText(detected) })) {
+  if (detected && await extendSettings(project, { runner: runnerSettingsText(detected) })) {
     written.push(files.shown(SETTINGS_FILE));
   }
 

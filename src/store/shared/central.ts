@@ -5,25 +5,33 @@ import { FAST_FORWARD } from "../../git/move_branch.ts";
 import { SETTINGS_FILE } from "../../plan/files.ts";
 import { centralRoot } from "../../system/environment.ts";
 import { readIfExists } from "../../system/files.ts";
+import { type SettingsBlocks, withBlocks } from "../add_settings.ts";
 import { diskPath } from "../disk_files.ts";
 import { originOf, originPointer } from "../locate.ts";
 import type { SeenTip, SharedBranch } from "./shared_branch.ts";
 
-/** What teammates need to find a central store, when the branch doesn't have it yet: its settings, and its key. */
-export async function foundingFiles(branch: SharedBranch, { tip }: SeenTip): Promise<[string, string][]> {
+/**
+ * What teammates need to use a central store, where the branch doesn't have it yet: its settings, the `blocks` that
+ * are to be added to those, and its key.
+ */
+export async function foundingFiles(
+  branch: SharedBranch,
+  { tip }: SeenTip,
+  blocks: SettingsBlocks = {},
+): Promise<[string, string][]> {
   const { location, repository } = branch;
   if (!location.centralStore) return [];
+  const [path, onDisk] = [branch.pathOf(SETTINGS_FILE), diskPath(location, SETTINGS_FILE)];
+  const published = (await branch.objects.read(`${tip}:${path}`))?.bytes.toString();
+  const settings = withBlocks(published ?? readIfExists(onDisk) ?? "", blocks, onDisk);
+  const files: [string, string][] = settings === published ? [] : [[path, settings]];
   const origin = location.repository && originOf(location.repository);
-  const files: [string, string][] = [[
-    branch.pathOf(SETTINGS_FILE),
-    readIfExists(diskPath(location, SETTINGS_FILE)) ?? "",
-  ]];
-  if (origin) {
-    const pointer = join(realpathSync(centralRoot()), relative(centralRoot(), originPointer(origin)));
-    files.push([relative(repository.top, pointer), `${location.key}\n`]);
-  }
-  const present = await Promise.all(files.map(([path]) => branch.objects.resolve(`${tip}:${path}`)));
-  return files.filter((_, index) => !present[index]);
+  if (!origin) return files;
+  const pointer = relative(
+    repository.top,
+    join(realpathSync(centralRoot()), relative(centralRoot(), originPointer(origin))),
+  );
+  return await branch.objects.resolve(`${tip}:${pointer}`) ? files : [...files, [pointer, `${location.key}\n`]];
 }
 
 /**

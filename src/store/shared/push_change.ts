@@ -4,6 +4,7 @@ import { Draft } from "../../plan/draft.ts";
 import { awakeNow } from "../../system/clock.ts";
 import { sleep } from "../../system/sleep.ts";
 import { OpsError, restated } from "../../text/errors.ts";
+import type { SettingsBlocks } from "../add_settings.ts";
 import { saveFiles } from "../save_files.ts";
 import { type Change, type ChangeOptions, RefMoved } from "../store.ts";
 import { foundingFiles } from "./central.ts";
@@ -22,6 +23,8 @@ const FETCH_TRIES = 3;
 
 export interface PushOptions extends Publishing {
   prefer?: Parameters<typeof overlay>[2];
+  /** Added to the settings on the branch, where a central store has them. */
+  settings?: SettingsBlocks;
 }
 
 /** A push that may have arrived although git didn't say so. */
@@ -69,7 +72,7 @@ export async function pushChange<T>(
       continue;
     }
     await options.beforeSaving?.(result);
-    const founding = published.size > 0 || options.publishes ? await foundingFiles(branch, seen) : [];
+    const founding = published.size > 0 || options.publishes ? await foundingFiles(branch, seen, options.settings) : [];
     if (published.size + founding.length === 0) return finish(seen);
 
     const files = [...published].map(([path, text]): [string, string | null] => [branch.pathOf(path), text]);
