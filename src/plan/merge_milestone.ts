@@ -69,10 +69,15 @@ export function mergeMilestone(
   sides.push(...renumberClashes(pieces, new Set(versions.theirs.map(({ key }) => key))));
   const conflicts = sides.map(({ at }) => at);
   const ids = new Map(pieces.map(({ key, id }) => [key, id]));
-  for (const piece of pieces) {
-    if (piece.parts && piece.id) {
-      piece.text = subtaskText(piece.parts, piece.id, (key) => ids.get(`subtask:${key}`)).trimEnd();
-    }
+  // The blank lines after a subtask are those of a copy where the same thing follows it.
+  const pair = (list: readonly Piece[], index: number): string => `${list[index]?.key}\0${list[index + 1]?.key}`;
+  const gaps = new Map(
+    [versions.mine, versions.theirs].flatMap((list) => list.map(({ gap }, index) => [pair(list, index), gap])),
+  );
+  for (const [index, piece] of pieces.entries()) {
+    if (!piece.parts || !piece.id) continue;
+    piece.text = subtaskText(piece.parts, piece.id, (key) => ids.get(`subtask:${key}`)).trimEnd();
+    piece.gap = gaps.get(pair(pieces, index)) ?? piece.gap;
   }
 
   const entries = pieces.filter(({ time }) => time).sort((a, b) => (b.time ?? "").localeCompare(a.time ?? ""));
