@@ -22,7 +22,7 @@ export async function repairedSituation(
   maxAgeMs: number,
 ): Promise<Situation> {
   for (;; maxAgeMs = Infinity) {
-    const files = await readFiles(project, { maxAgeMs });
+    const files = await readFiles(project, { maxAgeMs, namesGates: true });
     const situation = readSituation(files, project.settings);
     strayActions(situation).forEach(project.warn);
     if (!options.watch && textOf(files, SETTINGS_FILE) !== project.settingsText) {

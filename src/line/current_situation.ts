@@ -28,8 +28,8 @@ const memoSchema = z.object({
 });
 
 /** The plan and gates as a run would see them, with any forgotten landing restored in memory. */
-export async function currentSituation(project: Project): Promise<Situation> {
-  const files = await readFiles(project);
+export async function currentSituation(project: Project, options?: { namesGates?: boolean }): Promise<Situation> {
+  const files = await readFiles(project, options);
   const situation = quickSituation(project, files);
   const forgotten = await forgottenLandings(project, situation.plan);
   if (forgotten.length === 0) return situation;

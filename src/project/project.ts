@@ -73,14 +73,17 @@ export async function writableProjectOf(caller: Caller, request?: Progress): Pro
   return project;
 }
 
-/** The plan and gates. Whatever makes them less than current is a warning. */
-export async function readFiles(project: Project, options?: { maxAgeMs?: number }): Promise<Files> {
+/** The plan and gates. Whatever makes them less than current is a warning. `namesGates` is for an answer that sends a person to their files. */
+export async function readFiles(
+  project: Project,
+  options?: { maxAgeMs?: number; namesGates?: boolean },
+): Promise<Files> {
   const { files, warnings } = await project.store.read(options);
   for (const warning of warnings) project.warn(warning);
   // After the read, so that a run never halts at a stop that it hasn't passed on.
   await shareStop(project);
   // A build may have no right to write there.
-  if (project.build === undefined) {
+  if (options?.namesGates && project.build === undefined) {
     (await sharedStoreOf(project)?.bringGates(files))?.forEach((text) => project.warn(text));
   }
   return files;
@@ -104,7 +107,7 @@ export async function currentBranch({ repository }: Location): Promise<string | 
 
 /** The project's store, when it is shared. Asking loads none of the team's code. */
 export function sharedStoreOf(project: Project): SharedStore | undefined {
-  return project.store.isShared ? project.store as SharedStore : undefined;
+  return project.store.shared as SharedStore | undefined;
 }
 
 /** The project's root in the worktree that the command runs in. */

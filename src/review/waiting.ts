@@ -33,7 +33,7 @@ export interface Waiting {
 /** All that waits for a person, on every line. */
 export async function waitingForPerson(caller: Caller): Promise<{ waiting: Waiting[] }> {
   const project = await projectOf(caller);
-  const situation = await currentSituation(project);
+  const situation = await currentSituation(project, { namesGates: true });
   refuseNoProject(project, situation.files);
   const faults = situation.plan.broken.flatMap(({ faults }) => faults.slice(0, 1));
   for (const fault of briefFaults(situation.files, faults)) project.warn(fault);

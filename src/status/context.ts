@@ -28,7 +28,7 @@ export async function context(caller: Caller, options: { line?: string } = {}): 
   const warnings: string[] = [];
   const project = { ...await projectOf(caller), warn: (text: string) => void warnings.push(text) };
   const line = await chooseLine(project, options.line);
-  const situation = await currentSituation(project);
+  const situation = await currentSituation(project, { namesGates: true });
   refuseNoProject(project, situation.files);
   const claims = journaledClaims(project);
   const decision = await withFetchedWork(project, await lookAtLine(project, situation, line));

@@ -23,6 +23,8 @@ export interface Reading {
 /** The one way to read and change plans and gates. */
 export interface Store {
   isShared: boolean;
+  /** The shared store itself, which a copy with a `read` of its own still leads to. */
+  shared?: unknown;
   /** Whether it pushes to the project's own remote, so that `alsoPush` can carry code. */
   carriesCode: boolean;
   /** A shared store fetches first, unless its last fetch is younger than `maxAgeMs`; `waits: false` doesn't await it. */

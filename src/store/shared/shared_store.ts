@@ -29,6 +29,7 @@ export async function sharedStore(
 /** The plan on a branch of the remote. A fast-forward push is its lock. */
 export class SharedStore implements Store {
   readonly isShared = true;
+  readonly shared: SharedStore = this;
   readonly carriesCode: boolean;
   readonly branch: SharedBranch;
   /** The code's rules hold for all of its repository. */
@@ -74,19 +75,17 @@ export class SharedStore implements Store {
     if (absent.length === 0 || !seen) return [];
     const isGits = await isCheckedOut(this.branch, seen);
     // On a code branch, a new file would stand in the way of a pull or a switch.
-    const left = isGits ? absent : await this.exclusive(async () => {
-      const now = this.branch.noted() ?? seen;
-      const view = await this.view(now);
-      const wanted = await holdsOnlyPlan(this.branch, now) ? absentGates(view) : [];
-      if (wanted.length === 0) return absentGates(view);
-      await writeBack(this.branch, { view, seen: now }, {
-        published: new Map(),
-        wanted: (path) => wanted.includes(path),
+    if (!isGits && await this.session(() => holdsOnlyPlan(this.branch, seen))) {
+      const writing = this.exclusive(async () => {
+        const now = this.branch.noted() ?? seen;
+        const wanted = (path: string): boolean => absent.includes(path);
+        await writeBack(this.branch, { view: await this.view(now), seen: now }, { published: new Map(), wanted });
       });
-      return [];
-    }).catch(() => absent);
+      // A project that can't be written to still gets its answer.
+      if (await writing.then(() => true, () => false)) return [];
+    }
     const command = isGits && this.carriesCode ? "git pull" : "ops team pull";
-    return left.map((path) =>
+    return absent.map((path) =>
       `${files.shown(path)} is pending on ${this.branch.git.remote}/${seen.branch}; to get that file: ${command}`
     );
   }
