@@ -25,10 +25,19 @@ export function recordedWork(milestone: Milestone | undefined, subtask: Subtask)
 function workFinder(milestone: Milestone): (subtask: Subtask) => RecordedWork | undefined {
   const evidenceOf = evidenceFinder(milestone);
   const commitOf = (entry: Entry) => landedAt({ commit: bulletOf(entry, LABELS.commit) });
-  const byCommit = groupBy([...entriesOf(milestone)], (entry) => commitOf(entry).commit?.slice(0, 7));
+  const all = [...entriesOf(milestone)];
+  const byCommit = groupBy(all, (entry) => commitOf(entry).commit?.slice(0, 7));
+  const namedBy = (subtask: Subtask) => details(subtask).commit ?? landedAt(evidenceOf(subtask)).commit;
+  const accounted = new Set(milestone.subtasks.map((subtask) => namedBy(subtask)?.slice(0, 7)));
+  // An `[x]` is tied to its entry by its title, so one that was reworded takes the entry left over under its number.
+  const leftOver = groupBy(
+    all.filter((entry) => commitOf(entry).commit && !accounted.has(commitOf(entry).commit?.slice(0, 7))),
+    ({ summary }) => summary.split(" ", 1)[0],
+  );
   return (subtask) => {
     const { commit: own, pending, pullRequests } = details(subtask);
-    const commit = subtask.state === "~" ? own : own ?? landedAt(evidenceOf(subtask)).commit;
+    const [reworded] = evidenceOf(subtask).satisfied ? [] : leftOver.get(subtask.id) ?? [];
+    const commit = subtask.state === "~" ? own : namedBy(subtask) ?? (reworded && commitOf(reworded).commit);
     if (!commit) return undefined;
     // An approval names the commit again, but only the oldest entry tells of the work.
     const entries = byCommit.get(commit.slice(0, 7)) ?? [];

@@ -224,6 +224,8 @@ for (
     const line = Array.isArray(b) ? "main" : "other";
     await ana.ops("autobuild");
     await accept(ana, "a");
+    if (line === "other") ana.replace(".milestones/a.md", "[x] 1.1 A", "[x] 1.1 Reworded");
+    await ana.ops("team push");
     const waits = /b\/1\.1 waits for a\/1\.1: it is \[x\].*Ana \(ana\) has it/;
     assert.match((await bo.ops(`context --line ${line}`)).stdout, waits);
     assert.match((await bo.ops(`autobuild ${line}`, { exit: 4 })).output, waits);
