@@ -299,3 +299,17 @@ scenario("in central mode, the roles that the first milestone brings are publish
     assert.deepEqual([root.read(settings).trimEnd(), root.git("status", "--porcelain", "-uno")], [published(), ""]);
   }
 });
+
+scenario("an edit to a published plan follows it when `add` renumbers", async (scratch) => {
+  const { clones: [ana, bo], published } = await team(scratch, { milestones: THREE });
+  for (const id of ["1.1", "1.2"]) ana.write(`.milestones/plans/m-${id}.md`, `Written for ${id}.\n`);
+  await ana.ops("team push");
+  ana.write(".milestones/plans/m-1.1.md", "Better.\n");
+  await bo.ops("milestone add m New --position 1.1");
+  await ana.ops("milestone update m --note hello");
+  assert.deepEqual(["1.2", "1.3"].map((id) => published(`.milestones/plans/m-${id}.md`)), [
+    "Better.",
+    "Written for 1.2.",
+  ]);
+  assert.equal((await ana.json("team check")).result, "up-to-date");
+});
