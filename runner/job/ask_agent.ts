@@ -9,7 +9,7 @@ import {
 } from "../../src/agents/agent.ts";
 import { callAgent } from "../../src/agents/call_agent.ts";
 import type { Choice } from "../../src/agents/choose_agent.ts";
-import { compose } from "../../src/agents/prompt_text.ts";
+import { reminder } from "../../src/agents/reminder.ts";
 import type { Tracked } from "../../src/journal/records.ts";
 import type { TaskRecord } from "../../src/journal/tasks.ts";
 import type { TaskEventBody } from "../../src/logs/events.ts";
@@ -82,7 +82,7 @@ export async function askAgent(asker: Asker, ask: Ask): Promise<{ answer: Answer
     const partner = `${asker.agents.indexOf(choice)} ${ask.complexity}`;
     const session = conversation?.with === partner ? conversation.session : undefined;
     const prompt: string = unreported && session
-      ? reminder(agent, ask.phase, unreported)
+      ? reminder(unreported, agent.reporting(ask.phase))
       : ask.prompt(agent, choice !== first);
     const result: AgentResult = await callAndCount(asker, { ...ask, choice }, {
       prompt,
@@ -179,15 +179,6 @@ function endOfLimit(
   // A reset may be told only to the minute, or by a clock that is a little off.
   if (reset > Date.now() - MINUTE_MS) return Date.now() + backoffMs(setbacks, 4000);
   return Date.now() + Math.max(backoffMs(setbacks, LONGEST_BACKOFF_MS), hasOthers ? MINUTE_MS : 0);
-}
-
-function reminder(agent: Agent, phase: AgentPhase, { how }: AgentResult): string {
-  return compose([
-    `Your turn ended with no report${
-      how ? ` (it ${how})` : ""
-    }. If the work isn't finished, go on with it. Then report.`,
-    agent.reporting(phase),
-  ]);
 }
 
 async function callAndCount(
