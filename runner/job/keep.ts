@@ -1,8 +1,10 @@
+import { isRemoteDown, remoteFailure } from "../../src/git/contact.ts";
 import { commitTree } from "../../src/git/git.ts";
 import { readChanges, reverting, SUBMODULE } from "../../src/git/read_changes.ts";
 import { fetchRefs, push, pushLargeFiles, type PushResult } from "../../src/git/remote.ts";
 import { readLog, trailersOf } from "../../src/history/log.ts";
 import { KEPT_REFS, taskRecords } from "../../src/journal/tasks.ts";
+import { outlasting } from "../../src/project/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
 import { removeIfExists, writeByRename } from "../../src/system/files.ts";
 import { oneLine, shortList } from "../../src/text/plain.ts";
@@ -64,11 +66,15 @@ export async function storeKept(
 ): Promise<void> {
   await project.git.run(["update-ref", ref, commit], { updates: [ref] });
   if (!isPushed) return;
-  const cause = await pushLargeFiles(project, commit);
-  const pushed: PushResult = cause ? { kind: "refused", cause } : await push(project.git, [{ ref, to: commit }]);
-  if (pushed.kind !== "pushed") {
-    project.warn(`cannot push ${ref}, so that work is only in ${project.root}: ${pushed.cause}`);
-  }
+  await outlasting(project, async () => {
+    const cause = await pushLargeFiles(project, commit);
+    const pushed: PushResult = cause ? { kind: "refused", cause } : await push(project.git, [{ ref, to: commit }]);
+    if (pushed.kind !== "pushed") throw remoteFailure(project.git, `push ${ref}`, pushed.cause);
+  }).catch((error) =>
+    project.warn(
+      `cannot push ${ref}, so that work is only in ${project.root}: ${error.details?.cause ?? error.message}`,
+    )
+  );
 }
 
 export function siftRulesOf({ host, claim: { current: { line, allow = [] } } }: JournaledJob): SiftRules {
@@ -91,7 +97,14 @@ export function leaveWorkspace({ claim }: JournaledJob): void {
 export async function findKeptWork(job: JournaledJob): Promise<{ commit: string; parent: string } | undefined> {
   const { host: { project, objects }, record } = job;
   const ref = keptRefOf(job);
-  if (job.isPushed) await fetchRefs(project.git, [`${ref}:${ref}`]);
+  if (job.isPushed) {
+    await outlasting(project, async () => {
+      const cause = await fetchRefs(project.git, [`${ref}:${ref}`]);
+      const error = cause && remoteFailure(project.git, `fetch ${ref}`, cause);
+      // It needn't exist, and this clone's own may be the newer.
+      if (isRemoteDown(error)) throw error;
+    });
+  }
   const [kept] = await objects.resolve(ref) ? await readLog(project.git, [ref], { flags: ["-1"] }) : [];
   if (!kept) return undefined;
   const { fresh } = job.claim.current;

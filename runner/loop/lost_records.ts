@@ -1,3 +1,6 @@
+import { stopHalts } from "../../src/gates/halts.ts";
+import { readStops } from "../../src/gates/read_gates.ts";
+import { isRemoteDown } from "../../src/git/contact.ts";
 import { projectPrefix } from "../../src/git/repository.ts";
 import { claimTokens, readLog, trailersOf } from "../../src/history/log.ts";
 import { type Landing, landingsOf, recordLanding } from "../../src/journal/landings.ts";
@@ -9,7 +12,8 @@ import { details } from "../../src/plan/details.ts";
 import { SETTINGS_FILE, textOf } from "../../src/plan/files.ts";
 import { fullId, type Milestone } from "../../src/plan/milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
-import { type Project, readFiles } from "../../src/project/project.ts";
+import { outlasting, type Project, readFiles } from "../../src/project/project.ts";
+import { diskFiles } from "../../src/store/disk_files.ts";
 import { commitSubject } from "../../src/text/commit_message.ts";
 import { NO_COST } from "../../src/text/format.ts";
 import { commitTitle } from "../queue/candidate.ts";
@@ -22,7 +26,8 @@ export async function repairedSituation(
   maxAgeMs: number,
 ): Promise<Situation> {
   for (;; maxAgeMs = Infinity) {
-    const files = await readFiles(project, { maxAgeMs, namesGates: true });
+    await awaitRemote(project, maxAgeMs);
+    const files = await readFiles(project, { maxAgeMs: Infinity, namesGates: true });
     const situation = readSituation(files, project.settings);
     strayActions(situation).forEach(project.warn);
     if (!options.watch && textOf(files, SETTINGS_FILE) !== project.settingsText) {
@@ -50,6 +55,18 @@ export async function repairedSituation(
       return readSituation((await project.store.read({ maxAgeMs: Infinity })).files, project.settings);
     }
   }
+}
+
+/** What a run does next is never decided on an old plan, unless that is to stop. */
+async function awaitRemote(project: Project, maxAgeMs: number): Promise<void> {
+  if (!project.store.isShared) return;
+  let tries = 0;
+  await outlasting(project, async () => {
+    const { failure } = await project.store.read({ maxAgeMs: tries++ > 0 ? 0 : maxAgeMs });
+    if (isRemoteDown(failure)) throw failure;
+  }).catch((error) => {
+    if (stopHalts(readStops(diskFiles(project))).length === 0) throw error;
+  });
 }
 
 /**

@@ -13,6 +13,7 @@ import { Budget } from "../job/budget.ts";
 import { Seats } from "../job/workers.ts";
 import type { LineRun } from "../queue/line.ts";
 import { type Interruptions, watchForInterruptions } from "./interruptions.ts";
+import { remoteWaiter } from "./remote_outage.ts";
 import { Worktrees } from "./worktrees.ts";
 
 export interface AutobuildOptions {
@@ -60,7 +61,8 @@ export async function openRun(
     if (!warned.has(text)) emit({ type: "warning", text: host.secrets.mask(text) });
     warned.add(text);
   }
-  const host = await openHost({ ...opened, warn });
+  const outlast = options.dryRun ? undefined : remoteWaiter(opened, { watch: options.watch, emit });
+  const host = await openHost({ ...opened, warn, outlast });
   const { project } = host;
   const leave = options.dryRun ? undefined : enterJournal(project, { id, lines });
   const workers = new Seats(() => Math.max(...lines.map((line) => jobsOf({ project, options }, line))));

@@ -15,7 +15,8 @@ import type { Line } from "./line.ts";
 import type { Place } from "./place.ts";
 
 const LONGEST_BACKOFF_MS = 2 * 60_000;
-const PATIENCE_MS = 60 * 60_000;
+/** How long a run that doesn't watch waits for an outage to end. */
+export const PATIENCE_MS = 60 * 60_000;
 
 /** The line is green, and wouldn't be with its base. */
 export class RedBase extends OpsError {}

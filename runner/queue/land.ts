@@ -1,5 +1,6 @@
 import { stopHalts } from "../../src/gates/halts.ts";
 import { readStops } from "../../src/gates/read_gates.ts";
+import { isAncestor } from "../../src/git/git.ts";
 import type { FileChange } from "../../src/git/read_changes.ts";
 import { type CheckResult, type Landing, recordLanding } from "../../src/journal/landings.ts";
 import type { Tracked } from "../../src/journal/records.ts";
@@ -12,6 +13,7 @@ import { details } from "../../src/plan/details.ts";
 import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { isClosed, type Subtask } from "../../src/plan/milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
+import { outlasting } from "../../src/project/project.ts";
 import { RefMoved } from "../../src/store/store.ts";
 import type { Cost } from "../../src/text/format.ts";
 import { shortList } from "../../src/text/plain.ts";
@@ -144,29 +146,39 @@ async function moveAndRecord(
 ): Promise<LandingResult> {
   const { commit } = landing;
   const isOnePush = branch.isPushed && project.store.carriesCode;
-  let hasLanded = false;
+  let [hasLanded, hasTriedToMove] = [false, false];
   async function moveLine(result: LandingResult): Promise<void> {
     if (result.kind !== "landed" || hasLanded) return;
     const isUnchanged = landing.isSatisfied && !branch.isPushed;
-    if (!isUnchanged && !await branch.move(tip, commit)) throw new RefMoved();
+    hasTriedToMove = !isUnchanged;
+    if (!isUnchanged && !await branch.tryToMove(tip, commit)) throw new RefMoved();
     hasLanded = true;
     recordLanding(project, landing);
   }
 
-  const result = await changePlan<LandingResult>(project, (draft) => {
-    const claimed = findClaimed(draft, landing);
-    // Once the line has moved there is no way back; a plan that lost the claim just then is restored from the journal.
-    if (!claimed) return hasLanded ? { kind: "landed", commit, checkpoints: [] } : { kind: "claim-lost" };
-    if (!hasLanded && stopHalts(readStops(draft)).length > 0) return { kind: "interrupted" };
-    const { milestone, subtask } = claimed;
-    landing = { ...landing, id: subtask.id, text: details(subtask).text };
-    const edited = draft.edit(milestone, landingSplices(milestone, { subtask, landing }, draft.now));
-    const checkpoints = isClosed(edited) ? writeDueCheckpoints(draft, project.settings, name) : [];
-    return { kind: "landed", commit, checkpoints };
-  }, {
-    summary: `land ${landing.hito} ${landing.id}`,
-    ...isOnePush ? { alsoPush: [await branch.remoteUpdate(tip, commit)] } : { beforeSaving: moveLine },
-  });
+  const alsoPush = isOnePush ? [await outlasting(project, () => branch.remoteUpdate(tip, commit))] : undefined;
+  const record = () =>
+    changePlan<LandingResult>(project, (draft) => {
+      const claimed = findClaimed(draft, landing);
+      // Once the line has moved there is no way back; a plan that lost the claim just then is restored from the journal.
+      if (!claimed) return hasLanded ? { kind: "landed", commit, checkpoints: [] } : { kind: "claim-lost" };
+      if (!hasLanded && stopHalts(readStops(draft)).length > 0) return { kind: "interrupted" };
+      const { milestone, subtask } = claimed;
+      landing = { ...landing, id: subtask.id, text: details(subtask).text };
+      const edited = draft.edit(milestone, landingSplices(milestone, { subtask, landing }, draft.now));
+      const checkpoints = isClosed(edited) ? writeDueCheckpoints(draft, project.settings, name) : [];
+      return { kind: "landed", commit, checkpoints };
+    }, {
+      summary: `land ${landing.hito} ${landing.id}`,
+      ...alsoPush ? { alsoPush } : { beforeSaving: moveLine },
+    });
+  let result = await record();
+  // The remote went away in the middle of the move, which may have arrived.
+  if (result.kind !== "landed" && hasTriedToMove && await isAncestor(project.git, commit, await branch.existingTip())) {
+    hasLanded = true;
+    recordLanding(project, landing);
+    result = await record();
+  }
   if (result.kind === "landed" && isOnePush) {
     recordLanding(project, landing);
     await branch.moved(tip, commit);

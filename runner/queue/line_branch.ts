@@ -1,18 +1,19 @@
 import * as z from "zod/mini";
+import { remoteFailure } from "../../src/git/contact.ts";
 import { commitTree, isAncestor, mergeTrees, shortCommit } from "../../src/git/git.ts";
 import { moveBranch } from "../../src/git/move_branch.ts";
 import {
   fetchRefs,
+  FRUITLESS_TRIES,
   hasRemote,
   isMissingRef,
   push,
   pushLargeFiles,
   type RefUpdate,
-  remoteFailure,
 } from "../../src/git/remote.ts";
 import { lineBranch, lineRef, remoteLineRef } from "../../src/history/line_refs.ts";
 import { type Records, records } from "../../src/journal/records.ts";
-import type { Project } from "../../src/project/project.ts";
+import { outlasting, type Project } from "../../src/project/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
 import { OpsError } from "../../src/text/errors.ts";
 import type { Host } from "../../src/workspace/host.ts";
@@ -48,8 +49,8 @@ export class LineBranch {
 
   /** The line's newest commit. A remote's is fetched, unless that was done within `maxAgeMs`. */
   async tip(maxAgeMs = 0): Promise<string | undefined> {
+    const remote = this.isPushed ? await outlasting(this.#host.project, () => this.#fetch(maxAgeMs)) : undefined;
     const local = await this.#host.objects.resolve(this.ref);
-    const remote = this.isPushed ? await this.#fetch(maxAgeMs) : undefined;
     const tip = await this.#newerOf(local, remote);
     if (this.isPushed) this.#remoteUnder.set(tip, remote ?? "");
     if (tip !== this.#seen || this.known.size > REMEMBERED) this.known.clear();
@@ -64,7 +65,12 @@ export class LineBranch {
   }
 
   /** Compare-and-swap. False means that someone else moved the line first. */
-  async move(from: string | undefined, to: string): Promise<boolean> {
+  move(from: string | undefined, to: string): Promise<boolean> {
+    return outlasting(this.#host.project, () => this.tryToMove(from, to));
+  }
+
+  /** As `move`, for a caller that holds a lock, and so can't wait for the remote. */
+  async tryToMove(from: string | undefined, to: string): Promise<boolean> {
     const hasMoved =
       await (this.isPushed ? this.#push(from, to) : moveBranch(this.#host.project, this.name, { from, to }));
     if (hasMoved) await this.moved(from, to);
@@ -75,7 +81,7 @@ export class LineBranch {
   async remoteUpdate(from: string | undefined, to: string): Promise<RefUpdate> {
     const cause = await pushLargeFiles(this.#host.project, to);
     if (cause) throw remoteFailure(this.#host.project.git, `push the LFS files of ${this.name}`, cause);
-    return { ref: this.ref, to, from: this.#remoteUnder.get(from) };
+    return { ref: this.ref, to, from: this.#remoteUnder.get(from) ?? from };
   }
 
   /** Notes a move that has happened, and lets the local branch follow the remote's. */
@@ -113,13 +119,18 @@ export class LineBranch {
   async #push(from: string | undefined, commit: string): Promise<boolean> {
     const { git } = this.#host.project;
     const update = await this.remoteUpdate(from, commit);
-    const outcome = await push(git, [update]);
-    if (outcome.kind === "pushed") return true;
-    if (outcome.kind === "refused") throw remoteFailure(this.#host.project.git, `push ${this.name}`, outcome.cause);
-    const remote = await this.#fetch(0);
-    if (remote && await isAncestor(git, commit, remote)) return true;
-    if (outcome.kind === "raced" && (remote ?? "") !== update.from) return false;
-    throw remoteFailure(this.#host.project.git, `push ${this.name}`, outcome.cause);
+    for (let tries = 1;; tries++) {
+      const outcome = await push(git, [update]);
+      if (outcome.kind === "pushed") return true;
+      if (outcome.kind !== "refused") {
+        const remote = await this.#fetch(0);
+        if (remote && await isAncestor(git, commit, remote)) return true;
+        if ((remote ?? "") !== update.from) return false;
+      }
+      if (outcome.kind === "refused" || tries === FRUITLESS_TRIES) {
+        throw remoteFailure(git, `push ${this.name}`, outcome.cause);
+      }
+    }
   }
 
   async #fetch(maxAgeMs: number): Promise<string | undefined> {

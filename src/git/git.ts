@@ -5,14 +5,14 @@ import { detachedEnvironment } from "../system/environment.ts";
 import { readIfExists } from "../system/files.ts";
 import type { Finished, ShellPool } from "../system/shell_pool.ts";
 import { OpsError } from "../text/errors.ts";
+import { type CallLimits, withinLimits } from "./call_limits.ts";
 import { remoteName } from "./remote_name.ts";
 import { findRepository, type Repository } from "./repository.ts";
 
-export interface GitOptions {
+export interface GitOptions extends CallLimits {
   input?: string;
   env?: Environment;
-  timeoutMs?: number;
-  signal?: AbortSignal;
+
   /** Gets stdout as it comes, in place of the result, so that memory stays flat. */
   onStdout?(chunk: Buffer): void;
   /** The refs that the command writes or deletes, so that their locks can be freed if it is killed. */
@@ -32,6 +32,8 @@ export interface Git {
   cwd: string;
   /** The remote that the plan and the lines are shared through. It may not exist: see `hasRemote`. */
   readonly remote: string;
+  /** Once this aborts, each call has only seconds left. */
+  readonly interruption?: AbortSignal;
   /** Gives stdout without its last line end, and throws unless git exits 0. */
   run(args: readonly string[], options?: GitOptions): Promise<string>;
   /** For commands whose exit code is an answer. */
@@ -47,8 +49,15 @@ export const FLUSHED = ["core.fsync=loose-object,reference"];
 /** Opens git in `cwd`. `config` and `env` apply to every command. `shells` start the local ones sooner. */
 export function openGit(
   cwd: string,
-  fixed: { config?: readonly string[]; env?: Environment; shells?: ShellPool; remote?: () => string } = {},
+  fixed: {
+    config?: readonly string[];
+    env?: Environment;
+    shells?: ShellPool;
+    remote?: () => string;
+    interruption?: AbortSignal;
+  } = {},
 ): Git {
+  const { interruption } = fixed;
   const prefix = ["git", ...[...OWN_CONFIG, ...fixed.config ?? []].flatMap((setting) => ["-c", setting])];
 
   async function attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
@@ -61,7 +70,18 @@ export function openGit(
     }
     const call = { ...rest, cwd, env: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", ...fixed.env, ...rest.env } };
     const suitsShell = !rest.timeoutMs && !rest.signal && !rest.onStdout && !rest.input?.includes("\0");
-    const { code, stdout, stderr } = await (suitsShell && fixed.shells?.run || runDirectly)([...prefix, ...args], call);
+    const { code, stdout, stderr } = await withinLimits({ ...rest, interruption }, async (signal) => {
+      const finished = await (suitsShell && fixed.shells?.run || runDirectly)([...prefix, ...args], {
+        ...call,
+        signal,
+      });
+      if (!signal.aborted || finished.code === 0) return finished;
+      // Its exit code would pass for an answer.
+      if (!rest.timeoutMs && !rest.signal) {
+        throw new OpsError(`git ${commandOf(args)} didn't finish in time, in ${cwd}`);
+      }
+      return { ...finished, code: 128, stderr: Buffer.from("no answer in time") };
+    });
     return {
       code,
       bytes: stdout,
@@ -74,29 +94,37 @@ export function openGit(
 
   async function run(args: readonly string[], options?: GitOptions): Promise<string> {
     const result = await attempt(args, options);
-    if (result.code !== 0) throw gitFailure(args.find((arg) => /^[a-z][a-z-]+$/.test(arg)) ?? "", result);
+    if (result.code !== 0) throw gitFailure(commandOf(args), result);
     return result.stdout.replace(/\n$/, "");
   }
 
   let remote: string | undefined;
   return {
-    ...{ cwd, run, attempt },
+    ...{ cwd, run, attempt, interruption },
     get remote() {
       return remote ??= fixed.remote?.() ?? remoteName(findRepository(cwd));
     },
   };
 }
 
+function commandOf(args: readonly string[]): string {
+  return args.find((arg) => /^[a-z][a-z-]+$/.test(arg)) ?? "";
+}
+
 async function runDirectly(argv: readonly string[], options: GitOptions & { cwd: string }): Promise<Finished> {
   // Loaded late: most queries start no process, and `node:child_process` is slow to load.
   const { outputOf } = await import("../system/child.ts");
   const env = { ...detachedEnvironment(), ...options.env };
-  const { exit, stdout, stderr } = await outputOf(argv, { ...options, env, sparesDescendants: true });
+  const { exit, stdout, stderr } = await outputOf(argv, {
+    ...options,
+    env,
+    timeoutMs: undefined,
+    sparesDescendants: true,
+  });
   if (exit.kind === "unstartable") {
     throw new OpsError(`cannot run git in ${options.cwd}: ${exit.cause}`, { fix: "install git 2.38 or later" });
   }
-  const code = exit.kind === "exited" ? exit.code : 128;
-  return { code, stdout, stderr: exit.kind === "timeout" ? Buffer.from("no answer in time") : stderr };
+  return { code: exit.kind === "exited" ? exit.code : 128, stdout, stderr };
 }
 
 export function gitFailure(command: string, result: GitResult): OpsError {

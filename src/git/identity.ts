@@ -25,5 +25,9 @@ export function gitConfigFor(identity: Identity): string[] {
 
 /** Git that can commit, even on a machine where nobody has set a name. */
 export async function gitAsPerson({ git }: { git: Git }): Promise<Git> {
-  return openGit(git.cwd, { config: gitConfigFor(await identityOf(git)), remote: () => git.remote });
+  return openGit(git.cwd, {
+    config: gitConfigFor(await identityOf(git)),
+    remote: () => git.remote,
+    interruption: git.interruption,
+  });
 }

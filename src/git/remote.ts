@@ -3,12 +3,16 @@ import { listIfExists } from "../system/files.ts";
 import { sleep } from "../system/sleep.ts";
 import { OpsError } from "../text/errors.ts";
 import { shellWord } from "../text/plain.ts";
+import { noteContact } from "./contact.ts";
 import type { Git, GitResult } from "./git.ts";
 import { remotesOf } from "./remote_name.ts";
 import { findRepository, type Repository } from "./repository.ts";
 
 const NETWORK_MS = 120_000;
+const LISTING_MS = 30_000;
 const UPLOAD_MS = 3_600_000;
+/** How often a push may fail while its ref stands still, before that is no race and no passing fault. */
+export const FRUITLESS_TRIES = 4;
 /** What git and the big hosts say when another push got to the ref first. */
 const LOST_RACE =
   /\((fetch first|non-fast-forward|stale info|failed to update ref|atomic transaction failed|incorrect old value provided|reference already exists)\)|cannot lock ref|failed to lock/;
@@ -40,9 +44,10 @@ export async function push(git: Git, updates: readonly RefUpdate[]): Promise<Pus
   if (updates.length > 1) flags.push("--atomic");
   const tracking = updates.map(({ ref }) => ref.replace("refs/heads/", `refs/remotes/${git.remote}/`));
   const args = ["push", ...flags, git.remote, ...updates.map(({ ref, to }) => `${to}:${ref}`)];
-  const result = await git.attempt(args, { timeoutMs: NETWORK_MS, updates: tracking });
-  if (result.code === 0) return { kind: "pushed" };
+  const result = await git.attempt(args, { timeoutMs: NETWORK_MS, isRemote: true, updates: tracking });
   const rejected = [...result.stdout.matchAll(/^!\t\S*:(\S+)\t\[(?:remote )?rejected\] (.*)/gm)];
+  noteContact(git, result.code === 0 || rejected.length > 0);
+  if (result.code === 0) return { kind: "pushed" };
   const cause = [causeOf(result), ...rejected.map(([, ref, why]) => `${ref} ${why}`)].filter(Boolean).join("\n");
   if (rejected.length === 0) return { kind: "unknown", cause };
   // An atomic push fails every ref for the sake of one, and that one has the reason.
@@ -64,21 +69,26 @@ export async function push(git: Git, updates: readonly RefUpdate[]): Promise<Pus
 export async function fetchRefs(
   git: Git,
   refspecs: readonly string[],
-  options: { remote?: string; timeoutMs?: number; signal?: AbortSignal } = {},
+  options: { remote?: string; timeoutMs?: number; signal?: AbortSignal; prunes?: boolean } = {},
 ): Promise<string | undefined> {
   const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance"];
+  if (options.prunes) flags.push("--prune", "--no-prune-tags");
   for (let tries = 1;; tries++) {
     const args = ["fetch", ...flags, options.remote ?? git.remote, ...refspecs];
     const result = await git.attempt(args, {
       timeoutMs: options.timeoutMs ?? NETWORK_MS,
       signal: options.signal,
+      isRemote: true,
       updates: refspecs.filter((refspec) => refspec.includes(":")).map((refspec) =>
         refspec.slice(refspec.indexOf(":") + 1).replace("*", "")
       ),
     });
+    const isLocked = /cannot lock ref|unable to update local ref/.test(result.stderr);
+    // Git exits 1 when it has the remote's answer and won't take it.
+    if (!options.remote) noteContact(git, result.code <= 1 || isLocked || isMissingRef(result.stderr));
     if (result.code === 0) return undefined;
     // Another fetch or push in this clone was updating the same ref.
-    if (tries === 5 || !/cannot lock ref|unable to update local ref/.test(result.stderr)) {
+    if (tries === 5 || !isLocked) {
       return causeOf(result) || "git fetch failed";
     }
     await sleep(20 * tries);
@@ -102,10 +112,6 @@ export async function hasRemote(git: Git): Promise<boolean> {
   });
 }
 
-export function remoteFailure({ remote }: Git, action: string, cause: string): OpsError {
-  return new OpsError(`cannot ${action}`, { cause, "to check": `git ls-remote ${shellWord(remote)}` });
-}
-
 function causeOf({ stderr }: GitResult): string {
   const lines = stderr.split("\n").map((line) => line.trim());
   return lines.filter((line) =>
@@ -120,6 +126,10 @@ export async function pushLargeFiles(
   commit: string,
 ): Promise<string | undefined> {
   if (listIfExists(join(repository.commonFolder, "lfs", "objects")).length === 0) return undefined;
-  const result = await git.attempt(["lfs", "push", git.remote, commit], { timeoutMs: UPLOAD_MS });
+  const result = await git.attempt(["lfs", "push", git.remote, commit], { timeoutMs: UPLOAD_MS, isRemote: true });
   return result.code === 0 ? undefined : causeOf(result) || "git lfs push failed";
+}
+
+export function listRemote(git: Git, args: readonly string[]): Promise<GitResult> {
+  return git.attempt(["ls-remote", ...args], { timeoutMs: LISTING_MS, isRemote: true });
 }

@@ -73,6 +73,9 @@ export type EventBody =
   /** The untouched tip has turned red, and is tried again at `until`. */
   | { type: "outage"; line: string; state: "started" | "lasts"; why: string; output: string; until: string }
   | { type: "outage"; line: string; state: "over" }
+  /** The remote doesn't answer, and all that needs it waits. Agents and checks go on. */
+  | { type: "remote"; state: "down"; why: string }
+  | { type: "remote"; state: "back" }
   /** Under `--watch`, the line has nothing to do for now. */
   | { type: "watching"; line: string; report: LineReport }
   /** `key` names the subtask whatever its number. */

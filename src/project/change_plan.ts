@@ -1,13 +1,14 @@
-import type { Change, ChangeOptions } from "../store/store.ts";
+import type { Change, ChangeOptions, Unanswered } from "../store/store.ts";
 import { refuseWriting } from "./caller.ts";
-import { type Project, shareStop } from "./project.ts";
+import { outlasting, type Project, shareStop } from "./project.ts";
 import { refreshSnapshots } from "./snapshot.ts";
 
 /** Changes plans or gates, then refreshes the snapshots and tells `notify`. Problems with those are warnings. */
 export async function changePlan<T>(project: Project, change: Change<T>, options: ChangeOptions<T>): Promise<T> {
   refuseWriting(project);
   await shareStop(project);
-  const { result, draft } = await project.store.change(change, options);
+  const unanswered: Unanswered<T>[] = [];
+  const { result, draft } = await outlasting(project, () => project.store.change(change, { ...options, unanswered }));
   refreshSnapshots(project, draft);
   const { runner, lines = {} } = project.settings;
   if (draft.writes.size > 0 && [runner, ...Object.values(lines)].some((settings) => settings?.notify)) {

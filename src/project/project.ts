@@ -25,6 +25,8 @@ export interface Project extends Location, Caller {
   readonly store: Store;
   /** @internal Git in the main worktree. */
   readonly git: Git;
+  /** @internal A run's way to wait for a remote that is down. See `outlasting`. */
+  readonly outlast?: <T>(action: () => Promise<T>) => Promise<T>;
 }
 
 export function openProject(options: ProjectOptions = {}): Promise<Project> {
@@ -60,8 +62,10 @@ export async function untouchedProjectOf(caller: Caller & Partial<Project>, requ
   const { settings, faults } = known ? { ...known, faults: known.settingsFaults } : readSettings(files);
   if (!caller.toleratesFaults) refuseFaults(files, faults);
   const remote = (): string => remoteName(location.repository, settings.runner?.base);
-  const git = openGit(location.repository?.top ?? location.root, { remote });
-  const store = known?.store ?? await openStore({ ...caller, ...location, git, settings });
+  const git = openGit(location.repository?.top ?? location.root, { remote, interruption: signal });
+  const store = known && known.signal === signal
+    ? known.store
+    : await openStore({ ...caller, ...location, git, settings });
   if (location.lacksPlanning && !store.isShared) throw noPlanningFolder(caller.planning ?? PLANNING);
   return { ...caller, ...location, signal, onProgress, settings, settingsText, settingsFaults: faults, store, git };
 }
@@ -87,6 +91,11 @@ export async function readFiles(
     (await sharedStoreOf(project)?.bringGates(files))?.forEach((text) => project.warn(text));
   }
   return files;
+}
+
+/** In a run, does `action` again for as long as it fails because the remote is down. Hold no lock meanwhile. */
+export function outlasting<T>({ outlast }: Project, action: () => Promise<T>): Promise<T> {
+  return outlast ? outlast(action) : action();
 }
 
 /** A mistyped path must never read as an empty plan. */

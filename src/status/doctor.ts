@@ -1,8 +1,9 @@
 import type { Agent } from "../agents/agent.ts";
 import { chooseAgents } from "../agents/choose_agent.ts";
+import { remoteFailure } from "../git/contact.ts";
 import { shortCommit } from "../git/git.ts";
 import { gitAsPerson, identityOf } from "../git/identity.ts";
-import { hasRemote, remoteFailure } from "../git/remote.ts";
+import { hasRemote } from "../git/remote.ts";
 import { commitRulesText, detectCommitRules, requireSigner } from "../history/commit_rules.ts";
 import { latestCommit } from "../history/tips.ts";
 import { chooseLine, chooseLines } from "../line/choose_lines.ts";

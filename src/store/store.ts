@@ -12,12 +12,23 @@ export interface ChangeOptions<T> {
   beforeSaving?(result: T): Promise<void>;
   /** Refs that a shared store pushes together with the change, all or none. */
   alsoPush?: readonly RefUpdate[];
+  /** Give the same list when a change is tried again: it holds the pushes that may have arrived though git didn't say so. */
+  unanswered?: Unanswered<T>[];
+}
+
+export interface Unanswered<T> {
+  commit: string;
+  result: T;
+  draft: Draft;
+  finish(): Promise<{ result: T; draft: Draft }>;
 }
 
 export interface Reading {
   files: Files;
   /** Anything that makes `files` less than current, such as an unreachable remote. */
   warnings: string[];
+  /** Why the remote couldn't be asked. */
+  failure?: unknown;
 }
 
 /** The one way to read and change plans and gates. */

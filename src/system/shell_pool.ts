@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Readable } from "node:stream";
 import type { Environment } from "./child.ts";
-import { MARK, newMark } from "./descendants.ts";
+import { MARK, newMark, signalProcess } from "./descendants.ts";
 import { detachedEnvironment } from "./environment.ts";
 import { randomToken } from "./token.ts";
 
@@ -20,7 +20,10 @@ export interface Finished {
  */
 export interface ShellPool {
   /** `env` adds to this process's environment. `input` holds no NUL. */
-  run(argv: readonly string[], options: { cwd: string; env: Environment; input?: string }): Promise<Finished>;
+  run(
+    argv: readonly string[],
+    options: { cwd: string; env: Environment; input?: string; signal: AbortSignal },
+  ): Promise<Finished>;
   close(): void;
 }
 
@@ -40,14 +43,17 @@ export function openShellPool(): ShellPool {
   }
 
   return {
-    async run(argv, { cwd, env, input }) {
+    async run(argv, { cwd, env, input, signal }) {
       const [shell = start()] = idle;
       idle.delete(shell);
       const variables = Object.entries(env).map(([name, value = ""]) => `${name}=${quotedForShell(value)}`);
       const program = [...variables, ...argv.map(quotedForShell)].join(" ");
       const fed = input === undefined ? `${program} </dev/null` : `printf %s ${quotedForShell(input)} | ${program}`;
       shell.stdin.write(`cd ${quotedForShell(cwd)} && ${fed}; printf '%03d${end}' $?; printf 000${end} >&2\n`);
+      const kill = (): void => void (shell.pid && signalProcess(-shell.pid, "SIGKILL"));
+      signal.addEventListener("abort", kill);
       const [out, err] = await Promise.all([readUntil(shell.stdout, end), readUntil(shell.stderr, end)]);
+      signal.removeEventListener("abort", kill);
       if (!out || !err) return { code: KILLED, stdout: Buffer.alloc(0), stderr: Buffer.from("its shell was killed") };
       if (isClosed) shell.stdin.end();
       else idle.add(shell);

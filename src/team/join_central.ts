@@ -1,8 +1,9 @@
 import { appendFileSync, existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { remoteFailure } from "../git/contact.ts";
 import { openGit } from "../git/git.ts";
 import { identityOf } from "../git/identity.ts";
-import { fetchRefs, remoteFailure } from "../git/remote.ts";
+import { fetchRefs, listRemote } from "../git/remote.ts";
 import { type Caller, callerOf, refuseWriting } from "../project/caller.ts";
 import { fastForwardCentral } from "../store/shared/central.ts";
 import { centralRoot } from "../system/environment.ts";
@@ -25,7 +26,7 @@ export async function joinCentral(url: string, caller: Caller = callerOf()): Pro
   if (url.startsWith("-")) throw new OpsError(`${JSON.stringify(url)} isn't a repository's address`);
   const address = existsSync(url) ? resolve(url) : url;
   const root = centralRoot();
-  const listed = await openGit("/").attempt(["ls-remote", "--symref", address, "HEAD"], { timeoutMs: 60_000 });
+  const listed = await listRemote(openGit("/"), ["--symref", address, "HEAD"]);
   if (listed.code !== 0) throw new OpsError("cannot reach the central repository", { cause: listed.stderr });
   const branch = /^ref: refs\/heads\/(\S+)/m.exec(listed.stdout)?.[1] ?? "main";
 

@@ -1,7 +1,8 @@
 import { appendFileSync, existsSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { remoteFailure } from "../git/contact.ts";
 import { branchAt, type Git, nulSeparated, openGit } from "../git/git.ts";
-import { hasRemote, push, remoteFailure } from "../git/remote.ts";
+import { hasRemote, listRemote, push } from "../git/remote.ts";
 import { findRepository } from "../git/repository.ts";
 import { MILESTONES, PLANNING, SETTINGS_FILE } from "../plan/files.ts";
 import { type Project, projectOf } from "../project/project.ts";
@@ -77,7 +78,7 @@ export async function setUpTeam(project: Project): Promise<string[]> {
 
 async function createBranch(git: Git, branch: string, rules: Parameters<typeof buildCommit>[2]): Promise<boolean> {
   const ref = `refs/heads/${branch}`;
-  const listed = await git.attempt(["ls-remote", git.remote, ref], { timeoutMs: 60_000 });
+  const listed = await listRemote(git, [git.remote, ref]);
   if (listed.code !== 0) throw remoteFailure(git, `reach ${git.remote}`, listed.stderr);
   if (listed.stdout) return false;
   const commit = await buildCommit(git, {

@@ -72,6 +72,7 @@ export async function openHost(project: Project): Promise<Host> {
     config: [...gitConfigFor(identity), ...FLUSHED],
     shells,
     remote: () => project.git.remote,
+    interruption: project.signal,
   });
   const env = buildEnvironment([repository.top, repository.worktree]);
   const pins = openPins(git, project);

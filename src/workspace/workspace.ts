@@ -89,6 +89,7 @@ export class Workspace {
     const ignoresCase = existsSync(join(dirname(this.folder), basename(this.folder).toUpperCase()));
     return openGit(this.tree, {
       shells,
+      interruption: project.signal,
       config: [...PLAIN_CHECKOUT, ...FLUSHED, `core.ignoreCase=${ignoresCase}`, ...filters, ...config],
       env: { GIT_DIR: project.repository.commonFolder, GIT_WORK_TREE: this.tree, GIT_INDEX_FILE: index },
     });

@@ -1,12 +1,13 @@
+import { remoteFailure } from "../../git/contact.ts";
 import { type Git, isAncestor } from "../../git/git.ts";
-import { push, type PushResult, remoteFailure } from "../../git/remote.ts";
+import { FRUITLESS_TRIES, push, type PushResult } from "../../git/remote.ts";
 import { Draft } from "../../plan/draft.ts";
 import { awakeNow } from "../../system/clock.ts";
 import { sleep } from "../../system/sleep.ts";
 import { OpsError, restated } from "../../text/errors.ts";
 import type { SettingsBlocks } from "../add_settings.ts";
 import { saveFiles } from "../save_files.ts";
-import { type Change, type ChangeOptions, RefMoved } from "../store.ts";
+import { type Change, type ChangeOptions, RefMoved, type Unanswered } from "../store.ts";
 import { foundingFiles } from "./central.ts";
 import { outgoing, type Publishing } from "./outgoing.ts";
 import type { overlay } from "./overlay.ts";
@@ -17,20 +18,13 @@ import type { SharedStore } from "./shared_store.ts";
 import { writeBack } from "./write_back.ts";
 
 const DEADLINE_MS = 120_000;
-/** How often a push may fail while the branch stands still, before that is no race and no passing fault. */
-const FRUITLESS_TRIES = 4;
+
 const FETCH_TRIES = 3;
 
 export interface PushOptions extends Publishing {
   prefer?: Parameters<typeof overlay>[2];
   /** Added to the settings on the branch, where a central store has them. */
   settings?: SettingsBlocks;
-}
-
-/** A push that may have arrived although git didn't say so. */
-interface Sent<T> {
-  commit: string;
-  finish(seen: SeenTip): Promise<{ result: T; draft: Draft }>;
 }
 
 /** Applies a change to the branch's tip and pushes it, and on losing applies it again to the new tip. */
@@ -43,10 +37,21 @@ export async function pushChange<T>(
   const deadline = awakeNow() + DEADLINE_MS;
   const signing = signatures(branch.git);
   // The push succeeds only if the last tip seen is still the tip, so the usual change needs no fetch.
-  const remembered = branch.isNamed && !options.beforeSaving ? await branch.lastSeen() : undefined;
+  const { unanswered = [] } = options;
+  const remembered = branch.isNamed && !options.beforeSaving && unanswered.length === 0
+    ? await branch.lastSeen()
+    : undefined;
   let seen = remembered ?? await fetchPatiently(store);
   let [races, fruitless, hasLostRace] = [0, 0, false];
-  const unanswered: Sent<T>[] = [];
+  // After a wait, other commands may have written the files, so they are brought up to date as after a fetch.
+  const late = await arrived(branch.git, unanswered, seen);
+  if (late) {
+    await writeBack(branch, { view: await store.view(seen), seen }, {
+      published: new Map(),
+      wanted: (path) => late.draft.writes.has(path),
+    });
+    return late;
+  }
 
   for (;;) {
     const isFresh = seen !== remembered;
@@ -87,14 +92,20 @@ export async function pushChange<T>(
     const outcome = await push(branch.git, [{ ref, to: commit, from: seen.tip }, ...others]);
     if (outcome.kind === "pushed") return finish(branch.note(seen.branch, commit));
     if (outcome.kind === "refused") throw refusal(branch.git, seen, outcome);
-    if (outcome.kind === "unknown") unanswered.push({ commit, finish });
+    if (outcome.kind === "unknown") {
+      unanswered.push({
+        commit,
+        result,
+        draft,
+        finish: () => finish({ ...seen, tip: commit }),
+      });
+    }
 
     if (isFresh) await sleep(Math.random() * Math.min(40 * 2 ** ++races, 1500));
     const earlier = seen;
     seen = await fetchPatiently(store, unanswered.length > 0 ? options.summary : undefined);
-    for (const sent of unanswered) {
-      if (await isAncestor(branch.git, sent.commit, seen.tip)) return sent.finish({ ...seen, tip: sent.commit });
-    }
+    const sent = await arrived(branch.git, unanswered, seen);
+    if (sent) return sent.finish();
     if (outcome.kind === "raced" && outcome.behind.some((behind) => behind !== ref)) throw new RefMoved();
     hasLostRace ||= isFresh;
     fruitless = seen.tip === earlier.tip ? fruitless + 1 : 0;
@@ -105,6 +116,15 @@ export async function pushChange<T>(
       });
     }
   }
+}
+
+async function arrived<T>(
+  git: Git,
+  sent: readonly Unanswered<T>[],
+  { tip }: SeenTip,
+): Promise<Unanswered<T> | undefined> {
+  for (const one of sent) if (await isAncestor(git, one.commit, tip)) return one;
+  return undefined;
 }
 
 /** `doubt` names a change whose push had no answer. */

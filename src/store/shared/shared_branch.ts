@@ -1,9 +1,10 @@
 import { realpathSync } from "node:fs";
 import { join, posix, relative } from "node:path";
 import * as z from "zod/mini";
+import { remoteFailure } from "../../git/contact.ts";
 import { type Git, openGit, outputLines } from "../../git/git.ts";
 import { type ObjectReader, openObjectReader } from "../../git/object_reader.ts";
-import { fetchRefs, hasRemote, isMissingRef, remoteFailure } from "../../git/remote.ts";
+import { fetchRefs, hasRemote, isMissingRef, listRemote } from "../../git/remote.ts";
 import { findRepository, projectPrefix, type Repository } from "../../git/repository.ts";
 import { records } from "../../journal/records.ts";
 import { MILESTONES } from "../../plan/files.ts";
@@ -41,7 +42,9 @@ export class SharedBranch {
     const repository = location.centralStore
       ? findRepository(realpathSync(location.centralStore))
       : location.repository;
-    const git = repository && location.centralStore ? openGit(repository.top) : location.git;
+    const git = repository && location.centralStore
+      ? openGit(repository.top, { interruption: location.git.interruption })
+      : location.git;
     return repository && await hasRemote(git) ? new SharedBranch(location, { repository, git }, settings) : undefined;
   }
 
@@ -121,9 +124,7 @@ export class SharedBranch {
   }
 
   async #askName(): Promise<string> {
-    const listed = await this.git.attempt(["ls-remote", "--symref", this.git.remote, "HEAD", "refs/heads/develop"], {
-      timeoutMs: FETCH_MS,
-    });
+    const listed = await listRemote(this.git, ["--symref", this.git.remote, "HEAD", "refs/heads/develop"]);
     if (listed.code !== 0) throw remoteFailure(this.git, `reach ${this.git.remote} for the shared plan`, listed.stderr);
     if (outputLines(listed.stdout).some((row) => row.endsWith("\trefs/heads/develop"))) return "develop";
     return /^ref: refs\/heads\/(\S+)/m.exec(listed.stdout)?.[1] ?? "main";

@@ -61,7 +61,12 @@ export class SharedStore implements Store {
       const files = await this.view(seen);
       const isOffline = this.#failure && this.#failure.at > (seen?.at ?? 0);
       const stale = isOffline ? [staleness(this.branch, seen, this.#failure?.error)] : [];
-      return { files, seen, warnings: [...stale, ...divergences(files), ...gateWarnings(files)] };
+      return {
+        files,
+        seen,
+        failure: isOffline ? this.#failure?.error : undefined,
+        warnings: [...stale, ...divergences(files), ...gateWarnings(files)],
+      };
     });
   }
 

@@ -61,6 +61,10 @@ export function describeEvent(event: RunEvent, colors: Colors, { isLive = false 
         }`,
         event.output,
       );
+    case "remote":
+      return event.state === "back"
+        ? dim("· the remote answers again")
+        : `${yellow("…")} the run waits for the remote: ${oneLine(event.why, 500)}`;
     case "waiting": {
       const left = formatDuration(Date.parse(event.until) - Date.parse(event.time));
       const until = localMinute(new Date(event.until));
