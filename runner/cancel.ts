@@ -4,6 +4,7 @@ import { lineBranch, lineRef, remoteLineRef } from "../src/history/line_refs.ts"
 import { fetchTips, readTips, type Tips } from "../src/history/tips.ts";
 import { ownChecksOf } from "../src/line/closing.ts";
 import { readSituation } from "../src/line/situation.ts";
+import type { EventBody } from "../src/logs/events.ts";
 import { findMilestone, findSubtask } from "../src/plan/find_milestone.ts";
 import { isCancelled, type Milestone } from "../src/plan/milestone.ts";
 import { readPlan } from "../src/plan/read_plan.ts";
@@ -19,6 +20,7 @@ import { shellWord, shortList } from "../src/text/plain.ts";
 import { type Cancelled, markCancelled, withFollowUps } from "../src/tracker/cancel.ts";
 import { openForChange } from "../src/tracker/open_milestone.ts";
 import { openHost } from "../src/workspace/host.ts";
+import { Leases } from "./fleet/leases.ts";
 import { lineLog } from "./queue/checker.ts";
 import { openLine } from "./queue/line.ts";
 import { inTurn } from "./queue/place.ts";
@@ -118,15 +120,24 @@ async function revert(
   const further = ownChecksOf(findMilestone(await readFiles(project), slug));
   project.onProgress?.(`checking ${lineBranch(name)} without ${shortList(strays.map(nameOfStray), 10)}`);
   const [host, logFolder] = [await openHost(project), join(stateFolder, "logs")];
+  const run = {
+    id: "cancel",
+    host,
+    logFolder,
+    options: {},
+    emit: (event: EventBody) => void (event.type === "note" && project.onProgress?.(event.text)),
+  };
+  const leases = await Leases.open(run, [name]);
   try {
     removeIfExists(lineLog({ name, logFolder }));
-    const line = await openLine(name, { id: "cancel", host, logFolder, options: {}, emit() {} });
+    const line = await openLine(name, { ...run, leases });
     return await inTurn(
       line,
       () => landRevert(line, { strays, title, further, signal }),
       signal,
     );
   } finally {
+    await leases?.close();
     await host.close();
   }
 }

@@ -16,7 +16,7 @@ import { guard } from "./guard.ts";
 import { exchangesIn, historyOf } from "./history.ts";
 import { askIn, type Attempt, contextOf, type Job, type JobResult, purposeOf } from "./job.ts";
 import { auditChange, review } from "./judge.ts";
-import { keepWork } from "./keep.ts";
+import { keepTree, keepWork } from "./keep.ts";
 import { buildPrompt, planPrompt } from "./prompt.ts";
 import { partsAsked } from "./split.ts";
 import { asPlanText, mergedReport } from "./told.ts";
@@ -129,6 +129,8 @@ async function handIn(
   const objection = settings.review && change.tree !== reviewedTree ? await review(job, guarded, change) : undefined;
   if (objection) return retryOrEnd(objection, guarded, "review");
 
+  // If this machine vanishes, another goes on from here.
+  if (job.line.queue.isShared && change.files.length > 0) await keepTree(job, change);
   const verdict = await checkAndLand(job, guarded, { change, rules });
   if (verdict.kind === "outdated") return handIn(job, guarded, answer, settings.review ? change.tree : undefined);
   if (verdict.kind !== "conflict" && verdict.kind !== "failed") return verdict;

@@ -21,7 +21,7 @@ import { localMinute } from "../../src/text/format.ts";
 import { textField } from "../../src/text/front_matter.ts";
 import { blockQuote, oneLine, shellWord } from "../../src/text/plain.ts";
 import { yamlString } from "../../src/text/yaml.ts";
-import type { Host } from "../../src/workspace/host.ts";
+import type { Line } from "../queue/line.ts";
 import type { Briefing } from "./job.ts";
 
 const QUOTE_LIMIT = 6000;
@@ -30,12 +30,13 @@ export type Claimed = Briefing & { claim: Tracked<ClaimRecord> };
 
 /** Claims a subtask that `decision` found ready, unless a gate, a person or another runner got in between. */
 export async function claimReady(
-  { project, identity: { handle } }: Host,
-  { run, question }: { run: string; question: Question },
+  { host: { project, identity: { handle } }, run, leases }: Line,
+  question: Question,
   { milestone: seen, subtask: chosen }: Pick<Briefing, "milestone" | "subtask">,
 ): Promise<Claimed | undefined> {
   const { hito, id } = chosen;
-  const token = randomToken();
+  await leases?.ensure();
+  const token = leases?.newToken() ?? randomToken();
   const record: ClaimRecord = {
     ...{ token, run, process: thisProcess(), line: question.line, hito, id, text: details(chosen).text },
     taskKey: taskKey(seen, chosen),

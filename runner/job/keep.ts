@@ -21,7 +21,7 @@ export async function keepWork(
   job: JournaledJob,
   workspace: Workspace,
 ): Promise<string | undefined> {
-  const { host: { project, objects }, claim: { current: claim }, record } = job;
+  const { host: { project }, claim: { current: claim }, record } = job;
   if (!claim.workspace) return record.current.keptRef;
   let work = await siftWork(workspace, claim.workspace.parent, siftRulesOf(job));
   const { parent, hidden } = work;
@@ -46,13 +46,18 @@ export async function keepWork(
   // A submodule's new commit may exist only in this worktree.
   const links = work.changes.filter(({ path, after }) => after.mode === SUBMODULE && !work.allowed.has(path));
   if (work.changes.length === links.length) return record.current.keptRef;
+  return keepTree(job, { parent, tree: await workspace.editTree(work.tree, reverting(links)) });
+}
 
+/** Puts a tree that has been sifted on the subtask's ref, and gives that. */
+export async function keepTree(job: JournaledJob, { parent, tree }: { parent: string; tree: string }): Promise<string> {
+  const { host: { project, objects }, claim: { current: claim }, record } = job;
   const ref = keptRefOf(job);
   // Whatever the ref held stays reachable, as the second parent.
   const earlier = await objects.resolve(ref);
   const mark = claim.fresh ? `\n${FRESH}: ${claim.fresh}\n` : "";
   const message = `Unfinished: ${claim.hito}/${claim.id} ${oneLine(claim.text, 60)}\n${mark}`;
-  const tree = await workspace.editTree(work.tree, reverting(links));
+
   const commit = await commitTree(project.git, tree, { parents: earlier ? [parent, earlier] : [parent], message });
   record.update({ keptRef: ref });
   await storeKept(job, ref, commit);

@@ -9,7 +9,6 @@ import { makeFitToBuildOn } from "../queue/baseline.ts";
 import { type Candidate, candidateOn, clashOf, otherSide } from "../queue/candidate.ts";
 import { noteFlake } from "../queue/checker.ts";
 import type { GuardedChange } from "../queue/land.ts";
-import { inTurn } from "../queue/place.ts";
 import { type Attempt, contextOf, type Job } from "./job.ts";
 import { enterWorkspace, findKeptWork, keepWork, leaveWorkspace } from "./keep.ts";
 import { CONFLICT_MARKER } from "./scan.ts";
@@ -81,7 +80,7 @@ async function fillWorktree(
     // It passed on this tip before, so this may be a flake, or an outage to wait out.
     await job.place.leave();
     worker.lend();
-    await inTurn(line, (place) => makeFitToBuildOn(line, place, signal), signal);
+    await makeFitToBuildOn(line, signal);
     await worker.takeBack(signal);
     const second = await fill();
     // On top of unfinished work, it may fail because of that work, which the agent is about to mend.

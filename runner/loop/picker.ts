@@ -3,15 +3,18 @@ import { stopHalts } from "../../src/gates/halts.ts";
 import { requireSigner } from "../../src/history/commit_rules.ts";
 import { fetchBase } from "../../src/history/tips.ts";
 import { isPaused } from "../../src/journal/queues.ts";
+import { claimRecords } from "../../src/journal/runs.ts";
 import { dueClosing } from "../../src/line/closing.ts";
 import { confirmDecision } from "../../src/line/current_situation.ts";
 import { decide, type Decision, refuseBroken } from "../../src/line/decide.ts";
 import type { Situation } from "../../src/line/situation.ts";
 import { details } from "../../src/plan/details.ts";
-import { isClosed, type Milestone, progressOf, type Subtask } from "../../src/plan/milestone.ts";
+import { fullId, isClosed, type Milestone, progressOf, type Subtask } from "../../src/plan/milestone.ts";
 import { headOfLongestChain } from "../../src/plan/pick.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
 import { REMOTE_POLL_MS } from "../../src/store/store.ts";
+import { leaseOf } from "../fleet/lapsed_claims.ts";
+import { type LeaseStanding, overdueNotice } from "../fleet/leases.ts";
 import { type Claimed, claimReady } from "../job/claim.ts";
 import type { Worker } from "../job/workers.ts";
 import { makeFitToBuildOn, RedBase } from "../queue/baseline.ts";
@@ -27,7 +30,9 @@ import type { RunningJobs } from "./running_jobs.ts";
 import { refuseUnreachableWork } from "./unreachable_work.ts";
 
 /** Why no subtask was claimed just now. */
-export type Pause = { kind: "halted" | "finished" | "stuck"; decision: Decision } | { kind: "max" | "budget" };
+export type Pause =
+  /** `mayLapse` says that a claim of another runner's may soon be free. */
+  { kind: "halted" | "finished" | "stuck"; decision: Decision; mayLapse?: boolean } | { kind: "max" | "budget" };
 
 /** Finds and claims a line's next subtask, once the line is fit to build on. */
 export class Picker {
@@ -40,6 +45,7 @@ export class Picker {
   /** A red merge isn't checked again until something has changed. */
   #refused: { of: string; error: RedBase } | undefined;
   #progress = "";
+  readonly #awaited = new Set<string>();
 
   constructor(run: Run, jobs: RunningJobs) {
     this.#run = run;
@@ -62,8 +68,10 @@ export class Picker {
       const { kind, milestone, question } = decision;
       if (!milestone || !this.#line) return { kind: kind === "halted" ? kind : "finished", decision };
       if (usage.taken >= (options.max ?? Infinity)) return { kind: "max" };
+      const others = await this.#watchOthers(decision);
+      if (others.includes("lapsed")) continue;
       const [line, subtask] = [this.#line, this.#choose(milestone, decision)];
-      if (!subtask) return { kind: "stuck", decision };
+      if (!subtask) return { kind: "stuck", decision, mayLapse: others.includes("overdue") };
       if (this.#jobs.isOverBudget || usage.budget.isSpent(line.settings.budgetUsd)) return { kind: "budget" };
 
       // Each time, since the settings may change, and a signer forgets its passphrase.
@@ -75,7 +83,7 @@ export class Picker {
       // Counted before the claim, or two lines could both take the last that --max allows.
       if (usage.taken >= (options.max ?? Infinity)) return { kind: "max" };
       usage.taken++;
-      const claimed = await claimReady(line.host, { run: this.#run.id, question }, { milestone, subtask });
+      const claimed = await claimReady(line, question, { milestone, subtask });
       if (claimed) return { kind: "claimed", line, claimed };
       usage.taken--;
     }
@@ -99,6 +107,22 @@ export class Picker {
     this.#progress = JSON.stringify(progress);
     const hasLostRecords = await this.#catchUp(line, { situation, milestone }, maxAgeMs);
     return hasLostRecords ? this.#decide(worker, 0) : confirmDecision(project, decision, line.branch.known);
+  }
+
+  /** How the leases stand under which other checkouts hold the milestone's subtasks. A person's claim has none. */
+  async #watchOthers({ survey }: Decision): Promise<LeaseStanding["kind"][]> {
+    const { leases, project, emit } = this.#run;
+    const kinds: LeaseStanding["kind"][] = [];
+    for (const subtask of leases ? survey.taken : []) {
+      const token = details(subtask).claim?.token;
+      if (!leases || !token || leaseOf(token) === leases.id || claimRecords(project).read(token)) continue;
+      const standing = await leases.standingOf(leaseOf(token));
+      kinds.push(standing.kind);
+      if (standing.kind !== "overdue" || this.#awaited.has(token)) continue;
+      this.#awaited.add(token);
+      emit({ type: "note", line: this.#jobs.line, text: overdueNotice(fullId(subtask), standing) });
+    }
+    return kinds;
   }
 
   async #close(worker: Worker, hito: string): Promise<boolean> {
@@ -173,7 +197,9 @@ export class Picker {
     }
     const [last, now] = [this.#checked, { base: await baseTip(line), rules: line.rules }];
     const follow = (signal: AbortSignal) =>
-      inTurn(line, (place) => makeFitToBuildOn(line, place, signal), signal).then(() => true);
+      makeFitToBuildOn(line, signal, { wasGreen: last?.rules === now.rules && line.health === "green" }).then(() =>
+        true
+      );
     const isFit = last?.rules === now.rules && !await codeDiffers(line, last.base, now.base);
     if (!isFit) {
       const of = JSON.stringify([now, await line.branch.tip(Infinity)]);

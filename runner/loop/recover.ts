@@ -33,6 +33,11 @@ const LOST_CLAIM_MS = 30 * 86_400_000;
 
 /** Cleans up after the runs that died on this machine, whatever their line. */
 export async function recoverDeadRuns(run: Run): Promise<void> {
+  await recoverJournal(run);
+  for (const lease of run.leases?.deadHere() ?? []) await run.leases?.giveUp(lease);
+}
+
+async function recoverJournal(run: Run): Promise<void> {
   const { project } = run;
   const deadRuns = () => {
     const all = runRecords(project).all();

@@ -42,7 +42,7 @@ export function remoteWaiter(
         return await action();
       } catch (next) {
         if (!isRemoteDown(next)) throw next;
-        error = next;
+        error = next as OpsError;
       }
       waitedMs += waitMs + elapsed();
     }

@@ -8,6 +8,7 @@ import { startHeartbeat } from "../../src/system/lock.ts";
 import { thisProcess } from "../../src/system/process_identity.ts";
 import { randomToken } from "../../src/system/token.ts";
 import { type Host, openHost } from "../../src/workspace/host.ts";
+import { Leases } from "../fleet/leases.ts";
 import type { Usage } from "../job/ask_agent.ts";
 import { Budget } from "../job/budget.ts";
 import { Seats } from "../job/workers.ts";
@@ -64,15 +65,17 @@ export async function openRun(
   const outlast = options.dryRun ? undefined : remoteWaiter(opened, { watch: options.watch, emit });
   const host = await openHost({ ...opened, warn, outlast });
   const { project } = host;
+  const leases = options.dryRun ? undefined : await Leases.open({ id, host, emit }, lines);
   const leave = options.dryRun ? undefined : enterJournal(project, { id, lines });
   const workers = new Seats(() => Math.max(...lines.map((line) => jobsOf({ project, options }, line))));
   const [worktrees, interruptions] = [new Worktrees(host), watchForInterruptions(project)];
   return {
-    ...{ id, options, host, project, workers, worktrees, interruptions, emit },
+    ...{ id, options, host, project, leases, workers, worktrees, interruptions, emit },
     logFolder: logFolder(project, id),
     usage: { taken: 0, budget: new Budget(() => workers.size), limitedUntil: new Map() },
     async close() {
       interruptions.close();
+      await leases?.close();
       await host.close();
       worktrees.close();
       leave?.();

@@ -83,7 +83,7 @@ async function schedule(run: Run, jobs: RunningJobs): Promise<Pause | undefined>
     worker.free();
     // A job that ended during the look may have made something ready.
     if (jobs.isStopped || jobs.busy < wasBusy) continue;
-    if (next && wasBusy === 0 && !watcher.waitsAt(next)) return next;
+    if (next && wasBusy === 0 && !watcher.waitsAt(next) && !("mayLapse" in next && next.mayLapse)) return next;
     isIdle = !await jobs.wait(POLL_MS);
   }
   return undefined;

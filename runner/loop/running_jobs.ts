@@ -130,7 +130,9 @@ export class RunningJobs {
       for (const file of result.checkpoints) this.#run.emit({ type: "checkpoint", line: line.name, file });
       this.checkpoints.push(...result.checkpoints);
     }
-    if (result.kind === "claim-lost") this.skipped.add(claim.current.text);
+    if (result.kind === "claim-lost" && !line.leases?.mayHaveLost(claim.current.token)) {
+      this.skipped.add(claim.current.text);
+    }
     this.isOverBudget ||= result.kind === "over-budget";
     this.gaveUp ||= result.kind === "blocked" || result.kind === "exhausted";
     if (result.kind !== "exhausted" || line.health !== "red") return;

@@ -1,5 +1,6 @@
 import { shortCommit } from "../../src/git/git.ts";
 import { fetchBase } from "../../src/history/tips.ts";
+import { isPaused } from "../../src/journal/queues.ts";
 import { eventsFile } from "../../src/logs/run_log.ts";
 import { notify } from "../../src/project/notify.ts";
 import { stopwatch } from "../../src/system/clock.ts";
@@ -12,7 +13,7 @@ import { verifyCommit } from "../../src/workspace/verify.ts";
 import { baselineOf, verifyOnLine, withChecker } from "./checker.ts";
 import { baseTip, moveWithBase, withBase } from "./follow_base.ts";
 import type { Line } from "./line.ts";
-import type { Place } from "./place.ts";
+import { Place } from "./place.ts";
 
 const LONGEST_BACKOFF_MS = 2 * 60_000;
 /** How long a run that doesn't watch waits for an outage to end. */
@@ -30,9 +31,29 @@ interface RedCommit {
 
 /**
  * Starts the line from its base or brings the base in, if that is green, so that no agent is paid to fight a failure
- * that isn't its own. Call it in the line's turn.
+ * that isn't its own. In a fleet only a merge takes a turn, since each machine checks the tip for itself, and one that
+ * `wasGreen` trusts a merge that another has checked.
  */
-export async function makeFitToBuildOn(line: Line, place: Place, signal: AbortSignal): Promise<void> {
+export async function makeFitToBuildOn(line: Line, signal: AbortSignal, { wasGreen = false } = {}): Promise<void> {
+  const place = new Place(line);
+  try {
+    if (!line.queue.isShared || await needsMerge(line)) await place.hold(signal);
+    if (line.queue.isShared && !await needsMerge(line)) {
+      await place.leave();
+      if (wasGreen && await line.branch.tip(Infinity)) return;
+    }
+    await followUnlessRed(line, place, signal);
+  } finally {
+    await place.leave();
+  }
+}
+
+async function needsMerge(line: Line): Promise<boolean> {
+  const [base, tip] = await Promise.all([baseTip(line), line.branch.tip()]);
+  return tip !== undefined && await withBase(line, tip, base) !== tip;
+}
+
+async function followUnlessRed(line: Line, place: Place, signal: AbortSignal): Promise<void> {
   for (let red; (red = await followGreenBase(line, signal));) {
     const { commit, tip, failure } = red;
     const ofTip = tip === commit ? failure : tip && await checkBaseline(line, tip, signal);
@@ -52,7 +73,10 @@ export async function waitOutOutage(
   { failure, signal, task }: { failure: Failure; signal: AbortSignal; task?: string },
 ): Promise<void> {
   const { name, host: { project }, emit } = line;
+  const isSecond = isPaused(line.queue.read());
   await place.hold(signal, "paused");
+  // In a fleet several may find the line red at once, and the first has waited for all.
+  if (isSecond) return place.hold(signal);
   const text = `${line.branch.name} is red with no change, so its run pauses: ${oneLine(failure.why, 300)}${
     suspicionOf(task)
   }`;

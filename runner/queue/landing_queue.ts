@@ -11,10 +11,24 @@ import { type QueueEvent, reduce } from "./order.ts";
 /** How often it looks for what another process did, and how often when all that is queued is this one's. */
 const [POLL_MS, QUIET_POLL_MS] = [25, 500];
 
-const changed = new Bell();
+/** Rings when this process has changed a queue, or seen one change. */
+export const queueChanged: Bell = new Bell();
+
+/** What waits to land on one line, wherever that is stored. */
+export interface LandingQueue {
+  /** Whether other machines wait in it too. */
+  readonly isShared: boolean;
+  read(): Queue;
+  /** How many of its candidates may be in check at once, when this run may check `checkJobs`. */
+  limit(checkJobs: number): number;
+  dispatch(event: QueueEvent): Promise<void>;
+  /** Waits until `find` gives something. The entries of runs that died go meanwhile. Throws when `signal` aborts. */
+  until<T>(find: (queue: Queue) => T | undefined, signal: AbortSignal): Promise<T>;
+}
 
 /** One line's queue, in the journal, where every process of the checkout sees and moves it. */
-export class LandingQueue {
+export class LocalQueue implements LandingQueue {
+  readonly isShared = false;
   readonly #home: StateHome;
   readonly #line: string;
   readonly #onSeen: (queue: Queue) => void;
@@ -31,26 +45,34 @@ export class LandingQueue {
     return queue;
   }
 
+  limit(checkJobs: number): number {
+    return checkJobs;
+  }
+
   dispatch(event: QueueEvent): Promise<void> {
     return withLock(join(this.#home.stateFolder, "locks", `queue-${this.#line}`), () => {
       const queue = reduce(loadQueue(this.#home, this.#line), event);
       storeQueue(this.#home, this.#line, queue);
       this.#onSeen(queue);
-      changed.ring();
+      queueChanged.ring();
     });
   }
 
-  /** Waits until `find` gives something. The entries of runs that died go meanwhile. Throws when `signal` aborts. */
   async until<T>(find: (queue: Queue) => T | undefined, signal: AbortSignal): Promise<T> {
     for (;;) {
       signal.throwIfAborted();
       const queue = this.read();
       const found = find(queue);
       if (found !== undefined) return found;
-      const others = queue.entries.filter(({ process }) => process !== thisProcess());
-      const dead = others.find(({ process, run }) => !isAlive(process, runRecords(this.#home).path(run)));
-      if (!dead) await changed.wait(others.length > 0 ? POLL_MS : QUIET_POLL_MS, signal);
-      else await endLeftovers(dead.process).then(() => this.dispatch({ type: "left", token: dead.token }));
+      await this.waitForChange(queue, signal);
     }
+  }
+
+  /** Takes a dead run's entry out of `queue`, or else waits a little. */
+  async waitForChange(queue: Queue, signal: AbortSignal): Promise<void> {
+    const others = queue.entries.filter(({ process }) => process !== thisProcess());
+    const dead = others.find(({ process, run }) => !isAlive(process, runRecords(this.#home).path(run)));
+    if (!dead) await queueChanged.wait(others.length > 0 ? POLL_MS : QUIET_POLL_MS, signal);
+    else await endLeftovers(dead.process).then(() => this.dispatch({ type: "left", token: dead.token }));
   }
 }

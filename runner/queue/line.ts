@@ -14,17 +14,22 @@ import { OpsError } from "../../src/text/errors.ts";
 import { adoptSettings, type Host } from "../../src/workspace/host.ts";
 import { hasOwnNetwork } from "../../src/workspace/sandbox/confine.ts";
 import { requireSandbox } from "../../src/workspace/sandbox/programs.ts";
-import { LandingQueue } from "./landing_queue.ts";
+import { Leases } from "../fleet/leases.ts";
+import { FleetQueue } from "./fleet_queue.ts";
+import { LandingQueue, LocalQueue } from "./landing_queue.ts";
 import { isLinePushed, LineBranch } from "./line_branch.ts";
 
 const POLL_MS = 500;
-const NO_SAY_IN_LANDING = /^(agent|model|jobs|checkJobs|attempts|idleMinutes|budgetUsd|notify|humanCheckpoint\w+)$/;
+const NO_SAY_IN_LANDING =
+  /^(agent|model|jobs|checkJobs|attempts|idleMinutes|budgetUsd|leaseMinutes|notify|humanCheckpoint\w+)$/;
 
 /** What a line has of the run that works it. */
 export interface LineRun {
   readonly id: string;
   readonly host: Host;
   readonly logFolder: string;
+  /** Only with a shared plan. */
+  readonly leases: Leases | undefined;
   readonly options: { jobs?: number; watch?: boolean; allowRed?: boolean };
   emit(event: EventBody): void;
 }
@@ -34,6 +39,7 @@ export interface Line extends Setup, Omit<LineRun, "id"> {
   readonly name: string;
   readonly run: string;
   readonly queue: LandingQueue;
+
   /** How the checks last went on its tip in this run. It is red only with `--allow-red`. */
   health: "unknown" | "green" | "red";
   /** The failures that a second run didn't repeat, until a landing or a closing records them. */
@@ -53,17 +59,27 @@ interface Setup {
 
 /** Gathers what landing on a line takes, and refuses settings that it can't be run with. */
 export async function openLine(name: string, run: LineRun): Promise<Line> {
-  const { id, host, logFolder, options, emit } = run;
+  const { id, host, logFolder, leases, options, emit } = run;
+  const [setup, onSeen] = [await setUp(name, run), queueTeller(name, run)];
   const line: Line = {
-    ...{ name, run: id, host, logFolder, options, emit, health: "unknown", flakes: [] },
-    ...await setUp(name, run),
-    queue: new LandingQueue(host.project, name, queueTeller(name, emit)),
+    ...{ name, run: id, host, logFolder, leases, options, emit, health: "unknown", flakes: [] },
+    ...setup,
+    queue: leases && setup.branch.isPushed
+      ? new FleetQueue(run, { line: name, leases }, onSeen)
+      : new LocalQueue(host.project, name, onSeen),
+
     async refresh(signal) {
       if (!options.watch) return;
       await rereadSettings(host, name, signal);
       if (isDeepStrictEqual(line.settings, lineSettings(host.project.settings, name))) return;
-      const next = await setUp(name, run);
-      Object.assign(line, next, next.branch.isPushed === line.branch.isPushed && { branch: line.branch });
+      const { branch, ...next } = await setUp(name, run);
+
+      if (line.queue instanceof FleetQueue && !branch.isPushed) {
+        throw new OpsError("`allowPush` was turned off, and this run queues its work on the remote", {
+          "to go on": "run this again",
+        });
+      }
+      Object.assign(line, next, branch.isPushed !== line.branch.isPushed && { branch });
       emit({ type: "note", line: name, text: `line ${name} goes on with the changed settings` });
     },
   };
@@ -105,10 +121,16 @@ async function requireUsable(project: Project, line: string): Promise<Base> {
 }
 
 /** Tells of each change to the queue. One entry alone is no queue to speak of. */
-function queueTeller(line: string, emit: LineRun["emit"]): (queue: Queue) => void {
+function queueTeller(line: string, { emit, leases }: LineRun): (queue: Queue) => void {
   let told = "[]";
   return (queue) => {
-    const entries = queue.entries.length > 1 ? queue.entries.map(({ task, state }) => ({ task, state })) : [];
+    const entries = queue.entries.length > 1
+      ? queue.entries.map(({ task, state, machine }) => ({
+        task,
+        state,
+        by: machine?.lease === leases?.id ? undefined : machine?.by,
+      }))
+      : [];
     if (JSON.stringify(entries) !== told) emit({ type: "queue", line, entries });
     told = JSON.stringify(entries);
   };

@@ -25,6 +25,8 @@ export function reduce(queue: Queue, event: QueueEvent): Queue {
   const isFirst = own !== undefined && own === queue.entries[0];
   const replacing = (...next: QueueEntry[]): QueueEntry[] =>
     own ? queue.entries.flatMap((entry) => entry === own ? next : [entry]) : [...queue.entries, ...next];
+  // A push with no answer is made again, so an event may come twice.
+  if (!own && event.type !== "entered") return queue;
   switch (event.type) {
     case "entered":
       return restacked({ ...queue, entries: replacing({ ...event.entry, state: event.state }) });

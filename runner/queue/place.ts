@@ -20,14 +20,15 @@ export class Place {
 
   constructor(line: Line, { token = randomToken(), task }: { token?: string; task?: string } = {}) {
     this.#line = line;
-    this.#entry = { token, task, run: line.run, process: thisProcess() };
+    const machine = line.leases && { lease: line.leases.id, by: line.host.identity.handle, checkJobs: line.checkJobs };
+    this.#entry = { token, task, machine, run: line.run, process: thisProcess() };
   }
 
   /** Joins the queue, or stays in it, and waits for something to build a candidate on.  */
   async ground(signal: AbortSignal): Promise<Ground> {
     const { on, tip } = await this.#enterAndWait(
       "waiting",
-      (queue) => groundOf(queue, this.#entry.token, this.#line.checkJobs),
+      (queue) => groundOf(queue, this.#entry.token, this.#limit),
       signal,
     );
     if (on && tip) return { on, tip };
@@ -75,8 +76,12 @@ export class Place {
 
   async leave(type: "landed" | "failed" | "left" = "left"): Promise<void> {
     if (!this.#isQueued) return;
-    await this.#line.queue.dispatch({ type, token: this.#entry.token, limit: this.#line.checkJobs });
+    await this.#line.queue.dispatch({ type, token: this.#entry.token, limit: this.#limit });
     this.#isQueued = false;
+  }
+
+  get #limit(): number {
+    return this.#line.queue.limit(this.#line.checkJobs);
   }
 
   async #enterAndWait<T>(

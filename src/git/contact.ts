@@ -43,6 +43,6 @@ export function remoteFailure({ cwd, remote }: Git, action: string, cause: strin
   });
 }
 
-export function isRemoteDown(error: unknown): error is OpsError {
+export function isRemoteDown(error: unknown): boolean {
   return error instanceof RemoteDown || (error instanceof OpsError && isRemoteDown(error.cause));
 }

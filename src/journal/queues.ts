@@ -12,7 +12,11 @@ const STATES = ["waiting", "checking", "green", "red", "holding", "paused"] as c
 export interface Queued {
   task?: string;
   state: (typeof STATES)[number];
+  /** Whose it is, when it is on another machine. */
+  by?: string;
 }
+
+const commitId = () => z.string().check(z.regex(/^[0-9a-f]+$/));
 
 const entrySchema = () =>
   z.object({
@@ -22,14 +26,16 @@ const entrySchema = () =>
     run: z.string(),
     process: z.string(),
     state: z.enum(STATES),
+    /** In a queue that machines share: its owner's lease, name and `checkJobs`. */
+    machine: z.optional(z.object({ lease: z.string(), by: z.string(), checkJobs: z.number() })),
     /** Its candidate, and the commit that this is on top of. */
-    stack: z.optional(z.object({ on: z.string(), commit: z.string() })),
+    stack: z.optional(z.object({ on: commitId(), commit: commitId() })),
   });
 
-const queueSchema = z.lazy(() =>
+export const queueSchema = z.lazy(() =>
   z.object({
     /** Where the first entry found the line. */
-    tip: z.optional(z.string()),
+    tip: z.optional(commitId()),
     /** How many may be in check at once, while that is less than `checkJobs`. */
     window: z.optional(z.number()),
     entries: z.array(entrySchema()),

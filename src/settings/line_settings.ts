@@ -36,6 +36,7 @@ export function lineSettings(settings: Settings, line: string): LineSettings {
     commit: {},
     review: false,
     allowPush: false,
+    leaseMinutes: 15,
     ...written,
   };
 }

@@ -87,6 +87,7 @@ export const runnerSchema = z.partial(z.strictObject({
   review: flag,
   notify: text("a command"),
   allowPush: flag,
+  leaseMinutes: minutes,
 }, "a set of `key: value` lines"));
 
 export const syncSchema = z.partial(z.strictObject({

@@ -1,10 +1,11 @@
 import { details } from "../plan/details.ts";
 import { markSubtask } from "../plan/edit_milestone.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
-import { fullId } from "../plan/milestone.ts";
+import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
 import type { Caller } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
 import { writableProjectOf } from "../project/project.ts";
+import type { Splice } from "../text/lines.ts";
 import { oneLine } from "../text/plain.ts";
 import { type ClaimReply, noSuchSubtask } from "./claim.ts";
 import { holderOf, isOwnClaim } from "./claims.ts";
@@ -35,17 +36,27 @@ export async function releaseSubtask(
       const way = `ops milestone release ${slug} ${id} --force --reason "why"`;
       return { ok: false, result: `not-claimer:${holder}`, detail: `${task} isn't yours; to free it anyway: ${way}` };
     }
-    const bullets = [
-      `Liberada${force ? " con --force" : ""} por: ${handle}`,
-      `La tenía: ${holder || "unknown"}`,
-      `Motivo: ${reason || "no reason given"}`,
-      stateBullet(" "),
-    ];
-    draft.edit(milestone, [
-      ...markSubtask(milestone, subtask, { state: " " }),
-      ...force || reason ? [subtaskEntry(milestone, { subtask, bullets }, draft.now)] : [],
-    ]);
+    draft.edit(milestone, releaseSplices(milestone, { subtask, handle, force, reason }, draft.now));
     const notice = claim?.token ? "; that runner keeps its work and lands nothing" : `; let ${holder} know`;
     return { ok: true, result: "released", detail: `${task} is free${isOwn || !claim ? "" : notice}` };
   }, { summary: `release ${slug} ${oneLine(id, 40)} by ${handle}` });
+}
+
+/** With `force` or a reason, an entry says who freed it, whose it was and why. */
+export function releaseSplices(
+  milestone: Milestone,
+  { subtask, handle, force, reason }: { subtask: Subtask; handle: string; force?: boolean; reason?: string },
+  now: Date,
+): Splice[] {
+  const { claim } = details(subtask);
+  const bullets = [
+    `Liberada${force ? " con --force" : ""} por: ${handle}`,
+    `La tenía: ${claim && holderOf(claim) || "unknown"}`,
+    `Motivo: ${reason || "no reason given"}`,
+    stateBullet(" "),
+  ];
+  return [
+    ...markSubtask(milestone, subtask, { state: " " }),
+    ...force || reason ? [subtaskEntry(milestone, { subtask, bullets }, now)] : [],
+  ];
 }

@@ -102,7 +102,9 @@ export function renderLive(state: LiveState, now: number, colors: Colors): strin
 function queueText(entries: readonly Queued[], colors: Colors): string {
   const { dim, cyan, green, red, yellow } = colors;
   const paint = { waiting: dim, checking: cyan, green, red, holding: yellow, paused: yellow };
-  return entries.map(({ task, state }) => `${task ? numberOf(task) : "the line"} ${paint[state](state)}`).join(
+  return entries.map(({ task, state, by }) =>
+    `${task ? numberOf(task) : "the line"}${by ? dim(` of ${oneLine(by, 24)}`) : ""} ${paint[state](state)}`
+  ).join(
     dim(" ← "),
   );
 }
