@@ -27,13 +27,6 @@ export function remoteWaiter(
 
   async function retry<T>(action: () => Promise<T>, error: OpsError): Promise<T> {
     for (let tries = 0, waitedMs = 0; !mustEnd(); tries++) {
-      if (!watch && waitedMs >= PATIENCE_MS) {
-        hasGivenUp = true;
-        over.ring();
-        throw restated(error, "for an hour, ", {
-          "to go on": "run this again; with --watch, a run waits for as long as it takes",
-        });
-      }
       const waitMs = backoffMs(tries, LONGEST_BACKOFF_MS);
       await over.wait(waitMs, project.signal);
       if (mustEnd()) break;
@@ -45,13 +38,20 @@ export function remoteWaiter(
         error = next as OpsError;
       }
       waitedMs += waitMs + elapsed();
+      hasGivenUp ||= !watch && waitedMs >= PATIENCE_MS;
     }
-    throw error;
+    throw lastWord(error);
+  }
+
+  function lastWord(error: OpsError): OpsError {
+    const advice = { "to go on": "run this again; with --watch, a run waits for as long as it takes" };
+    return hasGivenUp ? restated(error, "for an hour, ", advice) : error;
   }
 
   return (action) =>
     action().catch(async (error) => {
-      if (!isRemoteDown(error) || mustEnd()) throw error;
+      if (!isRemoteDown(error)) throw error;
+      if (mustEnd()) throw lastWord(error);
       if (waiting++ === 0) emit({ type: "remote", state: "down", why: `${error.summary}: ${error.details.cause}` });
       const watcher = setInterval(() => mustEnd() && over.ring(), STOP_POLL_MS);
       const result = await retry(action, error).finally(() => {

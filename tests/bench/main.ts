@@ -1,4 +1,4 @@
-// deno task bench [commands] [peers] [loop] [queue] [team] [--only <pattern of commands>] [--shapes "1,000;10,000"]
+// deno task bench [commands] [peers] [loop] [queue] [team] [fleet] [--only <pattern of commands>] [--shapes "1,000;10,000"]
 //   [--against <the dist/ops.cjs of another build>]
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
@@ -6,13 +6,21 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { Checkout, NODE, REPOSITORY, Scratch } from "../support/scratch.ts";
 import { benchCommands } from "./commands.ts";
+import { benchFleet } from "./fleet.ts";
 import { benchLoop } from "./loop.ts";
 import { run } from "./measure.ts";
 import { benchPeers, PEERS } from "./peers.ts";
 import { benchQueue } from "./queue.ts";
 import { benchTeam } from "./team.ts";
 
-const SECTIONS = { commands: benchCommands, peers: benchPeers, loop: benchLoop, queue: benchQueue, team: benchTeam };
+const SECTIONS = {
+  commands: benchCommands,
+  peers: benchPeers,
+  loop: benchLoop,
+  queue: benchQueue,
+  team: benchTeam,
+  fleet: benchFleet,
+};
 const text = { type: "string" };
 const { values, positionals } = parseArgs({
   options: { only: text, shapes: text, against: text, installed: text },

@@ -38,7 +38,7 @@ scenario("a milestone goes from init to completed by hand", async (scratch) => {
   await project.ops("milestone end m 1.2");
   await approve(project, "1.2", ["--qa-failed", "design: wrong blue"], { exit: 1 });
   assert.equal(project.boxes("m"), "x~");
-  await approve(project, "1.2");
+  await approve(project, "1.2", ["--qa", "design: the right blue"]);
   assert.match(
     project.plan("m"),
     /status: completed[^]*QA frontend: not reported[^]*❌ QA diseño: wrong blue[^]*✅ QA backend: ran it twice/,

@@ -76,7 +76,7 @@ scenario(
     project.write(
       "node_modules/cli/cli.sh",
       `#!/bin/sh\n(cd ~/.claude; ${tryWriting(names)} echo '{"renewed": 1}' > .credentials.json) | xargs > wrote
-    echo '{"type": "result", "subtype": "success", "result": "Done."}'`,
+    echo '{"type": "result", "subtype": "success", "result": "OPS_STATUS: done"}'`,
     );
     project.write("node_modules/.bin/other", "");
     symlinkSync("../cli/cli.sh", project.path("node_modules/.bin/claude"));
@@ -147,7 +147,7 @@ scenario("a CLI reads a rule that is a link into the person's dotfiles, and none
   scratch.write(
     "bin/claude",
     `#!/bin/sh\ncat ~/.claude/rules/linked.md ~/dotfiles/other > README.md
-    echo '{"type": "result", "subtype": "success", "result": "Done."}'`,
+    echo '{"type": "result", "subtype": "success", "result": "OPS_STATUS: done"}'`,
   );
   await project.ops("autobuild", { env: { PATH: `${scratch.path("bin")}:${scratch.env.PATH}` } });
   assert.equal(project.git("show", "line/main:README.md"), "dotfiles/rule.md");

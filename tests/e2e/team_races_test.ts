@@ -48,7 +48,7 @@ scenario("a claim that a teammate frees during the checks doesn't land on the cl
 
 scenario("a runner that dies as its claim reaches the remote has that claim recovered", async (scratch) => {
   const { clones: [ana], remote, plan } = await team(scratch, { size: 1, milestones: ONE });
-  remote.write("hooks/post-receive", `#!/bin/sh\nrm "$0"; ${KILL_RUNNER}\n`);
+  remote.write("hooks/post-receive", `#!/bin/sh\ngrep -q planning || exit 0\nrm "$0"; ${KILL_RUNNER}\n`);
   await ana.ops("autobuild", { exit: "SIGKILL" });
   assert.match(plan("m"), /- \[>\] 1\.1/);
   await ana.ops("autobuild");

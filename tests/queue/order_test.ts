@@ -17,6 +17,7 @@ function play({ changes, limit, picks }) {
     const before = JSON.stringify(queue);
     const next = reduce(queue, event);
     assert.equal(JSON.stringify(queue), before, "the reducer changes nothing in place");
+    assert.deepEqual(reduce(next, event), next, "an event that comes twice counts once");
     assertStacked(queue = next);
   };
   function* own(kind, token) {
@@ -107,6 +108,6 @@ Deno.test("the window halves with each failure, and grows back by one with each 
     "landed",
     "landed",
   ]
-    .map((type) => windowOf(queue = reduce(queue, { type, token: "a", limit: 5 }), 5));
+    .map((type) => windowOf(queue = [entered("a"), { type, token: "a", limit: 5 }].reduce(reduce, queue), 5));
   assert.deepEqual(widths, [3, 2, 1, 1, 2, 2, 3, 4, 5, 5, 5]);
 });

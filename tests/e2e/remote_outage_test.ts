@@ -1,0 +1,136 @@
+// A remote that is away, or that never answers.
+import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
+import { withShortBackoffs } from "../support/races.ts";
+import { eventsOf, independent, isRunning, scenario, until, WRITES_A_FILE } from "../support/scratch.ts";
+import { signsOfLife, team, unreliable } from "../support/team.ts";
+
+const once = (name, script) => `if mkdir "$SCRATCH/${name}" 2>/dev/null; then ${script}; fi`;
+const GO_DOWN = once("went-down", 'touch "$SCRATCH/down"');
+
+async function sitOut(scratch, run) {
+  await until(() => eventsOf(run, "remote").length > 0 && scratch.lines("refused").length > 8);
+  rmSync(scratch.path("down"));
+  const { code, output } = await run.finished;
+  assert.equal(code, 0, output);
+  assert.deepEqual(eventsOf(run, "remote").slice(-2).map(({ state }) => state), ["down", "back"]);
+}
+
+for (
+  const [when, options] of Object.entries({
+    "an agent works": { agent: `${GO_DOWN}; ${WRITES_A_FILE}`, runner: { allowPush: true } },
+    "a candidate is checked": { runner: { allowPush: true, verify: `[ -z "$OPS_TASK" ] || ${GO_DOWN}` } },
+    "an agent works, with no code pushed": { agent: `${GO_DOWN}; ${WRITES_A_FILE}` },
+  })
+) {
+  scenario(`a run waits for a remote that goes away while ${when}, and wastes no call`, async (scratch) => {
+    const { clones: [ana], plan, remote } = await team(scratch, {
+      size: 1,
+      milestones: { m: independent(2) },
+      ...options,
+    });
+    unreliable(scratch, [ana]);
+    await sitOut(scratch, ana.start("autobuild --json", { env: withShortBackoffs(scratch, 100) }));
+    assert.deepEqual([ana.landed(), scratch.calls().length, plan("m").match(/^- \[~\]/gm).length], [
+      ["m/1.1", "m/1.2"],
+      2,
+      2,
+    ]);
+    assert.deepEqual([signsOfLife(remote), remote.keptRefs()], ["", []]);
+  });
+}
+
+for (const change of ["claim", "land"]) {
+  scenario(`a ${change} whose answer is lost as the remote goes away is made once`, async (scratch) => {
+    const { clones: [ana], plan, remote } = await team(scratch, {
+      size: 1,
+      milestones: { m: ["1.1 One"] },
+      runner: { allowPush: true },
+    });
+    // The server hangs up after it has moved the refs, and before it reports.
+    remote.write(
+      "hooks/reference-transaction",
+      `#!/bin/sh\n[ "$1" = committed ] && git log -1 --format=%s planning | grep -q '${change} m' || exit 0
+      ${once("went-down", 'touch "$SCRATCH/down"; kill -9 $PPID')}`,
+    );
+    unreliable(scratch, [ana]);
+    await sitOut(scratch, ana.start("autobuild --json", { env: withShortBackoffs(scratch, 100) }));
+    assert.deepEqual([remote.landed(), scratch.calls().length, remote.keptRefs()], [["m/1.1"], 1, []]);
+    assert.match(plan("m"), /- \[~\] 1\.1/);
+    assert.equal(ana.plan("m").trim(), plan("m"));
+  });
+}
+
+scenario(
+  "a run gives up on the remote after an hour, with its work kept, and a watcher never does",
+  async (scratch) => {
+    const agent = `${GO_DOWN}; ${WRITES_A_FILE}; echo x >> calls`;
+    const { clones: [ana], remote } = await team(scratch, {
+      size: 1,
+      milestones: { m: ["1.1 One"] },
+      agent,
+      runner: { allowPush: true },
+    });
+    unreliable(scratch, [ana]);
+    const env = withShortBackoffs(scratch, 32_000);
+    assert.match(
+      (await ana.ops("autobuild", { env, exit: 1 })).stderr,
+      /for an hour, cannot [^]*work kept at +refs\/ops\/kept/,
+    );
+    const inAnHour = scratch.lines("refused").length;
+
+    rmSync(scratch.path("down"));
+    rmSync(scratch.path("went-down"), { recursive: true });
+    const watcher = ana.start("autobuild --watch --json", { env });
+    await until(() => scratch.lines("refused").length > 2.5 * inAnHour);
+    rmSync(scratch.path("down"));
+    await until(() => eventsOf(watcher, "landed").length > 0);
+    assert.equal(remote.git("show", "line/main:calls"), "x\nx");
+  },
+);
+
+scenario("a remote that never answered, or that refuses the login, isn't waited for", async (scratch) => {
+  const agent = `touch "$SCRATCH/locked-out"; ${WRITES_A_FILE}`;
+  const { clones: [ana, bo] } = await team(scratch, {
+    milestones: { m: ["1.1 One"] },
+    agent,
+    runner: { allowPush: true },
+  });
+  bo.git("remote", "set-url", "origin", scratch.path("misspelt.git"));
+  assert.match((await bo.ops("autobuild", { exit: 1 })).stderr, /does not appear to be a git repository/);
+  unreliable(
+    scratch,
+    [ana],
+    '[ ! -e "$SCRATCH/locked-out" ] || { echo "Permission denied (publickey)." >&2; exit 1; }; exec git "$@"',
+  );
+  assert.match((await ana.ops("autobuild", { exit: 1 })).stderr, /Permission denied/);
+});
+
+scenario("a stop ends the wait for the remote, and `ops stop` isn't held up by it", async (scratch) => {
+  const agent = `${GO_DOWN}; ${WRITES_A_FILE}`;
+  const { clones: [ana] } = await team(scratch, { size: 1, milestones: { m: ["1.1 One"] }, agent });
+  unreliable(scratch, [ana]);
+  const run = ana.start("autobuild --json");
+  await until(() => eventsOf(run, "remote").length > 0);
+  await ana.ops("stop", { exit: "any" });
+  assert.equal((await run.finished).code, 1);
+  assert.deepEqual([ana.landed(), ana.keptRefs().length], [[], 1]);
+});
+
+scenario("one Ctrl-C ends a run that a silent remote holds, and its work is kept", async (scratch) => {
+  const agent = `touch "$SCRATCH/silent"; ${WRITES_A_FILE}`;
+  const { clones: [ana] } = await team(scratch, {
+    size: 1,
+    milestones: { m: ["1.1 One"] },
+    agent,
+    runner: { allowPush: true },
+  });
+  unreliable(scratch, [ana]);
+  const run = ana.start("autobuild");
+  await until(() => scratch.has("held"));
+  run.kill("SIGINT");
+  await until(() => !isRunning(run.pid));
+  const { code, stdout } = await run.finished;
+  assert.deepEqual([code, scratch.lines("held").map(isRunning)], [130, [false]], "only the first call waits");
+  assert.match(stdout, /work kept at +refs\/ops\/kept/);
+});
