@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { readProc, until } from "../support/scratch.ts";
+import { signsOfLife } from "../support/team.ts";
 
 export const SETUP = "ls > built";
 export const CHECK = "sh check.sh";
@@ -18,7 +19,7 @@ export function personsState(clone) {
   ];
 }
 
-export async function assertPromisesKept(scratch, { clones, plan, before, isTeam, events }) {
+export async function assertPromisesKept(scratch, { clones, plan, before, isTeam, events, edits }) {
   const [first] = clones;
   const truth = isTeam ? scratch.folderAt("remote.git") : first;
   const read = (path) => isTeam ? truth.git("show", `planning:${path}`) : first.read(path);
@@ -53,6 +54,9 @@ export async function assertPromisesKept(scratch, { clones, plan, before, isTeam
       assert.ok(read(`checkpoints/${slug}.md`).includes(`"${commit.slice(0, 10)}"`), `the checkpoint covers ${task}`);
     }
   }
+  const lostEdits = edits.filter(({ slug, line }) => read(`.milestones/${slug}.md`).split(line).length !== 2);
+  assert.deepEqual(lostEdits, [], "every edit by hand was published, once");
+  assert.equal(signsOfLife(truth), "", "no lease and no queue is left");
   assert.deepEqual(scratch.lines("violations"), [], "no checkpoint was skipped");
 
   for (const { task, why, output } of events.filter(({ type }) => type === "attempt-failed")) {

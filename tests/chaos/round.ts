@@ -5,15 +5,10 @@ import { eventsOf, milestone, readProc } from "../support/scratch.ts";
 import { withShortBackoffs } from "../support/races.ts";
 import { team } from "../support/team.ts";
 import { assertPromisesKept, CHECK, personsState, SETUP } from "./promises.ts";
+import { LEASE_MS, TeamTrouble } from "./team_trouble.ts";
 
 const [AGENT, WEATHER] = ["agent.sh", "weather.sh"].map((name) => readFileSync(new URL(name, import.meta.url), "utf8"));
 const KILLS_A_ROUND = 25;
-const FLAKY = `#!/bin/sh
-# A remote that is down, or does its work and loses the answer.
-[ -e "$SCRATCH/flaky" ] && dice=$(($$ % 8)) || dice=7
-[ $dice = 0 ] && exit 1
-git "$@" && [ $dice != 1 ]
-`;
 
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
@@ -39,6 +34,7 @@ export async function playRound(scratch, { seed, random, isTeam }) {
       attempts: 200,
       idleMinutes: 0.02,
       allowPush: isTeam,
+      leaseMinutes: LEASE_MS / 60_000,
     },
   };
   const clones = isTeam
@@ -46,16 +42,14 @@ export async function playRound(scratch, { seed, random, isTeam }) {
     : [scratch.project(options)];
   scratch.write("agent.sh", AGENT);
   scratch.write("weather.sh", WEATHER);
-  scratch.write("flaky.sh", FLAKY);
-  scratch.write("flaky", "");
+
   for (const clone of clones) {
-    for (const side of isTeam ? ["upload", "receive"] : []) {
-      clone.git("config", `remote.origin.${side}pack`, `${scratch.path("flaky.sh")} ${side}-pack`);
-    }
     clone.write("mine", "staged\n");
     clone.git("add", "mine");
     clone.write("mine", "unstaged\n");
   }
+  const trouble = isTeam ? new TeamTrouble(scratch, { clones, plan, between }) : undefined;
+  await trouble?.start();
   const before = clones.map(personsState);
   const isFinished = async () => await approvePending(scratch, clones[0], plan) === plan.slugs.length;
 
@@ -68,17 +62,17 @@ export async function playRound(scratch, { seed, random, isTeam }) {
       const killed = await killAtRandom(runner, {
         delay: between(30, isTeam || random() < 0.25 ? 1200 : 450),
         aimsAtGit: random() < 0.5,
+        beforehand: () => trouble?.maySleep(runner),
       });
       const { code, output } = await runner.finished;
-      const isExpected = [0, 3, 4, "SIGKILL"].includes(code) || (isTeam && /cannot (reach|push|fetch)/.test(output));
+      const isExpected = [0, 3, 4, "SIGKILL"].includes(code);
       if (!isExpected || output.includes("bug in ops")) throw new Error(`a runner exited ${code}:\n${output}`);
       if (code === "SIGKILL") {
         Object.assign(tally, { kills: tally.kills + 1, inGit: tally.inGit + Number(killed === "in git") });
       } else isOver ||= await isFinished();
     }
-  }));
-
-  await clones[0].spawn(["rm", scratch.path("flaky")]).finished;
+  })).finally(() => trouble?.stop());
+  for (const clone of isTeam ? clones : []) await clone.ops("team push");
   for (let runs = 0; runs === 0 || !await isFinished(); runs++) {
     const outputs = [];
     for (const clone of clones) outputs.push((await startRunner(clone, 4, events).finished).output);
@@ -86,7 +80,7 @@ export async function playRound(scratch, { seed, random, isTeam }) {
       throw new Error(`the clean runs don't finish the plan:\n${outputs.join("\n")}`);
     }
   }
-  await assertPromisesKept(scratch, { clones, plan, before, isTeam, events });
+  await assertPromisesKept(scratch, { clones, plan, before, isTeam, events, edits: trouble?.edits ?? [] });
   const count = (isOne) => events.filter(isOne).length;
   return {
     ...tally,
@@ -94,6 +88,9 @@ export async function playRound(scratch, { seed, random, isTeam }) {
     flakes: count(({ type }) => type === "flake"),
     outages: count(({ type, state }) => type === "outage" && state === "started"),
     conflicts: count(({ type }) => type === "conflict"),
+    lapses: count(({ type, text }) => type === "note" && text.startsWith("took ")),
+    remoteOutages: count(({ type, state }) => type === "remote" && state === "down"),
+    edits: trouble?.edits.length ?? 0,
   };
 }
 
@@ -154,9 +151,10 @@ async function approvePending(scratch, clone, plan) {
   return plan.slugs.filter((slug) => scratch.has(`resolved-${slug}`)).length;
 }
 
-async function killAtRandom(runner, { delay, aimsAtGit }) {
+async function killAtRandom(runner, { delay, aimsAtGit, beforehand }) {
   let hasEnded = false;
   await Promise.race([sleep(delay), runner.finished.then(() => hasEnded = true)]);
+  if (!hasEnded) await beforehand();
   let gits = [];
   for (let looks = 0; aimsAtGit && !hasEnded && looks < 200 && (gits = gitsOf(runner.pid)).length === 0; looks++) {
     await sleep(1);
