@@ -19,35 +19,51 @@ concurrency: autobuild-${{ inputs.line || 'main' }}
 
 jobs:
   worker:
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     timeout-minutes: 330
+    env:
+      LINE: ${{ inputs.line || 'main' }}
     strategy:
       fail-fast: false
       matrix:
         worker: [1, 2, 3]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           fetch-depth: 0
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v5
         with:
           node-version: 22
+          package-manager-cache: false
       - name: Install
         env:
           SOURCE: ${{ vars.AUTOBUILD_SOURCE }}
           WORKER: ${{ matrix.worker }}
         run: |
           sudo apt-get update && sudo apt-get install -y bubblewrap
+          # Ubuntu keeps bubblewrap from making its namespaces.
+          sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
           npm install --global --install-links "$SOURCE" @anthropic-ai/claude-code
           git config user.name "autobuild worker $WORKER"
           git config user.email "autobuild@users.noreply.github.com"
       - name: Build
+        # The next step judges the exit code.
+        continue-on-error: true
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
-          LINE: ${{ inputs.line || 'main' }}
-        # SIGTERM before the job's own limit lets ops push its unfinished work and release its claims.
+        # With `exec`, a cancellation reaches ops, and so does SIGTERM before the job's own limit.
+        # It then pushes its unfinished work and releases its claims.
+        run: exec timeout --foreground --preserve-status 5h ops autobuild "$LINE" --json > "$RUNNER_TEMP/events.jsonl"
+      - name: Judge
+        if: always()
         run: |
-          status=0
-          timeout --preserve-status 5h ops autobuild "$LINE" || status=$?
-          # A gate (3), work that others hold (4) and the time limit (143) aren't failures.
-          case $status in 0 | 3 | 4 | 143) ;; *) exit "$status" ;; esac
+          ops logs
+          result=$(jq -c 'select(.type == "run-finished")' "$RUNNER_TEMP/events.jsonl")
+          case $(jq .exitCode <<< "$result") in
+            0) ;;
+            3) echo "::notice::A gate waits for a person." ;;
+            143) echo "::notice::The time is up, and the work is kept." ;;
+            # While other workers are still building, the last of them tells whether the line is stuck.
+            4) jq -e '.lines[0] | .ending == "stuck" and any(.report.taken[]; .by | startswith("autobuild worker"))' <<< "$result" ;;
+            *) cat "$RUNNER_TEMP/events.jsonl"; exit 1 ;;
+          esac
