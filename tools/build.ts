@@ -5,12 +5,14 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { COMMANDS } from "./cli/commands.ts";
 
-/** The commands that agents call on every turn get a bundle each, since loading grows with a bundle's size. */
+/** The commands that are called most often get a bundle each, since loading grows with a bundle's size. */
 const HOT: Record<string, string> = {
   context: "context",
   check: "check",
   milestone: "milestone/show",
   "milestone claim": "milestone/claim",
+  "milestone list": "milestone/list",
+  "milestone sync": "milestone/sync",
   hook: "hook",
 };
 

@@ -62,12 +62,11 @@ export function reportLine(decision: Decision, deadClaims?: ReadonlySet<string>)
         recoverable: deadClaims?.has(token ?? "") ?? false,
       };
     }),
-    waiting: survey.waiting.map(({ subtask, on }) => ({
-      ...summariseTask(subtask),
-      on: fullId(on),
-      why: whyUnmet(situation, on),
-      isOpen: isOpen(on),
-    })),
+    waiting: survey.waiting.map(({ subtask, on }) => {
+      // Spelt out, since a spread is slow, and nearly all of a large milestone waits.
+      const { id, hito, title } = summariseTask(subtask);
+      return { id, hito, title, on: fullId(on), why: whyUnmet(situation, on), isOpen: isOpen(on) };
+    }),
     manual: survey.manual.map(summariseTask),
     humanActions,
   };

@@ -21,14 +21,12 @@ export function resolveReference(reference: Pick<Reference, "hito" | "id">, find
 
 /** Gives what a node waits for directly. A reference to nothing is left out; `dependencyFaults` reports it. */
 export function dependencyGraph(find: FindMilestone): (node: Node) => readonly Node[] {
-  const groups = new Map<string, ReturnType<typeof implicitGroups>>();
+  const [above, earlierPhases] = [perMilestone(find, groupsAbove), perMilestone(find, groupsOfEarlierPhases)];
   return (node) => {
     if (isGroup(node)) return node.members;
     const { after, complexity } = details(node);
     if (after) return after.flatMap((reference) => resolveReference(reference, find) ?? []);
-    let own = groups.get(node.hito);
-    if (!own) groups.set(node.hito, own = implicitGroups(find(node.hito)?.subtasks ?? []));
-    const group = complexity === "simple" ? own.earlierPhases.get(node.phase) : own.above.get(node);
+    const group = complexity === "simple" ? earlierPhases(node.hito).get(node.phase) : above(node.hito).get(node);
     return group ? [group] : [];
   };
 }
@@ -67,9 +65,15 @@ export function walkDependencies(
   }
 }
 
-function implicitGroups(
-  subtasks: readonly Subtask[],
-): { above: Map<Subtask, Group>; earlierPhases: Map<number, Group> } {
+function perMilestone<T>(find: FindMilestone, make: (subtasks: readonly Subtask[]) => T): (slug: string) => T {
+  const made = new Map<string, T>();
+  return (slug) => {
+    if (!made.has(slug)) made.set(slug, make(find(slug)?.subtasks ?? []));
+    return made.get(slug) as T;
+  };
+}
+
+function groupsAbove(subtasks: readonly Subtask[]): Map<Subtask, Group> {
   const above = new Map<Subtask, Group>();
   let soFar: Node[] = [];
   for (const subtask of subtasks) {
@@ -77,12 +81,17 @@ function implicitGroups(
     above.set(subtask, group);
     soFar = [group, subtask];
   }
+  return above;
+}
+
+function groupsOfEarlierPhases(subtasks: readonly Subtask[]): Map<number, Group> {
   const earlierPhases = new Map<number, Group>();
-  soFar = [];
-  for (const [number, members] of [...groupBy(subtasks, ({ phase }) => phase)].sort(([a], [b]) => a - b)) {
+  const phases = groupBy(subtasks, ({ phase }) => phase);
+  let soFar: Node[] = [];
+  for (const number of [...phases.keys()].sort((a, b) => a - b)) {
     const group = { members: soFar };
     earlierPhases.set(number, group);
-    soFar = [group, ...members];
+    soFar = [group as Node].concat(phases.get(number) ?? []);
   }
-  return { above, earlierPhases };
+  return earlierPhases;
 }

@@ -1,4 +1,11 @@
-import { dependencyGraph, type FindMilestone, isGroup, type Node, walkDependencies } from "./dependencies.ts";
+import {
+  dependencyGraph,
+  type FindMilestone,
+  type Group,
+  isGroup,
+  type Node,
+  walkDependencies,
+} from "./dependencies.ts";
 import { details } from "./details.ts";
 import { isOpen, type Milestone, type Subtask } from "./milestone.ts";
 
@@ -25,7 +32,7 @@ export interface Surroundings {
 
 export function surveyMilestone(milestone: Milestone, surroundings: Surroundings): Survey {
   const survey: Survey = { ready: [], taken: [], held: [], manual: [], waiting: [] };
-  const firstUnmet = unmetFinder(milestone, surroundings);
+  const firstUnmet = unmetFinder(surroundings);
   const lacking = unmetGround(surroundings);
   for (const subtask of milestone.subtasks.filter(isOpen)) {
     const on = firstUnmet(subtask) ?? lacking;
@@ -86,20 +93,26 @@ function unmetGround(surroundings: Omit<Surroundings, "holdOf">): Subtask | unde
   return surroundings.ground?.filter((subtask) => !isMet(subtask, surroundings))[0];
 }
 
-function unmetFinder(
-  milestone: Milestone,
-  surroundings: Omit<Surroundings, "holdOf">,
-): (subtask: Subtask) => Subtask | undefined {
+/** Asks about all that a subtask waits for, since what isn't asked about isn't looked for. */
+function unmetFinder(surroundings: Omit<Surroundings, "holdOf">): (subtask: Subtask) => Subtask | undefined {
   const waitsFor = dependencyGraph(surroundings.find);
-  const unmet = new Map<Node, Subtask | undefined>();
-  const isAsked = (node: Node): boolean => isGroup(node) || (node.state === " " && node.hito === milestone.slug);
-  walkDependencies(milestone.subtasks, (node) => isAsked(node) ? waitsFor(node) : [], {
-    visit(node, dependencies) {
-      const blockers = dependencies.map((other) =>
-        isGroup(other) ? unmet.get(other) : isMet(other, surroundings) ? undefined : other
-      );
-      unmet.set(node, blockers.find(Boolean));
-    },
-  });
-  return (subtask) => unmet.get(subtask);
+  const unmet = new Map<Group, Subtask | undefined>();
+  function firstUnmet(nodes: readonly Node[]): Subtask | undefined {
+    let first: Subtask | undefined;
+    for (const node of nodes) {
+      const blocker = isGroup(node) ? unmetIn(node) : isMet(node, surroundings) ? undefined : node;
+      first ??= blocker;
+    }
+    return first;
+  }
+  function unmetIn(group: Group): Subtask | undefined {
+    // Each group starts with the one before, and the chain may be too long for recursion.
+    const unknown: Group[] = [];
+    for (let next: Node | undefined = group; next && isGroup(next) && !unmet.has(next); next = next.members[0]) {
+      unknown.push(next);
+    }
+    for (let next; (next = unknown.pop());) unmet.set(next, firstUnmet(next.members));
+    return unmet.get(group);
+  }
+  return (subtask) => subtask.state === " " ? firstUnmet(waitsFor(subtask)) : undefined;
 }

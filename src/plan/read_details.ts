@@ -11,6 +11,15 @@ const ROLES = /(?<=\s|^)\[([A-Za-z\xc0-\uffff][A-Za-z\xc0-\uffff\d ,/&.+-]{0,200
 const WORD = /[^\s,;]+/g;
 const REFERENCE = /^(?:(.+)\/)?(\d+)\.(\d+)$/;
 
+const NONE = Object.freeze([]) as never[];
+
+/** `push` makes room for 17, and on a large plan collecting those arrays takes longer than the parsing. */
+function withItem<T>(list: T[], item: T): T[] {
+  if (list.length < 8) return list.concat([item]);
+  list.push(item);
+  return list;
+}
+
 export function readDetails(subtask: Subtask): Details {
   const { body } = subtask;
 
@@ -18,13 +27,13 @@ export function readDetails(subtask: Subtask): Details {
   const found: Details = {
     text: "",
     title: "",
-    roles: [],
+    roles: NONE,
     isManual: false,
-    checks: [],
-    allowed: [],
-    pullRequests: [],
-    annotations: [],
-    problems: [],
+    checks: NONE,
+    allowed: NONE,
+    pullRequests: NONE,
+    annotations: NONE,
+    problems: NONE,
   };
   const reading = { subtask, offset, found };
   // Most lines have no badge, and the pattern is slow to compile.
@@ -37,7 +46,11 @@ export function readDetails(subtask: Subtask): Details {
   // A role has a capital, where its script has them: `[id]` at the end of a title is text.
   if (roles?.[1] && (roles[1] !== roles[1].toLowerCase() || /^[\u0590-\u1fff\u3040-\ud7ff]/.test(roles[1]))) {
     found.roles = roles[1].split(",").map((role) => role.trim()).filter(Boolean);
-    found.annotations.push({ kind: "roles", start: offset + roles.index, end: offset + rest.length });
+    found.annotations = withItem(found.annotations, {
+      kind: "roles",
+      start: offset + roles.index,
+      end: offset + rest.length,
+    });
     rest = rest.slice(0, roles.index);
   }
   found.text = rest.trim();
@@ -49,7 +62,8 @@ export function readDetails(subtask: Subtask): Details {
   if (subtask.idStart - subtask.boxEnd > 2 && offset - subtask.idEnd === 1 && found.text.split("**").length === 2) {
     found.text = found.text.replace("**", "");
   }
-  found.title = found.text.split(" — ", 1)[0] ?? "";
+  const dash = found.text.indexOf(" — ");
+  found.title = dash < 0 ? found.text : found.text.slice(0, dash);
   return found;
 }
 
@@ -79,8 +93,13 @@ function blankOut(
   for (let match; (match = pattern.exec(text));) {
     const kind = read(match, reading);
     const end = pattern.lastIndex;
-    if (kind) reading.found.annotations.push({ kind, start: reading.offset + match.index, end: reading.offset + end });
-    else if (!match[0].startsWith("<!--")) continue;
+    if (kind) {
+      reading.found.annotations = withItem(reading.found.annotations, {
+        kind,
+        start: reading.offset + match.index,
+        end: reading.offset + end,
+      });
+    } else if (!match[0].startsWith("<!--")) continue;
     result += text.slice(copied, match.index) + "\n".repeat(match[0].length);
     copied = end;
   }
@@ -100,7 +119,7 @@ function readBadge(match: RegExpExecArray, { subtask, found }: LineReading): Ann
     return "lock";
   }
   if (pullRequest) {
-    found.pullRequests.push(Number(pullRequest));
+    found.pullRequests = withItem(found.pullRequests, Number(pullRequest));
     return "stamp";
   }
   if (pending) {
@@ -116,7 +135,7 @@ function readToken(match: RegExpExecArray, { subtask, offset, found }: LineReadi
   const { 2: check, 4: key, 5: value = "", 6: closing, 7: manual, 8: complexity, 9: allowed } = match;
   if (allowed !== undefined) return readAllowed(allowed, match[10] === ")", found);
   if (check) {
-    found.checks.push(check.trim());
+    found.checks = withItem(found.checks, check.trim());
     return "verify";
   }
   if (manual) {
@@ -128,7 +147,7 @@ function readToken(match: RegExpExecArray, { subtask, offset, found }: LineReadi
     return "complexity";
   }
   if (key?.toLowerCase() === "verify") {
-    found.problems.push({
+    found.problems = withItem(found.problems, {
       message: "the command of `(verify: ...)` isn't in backticks",
       fix: "write (verify: `npm test`)",
     });
@@ -136,7 +155,7 @@ function readToken(match: RegExpExecArray, { subtask, offset, found }: LineReadi
   }
   if (!key) return undefined;
 
-  found.after ??= [];
+  found.after ??= NONE;
   const valueStart = offset + match.index + match[0].length - value.length - (closing?.length ?? 0);
   let isValid = Boolean(closing) && /[^\s,;]/.test(value);
   WORD.lastIndex = /^\s*(none|ninguna)\s*$/i.test(value) ? value.length : 0;
@@ -144,12 +163,13 @@ function readToken(match: RegExpExecArray, { subtask, offset, found }: LineReadi
     const parts = REFERENCE.exec(word[0]);
     const start = valueStart + word.index;
     const id = `${Number(parts?.[2])}.${Number(parts?.[3])}`;
-    if (parts) found.after.push({ hito: parts[1] ?? subtask.hito, id, start, end: start + word[0].length });
-    else if (!/^(and|y|&)$/i.test(word[0]) || found.after.length === 0) isValid = false;
+    if (parts) {
+      found.after = withItem(found.after, { hito: parts[1] ?? subtask.hito, id, start, end: start + word[0].length });
+    } else if (!/^(and|y|&)$/i.test(word[0]) || found.after.length === 0) isValid = false;
   }
   if (!isValid) {
     const fix = "write (after: 1.2, billing/2.1) or (after: none)";
-    found.problems.push({ message: `can't read \`${match[0].slice(0, 60)}\``, fix });
+    found.problems = withItem(found.problems, { message: `can't read \`${match[0].slice(0, 60)}\``, fix });
   }
   return "after";
 }
@@ -159,7 +179,10 @@ function readAllowed(list: string, isClosed: boolean, found: Details): Annotatio
   const patterns = (list.match(/(?:`[^`]*`|[^,`])+/g) ?? []).map((word) => word.trim().replaceAll("`", "")).filter(
     Boolean,
   );
-  if (isClosed && patterns.length > 0) found.allowed.push(...patterns);
-  else found.problems.push({ message: "can't read its `(allow: ...)`", fix: "write (allow: db/**, package.json)" });
+  if (isClosed && patterns.length > 0) found.allowed = patterns.reduce(withItem, found.allowed);
+  else {found.problems = withItem(found.problems, {
+      message: "can't read its `(allow: ...)`",
+      fix: "write (allow: db/**, package.json)",
+    });}
   return "allow";
 }

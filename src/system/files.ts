@@ -10,6 +10,7 @@ import {
   rmSync,
   statSync,
   unlinkSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
@@ -113,4 +114,10 @@ export function removeTree(path: string): void {
     openUp(path);
     rmSync(path, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+/** Makes a file's time now, and an empty file if there is none. */
+export function touch(path: string): void {
+  inFolder(path, () => writeFileSync(path, "", { flag: "a" }));
+  utimesSync(path, new Date(), new Date());
 }

@@ -2,6 +2,9 @@
 const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))/g;
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
+/** Text without any of this needs no cleaning, and one test is quicker than three replacements. */
+const NOT_PLAIN_WORDS = /[^ -~\xa1-\u167f]| {2}/;
+
 /** Drops whatever would drive a terminal instead of being read. Line feeds and tabs stay. */
 export function plainText(text: string): string {
   return text.replace(ESCAPE_SEQUENCE, "").replace(CONTROL, "");
@@ -9,7 +12,7 @@ export function plainText(text: string): string {
 
 /** Plain text on one line of at most `limit` characters. */
 export function oneLine(text: string, limit = Infinity): string {
-  return clip(plainText(text.replace(/\s{2,}|[^\S ]/g, " ")).trim(), limit);
+  return clip((NOT_PLAIN_WORDS.test(text) ? plainText(text.replace(/\s{2,}|[^\S ]/g, " ")) : text).trim(), limit);
 }
 
 export function clip(text: string, limit: number): string {

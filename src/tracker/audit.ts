@@ -1,16 +1,17 @@
-import { holdFinder } from "../gates/read_gates.ts";
 import { shortCommit } from "../git/git.ts";
+import { milestonesWithLandings } from "../journal/landings.ts";
+import { quickSituation } from "../line/current_situation.ts";
 import { LABELS } from "../line/evidence.ts";
-import { readSituation } from "../line/situation.ts";
+import { subtaskNamed } from "../line/situation.ts";
 import { Draft } from "../plan/draft.ts";
 import { bulletOf } from "../plan/entries.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
-import { fullId, type Milestone } from "../plan/milestone.ts";
-import { shownFaults } from "../plan/read_plan.ts";
+import { type Milestone } from "../plan/milestone.ts";
+import { type Plan, shownFaults } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
 import { projectOf, readFiles, refuseNoProject } from "../project/project.ts";
 import { planFaults } from "../status/check.ts";
-import { writeByRename } from "../system/files.ts";
+import { touch } from "../system/files.ts";
 import type { Fault } from "../text/fault.ts";
 import { oneLine } from "../text/plain.ts";
 import { auditStamp } from "./listing.ts";
@@ -18,7 +19,7 @@ import { withLandings } from "./open_milestone.ts";
 import { hasTrace, proposeRecovery, type Recovery } from "./recovery.ts";
 import { repairMilestone } from "./repair.ts";
 import { LEGACY_ROLES, legacyProfile } from "./role_presets.ts";
-import { summarise } from "./summary.ts";
+import { standingOf } from "./summary.ts";
 import { commitsMentioned, traceFinder } from "./traces.ts";
 import { type EvidenceSources, readSources } from "./working_copy.ts";
 
@@ -49,30 +50,34 @@ export async function audit(caller: Caller, name?: string): Promise<Audit> {
   refuseNoProject(project, files);
   const legacy = project.settings.roles ? undefined : legacyProfile(files);
   const settings = { ...project.settings, roles: project.settings.roles ?? legacy?.roles };
-  const situation = readSituation(files, settings);
+  const situation = quickSituation({ ...project, settings }, files);
   const chosen = name === undefined ? situation.plan.milestones : [findMilestone(files, name)];
   const sources = await readSources(project, files);
   const now = new Date();
-  const viewer = { handle: undefined, now, holdOf: holdFinder(situation.gates.humanActions) };
+  const landed = milestonesWithLandings(project);
   const milestones: AuditedMilestone[] = [];
   for (const written of chosen) {
-    const opened = await withLandings(project, files, written);
-    const { slug, status, progress, missingPlans } = summarise(files, opened.milestone, viewer);
+    const opened = landed.has(written.slug)
+      ? await withLandings(project, files, written)
+      : { milestone: written, forgotten: [] };
+    const { status, progress, missingPlans } = standingOf(files, opened.milestone);
+    const { proposals, alerts } = await proposeRecovery(sources, opened);
     milestones.push({
-      slug,
+      slug: written.slug,
       status,
       progress,
       missingPlans,
-      ...await proposeRecovery(sources, opened),
+      proposals,
+      alerts,
       unproven: unprovenOf(sources, written),
       repairs: repairMilestone(new Draft(files, now), written, { settings, closesGaps: true }).repairs,
     });
   }
-  if (name === undefined) writeByRename(auditStamp(project), `${now.toISOString()}\n`);
+  if (name === undefined) touch(auditStamp(project));
   const faults = planFaults(situation).filter(({ file }) => name === undefined || file === chosen[0]?.file);
   return {
     milestones,
-    unplanned: unplannedCommits(sources, situation.plan.milestones, chosen),
+    unplanned: unplannedCommits(sources, situation.plan, chosen),
     faults: shownFaults(files, faults),
     legacyRoles: legacy ? files.shown(LEGACY_ROLES) : null,
   };
@@ -82,24 +87,27 @@ function unprovenOf(sources: EvidenceSources, milestone: Milestone): string[] {
   const tracesOf = traceFinder(sources, milestone);
   return milestone.subtasks.filter((subtask) => {
     const traces = subtask.state === "x" && tracesOf(subtask);
-    return traces && !hasTrace(sources, traces) && !traces.entries.some((entry) => bulletOf(entry, LABELS.checks));
+    return traces && !traces.entries.some((entry) => bulletOf(entry, LABELS.checks)) && !hasTrace(sources, traces);
   }).map(({ id }) => id);
 }
 
 function unplannedCommits(
   { copy }: EvidenceSources,
-  all: readonly Milestone[],
+  plan: Plan,
   chosen: readonly Milestone[],
 ): Audit["unplanned"] {
   const since = Math.min(...chosen.map(({ created }) => Date.parse(`${created.slice(0, 10)}T00:00`) || 0));
-  const text = all.map(({ text }) => text).join("\n");
+  const recent = copy.commits.filter(({ time, parents, isRunners }) =>
+    time >= since && parents.length === 1 && !isRunners
+  );
+  if (recent.length === 0) return [];
+  const text = plan.milestones.map(({ text }) => text).join("\n");
   const mentioned = commitsMentioned(text);
-  const tasks = new Set(all.flatMap(({ subtasks }) => subtasks.map(fullId)));
+
   // Work that was recorded before it was committed is known only by its files.
   const touched = new Set(text.match(/Archivos tocados:.*[\r\n]+- Huella:/g)?.flatMap((line) => line.split("`")));
-  return copy.commits
-    .filter(({ time, parents, isRunners }) => time >= since && parents.length === 1 && !isRunners)
-    .filter((commit) => !mentioned.has(commit.id.slice(0, 7)) && !commit.tasks.some((task) => tasks.has(task)))
+  return recent
+    .filter((commit) => !mentioned.has(commit.id.slice(0, 7)) && !commit.tasks.some((task) => subtaskNamed(plan, task)))
     .filter(({ files }) => files.some((path) => !touched.has(path)))
     .map(({ id, subject }) => ({ commit: shortCommit(id), subject: oneLine(subject, 100) }));
 }

@@ -25,7 +25,7 @@ export async function staleClaims(caller: Caller, name: string, hours = STALE_HO
 }
 
 export function claimsOf(milestone: Milestone, now: Date): HeldClaim[] {
-  return milestone.subtasks.flatMap((subtask) => heldClaim(subtask, now) ?? []);
+  return milestone.subtasks.filter(({ state }) => state === ">").flatMap((subtask) => heldClaim(subtask, now) ?? []);
 }
 
 export function heldClaim(subtask: Subtask, now: Date): HeldClaim | undefined {

@@ -59,10 +59,9 @@ export async function listMilestones(caller: Caller, options: { line?: string } 
   const holdOf = holdFinder(gates.humanActions);
   const viewer = { handle: await handleIfNeeded(project, chosen), now: new Date(), holdOf };
   const [remoteOnly] = await Promise.all([onlyOnRemote(project, chosen), dateClaims(project, chosen)]);
-  const milestones = chosen.map((milestone) => ({
-    ...listed(files, milestone, viewer),
-    remoteOnly: remoteOnly.get(milestone.slug),
-  }));
+  const milestones = chosen.map((milestone) =>
+    Object.assign(listed(files, milestone, viewer), { remoteOnly: remoteOnly.get(milestone.slug) })
+  );
   const inProgress = milestones.filter(({ status }) => status === "in-progress").length;
   const active = milestones.filter(({ status }) => isActive(status)).length;
   const audited = statSync(auditStamp(project), { throwIfNoEntry: false })?.mtimeMs ??
@@ -91,7 +90,7 @@ function listed(files: Files, milestone: Milestone, viewer: Viewer): ListedMiles
     const { title, complexity = null, roles, wave = null, pullRequests } = details(subtask);
     const claim = heldClaim(subtask, viewer.now) ?? null;
     const plan = isOpen(subtask) ? planOf(files, milestone, subtask) : null;
-    const [newest] = entriesAbout(subtask);
+    const newest = entriesAbout(subtask)[0];
     const flags = [
       isAnothers(subtask, viewer.handle) && "not yours to claim",
       (claim?.hours ?? 0) >= STALE_HOURS && `stale >${STALE_HOURS}h`,
@@ -117,7 +116,7 @@ function listed(files: Files, milestone: Milestone, viewer: Viewer): ListedMiles
     name: oneLine(phase.name),
     description: descriptionOf(milestone, phase),
   }));
-  return { ...summarise(files, milestone, viewer), phases, subtasks };
+  return Object.assign(summarise(files, milestone, viewer), { phases, subtasks });
 }
 
 function descriptionOf({ text }: Milestone, phase: Phase): string {

@@ -7,6 +7,7 @@ import { readRunner } from "../plan/read_details.ts";
 import type { Caller } from "../project/caller.ts";
 import { projectOf } from "../project/project.ts";
 import { groupBy } from "../text/group_by.ts";
+import { lazy } from "../text/lazy.ts";
 import { heldClaim, isAnothers, staleAdvice } from "./claims.ts";
 import { type Opened, openMilestone } from "./open_milestone.ts";
 import { IDLE_HOURS } from "./resume.ts";
@@ -51,20 +52,24 @@ export async function proposeRecovery(
   const tracesOf = traceFinder(sources, milestone);
   const lost = await lostCommits(sources, milestone);
   const restored = new Set(forgotten.map(({ commit, text }) => `${shortCommit(commit)} ${text}`));
-  const traces = new Map(milestone.subtasks.filter(isOpen).map((subtask) => [subtask, tracesOf(subtask)]));
-  const namers = groupBy([...traces.values()].flatMap(({ present }) => present), (path) => path);
+  const namers = lazy(() =>
+    groupBy(milestone.subtasks.filter(isOpen).flatMap((subtask) => tracesOf(subtask).present), (path) => path)
+  );
 
   for (const subtask of milestone.subtasks) {
     const { hito, id, state } = subtask;
     const propose = (move: StateMove | undefined, from = state): void => {
       if (move) recovery.proposals.push({ hito, id, title: titleOf(subtask), from, ...move });
     };
-    const own = traces.get(subtask);
+
     if (isAnothers(subtask, sources.identity.handle)) {
       const stale = staleAdvice(subtask);
       if (stale) recovery.alerts.push(`${stale.text}; ${stale.command}`);
-    } else if (own) {
-      const ownChange = own.present.find((path) => namers.get(path)?.length === 1 && own.changed.includes(path));
+    } else if (isOpen(subtask)) {
+      const own = tracesOf(subtask);
+      const ownChange = own.changed.length === 0
+        ? undefined
+        : own.present.find((path) => own.changed.includes(path) && namers().get(path)?.length === 1);
       propose(upgrade(subtask, own, ownChange) ?? abandoned(sources, subtask, own));
     } else if (state === "~") {
       const { commit = "", text } = details(subtask);
@@ -95,14 +100,18 @@ export function hasTrace({ copy }: EvidenceSources, traces: Traces): boolean {
 }
 
 function upgrade(subtask: Subtask, traces: Traces, ownChange: string | undefined): StateMove | undefined {
-  const { wave } = details(subtask);
-  const [[naming], [since]] = [traces.naming, traces.sinceClaim];
+  const naming = traces.naming[0];
+  if (subtask.state === " " && !naming && !ownChange) return undefined;
+  const [{ wave }, [since]] = [details(subtask), traces.sinceClaim];
   const isWhole = traces.missing.length === 0 && (!wave || wave.finished >= wave.total);
   const named = naming && `${shortCommit(naming.id)} names it`;
   if (named && isWhole) return { kind: "upgrade", to: "~", why: `the commit ${named}`, commit: naming.id };
   if (subtask.state === " ") {
-    const why = named ? `the commit ${named}` : ownChange && `${ownChange}, which it names, has changes`;
-    return why ? { kind: "upgrade", to: ">", why } : undefined;
+    return {
+      kind: "upgrade",
+      to: ">",
+      why: named ? `the commit ${named}` : `${ownChange}, which it names, has changes`,
+    };
   }
   if (!isWhole) {
     // Its counter may be behind, but the files may also be older than its last wave.

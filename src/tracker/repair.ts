@@ -37,13 +37,10 @@ export function repairMilestone(
 
   // One kind at a time, since two repairs of one line could overlap.
   for (const [what, repair] of Object.entries(REPAIRS)) {
-    const needed = milestone.subtasks.map((subtask) => ({
-      id: subtask.id,
-      splices: repair(milestone, subtask, options.settings),
-    }))
-      .filter(({ splices }) => splices.length > 0);
+    const repairOf = (subtask: Subtask): Splice[] => repair(milestone, subtask, options.settings);
+    const needed = milestone.subtasks.filter((subtask) => repairOf(subtask).length > 0);
     if (needed.length === 0) continue;
-    milestone = draft.edit(milestone, needed.flatMap(({ splices }) => splices));
+    milestone = draft.edit(milestone, needed.flatMap(repairOf));
     repairs.push(`${what}: ${shortList(needed.map(({ id }) => id), IDS_SHOWN)}`);
   }
   const numbers = (options.closesGaps ? byPhase(milestone) : [])
@@ -64,7 +61,8 @@ function mayReword(subtask: Subtask): boolean {
 }
 
 function respell({ text }: Milestone, subtask: Subtask): Splice[] {
-  const [start, end] = [subtask.boxStart, subtask.end - subtask.body.length];
+  const start = subtask.boxStart;
+  const end = subtask.end - subtask.body.length;
   const written = text.slice(start, end);
   const wanted = `${/[-*+]/.test(text[start - 1] ?? "") ? " " : ""}[${subtask.state}] ${subtask.id} `;
   if (written === wanted || !subtask.body) return [];
@@ -78,6 +76,8 @@ function respell({ text }: Milestone, subtask: Subtask): Splice[] {
 
 function dropLeftovers(milestone: Milestone, subtask: Subtask): Splice[] {
   const { state, body } = subtask;
+  // Every badge has one of these.
+  if (!/[`<]/.test(body)) return [];
   const { pending } = details(subtask);
   if (state === "~" && pending !== undefined && body.includes("<sub>")) {
     return markSubtask(milestone, subtask, { state, reason: pending || "sin commit" });
@@ -89,8 +89,8 @@ function dropLeftovers(milestone: Milestone, subtask: Subtask): Splice[] {
 }
 
 function moveHours({ text }: Milestone, subtask: Subtask): Splice[] {
-  const estimate = mayReword(subtask) && findHours(subtask.body);
-  if (!estimate) return [];
+  const estimate = findHours(subtask.body);
+  if (!estimate || !mayReword(subtask)) return [];
   const offset = subtask.end - subtask.body.length;
   const indent = /^[ \t]*/.exec(text.slice(subtask.start, subtask.end))?.[0];
   return [
@@ -101,9 +101,10 @@ function moveHours({ text }: Milestone, subtask: Subtask): Splice[] {
 
 function repairRoles(_: Milestone, subtask: Subtask, settings: Settings): Splice[] {
   const { roles, annotations } = details(subtask);
+  if (roles.length > 0 && roles.every((role) => (knownRole(settings, role) ?? role) === role)) return [];
   const tag = annotations.find(({ kind }) => kind === "roles");
   const respelt = (written: string[]): string[] => written.map((role) => knownRole(settings, role.trim()) ?? role);
-  if (tag) return respelt(roles).join() === roles.join() ? [] : [{ ...tag, text: `[${respelt(roles).join(", ")}]` }];
+  if (tag) return [{ ...tag, text: `[${respelt(roles).join(", ")}]` }];
 
   const end = subtask.end - (subtask.body.length - subtask.body.trimEnd().length);
   const lowerCase = / \[([^[\]]+)\]$/.exec(subtask.body.trimEnd())?.[1];

@@ -40,9 +40,9 @@ const MANY_ENTRIES = 50;
 
 export function summarise(files: Files, milestone: Milestone, viewer: Viewer): MilestoneSummary {
   const { slug, subtasks } = milestone;
-  const status = isCancelled(milestone) ? "cancelled" : statusOf(milestone);
+  const { status, progress, missingPlans } = standingOf(files, milestone);
   const claims = claimsOf(milestone, viewer.now);
-  const open = subtasks.filter(isOpen);
+
   const idle = isActive(status) && isIdle(milestone, viewer.now);
   const entries = milestone.sections.context?.subheadings.length ?? 0;
   const updated = oneLine(milestone.updated || milestone.created).replace("T", " ").slice(0, 16);
@@ -50,7 +50,7 @@ export function summarise(files: Files, milestone: Milestone, viewer: Viewer): M
     ...claims.filter(({ hours }) => (hours ?? 0) >= STALE_HOURS)
       .map(({ id, handle, hours }) => `${id} is stale: ${handle} has held it for ${hours} h`),
     idle && "idle for over 30 days",
-    open.length > 0 && subtasks.length > MANY_SUBTASKS && `${subtasks.length} subtasks: consider splitting it`,
+    subtasks.length > MANY_SUBTASKS && subtasks.some(isOpen) && `${subtasks.length} subtasks: consider splitting it`,
     entries > MANY_ENTRIES && `${entries} entries: move old ones under \`## Contexto archivado\``,
   ];
   return {
@@ -62,11 +62,25 @@ export function summarise(files: Files, milestone: Milestone, viewer: Viewer): M
     updated: updated.length === 10 ? `${updated} 00:00` : updated,
     isIdle: idle,
     objective: objectiveOf(milestone),
-    progress: { ...progressOf(subtasks), pending: subtasks.filter(({ state }) => state === "~").length },
+    progress,
     claims,
-    missingPlans: open.filter((subtask) => planOf(files, milestone, subtask)?.exists === false).map(({ id }) => id),
+    missingPlans,
     next: nextStep(files, milestone, viewer),
     warnings: warnings.filter((warning) => warning !== false),
+  };
+}
+
+export function standingOf(
+  files: Files,
+  milestone: Milestone,
+): Pick<MilestoneSummary, "status" | "progress" | "missingPlans"> {
+  const { subtasks } = milestone;
+  const { built, total } = progressOf(subtasks);
+  return {
+    status: isCancelled(milestone) ? "cancelled" : statusOf(milestone),
+    progress: { built, total, pending: subtasks.filter(({ state }) => state === "~").length },
+    missingPlans: subtasks.filter((subtask) => isOpen(subtask) && planOf(files, milestone, subtask)?.exists === false)
+      .map(({ id }) => id),
   };
 }
 

@@ -4,6 +4,7 @@ import { bulletOf, type Entry } from "../plan/entries.ts";
 import { textOf } from "../plan/files.ts";
 import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { groupBy } from "../text/group_by.ts";
+import { lazy } from "../text/lazy.ts";
 import { headAtClaim } from "./claim_point.ts";
 import { isOwnClaim } from "./claims.ts";
 import { planOf } from "./next_step.ts";
@@ -33,40 +34,104 @@ export interface Traces {
 const PATH = /`([\w@.][^`\s*<>{}:]{0,200}\.[a-z]\w{0,5})`/gi;
 const MINUTE = 60_000;
 
-export function traceFinder(sources: EvidenceSources, milestone: Milestone): (subtask: Subtask) => Traces {
-  const { files, copy, fingerprint } = sources;
-  const entriesAbout = entryFinder(milestone);
-  const mentioned = commitsMentioned(milestone.text);
-  const work = copy.commits.filter((commit) => commit.files.length > 0);
-  const byPrefix = new Map(work.map((commit) => [commit.id.slice(0, 7), commit]));
+/** What all subtasks of a milestone share. Most need none of it, so each part is worked out when it is asked for. */
+function groundsOf(sources: EvidenceSources, milestone: Milestone) {
+  const work = lazy(() => sources.copy.commits.filter((commit) => commit.files.length > 0));
+  const mentioned = lazy(() => commitsMentioned(milestone.text));
   // A runner's commit is the runner's to record, and its number may be another subtask's by now.
-  const unrecorded = work.filter(({ id, isRunners }) => !isRunners && !mentioned.has(id.slice(0, 7)));
-  const mentions = unrecorded.flatMap((commit) => commit.tasks.map((task) => ({ task, commit })));
-  const byTask = groupBy(mentions, ({ task }) => task);
-  const reuse = reuseOf(sources.project, milestone.slug);
-  const isSeen = fingerprint !== undefined && milestone.text.includes(fingerprint);
-  return (subtask) => {
-    const entries = entriesAbout(subtask);
-    const bullets = (label: string): string => entries.map((entry) => bulletOf(entry, label) ?? "").join("\n");
+  const isUnrecorded = ({ id, isRunners }: RecentCommit): boolean => !isRunners && !mentioned().has(id.slice(0, 7));
+  return {
+    sources,
+    milestone,
+    isUnrecorded,
+    work,
+    entriesAbout: lazy(() => entryFinder(milestone)),
+    byPrefix: lazy(() => new Map(work().map((commit) => [commit.id.slice(0, 7), commit]))),
+    byTask: lazy(() =>
+      groupBy(work().flatMap((commit) => commit.tasks.map((task) => ({ task, commit }))), ({ task }) => task)
+    ),
+    reuse: lazy(() => reuseOf(sources.project, milestone.slug)),
+    isSeen: lazy(() => sources.fingerprint !== undefined && milestone.text.includes(sources.fingerprint)),
+  };
+}
+
+export function traceFinder(sources: EvidenceSources, milestone: Milestone): (subtask: Subtask) => Traces {
+  const grounds = groundsOf(sources, milestone);
+  return (subtask) => new SubtaskTraces(grounds, subtask);
+}
+
+class SubtaskTraces implements Traces {
+  readonly #grounds: ReturnType<typeof groundsOf>;
+  readonly #subtask: Subtask;
+  #named: { present: string[]; missing: string[] } | undefined;
+
+  constructor(grounds: ReturnType<typeof groundsOf>, subtask: Subtask) {
+    this.#grounds = grounds;
+    this.#subtask = subtask;
+  }
+
+  get entries(): Entry[] {
+    return this.#grounds.entriesAbout()(this.#subtask);
+  }
+
+  get recorded(): RecentCommit[] {
+    return [...commitsMentioned(this.#bullets(LABELS.commit))].flatMap((prefix) =>
+      this.#grounds.byPrefix().get(prefix) ?? []
+    );
+  }
+
+  get naming(): RecentCommit[] {
+    const { byTask, isUnrecorded, reuse } = this.#grounds;
+    return byTask().get(fullId(this.#subtask))?.map(({ commit }) => commit)
+      .filter((commit) => isUnrecorded(commit) && commit.time > (reuse()[this.#subtask.id] ?? 0)) ?? [];
+  }
+
+  get sinceClaim(): RecentCommit[] {
+    const { sources, work, isUnrecorded } = this.#grounds;
+    return isOwnClaim(this.#subtask, sources.identity.handle)
+      ? commitsSinceClaim(sources, this.#subtask, work().filter(isUnrecorded))
+      : [];
+  }
+
+  get present(): string[] {
+    return this.#namedFiles().present;
+  }
+
+  get missing(): string[] {
+    return this.#namedFiles().missing;
+  }
+
+  get touched(): string[] {
+    return [...new Set(Array.from(this.#bullets(LABELS.files).matchAll(/`([^`]+)`/g), ([, path = ""]) => path))];
+  }
+
+  get changed(): string[] {
+    const { isSeen, sources } = this.#grounds;
+    return isSeen() && !this.entries.some((entry) => this.#sawChanges(entry)) ? [] : sources.copy.changed;
+  }
+
+  get isUnchanged(): boolean {
+    return this.#sawChanges(this.entries[0]);
+  }
+
+  #sawChanges(entry: Entry | undefined): boolean {
+    return entry !== undefined && bulletOf(entry, HAND_LABELS.fingerprint) === this.#grounds.sources.fingerprint;
+  }
+
+  #bullets(label: string): string {
+    return this.entries.map((entry) => bulletOf(entry, label) ?? "").join("\n");
+  }
+
+  #namedFiles(): { present: string[]; missing: string[] } {
+    if (this.#named) return this.#named;
+    const [{ sources: { files, copy }, milestone }, subtask] = [this.#grounds, this.#subtask];
     const plan = planOf(files, milestone, subtask);
     const said = [details(subtask).text, notesOf(milestone, subtask), plan ? textOf(files, plan.file) : ""].join("\n");
     const named = [...new Set(Array.from(said.matchAll(PATH), ([, path = ""]) => path.replace(/^\.\//, "")))];
     const present = named.filter((path) => isOnDisk(copy, path));
-    const sawChanges = (entry: Entry | undefined) => entry && bulletOf(entry, HAND_LABELS.fingerprint) === fingerprint;
-    return {
-      entries,
-      recorded: [...commitsMentioned(bullets(LABELS.commit))].flatMap((prefix) => byPrefix.get(prefix) ?? []),
-      naming: byTask.get(fullId(subtask))?.map(({ commit }) => commit)
-        .filter(({ time }) => time > (reuse[subtask.id] ?? 0)) ?? [],
-      sinceClaim: isOwnClaim(subtask, sources.identity.handle) ? commitsSinceClaim(sources, subtask, unrecorded) : [],
-      present,
-      // `user.name` may be a symbol; only a path with a folder is sure to be a file.
-      missing: named.filter((path) => path.includes("/") && !present.includes(path)),
-      touched: [...new Set(Array.from(bullets(LABELS.files).matchAll(/`([^`]+)`/g), ([, path = ""]) => path))],
-      changed: isSeen && !entries.some(sawChanges) ? [] : copy.changed,
-      isUnchanged: Boolean(sawChanges(entries[0])),
-    };
-  };
+    // `user.name` may be a symbol; only a path with a folder is sure to be a file.
+    return this.#named = { present, missing: named.filter((path) => path.includes("/") && !present.includes(path)) };
+  }
 }
 
 /** The first seven digits of all that could be a commit's id. */

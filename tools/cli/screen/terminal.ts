@@ -1,5 +1,7 @@
-import { isatty } from "node:tty";
+import { fstatSync } from "node:fs";
 import picocolors from "picocolors";
+import { ifPossible } from "../../../src/system/files.ts";
+import { lateBuiltin } from "../../../src/system/late_builtin.ts";
 import { allowStyles, STDERR } from "./output.ts";
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
@@ -13,7 +15,7 @@ export interface Terminal {
 }
 
 export function terminalOf(descriptor: number): Terminal {
-  const isLive = isatty(descriptor) && process.env.TERM !== "dumb";
+  const isLive = isTerminal(descriptor) && process.env.TERM !== "dumb";
   const hasColors = isLive && !process.env.NO_COLOR;
   if (hasColors) allowStyles(descriptor);
   return {
@@ -32,6 +34,12 @@ export function progressBar({ built, total }: { built: number; total: number }, 
 
 /** Asks a person a question. Without a terminal there is nobody to ask, and the answer is `undefined`. */
 export async function ask(question: string): Promise<string | undefined> {
-  if (!isatty(0) || !isatty(STDERR)) return undefined;
+  if (!isTerminal(0) || !isTerminal(STDERR)) return undefined;
   return (await import("./prompt.ts")).prompt(question);
+}
+
+/** `node:tty` is slow to load, and a pipe or a file needn't wait for that. */
+function isTerminal(descriptor: number): boolean {
+  return Boolean(ifPossible(() => fstatSync(descriptor).isCharacterDevice())) &&
+    lateBuiltin<typeof import("node:tty")>("node:tty").isatty(descriptor);
 }

@@ -7,6 +7,7 @@ import { type Colors, progressBar, type Terminal } from "../../screen/terminal.t
 const ICONS: Record<string, string> = { completed: "🟢", "in-progress": "🟡", "not-started": "🔴", cancelled: "⚫" };
 const BAR_WIDTH = 10;
 const GAP = "  ";
+const FACTS_MARGIN = " ".repeat(7);
 
 interface Page {
   colors: Colors;
@@ -93,16 +94,27 @@ function breakdown(milestone: ListedMilestone, page: Page): string {
     const phase = subtask.phase === all[index - 1]?.phase ? undefined : phases.get(subtask.phase);
     if (phase) lines.push(fit(`Phase ${phase.number}${phase.name && ` — ${phase.name}`}`));
     if (phase?.description) lines.push(page.colors.dim(fit(`   ${phase.description}`)));
-    lines.push(...subtaskLines(subtask, subtask.id === next.id, page));
+    lines.push(subtaskText(subtask, subtask.id === next.id, page));
   });
   return lines.join("\n");
 }
 
-function subtaskLines(subtask: ListedSubtask, isNext: boolean, { colors, columns, cut, width }: Page): string[] {
+function subtaskText(subtask: ListedSubtask, isNext: boolean, page: Page): string {
+  const { colors, columns, cut, width } = page;
   const { id, state, title, complexity, roles, claim, wave, pullRequests, plan, flags } = subtask;
   const head = `${isNext ? "👉" : "  "} [${state}] ${id} ${complexity ? `[${complexity}] ` : ""}`;
   const tail = `${roles.length > 0 ? ` [${roles.join(", ")}]` : ""}${isNext ? " ← next" : ""}`;
-  const line = head + cut(title, columns - head.length - width(tail)) + tail;
+  const isOver = state === "x" || state === "-";
+  const style = isNext ? colors.bold : isOver ? colors.strikethrough : state === ">" ? String : colors.italic;
+  const line = style(cut(head + cut(title, columns - head.length - width(tail)) + tail, columns));
+  const mayHaveFacts = claim || wave || plan || pullRequests.length + flags.length > 0;
+  return mayHaveFacts ? [line, ...factLines(subtask, page)].join("\n") : line;
+}
+
+function factLines(
+  { state, claim, wave, pullRequests, plan, flags }: ListedSubtask,
+  { columns, cut, width }: Page,
+): string[] {
   const facts = [
     claim && `🔒 ${claim.handle}${claim.time && ` · ${claim.time}`}`,
     wave && state === ">" && `⚙️ W${wave.finished}/${wave.total}`,
@@ -110,13 +122,6 @@ function subtaskLines(subtask: ListedSubtask, isNext: boolean, { colors, columns
     plan && `plan: ${plan.file}${plan.exists ? "" : " (to be written)"}`,
     ...flags.map((flag) => `⚠️ ${flag}`),
   ].filter(Boolean);
-  const together = `       ${facts.join(GAP)}`;
-  const below = facts.length === 0
-    ? []
-    : width(together) <= columns
-    ? [together]
-    : facts.map((fact) => `       ${fact}`);
-  const isOver = state === "x" || state === "-";
-  const style = isNext ? colors.bold : isOver ? colors.strikethrough : state === ">" ? String : colors.italic;
-  return [style(cut(line, columns)), ...below.map((text) => cut(text, columns))];
+  const rows = facts.length > 0 && width(facts.join(GAP)) + FACTS_MARGIN.length <= columns ? [facts.join(GAP)] : facts;
+  return rows.map((text) => cut(FACTS_MARGIN + text, columns));
 }
