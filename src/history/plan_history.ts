@@ -40,7 +40,7 @@ export async function publishedMilestones(store: SharedStore): Promise<Map<strin
   return published;
 }
 
-/** The commits that wrote each lock, newest first, under `<hito> <handle> · <time>`. */
+/** The commits that wrote each lock, newest first, under `<milestone> <handle> · <time>`. */
 export async function lockTimes(
   store: SharedStore,
   milestones: readonly Milestone[],

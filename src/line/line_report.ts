@@ -8,7 +8,7 @@ import { recordedWork } from "./recorded_work.ts";
 import { openActions, type Situation } from "./situation.ts";
 
 export interface TaskSummary {
-  /** `<hito>/<X.Y>` */
+  /** `<milestone>/<X.Y>` */
   id: string;
   hito: string;
   title: string;

@@ -80,7 +80,9 @@ export function strayActions({ gates, plan, files }: Situation): string[] {
     !isResolved && !/^\d+\.\d+$/.test(task) && !subtaskNamed(plan, task);
   return (plan.heads.length > 0 ? gates.humanActions.filter(isStray) : [])
     .map(({ file }) =>
-      `${files.shown(file)} is pending but names no subtask, so it holds nothing back; write \`task: <hito>/<X.Y>\``
+      `${
+        files.shown(file)
+      } is pending but names no subtask, so it holds nothing back; write \`task: <milestone>/<X.Y>\``
     );
 }
 

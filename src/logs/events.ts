@@ -80,7 +80,7 @@ export type EventBody =
   | { type: "watching"; line: string; report: LineReport }
   /** `key` names the subtask whatever its number. */
   | OfTask & { type: "claimed"; key: string; title: string; worker: number }
-  /** A milestone is tried against its criteria. Its `task` is `<hito>/acceptance`, and it ends with `validated`. */
+  /** A milestone is tried against its criteria. Its `task` is `<milestone>/acceptance`, and it ends with `validated`. */
   | OfTask & { type: "validating"; title: string; worker: number }
   | OfTask & { type: "validated"; why: string }
   | OfTask & { type: "phase"; phase: JobStep; attempt: number }

@@ -19,7 +19,7 @@ export interface Logs {
 }
 
 export interface LogOptions {
-  /** `<hito>/<X.Y>`, a bare `X.Y`, or a milestone: its attempts in every run that is kept. */
+  /** `<milestone>/<X.Y>`, a bare `X.Y`, or a milestone: its attempts in every run that is kept. */
   task?: string;
   /** A run's id, or the start of one. */
   run?: string;

@@ -7,7 +7,7 @@ import { type Details, details } from "./details.ts";
 export interface Annotations {
   complexity?: "simple" | "complejo";
   roles?: readonly string[];
-  /** `X.Y` or `<hito>/<X.Y>`. An empty list waits for nothing; an absent one leaves the order to the file. */
+  /** `X.Y` or `<milestone>/<X.Y>`. An empty list waits for nothing; an absent one leaves the order to the file. */
   after?: readonly string[];
   isManual?: boolean;
   checks?: readonly string[];

@@ -26,7 +26,7 @@ import { assess, refusalOf } from "./obstacle.ts";
 import { type Packet, packetOf } from "./packet.ts";
 
 export interface AcceptOptions extends Progress {
-  /** A person's words, such as `apruebo orders`, or the function that shows them the packet and asks. */
+  /** A person's words, such as `approve orders`, or the function that shows them the packet and asks. */
   approve?: string | ((packet: Packet) => Promise<string | undefined>);
   /** Takes code that was cancelled or sent back all the same, and records that. */
   keepCode?: boolean;

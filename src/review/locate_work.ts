@@ -146,7 +146,7 @@ export function idIn({ milestones }: Work, subtask: Subtask): string {
 }
 
 function requireOneLine([first, ...rest]: readonly Milestone[]): Milestone {
-  if (!first) throw new UsageError("<hito> is missing");
+  if (!first) throw new UsageError("<milestone> is missing");
   const other = rest.find(({ line }) => line !== first.line);
   if (!other) return first;
   throw new UsageError(

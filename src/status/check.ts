@@ -112,7 +112,7 @@ function gateFaults(situation: Situation): Fault[] {
     const message = action.task ? `\`task: ${oneLine(action.task, 80)}\` names no subtask` : "it names no `task`";
     // Cauce lets an action be about an epic or about nothing.
     const isCauces = action.task?.includes("/") === false && situation.files.read("ops.config.json") !== undefined;
-    const problem = at(action, "task", message, "write `task: <hito>/<X.Y>`");
+    const problem = at(action, "task", message, "write `task: <milestone>/<X.Y>`");
     faults.push((isCauces ? warningIn : errorIn)(action.file, problem));
   }
   return faults;

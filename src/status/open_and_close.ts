@@ -109,7 +109,7 @@ function gatesNamed(situation: Situation, name: string): Gate[] {
   refusePath(name);
   const bare = name.replace(/\.md$/i, "");
   const kinds = [
-    bare.toUpperCase() === STOP_NAME ? stops : [],
+    bare.toUpperCase() === STOP_NAME || (bare === "stop" && !situation.plan.find(bare)) ? stops : [],
     checkpoints.filter((gate) => gate.name === bare),
     humanActions.filter((gate) => gate.name === bare),
   ].filter((kind) => kind.length > 0);

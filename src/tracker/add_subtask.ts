@@ -66,7 +66,7 @@ function validate({ position, complexity, after = [] }: Addition): void {
   requireOneOf("complexity", complexity, ["simple", "complejo"]);
   const unreadable = after.find((word) => !/^([^\s,()`]+\/)?\d+\.\d+$/.test(word));
   if (unreadable !== undefined) {
-    throw new UsageError(`after takes X.Y or <hito>/X.Y, not ${JSON.stringify(unreadable)}`);
+    throw new UsageError(`after takes X.Y or <milestone>/X.Y, not ${JSON.stringify(unreadable)}`);
   }
 }
 

@@ -31,6 +31,6 @@ export function requireApproval(words: string | undefined, names: readonly strin
     ? "this needs a person's explicit approval"
     : `${JSON.stringify(words)} isn't an explicit approval`;
   throw new OpsError(`${why}, so nothing was changed`, {
-    "to approve": `${command}--approve ${JSON.stringify(`apruebo ${names[0]}`)}`,
+    "to approve": `${command}--approve ${JSON.stringify(`approve ${names[0]}`)}`,
   });
 }

@@ -11,7 +11,7 @@ import { type Project, workFolder } from "../project/project.ts";
 import { ifPossible } from "../system/files.ts";
 
 export interface RecentCommit extends Commit {
-  /** The subtasks that its message names, as `<hito>/<X.Y>`. */
+  /** The subtasks that its message names, as `<milestone>/<X.Y>`. */
   tasks: string[];
   isRunners: boolean;
   isInHead: boolean;

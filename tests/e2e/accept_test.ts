@@ -45,7 +45,7 @@ scenario("accept needs an explicit approval of that milestone, from outside a bu
   const project = await built(scratch);
   const before = snapshot(project);
   for (const words of [[], ["--approve", "ok"], ["--approve", "apruebo b"]]) {
-    assert.match((await project.ops(["accept", "a", ...words], { exit: 1 })).stderr, /--approve "apruebo a"/);
+    assert.match((await project.ops(["accept", "a", ...words], { exit: 1 })).stderr, /--approve "approve a"/);
   }
   assert.deepEqual(snapshot(project), before);
   await refused(project, "a", /inside a build/, { env: { OPS_TASK: "a/1.1" } });

@@ -6,7 +6,9 @@ import { BUNDLE, independent, milestone, NODE, REPOSITORY, scenario } from "../s
 scenario("every command has help with an example and --json, and refuses an unknown option", async (scratch) => {
   const folder = scratch.folderAt("empty");
   for (const name of Object.keys(COMMANDS)) {
-    assert.match((await folder.ops(`${name} --help`)).stdout, /Usage: ops [^]*--json[^]*Example:\n {2}.*ops /, name);
+    const { stdout } = await folder.ops(`${name} --help`);
+    assert.match(stdout, /Usage: ops [^]*--json[^]*Example:\n {2}.*ops /, name);
+    assert.doesNotMatch(stdout, /hito|apruebo/, name);
     await folder.ops(`${name} --no-such-option`, { exit: 2 });
   }
   assert.equal(

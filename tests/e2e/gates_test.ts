@@ -228,7 +228,7 @@ scenario("in a linked worktree the plan is the main one's, and the gates of both
   const linked = scratch.folderAt("linked");
   linked.write("planning/AWAITING_REVIEW.md", "");
   await linked.ops("autobuild", { exit: 3 });
-  await linked.ops("resolve AWAITING_REVIEW");
+  await linked.ops("resolve stop");
   await linked.ops("autobuild");
   assert.deepEqual([project.boxes("m"), linked.boxes("m")], ["~", " "]);
   assert.deepEqual((await linked.json("context planning")).checkpoints, ["checkpoints/m.md"]);

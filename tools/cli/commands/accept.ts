@@ -10,16 +10,16 @@ import { ask, terminalOf } from "../screen/terminal.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
-  args: "<hito...>",
+  args: "<milestone...>",
   details: [
     "It runs the checks on the milestone's work merged with the base, brings that in, marks its [~] subtasks [x], and",
     "resolves its checkpoint. A conflict, red checks or local changes in the way leave everything as it was.",
     'Several milestones of one line go in as one merge, approved by "approve a b".',
     "Work that is in the base already, as after a pull request, only has its approval recorded. No code is pushed.",
   ].join("\n"),
-  example: 'ops accept orders --approve "apruebo orders"',
+  example: 'ops accept orders --approve "approve orders"',
   flags: {
-    approve: { value: "words", help: 'your approval, in place of the prompt: "apruebo <hito>"' },
+    approve: { value: "words", help: 'your approval, in place of the prompt: "approve <milestone>"' },
     "keep-code": { help: "take code that was cancelled or sent back all the same, on record" },
   },
   async run({ args, flags, interruption, caller }) {
@@ -43,7 +43,7 @@ export const command: Command = defineCommand({
 function confirm(packet: Packet): Promise<string | undefined> {
   const { colors, isLive } = terminalOf(STDERR);
   if (isLive) printText(STDERR, `${packetText(packet, colors)}\n`);
-  return ask(`To accept it into ${oneLine(packet.base)}, type "apruebo ${oneLine(packet.hito)}": `);
+  return ask(`To accept it into ${oneLine(packet.base)}, type "approve ${oneLine(packet.hito)}": `);
 }
 
 function acceptedText(result: Accepted): string {

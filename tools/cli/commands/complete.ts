@@ -44,7 +44,7 @@ async function candidates(before: string[], typed: string, commands: Record<stri
 
 /** From this clone's own files: a key press must not wait for a remote. */
 function namesFor(kind: string | undefined, hito = ""): string[] {
-  if (!kind || !/^(line|name|hito|milestone|gate|X\.Y)$/.test(kind)) return [];
+  if (!kind || !/^(line|name|milestone|gate|X\.Y)$/.test(kind)) return [];
   const files = diskFiles(locate(process.cwd()));
   const { plan, gates, lines } = readSituation(files, readSettings(files).settings);
   if (kind === "line") return lines;

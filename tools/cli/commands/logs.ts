@@ -14,7 +14,7 @@ export const command: Command = defineCommand({
   args: "[task]",
   details: [
     "With no task: the live runs, else the last one that did something.",
-    "A task is <hito>/<X.Y>, X.Y or a milestone: its attempts in every run, with all that was printed.",
+    "A task is <milestone>/<X.Y>, X.Y or a milestone: its attempts in every run, with all that was printed.",
   ].join("\n"),
   example: "ops logs orders/1.2 -f",
   flags: {

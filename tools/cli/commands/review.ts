@@ -16,7 +16,7 @@ const LABELS: Record<Waiting["kind"], string> = {
 };
 
 export const command: Command = defineCommand({
-  args: "[hito...]",
+  args: "[milestone...]",
   details: [
     "With no name: all that waits for a person, on every line.",
     "With one: each subtask's commit, files, checks, attempts and cost, with changed or deleted tests first.",
@@ -25,7 +25,7 @@ export const command: Command = defineCommand({
   example: "ops review orders --diff",
   flags: {
     diff: { help: "add the patches, through git's pager" },
-    pr: { help: "put the work on the branch review/<hito>, and print its pull request" },
+    pr: { help: "put the work on the branch review/<milestone>, and print its pull request" },
   },
   async run({ args, flags, caller }) {
     if (flags.diff && flags.pr) throw new UsageError("--diff and --pr can't go together");

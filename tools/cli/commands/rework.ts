@@ -3,7 +3,7 @@ import { formatDetails } from "../../../src/text/errors.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
-  args: "<hito> [X.Y] <text...>",
+  args: "<milestone> [X.Y] <text...>",
   details: [
     "With no number, the whole milestone goes back. What was built stays [~], and a follow-up carries your text to the agent.",
     "The checkpoint records it and lets the line run; it is pending again when the follow-up lands.",

@@ -4,7 +4,7 @@ import { printText, STDERR, STDOUT } from "../screen/output.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
-  args: "<hito> [command...]",
+  args: "<milestone> [command...]",
   details: [
     "A copy of what `ops accept` would merge, prepared and confined as a build is, with its services.",
     "Write the command after `--`; with none you get a shell. Each port that it listens on is offered on 127.0.0.1.",

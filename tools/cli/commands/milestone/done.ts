@@ -14,8 +14,8 @@ export const command: Command = defineCommand({
   args: "<name> <X.Y>",
   details:
     "It runs the checks on a tree that has the subtask, shows the QA that its roles call for, and then needs a\n" +
-    'person\'s words: "apruebo 1.2", "approve 1.2", "marca como terminada" or "confirmed". "ok" isn\'t enough.',
-  example: 'ops milestone done orders 1.2 --qa "backend: exported 3 real invoices" --approve "apruebo 1.2"',
+    'person\'s words: "approve 1.2" or "confirmed", in English or Spanish. "ok" isn\'t enough.',
+  example: 'ops milestone done orders 1.2 --qa "backend: exported 3 real invoices" --approve "approve 1.2"',
   flags: {
     approve: { value: "words", help: "the person's approval, where there is no terminal to ask at" },
     qa: { value: "text", multiple: true, help: "what passed QA; it may start with backend:, frontend: or design:" },
@@ -32,7 +32,7 @@ export const command: Command = defineCommand({
       ...shownProgress(input),
       id,
       askQa: async (lists) => [...given, ...await showQa(lists, given.length === 0 && flags.approve === undefined)],
-      words: flags.approve ?? (() => ask(`To approve it, type "apruebo ${id}" or "approve ${id}": `)),
+      words: flags.approve ?? (() => ask(`To approve it, type "approve ${id}": `)),
     });
     const { hito, outcome, status, qa } = approved;
     if (outcome === "already-approved") project.warn(`${hito}/${id} was already [x]; nothing was changed`);
