@@ -20,6 +20,7 @@ const HEADINGS: Record<SectionName, string> = {
   decisions: "Decisiones",
   context: "Contexto",
   references: "Referencias",
+  background: "Background",
 };
 
 /** Applies splices, then does what every write does: numbers the subtasks, and refreshes `status` and `updated`. */

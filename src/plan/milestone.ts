@@ -39,7 +39,14 @@ export interface Phase extends Span {
   name: string;
 }
 
-export type SectionName = "objective" | "acceptance" | "subtasks" | "decisions" | "context" | "references";
+export type SectionName =
+  | "objective"
+  | "acceptance"
+  | "subtasks"
+  | "decisions"
+  | "context"
+  | "references"
+  | "background";
 
 /** `start` to `end` is the text under the heading. */
 export interface Section extends Span {

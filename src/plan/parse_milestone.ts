@@ -15,6 +15,7 @@ const SECTION_NAMES = new Map(
     decisions: "decisiones decisions",
     context: "contexto context",
     references: "referencias references",
+    background: "background antecedentes",
   }).flatMap(([name, titles]) => titles.split(" ").map((title) => [title, name as SectionName])),
 );
 

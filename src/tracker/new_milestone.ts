@@ -12,7 +12,7 @@ import type { Settings } from "../settings/schema.ts";
 import { OpsError } from "../text/errors.ts";
 import { localMinute } from "../text/format.ts";
 import { splitLines } from "../text/lines.ts";
-import { oneLine, plainText } from "../text/plain.ts";
+import { blockQuote, oneLine, plainText } from "../text/plain.ts";
 import { yamlString } from "../text/yaml.ts";
 import { defaultRole } from "./roles.ts";
 
@@ -29,6 +29,8 @@ export interface MilestoneOutline {
   /** Numbered from 1 in this order, as are their subtasks. */
   phases?: PhaseOutline[];
   references?: string[];
+  /** Constraints and context, for every subtask's agent. */
+  background?: string;
 }
 
 export interface PhaseOutline {
@@ -90,7 +92,7 @@ export function phaseHeading(number: number, name = ""): string {
 }
 
 function milestoneText(outline: MilestoneOutline, role: string, now: Date): string {
-  const { name, objective = "", criteria = [], line, order, phases = [], references = [] } = outline;
+  const { name, objective = "", criteria = [], line, order, phases = [], references = [], background = "" } = outline;
   const fields = {
     name: JSON.stringify(oneLine(name)),
     status: "not-started",
@@ -114,6 +116,7 @@ function milestoneText(outline: MilestoneOutline, role: string, now: Date): stri
     `## Decisiones\n${NO_DECISIONS}`,
     "## Contexto",
     ["## Referencias", ...references.map((reference) => `- ${oneLine(reference)}`)].join("\n"),
+    background.trim() && `## Background\n${blockQuote(background.replace(/\r\n?|[\u2028\u2029]/g, "\n"))}`,
   ];
   return `${frontMatterText(fields)}${blocks.filter(Boolean).join("\n\n")}\n`;
 }
