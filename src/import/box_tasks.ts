@@ -1,3 +1,4 @@
+import type { Span } from "../plan/milestone.ts";
 import { dedent, indentedBlockEnd } from "../text/outline.ts";
 import { oneLine } from "../text/plain.ts";
 import { type Box, isTicked } from "./markdown_sections.ts";
@@ -9,6 +10,7 @@ export interface Family {
   title: string;
   isParent: boolean;
   tasks: IdentifiedTask[];
+  spans: Span[];
 }
 
 interface BoxNode {
@@ -23,14 +25,14 @@ interface BoxNode {
 
 const OPTIONAL = /\((?:optional|opcional)\)|\[optional\]|^\W*(?:optional|opcional)\W*:/i;
 /** All of it but a remark: `~~Redis~~ Postgres cache` is still to do. */
-const STRUCK_OUT = /^(?:\S*\d\W* )?~~[^~]+~~\s*(?:$|[(—–:-])/;
+const STRUCK_OUT = /^(?:\S*\d\W* )?~~[^~]+~~\s*(?:$|[(—–:<-])/;
 export const OPTIONAL_NOTE = "- Optional in its source, so it is skipped. To build it, change its box to [ ].";
 
 /** Reads one section's checkboxes. A nested box with an id of its own is a task; any other is a step in the notes. */
 export function boxFamilies(
   text: string,
   boxes: readonly Box[],
-  options: { isKiro: boolean; isOptional: boolean },
+  options: { isDashStarted: boolean; isOptional: boolean; nestsSteps?: boolean },
 ): Family[] {
   const roots: BoxNode[] = [];
   const open: BoxNode[] = [];
@@ -44,18 +46,29 @@ export function boxFamilies(
       box.start < other.end || Boolean(other.id && node.id && idKey(node.id).startsWith(`${idKey(other.id)}.`));
     for (let last; (last = open.at(-1)) && !holds(last);) open.pop();
     const parent = open.at(-1);
-    if (parent && (!node.id || /^step/i.test(node.id))) continue;
+    // A step at the margin isn't in its parent's indented block.
+    if (parent && options.nestsSteps) parent.end = Math.max(parent.end, node.end);
+    if (parent && (options.nestsSteps || !node.id || /^step/i.test(node.id))) continue;
     (parent?.children ?? roots).push(node);
     open.push(node);
   }
-  return roots.map((root) => ({ title: root.text, isParent: root.children.length > 0, tasks: leaves(root, []) }));
+  return roots.map((root) => ({
+    title: root.text,
+    isParent: root.children.length > 0,
+    tasks: leaves(root, []),
+    spans: spansOf(root),
+  }));
+
+  function spansOf({ box, end, children }: BoxNode): Span[] {
+    return [{ start: box.start, end }, ...children.flatMap(spansOf)];
+  }
 
   function leaves(node: BoxNode, parents: readonly BoxNode[]): IdentifiedTask[] {
     if (node.children.length > 0) return node.children.flatMap((child) => leaves(child, [...parents, node]));
     const { mark } = node.box;
     const isSkipped = !isTicked(mark) && [node, ...parents].some(({ isOptional }) => isOptional);
-    // To Kiro, `[-]` is a task in progress.
-    const isDropped = (mark === "-" && !options.isKiro) || [node, ...parents].some(({ text }) => STRUCK_OUT.test(text));
+    const isDropped = (mark === "-" && !options.isDashStarted) ||
+      [node, ...parents].some(({ text }) => STRUCK_OUT.test(text));
     // A sentence that was wrapped goes on in the next lines.
     const own = detailsOf(node);
     const wrapped = /^\n\s*\n/.test(text.slice(node.box.end, node.end))

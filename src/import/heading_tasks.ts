@@ -18,14 +18,17 @@ const DONE_STATUS = new RegExp(String.raw`${STATUS}(?:${DONE})\b`, "imu");
 const DROPPED_STATUS = new RegExp(String.raw`${STATUS}(?:${DROPPED})\b`, "imu");
 
 /** The headings that are tasks, each with all the boxes under it. One whose boxes have ids only groups them. */
-export function headingTasks(sections: readonly SourceSection[]): Map<SourceSection, SourceSection["boxes"]> {
-  const hasBoxes = sections.some(({ boxes }) => boxes.length > 0);
+export function headingTasks(
+  sections: readonly SourceSection[],
+  hasTables: boolean,
+): Map<SourceSection, SourceSection["boxes"]> {
+  const hasLists = hasTables || sections.some(({ boxes }) => boxes.length > 0);
   const titleOf = (section: SourceSection): string => section.title.replace(DECORATION, "");
   const isStep = (section: SourceSection): boolean => /^(step|paso)/i.test(titleOf(section));
   const candidates = new Set(
     sections.filter((section) =>
       TASK_TITLE.test(titleOf(section)) || /^\[[ xX]\]/.test(section.title) ||
-      (!hasBoxes && LIST_TITLE.test(section.parent?.title ?? "") && !/^(phase|fase) \d/i.test(titleOf(section)))
+      (!hasLists && LIST_TITLE.test(section.parent?.title ?? "") && !/^(phase|fase) \d/i.test(titleOf(section)))
     ),
   );
   for (const section of sections) {

@@ -1,5 +1,5 @@
 import { realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import { dependencyFaults } from "../plan/dependency_faults.ts";
 import { Draft } from "../plan/draft.ts";
 import { PLANNING } from "../plan/files.ts";
@@ -11,17 +11,13 @@ import { type Project, projectOf, workFolder } from "../project/project.ts";
 import { addSettings } from "../store/add_settings.ts";
 import { ifExists } from "../system/files.ts";
 import { OpsError } from "../text/errors.ts";
-import { codeSpan } from "../text/plain.ts";
 import { createMilestone, slugFrom } from "../tracker/new_milestone.ts";
 import { chosenRoles } from "../tracker/roles.ts";
 import { cauceFolder } from "./cauce_folder.ts";
 import { readCauce } from "./cauce_source.ts";
 import { linkTasks } from "./link_tasks.ts";
-import { readMarkdown } from "./read_markdown.ts";
-import { markdownIn, readSource, taskListsIn } from "./source_files.ts";
+import { KINDS_READ, readSourcePlan } from "./read_source.ts";
 import type { SourcePlan } from "./source_plan.ts";
-
-const GENERIC_NAME = /^(tasks?|todo|plan|prd|checklist|readme|(implementation|fix)[ _-]plan)$/i;
 
 export interface ImportOptions {
   /** The slug, for a source that gives one milestone. */
@@ -60,7 +56,7 @@ export async function importPlan(caller: Caller, source: string, options: Import
   const [only, second] = plan.milestones;
   if (!only) {
     throw new OpsError(`no tasks recognised in ${source}`, {
-      "it reads": "checkboxes (`- [ ] ...`), headings such as `### Task 1: ...`, and a Cauce planning folder",
+      "it reads": KINDS_READ,
     });
   }
   if (name !== undefined && second) {
@@ -97,53 +93,14 @@ function readAny(project: Project, source: string): SourcePlan & { blocks?: Reco
   const shown = (file: string): string => file.startsWith(`${root}/`) ? relative(root, file) : file;
   if (!statSync(path).isDirectory()) {
     const planning = /\/(BACKLOG\.md|ops\.config\.json)$/.test(path) && cauceFolder(join(path, ".."));
-    return planning ? readAny(project, planning) : readMarkdownFiles([path], shown);
+    return planning ? readAny(project, planning) : readSourcePlan(path, shown);
   }
   const planning = cauceFolder(path);
   if (planning) return readCauce(planning, { settings: project.settings, isOwn: planning === join(root, PLANNING) });
-  const lists = taskListsIn(path);
-  return readMarkdownFiles(lists.length > 0 ? lists : markdownIn(path), shown);
+  return readSourcePlan(path, shown);
 }
 
 function describe(draft: Draft, { slug, file, line, subtasks, text }: Milestone): ImportedMilestone {
   const count = (wanted: State): number => subtasks.filter(({ state }) => state === wanted).length;
   return { slug, file: draft.shown(file), line, open: count(" "), done: count("x"), skipped: count("-"), text };
-}
-
-/** One milestone for each file that has tasks. `shown` names a path to a person. */
-function readMarkdownFiles(paths: readonly string[], shown: (path: string) => string): SourcePlan {
-  const plan: SourcePlan = { milestones: [], leftOut: [] };
-  for (const path of paths) {
-    const text = readSource(path);
-    if (text === undefined) throw new OpsError(`${shown(path)} isn't a file`);
-    const { title, objective, phases, leftOut } = readMarkdown(shown(path), text);
-    const from = paths.length > 1 ? `${shown(path)}: ` : "";
-    if (phases.length === 0) {
-      plan.leftOut.push(`${from}no tasks recognised`);
-      continue;
-    }
-    const slug = slugFor(path, title);
-    const name = title && !GENERIC_NAME.test(title) ? title : slug;
-    plan.milestones.push({
-      slug,
-      name,
-      // The objective goes into every prompt, so an agent knows where to read the rest.
-      objective: `${objective || name}\n\nImported from ${codeSpan(shown(path))}, which has the background.`,
-      phases,
-      references: [`${codeSpan(shown(path))} — the plan that this was imported from`],
-    });
-    for (const what of leftOut) plan.leftOut.push(from + what);
-  }
-  return plan;
-}
-
-function slugFor(path: string, title: string): string {
-  const [stem, folder] = [basename(path).replace(/\.\w+$/, ""), basename(dirname(path))];
-  const isSpec = /^(specs|changes)$/.test(basename(dirname(dirname(path))));
-  const names = !GENERIC_NAME.test(stem)
-    ? [stem, title]
-    : isSpec
-    ? [folder]
-    : [GENERIC_NAME.test(title) ? "" : title, folder];
-  return slugFrom(names.find((name) => /[\p{L}\d]/u.test(name))?.replace(/[./\\]/g, " ") ?? "imported");
 }

@@ -7,6 +7,7 @@ export interface SourceSection {
   title: string;
   level: number;
   parent?: SourceSection;
+  headingStart: number;
   /** Its own text ends at the next heading; with its subsections it ends at `outerEnd`. */
   start: number;
   end: number;
@@ -20,7 +21,8 @@ export interface Box extends Bullet {
   caption: string;
 }
 
-const MARKS = /^[xX✓✔✅~>/!?-]?\ufe0f?$/u;
+/** A digit or a capital is a label, as in `[1]` and `[P]`. Any other sign is a state, and one that isn't known is open. */
+const MARKS = /^(?:[xXoO]|wip|WIP|[^\p{L}\p{N}])?\ufe0f?$/u;
 
 /** Splits Markdown with line feeds at its headings. Checkboxes in code fences and comments aren't among the boxes. */
 export function readSections(file: string, text: string): SourceSection[] {
@@ -28,7 +30,15 @@ export function readSections(file: string, text: string): SourceSection[] {
   const from = start?.index === 0 ? start[0].length : 0;
   const { items, problems } = readOutline(text, from);
   refuseErrors(problems.map(({ offset, ...problem }) => errorIn(file, { ...problem, line: lineFinder(text)(offset) })));
-  let current: SourceSection = { title: "", level: 0, start: from, end: text.length, outerEnd: text.length, boxes: [] };
+  let current: SourceSection = {
+    title: "",
+    level: 0,
+    headingStart: from,
+    start: from,
+    end: text.length,
+    outerEnd: text.length,
+    boxes: [],
+  };
   const sections = [current];
   for (const item of items) {
     if (item.kind === "bullet") {
@@ -44,7 +54,16 @@ export function readSections(file: string, text: string): SourceSection[] {
     let parent = current;
     for (; parent.parent && parent.level >= item.level; parent = parent.parent) parent.outerEnd = item.start;
     const title = item.title.replace(/ #+$/, "").replaceAll("**", "").trim();
-    current = { title, level: item.level, parent, start: item.end, end: text.length, outerEnd: text.length, boxes: [] };
+    current = {
+      title,
+      level: item.level,
+      parent,
+      headingStart: item.start,
+      start: item.end,
+      end: text.length,
+      outerEnd: text.length,
+      boxes: [],
+    };
     sections.push(current);
   }
   return sections;

@@ -1,65 +1,68 @@
-import { withPlainSpaces } from "../text/lines.ts";
-import { oneLine, plural, shortList } from "../text/plain.ts";
+import type { Span } from "../plan/milestone.ts";
+import { lineFinder, withPlainSpaces } from "../text/lines.ts";
+import { oneLine, plural } from "../text/plain.ts";
 import { boxFamilies, type Family } from "./box_tasks.ts";
 import { headingTask, headingTasks } from "./heading_tasks.ts";
 import { firstParagraph, lineage, readSections, type SourceSection } from "./markdown_sections.ts";
-import type { SourcePhase } from "./source_plan.ts";
-import { readNeeds } from "./stated_needs.ts";
-import { splitId } from "./task_ids.ts";
+import { isFutureTitle, readProse } from "./plan_prose.ts";
+import type { ReadPlan, SourcePhase } from "./source_plan.ts";
+import { type IdentifiedTask, readNeeds } from "./stated_needs.ts";
+import { readStatus } from "./statuses.ts";
+import { type TaskRow, type TaskTable, taskTables, trackedRows } from "./table_tasks.ts";
+import { idKey, splitId } from "./task_ids.ts";
+import { DEFERRED_NOTE, linkTracked } from "./tracked_tasks.ts";
 import { usualSpelling } from "./usual_spelling.ts";
 
-export interface MarkdownPlan {
-  title: string;
-  objective: string;
-  /** Empty when no task was recognised. */
-  phases: SourcePhase[];
-  leftOut: string[];
+/** What is known of a tool's layout. */
+export interface Layout {
+  /** Its tasks are under these headings, and nowhere else. */
+  listTitle?: RegExp;
+  /** A nested box is a step, even with a number. */
+  nestsSteps?: boolean;
+  /** It is mostly prose, so boxes are tasks only under a heading that says so. */
+  isDesign?: boolean;
 }
 
 const PHASE_TITLE = /^[^\p{L}\d]*(?:phase|fase|stage|etapa) (?:\d[\w.]*|[a-z](?=:))[\s:.—–-]*/iu;
 const CHECKLIST_TITLE =
-  /\b(check ?list|criteria|criterios|definition of done|legend|post-completion|out of scope|non-goals|open questions|self-review)\b/i;
+  /\b(check ?list|criteria|criterios|definition of done|legend|post-completion|out of scope|non-goals|open questions|self-review)\b|^\W*(acceptance|constraints|done when)\W*$/i;
+/** Beside headings or rows that are tasks, boxes under these confirm them. */
+const PROOF_TITLE = /^\P{L}*(verification|validation|test plan)\P{L}*$/iu;
+const LIST_TITLE = /^\P{L}*(implementation )?(to-?dos?|tasks)\P{L}*$/iu;
 const OPTIONAL_TITLE = /^\W*(optional|opcional|stretch|nice[ -]to[ -]have)/i;
-const OBJECTIVE_TITLE = /^\W*(overview|goals?|objective|objetivo|summary|purpose|introduction|resumen|what is\b.*)$/i;
-const SECTIONS_NAMED = 8;
 
-/** Reads a task list of spec-kit, Kiro or OpenSpec, a plain checklist, or a plan with a heading for each task. */
-export function readMarkdown(file: string, source: string): MarkdownPlan {
+/** Reads a task list of spec-kit, Kiro or OpenSpec, a plain checklist, or a plan with a heading or a row for each task. */
+export function readMarkdown(file: string, source: string, layout: Layout = {}): ReadPlan {
   const text = usualSpelling(withPlainSpaces(source).replaceAll("\u202f", " ").normalize("NFC"));
   const sections = readSections(file, text);
-  const { headings, lists, checklists } = classify(sections);
-  const isKiro = file.includes(".kiro/") || /_Requirements:/.test(text);
+  // Sorting takes boxes out of their sections, and the prose still needs them.
+  const untouched = readSections(file, text);
+  const leftOut: string[] = [];
+  const found = findTasks(file, { text, sections: tasksPart(sections, layout), layout, leftOut });
+
   const groups: { section: SourceSection | undefined; families: Family[] }[] = [];
-  for (const section of sections) {
-    const steps = headings.get(section);
-    if (!steps && !lists.has(section)) continue;
-    const isOptional = lineage(section).some(({ title }) => OPTIONAL_TITLE.test(title));
-    const families = steps
-      ? [{ title: section.title, isParent: false, tasks: [headingTask(text, section, { steps, isOptional })] }]
-      : boxFamilies(text, section.boxes, { isKiro, isOptional });
-    const holders = lineage(steps ? section.parent : section);
+  const putOff = new Map<SourceSection, number>();
+  for (const { holder, families } of found) {
+    const holders = lineage(holder);
+    const future = holders.findLast(isFutureTitle);
+    for (const task of future ? families.flatMap(({ tasks }) => tasks).filter(({ state }) => state === " ") : []) {
+      Object.assign(task, { state: "-", notes: `${DEFERRED_NOTE}\n${task.notes}` });
+      if (future) putOff.set(future, (putOff.get(future) ?? 0) + 1);
+    }
     const group = holders.find(({ title }) => PHASE_TITLE.test(title)) ??
       holders.find(({ title, level }) => level > 1 && splitId(title).id) ?? holders[0];
     if (groups.length === 0 || groups.at(-1)?.section !== group) groups.push({ section: group, families: [] });
     for (const family of families) groups.at(-1)?.families.push(family);
   }
+  for (const [{ title }, count] of putOff) {
+    leftOut.push(`${plural(count, "task")} under "${oneLine(title, 60)}": future work, so skipped`);
+  }
 
-  const own = (section: SourceSection): string => text.slice(section.start, section.boxes[0]?.start ?? section.end);
-  const intro = sections.find(({ title }) => OBJECTIVE_TITLE.test(title)) ??
-    sections.find((section) => section.level <= 1 && firstParagraph(own(section)));
-  const used = new Set([intro, ...[...lists, ...headings.keys()].flatMap(lineage), ...checklists]);
-  const prose = sections.filter((section) =>
-    !used.has(section) && !lineage(section).some((other) => headings.has(other))
-  );
-  const titles = [
-    ...new Set(prose.map((section) => lineage(section).findLast((other) => !used.has(other))?.title).filter(Boolean)),
-  ];
-  const tasks = groups.flatMap(({ families }) => families.flatMap((family) => family.tasks));
-  const named = shortList(titles.map((title) => `"${oneLine(title ?? "", 40)}"`), SECTIONS_NAMED);
+  const families = groups.flatMap((group) => group.families);
+  const prose = readProse(text, untouched, families.flatMap(({ spans }): Span[] => spans));
+  const lead = ({ start, end, boxes }: SourceSection): string => text.slice(start, boxes[0]?.start ?? end);
   return {
-    title: (sections.find(({ level }) => level === 1)?.title ?? "")
-      .replace(/^(implementation )?(tasks?|plan|task list|tareas|tarefas)\s*(:|[—–-] )\s*/i, ""),
-    objective: intro ? firstParagraph(own(intro)) : "",
+    ...prose,
     phases: groups.flatMap(({ section, families }): SourcePhase[] => {
       const isOnly = groups.length === 1 && !PHASE_TITLE.test(section?.title ?? "");
       if (isOnly && families.some(({ isParent }) => isParent)) {
@@ -68,26 +71,109 @@ export function readMarkdown(file: string, source: string): MarkdownPlan {
       const name = isOnly ? undefined : splitId(section?.title.replace(PHASE_TITLE, "") ?? "").text;
       return [{
         name,
-        description: section && firstParagraph(own(section)),
+        description: section && firstParagraph(lead(section)),
         tasks: families.flatMap(({ tasks }) => tasks),
       }];
     }),
-    leftOut: [
-      ...checklists.map(({ title, boxes }) =>
-        `${plural(boxes.length, "checkbox").replace(/xs$/, "xes")} under "${oneLine(title, 60)}": not tasks`
-      ),
-      ...readNeeds(tasks, prose.map(({ start, end }) => text.slice(start, end)).join("\n")),
-      ...titles.length === 0 ? [] : [`prose under ${named}`],
-    ],
+    leftOut: [...prose.leftOut, ...leftOut, ...readNeeds(families.flatMap(({ tasks }) => tasks), prose.background)],
   };
 }
 
-/** Sorts sections into headings that are tasks, lists of tasks, and lists of things to confirm. */
-function classify(
+/** The sections that may hold tasks. Those above the list are cut off, so that "Story 1.2" isn't one. */
+function tasksPart(sections: readonly SourceSection[], { listTitle }: Layout): readonly SourceSection[] {
+  const lists = sections.filter(({ title, level }) => level > 1 && listTitle?.test(title));
+  if (lists.length === 0) return sections;
+  for (const list of lists) delete list.parent;
+  return sections.filter((section) => lineage(section).some((other) => lists.includes(other)));
+}
+
+/** Each heading, list and table of tasks, in the file's order, with the section that holds it. */
+function findTasks(
+  file: string,
+  { text, sections, layout, leftOut }: {
+    text: string;
+    sections: readonly SourceSection[];
+    layout: Layout;
+    leftOut: string[];
+  },
+): { holder: SourceSection | undefined; families: Family[] }[] {
+  const lineAt = lineFinder(text);
+  const allTables = sections.flatMap((section) => taskTables(text, section, lineAt));
+  const headings = headingTasks(sections, allTables.some(({ hasStatus }) => hasStatus));
+  const tables = allTables.filter(({ section }) => !lineage(section).some((other) => headings.has(other)));
+  const lists = taskLists(sections, headings, { ...layout, hasTables: tables.length > 0 });
+  // To Kiro, and to a file whose legend says so, `[-]` is a task in progress.
+  const isDashStarted = file.includes(".kiro/") || /_Requirements:|\[-\]\W{1,6}in.progress\W*($|\[)/im.test(text);
+  const written = new Map(
+    sections.filter((section) => headings.has(section) || lists.has(section)).map(
+      (section): [SourceSection, Family[]] => {
+        const steps = headings.get(section);
+        const isOptional = lineage(section).some(({ title }) => OPTIONAL_TITLE.test(title));
+        if (!steps) return [section, boxFamilies(text, section.boxes, { ...layout, isDashStarted, isOptional })];
+        const spans = [{ start: section.headingStart, end: section.outerEnd - 1 }];
+        const tasks = [headingTask(text, section, { steps, isOptional })];
+        return [section, [{ title: section.title, isParent: false, tasks, spans }]];
+      },
+    ),
+  );
+  const own = withoutSummaries(tables, [...written.values()].flat().flatMap(({ tasks }) => tasks), leftOut);
+  const rows = linkTracked(file, trackedRows(file, own), leftOut);
+  const ofTables = new Map(own.map((table) => [table, rows.splice(0, table.rows.length)]));
+  return sections.map((section) => ({
+    holder: headings.has(section) ? section.parent : section,
+    families: [
+      ...written.get(section) ?? [],
+      ...own.filter((table) => table.section === section)
+        .map((table) => ({ title: section.title, isParent: false, tasks: ofTables.get(table) ?? [], spans: [table] })),
+    ],
+  })).filter(({ families }) => families.length > 0);
+}
+
+/** Drops each table that lists tasks which are written out elsewhere, once they have taken its word for what is done. */
+function withoutSummaries(
+  tables: readonly TaskTable[],
+  tasks: readonly IdentifiedTask[],
+  leftOut: string[],
+): TaskTable[] {
+  const known = new Map<string, IdentifiedTask | undefined>();
+  const keysOf = (id: string | undefined, title: string): string[] =>
+    [
+      ...id ? [idKey(id)] : [],
+      title.toLowerCase().replace(/^(task )?\S*\d\S* /, "").replace(/\P{L}/gu, ""),
+    ].filter(Boolean);
+  if (tables.length > 0) {
+    for (const task of tasks) {
+      keysOf(task.id, task.text).forEach((key) => known.set(key, task));
+    }
+  }
+  const hasStates = tables.some(({ hasStatus }) => hasStatus);
+  return tables.filter(({ rows, hasStatus, section }) => {
+    const keyOf = (row: TaskRow): string | undefined => keysOf(row.id, row.title).find((key) => known.has(key));
+    const unknown = rows.filter((row) => !keyOf(row)).length;
+    if (unknown * 2 > rows.length && (hasStatus || (!hasStates && tasks.length === 0))) {
+      // A bare number may start again in the next table.
+      for (const { id } of rows) if (id && /\p{L}/u.test(id)) known.set(idKey(id), undefined);
+
+      return true;
+    }
+    if (unknown > 0) {
+      leftOut.push(`${plural(unknown, "table row")} under "${oneLine(section.title, 60)}": background, not tasks`);
+    }
+    for (const row of rows) {
+      const task = known.get(keyOf(row) ?? "");
+      if (task?.state === " " && readStatus(row.status) === "done") task.state = "x";
+    }
+    return false;
+  });
+}
+
+/** The sections whose boxes are tasks, and not things to confirm. It empties `headings` where they only annotate those. */
+function taskLists(
   sections: readonly SourceSection[],
-): { headings: Map<SourceSection, SourceSection["boxes"]>; lists: Set<SourceSection>; checklists: SourceSection[] } {
-  const headings = headingTasks(sections);
-  const captioned = splitOffCriteria(
+  headings: Map<SourceSection, SourceSection["boxes"]>,
+  { hasTables, isDesign }: Layout & { hasTables: boolean },
+): Set<SourceSection> {
+  splitOffCriteria(
     sections.filter((section) => !lineage(section).some((other) => headings.has(other))),
   );
   const outside = sections.filter((section) =>
@@ -98,23 +184,22 @@ function classify(
     boxes.some(({ rest }) => /^(T|\d)/.test(splitId(rest.replace(/^\*(?= )/, "")).id ?? ""));
   const isChecklist = (section: SourceSection): boolean =>
     !isNumbered(section) &&
-    lineage(section).some(({ title, level }) => level > 1 && CHECKLIST_TITLE.test(title) && !PHASE_TITLE.test(title));
-  let lists = outside.filter((section) => !isChecklist(section));
+    lineage(section).some(({ title, level }) =>
+      level > 1 && !PHASE_TITLE.test(title) &&
+      (CHECKLIST_TITLE.test(title) || ((headings.size > 0 || hasTables) && PROOF_TITLE.test(title)))
+    );
+  const isNamedList = (section: SourceSection): boolean => lineage(section).some(({ title }) => LIST_TITLE.test(title));
+  let lists = outside.filter((section) => !isChecklist(section) && (!isDesign || isNamedList(section)));
   // With no steps of their own and real lists beside them, such headings are notes on those lists.
   if (steps === 0 && lists.some(isNumbered)) headings.clear();
-  if (headings.size === 0 && lists.length === 0) lists = outside;
-  const kept = new Set(lists);
-  return { headings, lists: kept, checklists: [...captioned, ...outside.filter((section) => !kept.has(section))] };
+  if (headings.size === 0 && lists.length === 0 && !hasTables && !isDesign) lists = outside;
+  return new Set(lists);
 }
 
 /** Takes the boxes that a caption such as "Exit criteria:" introduces out of their sections, unless they are all there is. */
-function splitOffCriteria(sections: readonly SourceSection[]): SourceSection[] {
+function splitOffCriteria(sections: readonly SourceSection[]): void {
   const isCriterion = ({ caption, rest, indent }: SourceSection["boxes"][number]): boolean =>
     indent === 0 && CHECKLIST_TITLE.test(caption) && !/^(T|\d)/.test(splitId(rest).id ?? "");
-  if (sections.every(({ boxes }) => boxes.every(isCriterion))) return [];
-  return sections.filter(({ boxes }) => boxes.some(isCriterion)).map((section) => {
-    const criteria = { ...section, boxes: section.boxes.filter(isCriterion) };
-    section.boxes = section.boxes.filter((box) => !isCriterion(box));
-    return criteria;
-  });
+  if (sections.every(({ boxes }) => boxes.every(isCriterion))) return;
+  for (const section of sections) section.boxes = section.boxes.filter((box) => !isCriterion(box));
 }

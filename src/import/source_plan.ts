@@ -22,3 +22,25 @@ export interface SourcePlan {
   /** Each thing in the source that the milestones don't carry, in a sentence. */
   leftOut: string[];
 }
+
+/** A file to import, and how to name it to a person. */
+export interface SourceFile {
+  path: string;
+  shown: string;
+  text: string;
+}
+
+/** What a reader makes of a file, before it is named. */
+export interface ReadPlan {
+  title: string;
+  /** Where the file's name would make a poor one. */
+  slug?: string;
+  objective: string;
+  criteria: string[];
+  background: string;
+  /** The files beside it that its tool gives an agent too, relative to its folder. */
+  companions?: readonly string[];
+  /** Empty when no task was recognised. */
+  phases: SourcePhase[];
+  leftOut: string[];
+}

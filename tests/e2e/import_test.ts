@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { MEETS_CRITERIA, subtaskLines as lines } from "../support/imports.ts";
 import { scenario } from "../support/scratch.ts";
 
 const SPEC_KIT = `# Tasks: Recipe box
@@ -66,10 +67,8 @@ const HEADINGS = `# Tidy up
 ~~~
 `;
 
-const lines = (text) => text.match(/^- \[.*/gm);
-
 scenario("a spec-kit list keeps states, phases and dependencies, and its text stays text", async (scratch) => {
-  const project = scratch.project({ files: { "specs/001-recipes/tasks.md": SPEC_KIT } });
+  const project = scratch.project({ files: { "specs/001-recipes/tasks.md": SPEC_KIT }, agent: MEETS_CRITERIA });
   assert.match((await project.ops("import specs --dry-run")).stdout, /T001[^]*Would write/);
   assert.equal(project.git("status", "--porcelain"), "");
   const { leftOut } = await project.json("import specs --line web");
@@ -81,10 +80,11 @@ scenario("a spec-kit list keeps states, phases and dependencies, and its text st
     "- [ ] 2.3 T005 {simple} Rank results (manual step) (after: 1.2) [Backend]",
     "- [ ] 2.4 T006 Wire it up (depends on T002-T004, T099) (after: 1.2, 2.1, 2.2) [Backend]",
   ]);
+  assert.match(project.plan("001-recipes"), /## Acceptance\n- The schema loads\n- It is documented\n\n/);
   assert.match(project.plan("001-recipes"), /### Fase 1 — Setup\n\*A place for recipes\*/);
   assert.match(
     leftOut.join("\n"),
-    /2 checkboxes under "Phase 1: Setup"[^]*1 checkbox under "Release checklist"[^]*T099/,
+    /1 checkbox under "Release checklist"[^]*T099/,
   );
   assert.deepEqual((await project.json("check")).warnings, []);
   await project.ops("autobuild web");

@@ -1,4 +1,5 @@
 import { importPlan } from "../../../src/import/import_plan.ts";
+import { KINDS_READ } from "../../../src/import/read_source.ts";
 import { projectOf } from "../../../src/project/project.ts";
 import { lineSettings } from "../../../src/settings/line_settings.ts";
 import { formatDetails } from "../../../src/text/errors.ts";
@@ -6,9 +7,9 @@ import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   args: "<file or folder>",
-  details:
-    "It reads task lists of spec-kit, Kiro and OpenSpec, Markdown checklists, plans with a heading for each task,\n" +
-    "and a Cauce planning folder. It says what it left out, and never changes its source.",
+  details: `It reads:\n  ${
+    KINDS_READ.replaceAll("\n", "\n  ")
+  }\nIt says what it left out, and never changes its source.`,
   example: "ops import specs/002-dark-mode/tasks.md --name dark-mode --dry-run",
   flags: {
     name: { value: "slug", help: "the milestone's slug, when the source gives one milestone" },
