@@ -3,11 +3,11 @@ import { notificationsSent } from "../../src/project/notify_queue.ts";
 import { lateBuiltin } from "../../src/system/late_builtin.ts";
 import { VERSION } from "../../src/system/version.ts";
 import { errorCode, errorMessage, InterruptedError, OpsError, restated, UsageError } from "../../src/text/errors.ts";
-import { nearest } from "../../src/text/nearest.ts";
 import { printJson, printText, STDERR, STDOUT } from "./screen/output.ts";
 import { parseArguments } from "./usage/arguments.ts";
 import type { Input, Listed, Reply } from "./usage/command.ts";
 import { commandHelp, overview, usageOf } from "./usage/help.ts";
+import { harmlessGuess } from "./usage/suggest.ts";
 
 /** Runs a command line, prints its answer, and exits. */
 export async function runCli(argv: readonly string[], commands: Record<string, Listed>): Promise<void> {
@@ -39,8 +39,8 @@ async function answer(argv: readonly string[], commands: Record<string, Listed>)
   const name = [`${first} ${second}`, first].find((name) => Object.hasOwn(commands, name));
   const listed = commands[name ?? ""];
   if (!name || !listed) {
-    const guess = nearest(first, Object.keys(commands));
-    throw new UsageError(`unknown command ${JSON.stringify(first)}; did you mean \`${guess}\`?`, {
+    const guess = harmlessGuess(argv, Object.keys(commands));
+    throw new UsageError(`unknown command ${JSON.stringify(first)}${guess ? `; did you mean \`${guess}\`?` : ""}`, {
       "to list them": "ops --help",
     });
   }

@@ -1,7 +1,7 @@
 // The only module that imports the argument parser.
 import { parseArgs } from "node:util";
 import { UsageError } from "../../../src/text/errors.ts";
-import { nearest } from "../../../src/text/nearest.ts";
+import { likelyMeant } from "../../../src/text/nearest.ts";
 import type { Command, Flags } from "./command.ts";
 
 export function flagsOf(command: Command): Flags {
@@ -25,9 +25,8 @@ export function parseArguments(
     if (token.kind !== "option") continue;
     const flag = Object.hasOwn(known, token.name) ? known[token.name] : undefined;
     if (!flag) {
-      throw new UsageError(
-        `unknown option ${token.rawName}; did you mean --${nearest(token.name, Object.keys(known))}?`,
-      );
+      const guess = likelyMeant(token.name, Object.keys(known));
+      throw new UsageError(`unknown option ${token.rawName}${guess ? `; did you mean --${guess}?` : ""}`);
     }
     const lacksValue = token.value === undefined || (!token.inlineValue && /^--[a-z-]+$/.test(token.value));
     if (flag.value && lacksValue) {
