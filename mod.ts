@@ -30,6 +30,7 @@ export { accept, type Accepted, type AcceptOptions } from "./src/review/accept.t
 export { type Packet, reviewPacket } from "./src/review/packet.ts";
 export { preparePullRequest, type PullRequest } from "./src/review/pull_request.ts";
 export { rework, type Reworked } from "./src/review/rework.ts";
+export { type LineStatus, type Status, status } from "./src/review/status.ts";
 export { type TryOptions, tryWork } from "./src/review/try_work.ts";
 export { type Waiting, waitingForPerson } from "./src/review/waiting.ts";
 export { check, type CheckReport } from "./src/status/check.ts";

@@ -1,5 +1,5 @@
 import { pauseNotice } from "../journal/queues.ts";
-import { journaledClaims, liveRuns } from "../journal/runs.ts";
+import { type ClaimRecord, journaledClaims, liveRuns } from "../journal/runs.ts";
 import { chooseLine } from "../line/choose_lines.ts";
 import { currentSituation, lookAtLine, withFetchedWork } from "../line/current_situation.ts";
 import { lineHalts, refuseBroken } from "../line/decide.ts";
@@ -9,7 +9,7 @@ import { PLANNING, textOf } from "../plan/files.ts";
 import { type BrokenMilestone, progressOf } from "../plan/milestone.ts";
 import { briefFaults, brokenAmong, currentMilestone, readEach } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
-import { projectOf, refuseNoProject } from "../project/project.ts";
+import { type Project, projectOf, refuseNoProject } from "../project/project.ts";
 import { pidOf } from "../system/process_identity.ts";
 
 /** The answer of `ops context`. */
@@ -52,14 +52,19 @@ export async function context(caller: Caller, options: { line?: string } = {}): 
     const blocked = checkpoints.length > 0 ? "awaiting-review" : full?.blocked ?? "";
     otherLines.push({ line: other, blocked, checkpoints });
   }
-  const runs = liveRuns(project).map(({ id, process, lines, started }) => {
-    const building = claims.live.filter(({ run }) => run === id).map((claim) => `${claim.hito}/${claim.id}`);
-    return { id, pid: pidOf(process), lines, started, building };
-  });
+  const runs = runsInHand(project, claims.live);
   const milestones = situation.headsOf(line).length;
   warnings.push(...planWarnings(situation, broken), ...strayActions(situation));
   warnings.push(...runs.flatMap(({ lines }) => lines.flatMap((name) => pauseNotice(project, name) ?? [])));
   return { ...report, otherLines, progress, runs, milestones, warnings };
+}
+
+/** The live runs, each with what it is building. */
+export function runsInHand(project: Project, claims: readonly ClaimRecord[]): Context["runs"] {
+  return liveRuns(project).map(({ id, process, lines, started }) => {
+    const building = claims.filter(({ run }) => run === id).map((claim) => `${claim.hito}/${claim.id}`);
+    return { id, pid: pidOf(process), lines, started, building };
+  });
 }
 
 function planWarnings({ plan, files }: Situation, broken: readonly BrokenMilestone[]): string[] {

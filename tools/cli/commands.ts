@@ -8,6 +8,7 @@ export const COMMANDS: Record<string, Listed> = {
     summary: "build a line's subtasks, up to its next checkpoint",
     load: () => import("./commands/autobuild.ts"),
   },
+  status: { summary: "show every line, run and thing that waits", load: () => import("./commands/status.ts") },
   context: { summary: "say what blocks a line, else what is next", load: () => import("./commands/context.ts") },
   check: { summary: "list every fault in plans, gates and settings", load: () => import("./commands/check.ts") },
   stop: { summary: "halt every line", load: () => import("./commands/stop.ts") },

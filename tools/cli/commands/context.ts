@@ -1,5 +1,5 @@
 import { type Context, context } from "../../../src/status/context.ts";
-import { blockerRows, pendingRows, row } from "../screen/line_text.ts";
+import { blockerRows, pendingRows, row, runRow } from "../screen/line_text.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
@@ -42,13 +42,7 @@ function contextText(answer: Context): string {
     ...blocked ? [] : [row("TASK", task ? `${task.id} ${task.title}` : idle)],
     row("LINE", [line, progress(line)].filter(Boolean).join(": ")),
     ...answer.halts.length > 0 ? pendingRows({ ...answer, waiting: [] }) : pendingRows(answer),
-    ...answer.runs.map(({ pid, lines, building }) =>
-      row(
-        "RUN",
-        `pid ${pid} on ${lines.join(", ")}: ` +
-          (building.length > 0 ? `building ${building.join(", ")}` : "between subtasks"),
-      )
-    ),
+    ...answer.runs.map(runRow),
     ...answer.otherLines.map(({ line, blocked, checkpoints }) => {
       const state = checkpoints.length > 0 ? `halted by ${checkpoints.join(", ")}` : blocked && "waits for a person";
       return row("OTHER", `${line}: ${state || progress(line) || "no open milestone"}`);

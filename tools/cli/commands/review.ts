@@ -1,19 +1,10 @@
 import { type Project, projectOf } from "../../../src/project/project.ts";
-import { type Waiting, waitingForPerson } from "../../../src/review/waiting.ts";
+import { waitingForPerson } from "../../../src/review/waiting.ts";
 import { formatDetails, UsageError } from "../../../src/text/errors.ts";
 import { shellWord } from "../../../src/text/plain.ts";
-import { row } from "../screen/line_text.ts";
+import { row, WAITING_LABELS } from "../screen/line_text.ts";
 import { STDOUT } from "../screen/output.ts";
 import { type Command, defineCommand, type Reply } from "../usage/command.ts";
-
-const LABELS: Record<Waiting["kind"], string> = {
-  stop: "STOP",
-  gate: "GATE",
-  review: "REVIEW",
-  "human-action": "ANSWER",
-  approval: "APPROVE",
-  manual: "MANUAL",
-};
 
 export const command: Command = defineCommand({
   args: "[milestone...]",
@@ -41,7 +32,7 @@ export const command: Command = defineCommand({
 async function listWaiting(project: Project): Promise<Reply> {
   const json = await waitingForPerson(project);
   const rows = json.waiting.flatMap(({ kind, name, line, why, file, next }) => [
-    row(LABELS[kind], `${name} (${line ? `line ${line}` : "every line"}) — ${why}`),
+    row(WAITING_LABELS[kind], `${name} (${line ? `line ${line}` : "every line"}) — ${why}`),
     row("", file),
     row("", `to go on: ${next}`),
   ]);

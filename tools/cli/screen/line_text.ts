@@ -1,8 +1,19 @@
 import type { LineReport } from "../../../src/line/line_report.ts";
+import type { Waiting } from "../../../src/review/waiting.ts";
+import type { Context } from "../../../src/status/context.ts";
 import { shellWord } from "../../../src/text/plain.ts";
 
 /** Long lists are cut: agents read this on every turn, and `--json` has it all. */
 const ROWS_SHOWN = 5;
+
+export const WAITING_LABELS: Record<Waiting["kind"], string> = {
+  stop: "STOP",
+  gate: "GATE",
+  review: "REVIEW",
+  "human-action": "ANSWER",
+  approval: "APPROVE",
+  manual: "MANUAL",
+};
 
 export function row(label: string, text: string): string {
   return `${label.padEnd(8)} ${text}`;
@@ -23,22 +34,33 @@ export function blockerRows(report: LineReport): string[] {
 
 /** The open subtasks that can't be started, and why. */
 export function pendingRows(report: LineReport): string[] {
-  const taken = report.taken.map(({ id, hito, by, since, recoverable, isStale }) => {
-    const stale = isStale &&
-      `stale; to free it: ops milestone release ${shellWord(hito)} ${id.slice(hito.length + 1)} --force`;
-    const remark = recoverable ? "recoverable: its runner died, and the next run resumes it" : stale;
-    return `${id} by ${by}${since && ` since ${since}`}${remark ? ` — ${remark}` : ""}`;
-  });
   // Waiting for what is simply next says nothing, unless nothing is ready.
   const waits = report.waiting.filter(({ isOpen }) => !report.task || !isOpen);
   return [
-    ...taken.map((text) => row("TAKEN", text)),
+    ...report.taken.map((claim) => row("TAKEN", takenText(claim))),
     ...cut("WAIT", waits, ({ id, on, why }) => `${id} waits for ${on}: ${why}`),
     ...cut("MANUAL", report.manual, ({ id, title }) => `${id} ${title}`),
   ];
 }
 
-function cut<T>(label: string, items: readonly T[], describe: (item: T) => string): string[] {
-  const more = items.length > ROWS_SHOWN ? [row(label, `and ${items.length - ROWS_SHOWN} more`)] : [];
-  return [...items.slice(0, ROWS_SHOWN).map((item) => row(label, describe(item))), ...more];
+export function takenText({ id, hito, by, since, recoverable, isStale }: LineReport["taken"][number]): string {
+  const stale = isStale &&
+    `stale; to free it: ops milestone release ${shellWord(hito)} ${id.slice(hito.length + 1)} --force`;
+  const remark = recoverable ? "recoverable: its runner died, and the next run resumes it" : stale;
+  return `${id} by ${by}${since && ` since ${since}`}${remark ? ` — ${remark}` : ""}`;
+}
+
+export function runRow({ pid, lines, building }: Context["runs"][number]): string {
+  const work = building.length > 0 ? `building ${building.join(", ")}` : "between subtasks";
+  return row("RUN", `pid ${pid} on ${lines.join(", ")}: ${work}`);
+}
+
+export function cut<T>(
+  label: string,
+  items: readonly T[],
+  describe: (item: T) => string,
+  shown = ROWS_SHOWN,
+): string[] {
+  const more = items.length > shown ? [row(label, `and ${items.length - shown} more`)] : [];
+  return [...items.slice(0, shown).map((item) => row(label, describe(item))), ...more];
 }
