@@ -16,22 +16,22 @@ const HOT: Record<string, string> = {
   hook: "hook",
 };
 
-/** Imported late, and left out of the others, since only a run with an ACP agent needs it. */
-const ACP_SDK = "*/acp_sdk.ts";
+/** Each is imported late and gets a bundle of its own, since only an ACP agent or `ops mcp` needs it. */
+const SDKS = { acp: "src/agents/acp_sdk.ts", mcp: "tools/mcp/mcp_sdk.ts" };
 
 async function bundle(entry: string, ...flags: string[]): Promise<string> {
   return (await promisify(execFile)(process.execPath, ["bundle", "--quiet", ...flags, entry], { maxBuffer: 2 ** 28 }))
     .stdout;
 }
 
-/** A bundle in which `load`, an expression, takes the place of importing that module. */
+/** A bundle in which `load`, an expression, takes the place of importing such a module. `$1` is its name. */
 async function withoutSdk(entry: string, load: string, ...flags: string[]): Promise<string> {
-  return (await bundle(entry, `--external=${ACP_SDK}`, ...flags)).replace(/import\("[^"]*\/acp_sdk\.ts"\)/g, load);
+  return (await bundle(entry, "--external=*_sdk.ts", ...flags)).replace(/import\("[^"]*\/(\w+)_sdk\.ts"\)/g, load);
 }
 
 /** A bundle as the launcher runs it: one function, in ASCII, which loads without being decoded. */
 async function script(entry: string): Promise<string> {
-  const code = await withoutSdk(entry, 'require("./acp.cjs")', "--format=cjs", "--minify");
+  const code = await withoutSdk(entry, 'require("./$1.cjs")', "--format=cjs", "--minify");
   // Such a script can't `import()`. The one that is left is in the text of tools/ops.js.
   if (/import\("node:(?!module")/.test(code)) {
     throw new Error("import a built-in statically, from a module that is itself imported late");
@@ -64,15 +64,16 @@ const constants = {
   BUILD: createHash("sha256").update(scripts.join()).digest("hex").slice(0, 12),
   BUNDLES: Object.fromEntries(Object.keys(COMMANDS).map((name) => [name, bundleOf(name)])),
 };
-const library = await withoutSdk("mod.ts", '(await import("./acp.cjs")).default', "--format=esm");
-const sdk = await bundle("src/agents/acp_sdk.ts", "--format=cjs", "--minify");
+const library = await withoutSdk("mod.ts", '(await import("./$1.cjs")).default', "--format=esm");
+const sdks = await Promise.all(
+  Object.entries(SDKS).map(async ([name, entry]) => [name, await bundle(entry, "--format=cjs", "--minify")] as const),
+);
 
 for (const name of readdirSync("dist").filter((name) => name.includes(".cache"))) rmSync(`dist/${name}`);
-for (const [name, code] of scripts) writeFileSync(`dist/${name}.cjs`, code);
+for (const [name, code] of [...scripts, ...sdks]) writeFileSync(`dist/${name}.cjs`, code);
 writeFileSync(
   "dist/ops.cjs",
   `#!/usr/bin/env node\nconst { BUILD, BUNDLES } = ${JSON.stringify(constants)};\n${launcher}`,
   { mode: 0o755 },
 );
-writeFileSync("dist/acp.cjs", sdk);
 writeFileSync("dist/mod.mjs", `const BUILD = "${constants.BUILD}";\n${library}`);

@@ -51,6 +51,7 @@ export const COMMANDS: Record<string, Listed> = {
     summary: "clone or update a team's central repository",
     load: () => import("./commands/team/join.ts"),
   },
+  mcp: { summary: "serve the tracker and the queries to an agent, over MCP", load: () => import("./commands/mcp.ts") },
   doctor: { summary: "see why a run wouldn't start, with each fix", load: () => import("./commands/doctor.ts") },
   hook: { summary: "", load: () => import("./commands/hook.ts") },
   clean: {
