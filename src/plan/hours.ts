@@ -19,10 +19,11 @@ export function hoursNote(hours: string): string {
   return `- Estimate: ${hours}`;
 }
 
-/** Moves the estimate in a new subtask's text to the top of its notes. */
+/** Moves the estimates in a new subtask's text to the top of its notes. All go, or a later repair would change the text. */
 export function withHoursInNotes({ text, notes }: { text: string; notes?: string }): { text: string; notes?: string } {
-  const found = findHours(text);
-  return found
-    ? { text: text.slice(0, found.start) + text.slice(found.end), notes: `${hoursNote(found.hours)}\n${notes ?? ""}` }
-    : { text, notes };
+  for (let found; (found = findHours(text));) {
+    text = text.slice(0, found.start) + text.slice(found.end);
+    notes = `${hoursNote(found.hours)}\n${notes ?? ""}`;
+  }
+  return { text, notes };
 }

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { withHoursInNotes } from "../../src/plan/hours.ts";
-import { readBody } from "../../src/plan/subtask_body.ts";
+import { literalText } from "../../src/plan/subtask_body.ts";
 import { OpsError } from "../../src/text/errors.ts";
 import { oneLine } from "../../src/text/plain.ts";
 import { addSubtask } from "../../src/tracker/add_subtask.ts";
@@ -81,7 +81,7 @@ export function editTools(z: Zod): Record<string, McpTool> {
       },
       run(caller, { milestone, manual, ...addition }) {
         refuseOrders(addition.text);
-        return addSubtask(caller, milestone, { ...addition, isManual: manual });
+        return addSubtask(caller, milestone, { ...addition, text: oneLine(addition.text), isManual: manual });
       },
     }),
     update_milestone: defineTool({
@@ -101,9 +101,9 @@ export function editTools(z: Zod): Record<string, McpTool> {
 /** With a check of its own, an agent that may only edit the plan could run any command through `end_subtask`. */
 function refuseOrders(text: string): void {
   // As it will be written: taking an estimate out can join an annotation together.
-  const { annotations } = readBody(oneLine(withHoursInNotes({ text }).text));
-  if (!annotations.some(({ kind }) => kind === "verify" || kind === "allow")) return;
-  throw new OpsError("a tool can't give a subtask a (verify: ...) or an (allow: ...)", {
-    "to go on": "leave it out, or ask the person to run: ops milestone add --verify or --allow",
+  const written = withHoursInNotes({ text: oneLine(text) }).text.trim();
+  if (literalText(written) === written) return;
+  throw new OpsError("a tool can't give a subtask a (verify: ...), an (allow: ...) or any annotation in its text", {
+    "to go on": "use the other arguments; for a check, ask the person to run: ops milestone add --verify",
   });
 }
