@@ -1,4 +1,5 @@
 import { basename, dirname, join } from "node:path";
+import { OpsError } from "../text/errors.ts";
 import { groupBy } from "../text/group_by.ts";
 import { plural } from "../text/plain.ts";
 import { byNumbers, fieldNotes, idsOf, listOf, readYaml, scalar } from "./records.ts";
@@ -6,7 +7,7 @@ import { hasField, splitFields } from "./source_fields.ts";
 import { markdownIn, readCompanion, type SourceOpener } from "./source_files.ts";
 import type { ReadPlan, SourceFile } from "./source_plan.ts";
 import { readStatus } from "./statuses.ts";
-import { linkTracked } from "./tracked_tasks.ts";
+import { linkTracked, partOfNote } from "./tracked_tasks.ts";
 
 const USED = ["id", "title", "status", "dependencies", "priority", "parent_task_id", "parent", "subtasks"];
 
@@ -46,8 +47,14 @@ export function readBacklogTasks(folder: string, files: readonly SourceFile[]): 
     // Backlog.md writes `assignee: @ana`, and puts the quotes that YAML needs only when it reads.
     const text = file.text.replace(/^(assignee|reporter):.*(\n +- .*)*/gm, (field) => field.replace(/.+/g, "#"));
     const { fields, body } = splitFields({ ...file, text });
+    if (!scalar(fields.title)) {
+      throw new OpsError(`${file.shown} has no \`title\` in a front matter, so it isn't understood`, {
+        fix: "give it one, or move it out",
+      });
+    }
     const id = scalar(fields.id) || (basename(file.path).split(" ")[0] ?? "");
-    return { file, fields, body, id, parent: idKeyOf(scalar(fields.parent_task_id ?? fields.parent)) };
+    const told = body.replace(/^ *<!-- [\w:]+:(BEGIN|END) -->\n?/gm, "").replace(/^\s*## Description\n/, "").trim();
+    return { file, fields, body: told, id, parent: idKeyOf(scalar(fields.parent_task_id ?? fields.parent)) };
   });
   const rank = ({ fields }: typeof records[number]): number => Number(scalar(fields.ordinal) || Infinity);
   const urgency = ({ fields }: typeof records[number]): number => ({ high: 0, low: 2 })[scalar(fields.priority)] ?? 1;
@@ -59,12 +66,12 @@ export function readBacklogTasks(folder: string, files: readonly SourceFile[]): 
     const named = idsOf(file.shown, fields.dependencies).filter((other) => idKeyOf(other) !== parent);
     return {
       id,
-      title: `${id}: ${scalar(fields.title) || basename(file.path, ".md")}`,
+      title: `${id}: ${scalar(fields.title)}`,
       status: basename(dirname(file.path)) === "completed" ? "done" : known(scalar(fields.status)),
       notes: [
-        body.replace(/^ *<!-- [\w:]+:(BEGIN|END) -->\n?/gm, "").replace(/^\s*## Description\n/, "").trim(),
+        body,
         fieldNotes(fields, USED),
-        above && `- Part of: ${scalar(above.fields.title)}`,
+        above && partOfNote(scalar(above.fields.title), above.body),
       ].filter(Boolean).join("\n"),
       waitsFor: [
         ...named.map((other) => byKey.get(idKeyOf(other))?.id ?? other),

@@ -5,7 +5,7 @@ import { isMapping, type YamlMapping } from "../text/yaml.ts";
 import { byNumbers, fieldNotes, listOf, readJson, scalar } from "./records.ts";
 import type { ReadPlan, SourceFile } from "./source_plan.ts";
 import { readStatus } from "./statuses.ts";
-import { linkTracked } from "./tracked_tasks.ts";
+import { linkTracked, partOfNote } from "./tracked_tasks.ts";
 
 const USED = ["id", "title", "status", "priority", "issue_type", "dependencies"];
 const BLOCKING = ["blocks", "conditional-blocks", "waits-for", ""];
@@ -55,9 +55,7 @@ export function readBeads(source: SourceFile): ReadPlan {
       if (!other || !isPhase(other)) return [id];
       return above.includes(other) || other.status === "closed" ? [] : below(other);
     });
-    const partOf = (isOpen ? above : []).map((parent) =>
-      `- Part of: ${scalar(parent.title)}\n${fieldNotes(parent, USED).replace(/^(?=.)/gm, "  ")}`.trim()
-    );
+    const partOf = (isOpen ? above : []).map((parent) => partOfNote(scalar(parent.title), fieldNotes(parent, USED)));
     const isPutOff = isOpen && above.some(({ status }) => status === "deferred");
     return {
       id: idOf(issue),

@@ -4,6 +4,7 @@ import { oneLine } from "../text/plain.ts";
 import { type Box, isTicked } from "./markdown_sections.ts";
 import type { IdentifiedTask } from "./stated_needs.ts";
 import { idKey, splitId } from "./task_ids.ts";
+import { partOfNote } from "./tracked_tasks.ts";
 
 /** A checkbox at the top of its list: one task, or the numbered tasks under it. */
 export interface Family {
@@ -78,7 +79,7 @@ export function boxFamilies(
       isSkipped && OPTIONAL_NOTE,
       !isTicked(mark) && mark !== "" && `- Marked [${mark}] in its source.`,
       own.slice(wrapped.length),
-      ...parents.map((parent) => `- Part of: ${parent.text}\n${detailsOf(parent).replace(/^(?=.)/gm, "  ")}`.trim()),
+      ...parents.map((parent) => partOfNote(parent.text, detailsOf(parent))),
     ];
     return [{
       id: node.id,

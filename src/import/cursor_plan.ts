@@ -37,7 +37,7 @@ export function readCursorPlan(source: SourceFile): ReadPlan {
     ...plan,
     slug,
     title: scalar(fields.name) || plan.title,
-    objective: scalar(fields.overview) || plan.objective,
+    objective: [...new Set([scalar(fields.overview), plan.objective])].join("\n\n").trim(),
   });
   if (tracked.length === 0) return named(readMarkdown(shown, text, { listTitle: TODO_HEADING, isDesign: true }));
   const prose = readProse(text, readSections(shown, text), []);

@@ -25,14 +25,17 @@ export function hasSummary(path: string): boolean {
 }
 
 /** A plan's text without what only GSD's executor can use. */
-export function planBody(source: SourceFile): string {
-  return splitFields(source).body.replace(MACHINERY, "").replace(/<(\w+)>\s*<\/\1>/g, "").replace(/\n{3,}/g, "\n\n")
+export function planBody(text: string): string {
+  return text.replace(/^\s*---\n[^]*?\n---$/my, "").replace(MACHINERY, "").replace(/<(\w+)>\s*<\/\1>/g, "").replace(
+    /\n{3,}/g,
+    "\n\n",
+  )
     .trim();
 }
 
 /** Reads a GSD `PLAN.md`: each `<task>` is a subtask, and a checkpoint is one for a person. */
 export function readGsdPlan(source: SourceFile): ReadPlan {
-  const [{ fields }, body, isDone] = [splitFields(source), planBody(source), hasSummary(source.path)];
+  const [{ fields }, body, isDone] = [splitFields(source), planBody(source.text), hasSummary(source.path)];
   const tasks = [...body.matchAll(TASK)].map(([, attributes = "", inside = ""]): SourceTask => {
     const name = element(inside, "name") || element(inside, "title");
     const text = oneLine(

@@ -1,4 +1,4 @@
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { listIfExists } from "../system/files.ts";
 import { oneLine, shortList } from "../text/plain.ts";
 import { splitCriteria } from "./criteria_list.ts";
@@ -9,7 +9,7 @@ import { byNumbers } from "./records.ts";
 import { readCompanion } from "./source_files.ts";
 import type { ReadPlan, SourceFile, SourceTask } from "./source_plan.ts";
 import { readStatus } from "./statuses.ts";
-import { DEFERRED_NOTE } from "./tracked_tasks.ts";
+import { DEFERRED_NOTE, partOfNote } from "./tracked_tasks.ts";
 
 const PHASE = /^\P{L}*Phase (\d+(?:\.\d+)?[a-z]?)\b[\s:*—–-]*(.*)/iu;
 const PLAN =
@@ -42,7 +42,7 @@ export function readGsdRoadmap(source: SourceFile): ReadPlan {
   );
   const spans = phases.flatMap(({ box, section }) => [
     ...box ? [box] : [],
-    ...section ? [{ start: section.headingStart, end: section.outerEnd }] : [],
+    ...section ? [{ start: section.headingStart, end: section.outerEnd - 1 }] : [],
   ]);
   const prose = readProse(text, sections, spans);
   const putOff: string[] = [];
@@ -111,9 +111,8 @@ function tasksOf(
   }
   const summary = box?.rest.replace(/^.*?\*\*.*?\*\*\W*|^.*/, "") ?? "";
   const phaseNotes = [
-    section
-      ? about.replace(/^[-*] \[.\] \W*(Plan )?[\d.]+[a-z]?-\d.*\n?|^\**Plans\b.*\n?|^<\/?details>|^---$/gm, "").trim()
-      : summary,
+    summary,
+    about.replace(/^[-*] \[.\] \W*(Plan )?[\d.]+[a-z]?-\d.*\n?|^\**Plans\b.*\n?|^<\/?details>|^---$/gm, "").trim(),
     ...isDone ? [] : files.filter((file) => /CONTEXT\.md$/.test(file)).map((file) => readCompanion(join(folder, file))),
   ].filter(Boolean).join("\n\n");
   if (plans.size === 0) {
@@ -129,9 +128,7 @@ function tasksOf(
   }
   return [...plans].sort(([a], [b]) => byNumbers(a, b)).map(([id, plan]): SourceTask => {
     const isOpen = !isDone && !plan.isTicked && !(plan.file && hasSummary(plan.file));
-    const written = plan.file && readCompanion(plan.file);
-    const shown = join(dirname(source.shown), "phases", basename(folder), basename(plan.file ?? ""));
-    const body = written ? planBody({ path: plan.file ?? "", shown, text: written }) : "";
+    const body = planBody(plan.file && readCompanion(plan.file) || "");
     const title = plan.title || oneLine(/<objective>\s*(.*)/.exec(body)?.[1] ?? name, 200);
     return {
       label: id,
@@ -139,9 +136,7 @@ function tasksOf(
       state: isOpen ? " " : "x",
       // A look at the result can wait for the review; a decision or a login can't.
       isManual: isOpen && /<task[^>]*checkpoint:(decision|human-action)/.test(body),
-      notes: isOpen
-        ? [body, `- Part of: Phase ${number}: ${name}\n${phaseNotes.replace(/^(?=.)/gm, "  ")}`].join("\n")
-        : "",
+      notes: isOpen ? [body, partOfNote(`Phase ${number}: ${name}`, phaseNotes)].join("\n") : "",
     };
   });
 }

@@ -1,5 +1,5 @@
 import type { Span } from "../plan/milestone.ts";
-import { lineFinder, withPlainSpaces } from "../text/lines.ts";
+import { lineFinder } from "../text/lines.ts";
 import { oneLine, plural } from "../text/plain.ts";
 import { boxFamilies, type Family } from "./box_tasks.ts";
 import { headingTask, headingTasks } from "./heading_tasks.ts";
@@ -33,7 +33,7 @@ const OPTIONAL_TITLE = /^\W*(optional|opcional|stretch|nice[ -]to[ -]have)/i;
 
 /** Reads a task list of spec-kit, Kiro or OpenSpec, a plain checklist, or a plan with a heading or a row for each task. */
 export function readMarkdown(file: string, source: string, layout: Layout = {}): ReadPlan {
-  const text = usualSpelling(withPlainSpaces(source).replaceAll("\u202f", " ").normalize("NFC"));
+  const text = usualSpelling(source.normalize("NFC"));
   const sections = readSections(file, text);
   // Sorting takes boxes out of their sections, and the prose still needs them.
   const untouched = readSections(file, text);

@@ -11,7 +11,7 @@ import { isBmadStory, readBmadStory } from "./bmad_story.ts";
 import { isCursorPlan, readCursorPlan } from "./cursor_plan.ts";
 import { isGsdPlan, readGsdPlan } from "./gsd_plan.ts";
 import { isGsdRoadmap, readGsdRoadmap } from "./gsd_roadmap.ts";
-import { readRalph } from "./ralph.ts";
+import { readRalph, storiesKey } from "./ralph.ts";
 import { readRalphy } from "./ralphy.ts";
 import { readMarkdown } from "./read_markdown.ts";
 import { byNumbers, listOf, readJson, readYaml } from "./records.ts";
@@ -90,9 +90,12 @@ function readFile(file: SourceFile): ReadPlan[] {
 }
 
 function readData(file: SourceFile): ReadPlan[] {
-  const data = /json$/i.test(file.path) ? readJson(file.shown, file.text) : readYaml(file.shown, file.text);
+  const whole = /json$/i.test(file.path) ? readJson(file.shown, file.text) : readYaml(file.shown, file.text);
+  // The first Ralph loops kept a bare list.
+  const data = Array.isArray(whole) ? { list: whole } : whole;
   if (!isMapping(data)) return [];
-  if (data.userStories !== undefined) return [readRalph(file.shown, data)];
+  const stories = storiesKey(file.shown, data);
+  if (stories) return [readRalph(file.shown, data, stories)];
   const tasks = listOf(data.tasks).filter(isMapping);
   const has = (key: string): boolean => tasks.some((task) => key in task);
   const isRalphy = has("completed") || has("parallel_group") || !(has("id") && has("status"));

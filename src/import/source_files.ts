@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { decode, isDataFile, PLAN_LIMIT } from "../plan/files.ts";
 import { ifExists, listIfExists } from "../system/files.ts";
 import { OpsError } from "../text/errors.ts";
-import { withLineFeeds } from "../text/lines.ts";
+import { withLineFeeds, withPlainSpaces } from "../text/lines.ts";
 import { plainText } from "../text/plain.ts";
 import type { SourceFile } from "./source_plan.ts";
 
@@ -12,7 +12,7 @@ export type SourceOpener = (path: string) => SourceFile;
 const NOT_SEARCHED = /^(node_modules|vendor|archive|templates?|\.(?!kiro$).*)$/;
 const DEPTH = 5;
 
-/** A source's text with line feeds, and no BOM, trailing space or escape sequence, or `undefined` when there is no such file. */
+/** A source's text with line feeds, plain spaces, and no BOM, trailing space or escape sequence, or `undefined` when there is no such file. */
 export function readSource(path: string): string | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) return undefined;
@@ -22,7 +22,7 @@ export function readSource(path: string): string | undefined {
   // JSON may hold Unicode's line separators raw, inside a string.
   const separator = /\.jsonl?$/i.test(path) ? " " : "\n";
   const lines = withLineFeeds(text.replace(/^\ufeff/, "")).replace(/[\u2028\u2029]/g, separator).split("\n");
-  return plainText(lines.map((line) => line.trimEnd()).join("\n"));
+  return plainText(withPlainSpaces(lines.map((line) => line.trimEnd()).join("\n")).replaceAll("\u202f", " "));
 }
 
 /** A file that nobody named. A link isn't followed, since it could copy any of the person's files into a prompt. */

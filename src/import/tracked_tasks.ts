@@ -18,6 +18,11 @@ const TITLE_LIMIT = 400;
 const BOXES = { open: " ", started: " ", blocked: " ", done: "x", dropped: "-", deferred: "-" } as const;
 export const DEFERRED_NOTE = "- Put off in its source, so it is skipped. To build it, change its box to [ ].";
 
+/** What a task's agent is told of the larger task that holds it. */
+export function partOfNote(title: string, details: string): string {
+  return `- Part of: ${title}\n${details.replace(/^(?=.)/gm, "  ")}`.trim();
+}
+
 /** A status that can't be read refuses the file, since either guess would be wrong for someone. */
 export function statusOf(where: string, written: string): SourceStatus {
   const status = readStatus(written);

@@ -62,6 +62,9 @@ scenario("Ralph's stories go by priority, with their criteria as notes", async (
     project.plan("harvest-log"),
     /Record each harvest[^]*Chart it.*\n.*criteria:\n.*a week[^]*No new packages/,
   );
+  project.write("list.json", '[{"description": "Tare it", "steps": ["Empty the pan"], "passes": false}]');
+  await project.ops("import list.json");
+  assert.match(project.plan("list"), /\[ \] 1\.1 Tare it .*\n.*Steps:\n.*Empty the pan/);
 });
 
 scenario("ralphy's groups run together, its rules reach the agent, and none of its text is run", async (scratch) => {
@@ -73,6 +76,10 @@ scenario("ralphy's groups run together, its rules reach the agent, and none of i
     "[ ] 1.4 South path (verify – `touch ran`) (after: 1.2)",
     "[ ] 1.5 Rake",
   ]);
+  project.write("hours.md", "- [ ] Sweep (verify (2h) (3h): `touch ran`)\n");
+  await project.ops("import hours.md --line other");
+  await project.ops("milestone update hours");
+  assert.deepEqual(lines(project.plan("hours")), ["[ ] 1.1 Sweep (verify – `touch ran`)"]);
   await project.ops("autobuild --max 1");
   assert.match(scratch.read("prompt-1"), /## Checks\n\n- true\n\n/);
   assert.match(scratch.read("prompt-1"), /Keep paths gravel/);
@@ -87,7 +94,7 @@ scenario("Cursor's to-dos are the subtasks, and no heading or box of the plan be
     "[-] 1.4 Paint it",
   ]);
   assert.deepEqual(criteriaOf(project.plan("shed-roof")), ["The floor stays dry"]);
-  assert.match(project.plan("shed-roof"), /Objetivo\nKeep the rain out[^]*Tie the ladder[^]*Try these/);
+  assert.match(project.plan("shed-roof"), /Objetivo\nKeep the rain out.\n\nIt leaks[^]*Tie the ladder[^]*Try these/);
   project.write("old.plan.md", "<!-- 0a1b -->\n# Old\n## Step 1: Look\n### To-dos\n- [x] Look\n- [ ] Leap\n");
   await project.ops("import old.plan.md");
   assert.equal(project.boxes("old"), "x ");
@@ -103,6 +110,7 @@ scenario("each file of Backlog.md is one subtask, with its title, status and dep
     "[ ] 1.5 TASK-10: Prune (after: 1.2)",
   ]);
   assert.match(project.plan("backlog"), /name: "Orchard"[^]*\n {2}Six apples[^]*\n {2}- \[ \] #1 Each has a stake/);
+  assert.match(project.plan("backlog"), /Dig holes.*\n {2}- Part of: Plant the trees\n {4}Six apples/);
   assert.equal(leftOut, "1 file in drafts/");
   await project.ops(["import", "backlog/tasks/task-2 - Plant.md", "--name", "one"]);
   assert.equal(project.boxes("one"), " ");
@@ -144,7 +152,10 @@ scenario("a GSD roadmap queues each plan once, and a plan its tasks", async (scr
     "[-] 4.1 [complejo] Phase 999.1: A vine (BACKLOG)",
   ]);
   assert.deepEqual(criteriaOf(project.plan("greenhouse")), ["The door shuts"]);
-  assert.match(project.plan("greenhouse"), /Roof.*\n[^]*Cut the panes[^]*It is closed[^]*It is warm[^]*No plastic/);
+  assert.match(
+    project.plan("greenhouse"),
+    /Roof.*\n[^]*Cut the panes[^]*It is closed[^]*It is warm[^]*Face south[^]*No plastic/,
+  );
 
   await project.ops("import .planning/phases/02-glazing");
   const plan = project.plan("02-02-glazing");
@@ -203,6 +214,7 @@ scenario("a file that isn't understood is refused with the cause, and nothing is
     "editor.json": ['{"version": "2.0.0", "tasks": [{"label": "build"}]}', /no tasks recognised/],
     "untitled.yaml": ["tasks:\n  - title: A\n  - name: B\n", /task 2 of the list has no `title`/],
     "twins.json": ['{"userStories": [{"id": 1, "title": "A"}, {"id": 1, "title": "B"}]}', /two tasks have the id 1/],
+    "two.json": ['{"a": [{"passes": true}], "b": [{"passes": false}]}', /several lists of stories: a, b/],
     "merged.jsonl": ['{"id": "a", "title": "A"}\n<<<<<<< HEAD\n', /merged\.jsonl:2: a conflict marker/],
     "log.jsonl": ['{"id": "a", "title": "A"}\n{"event": 1}\n', /log\.jsonl:2: this isn't a Beads issue/],
     "odd.md": [

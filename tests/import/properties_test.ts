@@ -60,6 +60,7 @@ Deno.test("each tool's plan reads the same however it was saved", () => {
   const savings = [
     (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`,
     (text) => text.trimEnd(),
+    (text) => text.replace(/(?<=\w) (?=\w)/g, "\u00a0"),
     (text) => `${text}\n\n`,
     (text) => text.replaceAll("\n", " \n"),
   ];

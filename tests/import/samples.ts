@@ -114,6 +114,8 @@ isProject: false
 
 # Shed roof
 
+It leaks at the ridge.
+
 ### Step 1: Ladders
 
 Tie the ladder on.
@@ -272,6 +274,8 @@ Plans:
 - [ ] 03-01: TBD
 
 ### Phase 999.1: A vine (BACKLOG)
+## Siting
+Face south.
 `,
 };
 
