@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import { listIfExists } from "../system/files.ts";
+import { groupBy } from "../text/group_by.ts";
 import { oneLine, shortList } from "../text/plain.ts";
 import { splitCriteria } from "./criteria_list.ts";
 import { hasSummary, planBody } from "./gsd_plan.ts";
@@ -45,6 +46,7 @@ export function readGsdRoadmap(source: SourceFile): ReadPlan {
     ...section ? [{ start: section.headingStart, end: section.outerEnd - 1 }] : [],
   ]);
   const prose = readProse(text, sections, spans);
+  const plans = groupBy(sections.flatMap(planBoxes), ({ number }) => number);
   const putOff: string[] = [];
   const read = phases.map((phase) => {
     const { number, name, box, section } = phase;
@@ -54,7 +56,7 @@ export function readGsdRoadmap(source: SourceFile): ReadPlan {
     // GSD parks ideas as phases 999.x.
     const isPutOff = !isDone && (/^999\b/.test(number) || lineage(section).some(isFutureTitle));
     const about = section ? text.slice(section.start, section.outerEnd) : "";
-    const tasks = tasksOf(source, phase, { about, sections, isDone });
+    const tasks = tasksOf(source, phase, { about, boxes: plans.get(number)?.map(({ box }) => box) ?? [], isDone });
     const open = tasks.filter(({ state }) => state === " ");
     if (isPutOff) {
       putOff.push(`Phase ${number}`);
@@ -84,18 +86,20 @@ function phasesOf(sections: readonly SourceSection[]): RoadmapPhase[] {
   return [...phases.values()].sort((a, b) => byNumbers(a.number, b.number));
 }
 
+/** A section's boxes that are plans, each with its phase: the one in its id, or else the one whose "Plans:" it is under. */
+function planBoxes({ title, boxes }: SourceSection): { number: string; box: Box }[] {
+  return boxes.flatMap((box) => {
+    const isListed = box.indent === 0 && /^\W*plans\b/i.test(box.caption);
+    const number = PLAN.exec(box.rest)?.[1]?.replace(/-.*/, "") ?? (isListed ? PHASE.exec(title)?.[1] : undefined);
+    return number === undefined ? [] : [{ number: plain(number), box }];
+  });
+}
+
 function tasksOf(
   source: SourceFile,
-  { number, name, box, section }: RoadmapPhase,
-  { about, sections, isDone }: { about: string; sections: readonly SourceSection[]; isDone: boolean },
+  { number, name, box }: RoadmapPhase,
+  { about, boxes, isDone }: { about: string; boxes: readonly Box[]; isDone: boolean },
 ): SourceTask[] {
-  const boxes = sections.flatMap((holder) =>
-    holder.boxes.filter(({ rest, caption, indent }) => {
-      const id = PLAN.exec(rest)?.[1];
-      if (id !== undefined) return plain(id.replace(/-.*/, "")) === number;
-      return holder === section && indent === 0 && /^\W*plans\b/i.test(caption);
-    })
-  );
   const phases = join(dirname(source.path), "phases");
   const folder = join(phases, listIfExists(phases).find((name) => plain(name.replace(/-.*/, "")) === number) ?? "-");
   const files = listIfExists(folder).sort(byNumbers);
