@@ -30,7 +30,7 @@ const BY_SIGN = patterns(SIGNS, "");
 
 /** Reads `in_progress`, `✅ Done (May 3)` or `[x]`. A word counts for more than the sign beside it. */
 export function readStatus(written: string): SourceStatus | undefined {
-  const words = written.replace(/\[x\]/i, "").replace(/[^\p{L}\d]+/gu, " ").trim();
+  const words = written.normalize("NFKC").replace(/\[x\]/i, "").replace(/[^\p{L}\d]+/gu, " ").trim();
   const sign = written.replace(/[*_`]/g, "").trim();
   return (BY_WORD.find(([, pattern]) => pattern.test(words)) ?? BY_SIGN.find(([, pattern]) => pattern.test(sign)))?.[0];
 }

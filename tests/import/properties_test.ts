@@ -111,7 +111,7 @@ Deno.test("whatever its text and dependencies, each task is one subtask in its o
 
 Deno.test("a status is read by its words, then by its sign, and never guessed", () => {
   const expected = {
-    done: ["✅", "**DONE** (May)", "[x]", "✔️ Complete"],
+    done: ["✅", "**DONE** (May)", "[x]", "ｄｏｎｅ", "✔️ Complete"],
     open: ["", "—", "To Do", "not_started", "⬜", "Not done", "ready-for-dev"],
     started: ["Ready for Review", "✅ In review", "🚧", "InProgress"],
     dropped: ["Won't do", "❌ Cancelled"],
