@@ -1,7 +1,7 @@
 import type { Agent } from "../../src/agents/agent.ts";
 import { compose, section } from "../../src/agents/prompt_text.ts";
 import { acceptanceText } from "../../src/plan/criteria.ts";
-import { details, notesOf } from "../../src/plan/details.ts";
+import { BACKGROUND_LIMIT, details, notesOf } from "../../src/plan/details.ts";
 import { fullId, type Milestone, sectionText } from "../../src/plan/milestone.ts";
 import { checksOf, type LineSettings } from "../../src/settings/line_settings.ts";
 import { clip, oneLine } from "../../src/text/plain.ts";
@@ -119,6 +119,7 @@ export function auditPrompt(
 function briefing({ milestone, subtask, plan, answers }: Briefing): (string | false)[] {
   return [
     section(`Subtask ${fullId(subtask)}`, `${details(subtask).text}\n\n${notesOf(milestone, subtask)}`),
+    section("Background of the whole milestone", clip(sectionText(milestone, "background"), BACKGROUND_LIMIT)),
     section("Its plan", plan ?? ""),
     section("A person's answer", answers.map((answer) => answer.slice(-4 * SECTION_LIMIT)).join("\n\n")),
     objectiveSection(milestone),

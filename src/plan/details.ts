@@ -1,7 +1,6 @@
 import type { Problem } from "../text/fault.ts";
 import { dedent, indentedBlockEnd } from "../text/outline.ts";
-import { clip } from "../text/plain.ts";
-import { type Milestone, sectionText, type Span, type Subtask } from "./milestone.ts";
+import { type Milestone, type Span, type Subtask } from "./milestone.ts";
 import { readDetails } from "./read_details.ts";
 
 /** Who holds a `[>]` subtask. A runner's claim has a token; a person's has none. */
@@ -60,17 +59,12 @@ export function details(subtask: Subtask): Details {
 }
 
 /** The indented lines below a subtask. */
-export function ownNotes(milestone: Milestone, subtask: Subtask): string {
+export function notesOf(milestone: Milestone, subtask: Subtask): string {
   return dedent(milestone.text.slice(subtask.end, indentedBlockEnd(milestone.plain, subtask)));
 }
 
+/** How much of a milestone's `## Background` a prompt holds. */
 export const BACKGROUND_LIMIT = 40_000;
-
-/** All that an agent is told with a subtask: its own notes, then the background that its milestone's subtasks share. */
-export function notesOf(milestone: Milestone, subtask: Subtask): string {
-  const background = clip(sectionText(milestone, "background"), BACKGROUND_LIMIT);
-  return ownNotes(milestone, subtask) + (background && `\n\n## Background of the whole milestone\n\n${background}`);
-}
 
 export const STALE_HOURS = 24;
 

@@ -2,7 +2,7 @@ import { identityOf } from "../git/identity.ts";
 import { reworkRecords } from "../journal/reworks.ts";
 import { LABELS } from "../line/evidence.ts";
 import { forgottenLandings, restoreLandings } from "../line/restore.ts";
-import { details, ownNotes } from "../plan/details.ts";
+import { details, notesOf } from "../plan/details.ts";
 import { addEntry } from "../plan/edit_milestone.ts";
 import { entriesOf } from "../plan/entries.ts";
 import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
@@ -103,7 +103,7 @@ function followUpOf(
     body,
     // The feedback is a note, so that nothing in it is read as an annotation.
     notes: `A reviewer sent back ${subtask.id}${where}: ${
-      [text, ownNotes(milestone, subtask).trim()].filter(Boolean).join("\n")
+      [text, notesOf(milestone, subtask).trim()].filter(Boolean).join("\n")
     }\nWhat to change:\n${feedback}`,
   };
 }

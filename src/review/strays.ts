@@ -3,7 +3,7 @@ import { readLog } from "../history/log.ts";
 import { holdsChange } from "../history/undo.ts";
 import { evidenceFinder, landedAt } from "../line/evidence.ts";
 import type { Situation } from "../line/situation.ts";
-import { details, ownNotes } from "../plan/details.ts";
+import { details, notesOf } from "../plan/details.ts";
 import { bulletOf, entriesOf } from "../plan/entries.ts";
 import { fullId, isCancelled, isOpen, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { readRunner } from "../plan/read_details.ts";
@@ -86,7 +86,7 @@ export async function findStrays(
     if (isKept || (subtask && milestone && !isUnwanted(subtask, milestone))) return [];
     const [remover] = telling.filter((one) => !isCancelled(one)).flatMap((one) =>
       one.subtasks.filter((other) =>
-        other.state !== "-" && ownNotes(one, other).split("\n").includes(revertsLine({ token }))
+        other.state !== "-" && notesOf(one, other).split("\n").includes(revertsLine({ token }))
       )
     );
     return remover?.state === "x" ? [] : [{ token, commit, milestone, subtask, remover }];

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { holdFinder, readHumanActions } from "../gates/read_gates.ts";
-import { details, ownNotes } from "../plan/details.ts";
+import { details, notesOf } from "../plan/details.ts";
 import { bulletOf, entriesOf } from "../plan/entries.ts";
 import { isCancelled, isOpen, type Milestone, sectionText } from "../plan/milestone.ts";
 import type { Caller } from "../project/caller.ts";
@@ -52,7 +52,7 @@ export async function resumeMilestone(caller: Caller, name: string): Promise<Res
       ? {
         id: work.id,
         text: oneLine(details(work).text, 300),
-        notes: clip(plainText(ownNotes(milestone, work)), 400),
+        notes: clip(plainText(notesOf(milestone, work)), 400),
         plan: plan?.exists ? files.shown(plan.file) : null,
       }
       : null,

@@ -1,4 +1,4 @@
-import { details, ownNotes } from "../plan/details.ts";
+import { details, notesOf } from "../plan/details.ts";
 import type { Draft } from "../plan/draft.ts";
 import { addEntry } from "../plan/edit_milestone.ts";
 import { planFile, textOf } from "../plan/files.ts";
@@ -13,7 +13,7 @@ import { insertSubtask } from "./add_subtask.ts";
 const PART = /^Part \d of \d of a subtask that was split: /m;
 
 export function isPart(milestone: Milestone, subtask: Subtask): boolean {
-  return PART.test(ownNotes(milestone, subtask));
+  return PART.test(notesOf(milestone, subtask));
 }
 
 /** Whether the plan tells of its split, so that a person must have put it back together. */
@@ -36,7 +36,7 @@ export function splitSubtask(
 ): { ids: string[]; renumbered: string[] } {
   const { text, after, complexity, roles, allowed, checks } = details(whole);
   const ids = texts.map((_, index) => `${whole.phase}.${whole.position + index}`);
-  const [notes, plan] = [ownNotes(given, whole), textOf(draft, planFile(whole))];
+  const [notes, plan] = [notesOf(given, whole), textOf(draft, planFile(whole))];
   const partAt = (index: number, waitsFor: readonly string[] | undefined): Omit<NewSubtask, "id"> => ({
     // A part of a complex one has that one's plan, or is small enough to need none.
     body: subtaskBody(titleFrom(texts[index] ?? "", 400), {

@@ -1,5 +1,5 @@
 import { LABELS } from "../line/evidence.ts";
-import { claimedAt, details, ownNotes } from "../plan/details.ts";
+import { claimedAt, details, notesOf } from "../plan/details.ts";
 import { bulletOf, type Entry } from "../plan/entries.ts";
 import { textOf } from "../plan/files.ts";
 import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
@@ -126,7 +126,7 @@ class SubtaskTraces implements Traces {
     if (this.#named) return this.#named;
     const [{ sources: { files, copy }, milestone }, subtask] = [this.#grounds, this.#subtask];
     const plan = planOf(files, milestone, subtask);
-    const said = [details(subtask).text, ownNotes(milestone, subtask), plan ? textOf(files, plan.file) : ""].join("\n");
+    const said = [details(subtask).text, notesOf(milestone, subtask), plan ? textOf(files, plan.file) : ""].join("\n");
     const named = [...new Set(Array.from(said.matchAll(PATH), ([, path = ""]) => path.replace(/^\.\//, "")))];
     const present = named.filter((path) => isOnDisk(copy, path));
     // `user.name` may be a symbol; only a path with a folder is sure to be a file.
