@@ -69,7 +69,7 @@ export function openGit(
       return (await import("./ref_locks.ts")).takingLocks(repository.commonFolder, locks, () => attempt(args, rest));
     }
     const call = { ...rest, cwd, env: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", ...fixed.env, ...rest.env } };
-    const suitsShell = !rest.timeoutMs && !rest.signal && !rest.onStdout && !rest.input?.includes("\0");
+    const suitsShell = !rest.timeoutMs && !rest.signal?.aborted && !rest.onStdout && !rest.input?.includes("\0");
     const { code, stdout, stderr } = await withinLimits({ ...rest, interruption }, async (signal) => {
       const finished = await (suitsShell && fixed.shells?.run || runDirectly)([...prefix, ...args], {
         ...call,

@@ -32,7 +32,10 @@ export async function prepare(
   const recipe = JSON.stringify({ setup: settings.setup, copy: settings.copy, tree: workspace.tree });
   // A cache that another line's `copy` or `setup` filled isn't this line's to see.
   if (existsSync(workspace.folder) && readIfExists(recipeFile) !== recipe) workspace.discard();
-  const unavailable = await workspace.checkOut(tree, head, inTree(context, settings.cache));
+  const unavailable = await workspace.checkOut(tree, head, {
+    spared: inTree(context, settings.cache),
+    signal: context.signal,
+  });
   if (!existsSync(recipeFile)) writeFileSync(recipeFile, recipe);
   await copyFiles(context);
   return unavailable ?? await startServices(context) ?? (await runCommands(context, settings.setup)).failure;

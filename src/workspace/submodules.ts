@@ -39,7 +39,10 @@ export async function namedSubmodules({ tree, host }: Workspace): Promise<{ name
  * Checks a worktree's submodules out, from the person's own copies where they have them. One that their checkout does
  * without, and that can't be cloned, is done without here too.
  */
-export async function updateSubmodules(workspace: Workspace): Promise<{ paths: string[]; failure?: Failure }> {
+export async function updateSubmodules(
+  workspace: Workspace,
+  signal?: AbortSignal,
+): Promise<{ paths: string[]; failure?: Failure }> {
   const { tree, host: { project, missingSubmodules } } = workspace;
   const named = (await namedSubmodules(workspace)).filter(({ path }) => !missingSubmodules.has(path));
   if (named.length === 0) return { paths: [] };
@@ -64,7 +67,7 @@ export async function updateSubmodules(workspace: Workspace): Promise<{ paths: s
           ...own ? ["--checkout"] : [],
           "--",
           path,
-        ]);
+        ], { signal }).finally(() => signal?.throwIfAborted());
     let updated = await update(...own ? [`submodule.${name}.url=${own}`, `submodule.${name}.active=true`] : []);
     if (updated.code !== 0) {
       // The person's copy may lack a newer commit, and a build may have damaged this one.

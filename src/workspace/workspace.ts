@@ -99,21 +99,26 @@ export class Workspace {
    * Makes the files those of `tree`, on top of the commit `head`, as a fresh clone has them: all else is removed, but
    * for the paths in `spared`. Gives the failure of a submodule that can't be had.
    */
-  async checkOut(tree: string, head: string, spared: readonly string[] = []): Promise<Failure | undefined> {
+  async checkOut(
+    tree: string,
+    head: string,
+    { spared = [], signal }: { spared?: readonly string[]; signal?: AbortSignal } = {},
+  ): Promise<Failure | undefined> {
     const attributes = (): string | undefined =>
       ifPossible(() => readFileSync(join(this.tree, ".gitattributes"), "utf8"));
     removeTree(this.scratch);
     const [wasUsed, before] = [existsSync(this.tree), attributes()];
-    const isFilled = await this.#fill(tree, spared).then(() => true, () => false);
+    const isFilled = await this.#fill(tree, spared, signal).then(() => true, () => false);
+    signal?.throwIfAborted();
     // Whatever state a crash or an agent left it in, nothing here is the only copy. And new attributes may change any file.
     if (!isFilled || (wasUsed && attributes() !== before)) {
       this.discard();
-      await this.#fill(tree, spared);
+      await this.#fill(tree, spared, signal);
     }
     copyIndex(this.index, this.filledIndex);
     resetOwnRepository(this, { head, borrowed: await this.host.borrowed() });
     mkdirSync(this.cwd, { recursive: true });
-    const { paths, failure } = await updateSubmodules(this);
+    const { paths, failure } = await updateSubmodules(this, signal);
     this.submodules = paths;
     this.emptyModules = (await linksIn(this)).filter((path) => !paths.includes(path));
     return failure;
@@ -170,10 +175,11 @@ export class Workspace {
     removeTree(this.folder);
   }
 
-  async #fill(tree: string, spared: readonly string[]): Promise<void> {
+  async #fill(tree: string, spared: readonly string[], signal?: AbortSignal): Promise<void> {
     const isNew = mkdirSync(this.tree, { recursive: true }) !== undefined;
     for (const path of [`${this.index}.lock`, this.excludes, ...isNew ? [this.index] : []]) removeIfExists(path);
-    await this.git.run(["read-tree", "--reset", "-u", tree]);
+    // A filter may wait for a remote, as LFS does, and an interruption has no use for the files.
+    await this.git.run(["read-tree", "--reset", "-u", tree], { signal }).finally(() => signal?.throwIfAborted());
     if (!isNew) await this.git.run(["clean", "-ffdqx", ...spared.map((path) => `--exclude=${ignoreRule(path)}`)]);
   }
 }

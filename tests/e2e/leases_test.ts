@@ -61,6 +61,17 @@ scenario("a runner that wakes after its lease lapsed keeps its work, and lands n
   assert.equal(signsOfLife(remote), "");
 });
 
+scenario("a runner that wakes builds its subtask again if nobody has taken it", async (scratch) => {
+  const runner = { ...SHORT, verify: PAUSE_ON_CANDIDATE };
+  const { clones: [ana, bo], remote } = await team(scratch, { milestones: { m: independent(2) }, runner });
+  const sleeper = ana.start("autobuild");
+  await until(() => scratch.has("paused") && sharedState(remote, "queues/main")?.entries[0].stack);
+  sleeper.kill("SIGSTOP");
+  await bo.ops("autobuild --max 1").finally(() => sleeper.kill("SIGCONT"));
+  scratch.write("resume", "");
+  assert.deepEqual([(await sleeper.finished).code, remote.landed()], [0, ["m/1.2", "m/1.1"]]);
+});
+
 scenario(
   "a live runner keeps its claim past its term, with a clock days behind and no commit to the plan",
   async (scratch) => {

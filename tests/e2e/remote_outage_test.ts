@@ -134,3 +134,36 @@ scenario("one Ctrl-C ends a run that a silent remote holds, and its work is kept
   assert.deepEqual([code, scratch.lines("held").map(isRunning)], [130, [false]], "only the first call waits");
   assert.match(stdout, /work kept at +refs\/ops\/kept/);
 });
+
+scenario("one Ctrl-C ends a run whose checkout waits in a filter", async (scratch) => {
+  const project = scratch.project({ milestones: { m: ["1.1 One"] }, files: { ".gitattributes": "*.md filter=far\n" } });
+  project.git("config", "filter.far.smudge", 'echo $$ >> "$SCRATCH/held"; exec sleep 600');
+  const run = project.start("autobuild");
+  await until(() => scratch.has("held"));
+  run.kill("SIGINT");
+  await until(() => !isRunning(run.pid));
+  assert.deepEqual([(await run.finished).code, scratch.lines("held").map(isRunning)], [130, [false]]);
+});
+
+scenario(
+  "a commit that reached the line as the remote went away is recorded, whatever happened meanwhile",
+  async (scratch) => {
+    const project = scratch.project({ milestones: { m: ["1.1 One"] }, runner: { allowPush: true } });
+    const remote = scratch.folderAt("remote.git");
+    remote.git("init", "-q", "--bare");
+    project.git("remote", "add", "origin", remote.root);
+    remote.write(
+      "hooks/reference-transaction",
+      `#!/bin/sh\n[ "$1" = committed -a -e "$SCRATCH/calls" ] || exit 0\n${
+        once("went-down", 'touch "$SCRATCH/down"; kill -9 $PPID')
+      }`,
+    );
+    unreliable(scratch, [project]);
+    const run = project.start("autobuild --watch --json", { env: withShortBackoffs(scratch, 100) });
+    await until(() => eventsOf(run, "remote").length > 0);
+    await project.ops("stop");
+    rmSync(scratch.path("down"));
+    await until(() => eventsOf(run, "watching").length > 0);
+    assert.deepEqual([remote.landed(), project.boxes("m"), eventsOf(run, "released")], [["m/1.1"], "~", []]);
+  },
+);
