@@ -1,6 +1,7 @@
 import { type Files, SETTINGS_FILE } from "../plan/files.ts";
 import { isLineName, LINE_NAME_FIX } from "../plan/line.ts";
 import { errorIn, type Fault, type Problem, warningIn } from "../text/fault.ts";
+import { splitLines } from "../text/lines.ts";
 import { nearest } from "../text/nearest.ts";
 import { oneLine } from "../text/plain.ts";
 import { isMapping, lineOfKey, parseYaml, type YamlMapping } from "../text/yaml.ts";
@@ -28,6 +29,8 @@ export function parseSettings(file: string, text: string): { settings: Settings;
     } else {
       const known = topKeys.find((known) => known === key.trim().toLowerCase());
       const fix = `did you mean \`${known ?? nearest(key, topKeys)}\`?`;
+      // A key may be there only to hold what others merge in.
+      if (!known && /^[^#]*:\s+&\S/.test(splitLines(text)[lineOfKey(text, [key]) - 1] ?? "")) continue;
       faults.push((known ? errorIn : warningIn)(file, at([key], `unknown key ${JSON.stringify(key)}`, fix)));
     }
   }

@@ -1,12 +1,13 @@
 // The only module that imports the YAML library. Its 4.x line reads a front matter in half the time of 5.x.
 // @ts-types="@types/js-yaml"
-import { FAILSAFE_SCHEMA, loadAll, YAMLException } from "js-yaml";
+import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException } from "js-yaml";
 import type { Problem } from "./fault.ts";
 import { withPlainSpaces } from "./lines.ts";
 
 export type YamlMapping = Record<string, unknown>;
 
-const AS_STRINGS = { schema: FAILSAFE_SCHEMA };
+const MERGE_KEY = new Type("tag:yaml.org,2002:merge", { kind: "scalar", resolve: (text) => text === "<<" });
+const AS_STRINGS = { schema: FAILSAFE_SCHEMA.extend({ implicit: [MERGE_KEY] }) };
 
 /** Reads a YAML mapping with every scalar as a string, so that `no` and `2027` stay names. An absent value is null. */
 export function parseYaml(text: string): { data: YamlMapping } | { problem: Problem } {
