@@ -41,7 +41,13 @@ export interface Git {
 }
 
 // A hook that fails or waits must not stop a run, and background upkeep would be cut short with the call.
-const OWN_CONFIG = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
+const OWN_CONFIG = [
+  ...["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"],
+  // What git prints is parsed, so it can't be as the person likes to read it.
+  ...["i18n.logOutputEncoding=UTF-8", "i18n.commitEncoding=UTF-8", "color.ui=false", "color.diff=false"],
+  ...["color.grep=false", "grep.fullName=false", "log.showRoot=true", "log.follow=false", "diff.relative=false"],
+  ...["diff.submodule=short", "diff.suppressBlankEmpty=false", "diff.autoRefreshIndex=true"],
+];
 
 /** Git leaves new objects and refs to the disk's leisure, and work that recovery counts on must outlast a power cut. */
 export const FLUSHED = ["core.fsync=loose-object,reference"];

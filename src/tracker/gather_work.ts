@@ -85,9 +85,10 @@ export async function commitWork(
   const listed = ["--pathspec-from-file=-", "--pathspec-file-nul"];
   if (present.length > 0) await git.run(["add", ...listed], { input: present.join("\0") });
   // Not through `openGit`, which turns hooks off: this commit is the person's own.
-  const settings = [...gitConfigFor(identity), ...isSigned ? ["commit.gpgsign=true"] : []].flatMap((
-    setting,
-  ) => ["-c", setting]);
+  const settings = [...gitConfigFor(identity), "i18n.commitEncoding=UTF-8", ...isSigned ? ["commit.gpgsign=true"] : []]
+    .flatMap((
+      setting,
+    ) => ["-c", setting]);
   const env = detachedEnvironment();
   const transcript = openTranscript({ file: undefined, heading: "" }, findSecrets(env, copiedFiles(project)));
   const exit = await runChild(["git", "--literal-pathspecs", ...settings, "commit", "-q", "-m", message, ...listed], {

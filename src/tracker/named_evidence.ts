@@ -41,6 +41,20 @@ export async function findNamed(
 
 async function filesHolding({ project, copy }: EvidenceSources, symbol: string): Promise<string[]> {
   const scope = project.repository ? "--untracked" : "--no-index";
-  const search = ["grep", scope, "-z", "-l", "-I", "-F", "-w", "-e", symbol, "--", ".", `:!${MILESTONES}`];
+  const search = [
+    "grep",
+    "--no-recurse-submodules",
+    scope,
+    "-z",
+    "-l",
+    "-I",
+    "-F",
+    "-w",
+    "-e",
+    symbol,
+    "--",
+    ".",
+    `:!${MILESTONES}`,
+  ];
   return nulSeparated((await openGit(copy.folder).attempt(search)).stdout).filter((path) => !ownKind(path));
 }
