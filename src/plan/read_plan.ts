@@ -1,5 +1,6 @@
 import { OpsError } from "../text/errors.ts";
 import { type Fault, refuseErrors } from "../text/fault.ts";
+import { dayOf, sequenceOf } from "./creation.ts";
 import { type Files, isDataFile, milestoneFile, MILESTONES } from "./files.ts";
 import { type BrokenMilestone, isCancelled, isClosed, type Milestone, type MilestoneHead } from "./milestone.ts";
 import { broken, parseHead, type parseMilestone, slugOf, type UnreadMilestone } from "./parse_milestone.ts";
@@ -125,9 +126,10 @@ export function writtenMilestones(draft: Files & { writes: ReadonlyMap<string, u
   return files.map((file) => readMilestoneFile(draft, file)).filter((read) => read?.kind === "milestone");
 }
 
-/** By `order` with absent last, then `created`, then slug. */
+/** By `order` with absent last, then as they were made, then by slug. Only the files decide, so every clone agrees. */
 function compareMilestones(a: MilestoneHead, b: MilestoneHead): number {
-  return compare(a.order ?? Infinity, b.order ?? Infinity) || compare(a.created || "~", b.created || "~") ||
+  return compare(a.order ?? Infinity, b.order ?? Infinity) || compare(dayOf(a), dayOf(b)) ||
+    compare(sequenceOf(a), sequenceOf(b)) || compare(a.created, b.created) ||
     compare(a.slug, b.slug);
 }
 

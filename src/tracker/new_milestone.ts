@@ -1,4 +1,5 @@
 import { frontMatterText } from "../gates/edit_gate.ts";
+import { nextCreation } from "../plan/creation.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type Files, isDataFile, milestoneFile, MILESTONES } from "../plan/files.ts";
 import { withHoursInNotes } from "../plan/hours.ts";
@@ -6,7 +7,7 @@ import { subtaskText } from "../plan/insert_subtask.ts";
 import { isLineName, LINE_NAME_FIX, MAIN_LINE } from "../plan/line.ts";
 import type { Milestone, State } from "../plan/milestone.ts";
 import { slugOf } from "../plan/parse_milestone.ts";
-import { readMilestone } from "../plan/read_plan.ts";
+import { readMilestone, readPlan } from "../plan/read_plan.ts";
 import { type Annotations, literalText, subtaskBody } from "../plan/subtask_body.ts";
 import type { Settings } from "../settings/schema.ts";
 import { OpsError } from "../text/errors.ts";
@@ -63,7 +64,7 @@ export function createMilestone(draft: Draft, outline: MilestoneOutline, setting
       otherwise: "give another name",
     });
   }
-  draft.write(milestoneFile(slug), milestoneText(outline, defaultRole(settings), draft.now));
+  draft.write(milestoneFile(slug), milestoneText(outline, defaultRole(settings), draft));
   const milestone = readMilestone(draft, slug);
   if (!milestone) throw new OpsError(`cannot write a milestone named ${JSON.stringify(outline.name)}`);
   return draft.edit(milestone, []);
@@ -91,13 +92,13 @@ export function phaseHeading(number: number, name = ""): string {
   return `### Fase ${number}${name.trim() && ` — ${oneLine(name)}`}`;
 }
 
-function milestoneText(outline: MilestoneOutline, role: string, now: Date): string {
+function milestoneText(outline: MilestoneOutline, role: string, draft: Draft): string {
   const { name, objective = "", criteria = [], line, order, phases = [], references = [], background = "" } = outline;
   const fields = {
     name: JSON.stringify(oneLine(name)),
     status: "not-started",
-    created: localMinute(now).slice(0, 10),
-    updated: localMinute(now).replace(" ", "T"),
+    ...nextCreation(readPlan(draft).heads, draft.now),
+    updated: localMinute(draft.now).replace(" ", "T"),
     ...line && line !== MAIN_LINE && { line: yamlString(line) },
     ...order !== undefined && { order: String(order) },
   };
