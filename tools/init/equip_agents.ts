@@ -4,7 +4,7 @@ import { projectPrefix } from "../../src/git/repository.ts";
 import type { Project } from "../../src/project/project.ts";
 import { AGENT_NAMES, type AgentName } from "../../src/settings/schema.ts";
 import { homeFolder } from "../../src/system/environment.ts";
-import { inFolder, readIfExists } from "../../src/system/files.ts";
+import { inFolder, readIfExists, resolvedPath } from "../../src/system/files.ts";
 import { findProgram } from "../../src/system/find_program.ts";
 import { errorMessage } from "../../src/text/errors.ts";
 import { shellWord } from "../../src/text/plain.ts";
@@ -18,7 +18,7 @@ import { isUnedited, stamped } from "./stamp.ts";
  */
 export function equipAgents(
   project: Pick<Project, "root" | "repository" | "warn">,
-  options: { hooks?: boolean; inHome: boolean },
+  options: { hooks?: boolean; inHome: boolean; hasLauncher?: boolean },
 ): string[] {
   const { inHome } = options;
   const agents = AGENT_NAMES.filter((name) => findProgram(name));
@@ -49,7 +49,7 @@ export function equipAgents(
     const hooks = HOOKS[agent];
     if (!hooks) project.warn(`${agent} gets no hooks: it has only plugins`);
     else {
-      const command = inHome ? "ops hook" : hookCommand(project, agent);
+      const command = !options.hasLauncher ? "ops hook" : hookCommand(project, agent);
       update(hooks.file, (old = "") => withHooks(old, hooks.events, command), "its JSON or its `hooks` can't be read");
     }
   }
@@ -59,7 +59,14 @@ export function equipAgents(
 /** These settings are committed, so they name no path of this machine. */
 function hookCommand(project: Pick<Project, "root" | "repository">, agent: AgentName): string {
   const variable = HOOKS[agent]?.rootVariable;
+  const runtime = hasOnlyDeno() ? "deno run -A --no-config" : "node";
   // Gemini puts in the variable's value itself, already quoted.
-  if (variable) return `node ${agent === "gemini" ? `$${variable}` : `"$${variable}"`}/tools/ops.js hook`;
-  return `node "$(git rev-parse --show-toplevel)"/${shellWord(`${projectPrefix(project)}tools/ops.js`)} hook`;
+  if (variable) return `${runtime} ${agent === "gemini" ? `$${variable}` : `"$${variable}"`}/tools/ops.js hook`;
+  return `${runtime} "$(git rev-parse --show-toplevel)"/${shellWord(`${projectPrefix(project)}tools/ops.js`)} hook`;
+}
+
+/** Where there is no Node, Deno lends its own children a `node` that is a link to itself. */
+function hasOnlyDeno(): boolean {
+  const node = findProgram("node") ?? process.execPath;
+  return Boolean(process.versions.deno) && resolvedPath(node) === resolvedPath(process.execPath);
 }

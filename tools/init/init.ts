@@ -1,9 +1,9 @@
-import { lstatSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import checkpointsReadme from "../../checkpoints/README.md" with { type: "text" };
 import planningReadme from "../../planning/README.md" with { type: "text" };
 import { parseGate } from "../../src/gates/gate.ts";
-import { outputLines } from "../../src/git/git.ts";
+import { nulSeparated, outputLines } from "../../src/git/git.ts";
 import { commitRulesText, detectCommitRules } from "../../src/history/commit_rules.ts";
 import { lineOfBranch } from "../../src/history/line_refs.ts";
 import { CHECKPOINTS, type Files, PLANNING, SETTINGS_FILE } from "../../src/plan/files.ts";
@@ -13,15 +13,20 @@ import { currentBranch, type Project, writableProjectOf } from "../../src/projec
 import type { CommitRules } from "../../src/settings/line_settings.ts";
 import { AGENT_NAMES, type AgentName } from "../../src/settings/schema.ts";
 import { diskFiles, diskPath } from "../../src/store/disk_files.ts";
-import { inFolder } from "../../src/system/files.ts";
+import { inFolder, readIfRegular } from "../../src/system/files.ts";
 import { findProgram } from "../../src/system/find_program.ts";
 import { setUpCentral, setUpTeam, sharingRepository } from "../../src/team/set_up.ts";
+import { oneLine } from "../../src/text/plain.ts";
 import { yamlString } from "../../src/text/yaml.ts";
 import { siblingsOf } from "../../src/workspace/sandbox/siblings.ts";
 import launcher from "../ops.js" with { type: "text" };
-import { detectToolchains } from "./detect_checks.ts";
+import { detectChecks, type DetectedChecks } from "./checks/detect_checks.ts";
+import { projectFolder } from "./checks/read/project_folder.ts";
 import { detectPorts } from "./detect_ports.ts";
 import { equipAgents } from "./equip_agents.ts";
+
+const LAUNCHER = "tools/ops.js";
+const SHORT_LINE = 80;
 
 export interface InitOptions {
   cwd?: string;
@@ -40,6 +45,10 @@ export interface InitResult {
   toolchains: string[];
   /** What was detected; absent when the settings already had a `runner`. */
   detected?: Detected;
+  /** Where each detected command came from. */
+  sources?: DetectedChecks["sources"];
+  /** Checks that the project has, but that wouldn't do here. */
+  leftOut?: DetectedChecks["leftOut"];
   warnings: string[];
 }
 
@@ -50,19 +59,20 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
   if (options.team) await sharingRepository(found, options.central ?? found.centralStore !== undefined);
   const project = options.central ? await setUpCentral(found) : found;
   const files = diskFiles(project);
-  const toolchains = detectToolchains(project.root);
+  const { toolchains, sources, leftOut, ...checks } = detectChecks(
+    projectFolder(project.root, await projectFiles(project)),
+    (text) => project.settings.runner || project.warn(text),
+  );
   const detected: Detected | undefined = project.settings.runner ? undefined : {
     agent: AGENT_NAMES.find((name) => findProgram(name)),
     base: await detectBase(project),
-    verify: toolchains.flatMap(({ verify }) => verify),
-    setup: toolchains.flatMap(({ setup }) => setup),
-    cache: toolchains.flatMap(({ cache = [] }) => cache),
+    ...checks,
     ports: detectPorts(project.root),
     readable: siblingsOf(project),
     commit: await detectCommitRules(project),
   };
   const written: string[] = [];
-  if (detected && await extendSettings(project, { runner: runnerSettingsText(detected) })) {
+  if (detected && await extendSettings(project, { runner: runnerSettingsText(detected, sources) })) {
     written.push(files.shown(SETTINGS_FILE));
   }
 
@@ -75,15 +85,33 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
   const needsSecond = files.list(second) || isPutToOtherUse(diskFiles({ ...project, centralStore: undefined }));
   create(diskPath(project, `${needsSecond ? second : CHECKPOINTS}/README.md`), checkpointsReadme);
   create(diskPath(project, `${PLANNING}/README.md`), planningReadme);
-  if (!project.centralStore) create(join(project.root, "tools", "ops.js"), launcher);
+  const inHome = project.centralStore !== undefined;
+  if (!inHome) create(join(project.root, LAUNCHER), launcher);
+  const hasLauncher = !inHome && isOwnLauncher(project);
   if (options.team) written.push(...(await setUpTeam(project)).filter((name) => !written.includes(name)));
-  written.push(...equipAgents(project, { hooks: options.hooks, inHome: project.centralStore !== undefined }));
+  written.push(...equipAgents(project, { hooks: options.hooks, inHome, hasLauncher }));
 
   if (!project.repository) {
     warnings.push("this isn't a git repository; the tracker works here, but `ops autobuild` needs one");
   }
-  const names = toolchains.map(({ name }) => name);
-  return { root: project.root, written, toolchains: names, detected, warnings: [...new Set(warnings)] };
+  const told = detected && { detected, sources, leftOut };
+  return { root: project.root, written, toolchains, ...told, warnings: [...new Set(warnings)] };
+}
+
+/** Warns of another program's file in its place. */
+function isOwnLauncher({ root, warn }: Project): boolean {
+  if (readIfRegular(join(root, LAUNCHER))?.includes("Starts the installed autobuild")) return true;
+  const whose = existsSync(join(root, "ops.config.json")) ? "Cauce's" : "your own";
+  warn(
+    `${whose} ${LAUNCHER} was left in place, so \`node ${LAUNCHER}\` doesn't start autobuild: type \`ops\`, or delete that file and run \`ops init\` again`,
+  );
+  return false;
+}
+
+/** The files that are committed, or would be. Outside a repository, those at the top. */
+async function projectFiles({ repository, root, git }: Project): Promise<string[]> {
+  if (!repository) return readdirSync(root);
+  return nulSeparated(await git.run(["-C", root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"]));
 }
 
 /** Whether `checkpoints/` holds anything but checkpoints, as a folder of models does. */
@@ -125,14 +153,26 @@ export interface Detected {
 }
 
 /** The `runner` block that `ops init` writes. What it couldn't detect is a comment, so that a run asks for it. */
-function runnerSettingsText({ agent, base, verify, setup, cache, ports, readable, commit }: Detected): string {
+function runnerSettingsText(
+  { agent, base, verify, setup, cache, ports, readable, commit }: Detected,
+  sources: Record<string, string>,
+): string {
   const list = (commands: string[]): string => `[${commands.map(yamlString).join(", ")}]`;
+  const withSources = (key: string, commands: string[]): string[] => {
+    const from = commands.map((command) => ` # from ${oneLine(sources[command] ?? "")}`);
+    const short = `  ${key}: ${list(commands)}`;
+    return new Set(from).size === 1 && short.length <= SHORT_LINE
+      ? [short + from[0]]
+      : [`  ${key}:`, ...commands.map((command, index) => `    - ${yamlString(command)}${from[index]}`)];
+  };
   return [
     "runner:",
     "  humanCheckpointBetweenMilestones: true",
     `  agent: ${agent ?? "claude"} # claude, codex, gemini, opencode or { command: "sh build.sh" }`,
-    verify.length > 0 ? `  verify: ${list(verify)}` : "  # verify: [npm test] # required to run; [] means no checks",
-    ...setup.length > 0 ? [`  setup: ${setup.length > 1 ? list(setup) : yamlString(setup[0] ?? "")}`] : [],
+    ...verify.length > 0
+      ? withSources("verify", verify)
+      : ["  # verify: [npm test] # required to run; [] means no checks"],
+    ...setup.length > 0 ? withSources("setup", setup) : [],
     ...cache.length > 0 ? [`  cache: ${list(cache)}`] : [],
     ...ports.length > 0 ? [`  ports: [${ports.join(", ")}] # of this machine, for builds to reach`] : [],
     ...readable.length > 0 ? [`  readable: ${list(readable)}`] : [],

@@ -1,6 +1,9 @@
 import { formatDetails } from "../../../src/text/errors.ts";
+import { oneLine } from "../../../src/text/plain.ts";
 import { init, type InitResult } from "../../init/init.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
+
+const SHOWN = 5;
 
 export const command: Command = defineCommand({
   details: "It also installs /autobuild and /milestone for the agents on PATH.\n" +
@@ -17,18 +20,23 @@ export const command: Command = defineCommand({
   },
 });
 
-function initText({ root, written, toolchains, detected }: InitResult): string {
+function initText({ root, written, toolchains, detected, sources = {}, leftOut = [] }: InitResult): string {
   if (written.length === 0) return `${root} is already set up; nothing was changed.`;
+  const withSources = (commands: string[]): string =>
+    commands.map((command) => oneLine(command) + `  (from ${oneLine(sources[command] ?? "")})`).join("\n");
+  const refusals = leftOut.map(({ command, why }) => `${oneLine(command, 70)}  (${why})`);
+  if (refusals.length > SHOWN) refusals.splice(SHOWN, Infinity, `and ${refusals.length - SHOWN} more`);
   return `Set up ${root}` + formatDetails({
     wrote: written.join("\n"),
     ...detected && {
       project: toolchains.join(", "),
-      checks: detected.verify.join("\n") || "none found: set `verify` in the settings before a run",
-      setup: detected.setup.join("\n"),
+      checks: withSources(detected.verify) || "none found: set `verify` in the settings before a run",
+      setup: withSources(detected.setup),
+      "left out": refusals.join("\n"),
       base: detected.base,
       commits: [detected.commit.style, detected.commit.sign && "signed"].filter(Boolean).join(", "),
       agent: detected.agent ?? "none found: install claude, codex, gemini or opencode, or set a `command`",
     },
-    next: 'ops milestone init first\nops milestone add first  "the first subtask"\nops autobuild',
+    next: 'ops milestone init first\nops milestone add first  "the first subtask"\nops doctor\nops autobuild',
   });
 }
