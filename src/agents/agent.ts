@@ -99,6 +99,8 @@ export function wasFree({ status, costUsd }: Pick<AgentResult, "status" | "costU
 
 export interface Agent {
   name: string;
+  /** The command that installs its program, where that is known. */
+  install?: string;
   /** Finds the CLI's program, and throws with the install command when there is none. Gives it if it has `--version`. */
   locate?(): string | undefined;
   /** How the prompt tells this agent to report `blocked`, `satisfied` or a review's verdict. */

@@ -63,15 +63,21 @@ export function cliAgent(name: string, cli: Cli): Agent {
     name,
     reporting: (phase) => REPORTING[phase],
     splitting: SPLITTING,
+    install: installCommand(cli.npmPackage),
     locate: () => requireProgram(name, cli.npmPackage),
     call: (request) => callCli(name, cli, request),
   };
 }
 
+/** From version 12, npm runs no install script unless told to, and some CLIs are then only a stub. */
+export function installCommand(npmPackage: string | undefined): string | undefined {
+  return npmPackage && `npm install --global --allow-scripts=${npmPackage} ${npmPackage}`;
+}
+
 export function requireProgram(name: string, npmPackage?: string): string {
   const program = isAbsolute(name) ? findProgram(name, "/") : findProgram(name);
   if (program) return program;
-  const install = npmPackage ? `npm install --global ${npmPackage}` : "install it";
+  const install = installCommand(npmPackage) ?? "install it";
   throw new OpsError(`the agent \`${name}\` isn't installed, or isn't on PATH`, {
     fix: `${install}\nor set another \`agent\` in .milestones/config.yml`,
   });

@@ -15,15 +15,18 @@ import type { Caller } from "../project/caller.ts";
 import { type Project, projectOf } from "../project/project.ts";
 import { commitRules, lineSettings, requireChecks } from "../settings/line_settings.ts";
 import { hasSucceeded, outputOf } from "../system/child.ts";
+import { stopwatch } from "../system/clock.ts";
 import { detachedEnvironment } from "../system/environment.ts";
 import { errorCode, errorMessage, formatDetails, OpsError } from "../text/errors.ts";
 import { lastLines } from "../text/failure.ts";
 import { refuseErrors } from "../text/fault.ts";
-import { oneLine } from "../text/plain.ts";
+import { groupBy } from "../text/group_by.ts";
+import { codeSpan, oneLine } from "../text/plain.ts";
 import { openHost, requireGitVersion } from "../workspace/host.ts";
 import { blamesSandbox } from "../workspace/sandbox/refusals.ts";
 import { checkCommit } from "../workspace/verify.ts";
 import { describeSandbox } from "./describe_sandbox.ts";
+import { type Breakage, tryBreaking } from "./try_breaking.ts";
 
 const VERSION_MS = 30_000;
 const REMOTE_MS = 15_000;
@@ -31,7 +34,7 @@ const REMOTE_MS = 15_000;
 export interface DoctorOptions {
   /** The default is every line that has a milestone. */
   line?: string;
-  /** Doesn't run `setup` and the checks. */
+  /** Doesn't run `setup` and the checks, on the code as it is or on broken code. */
   quick?: boolean;
   signal?: AbortSignal;
 }
@@ -159,12 +162,15 @@ async function examineLines(
       }));
     const commit = await latestCommit(project, line).catch(() => undefined);
     const canRun = commit !== undefined && sandbox.status !== "fail" && !options.quick;
+    let green: Parameters<typeof tryBreaking>[1] | undefined;
     await once(["checks", settings, commit], () =>
       examine("checks", async () => {
         const checks = requireChecks(settings, line);
         if (checks.length + settings.setup.length + settings.copy.length === 0) return "none, on purpose";
         if (!canRun) return `${checks.join("; ")} (not run)`;
+        const elapsed = stopwatch();
         const { failure } = await checkCommit(project, { line, commit, checks, before: commit });
+        if (!failure && checks.length > 0) green = { line, commit, checks, greenMs: elapsed() };
         if (!failure) return `${checks.join("; ")} (green at ${shortCommit(commit)})`;
         throw new OpsError(`line ${line} is red at ${shortCommit(commit)}: ${failure.why}`, {
           output: lastLines(failure.output),
@@ -173,8 +179,27 @@ async function examineLines(
             : "commit a fix, or correct `verify` and `setup` in .milestones/config.yml",
         });
       }));
+    const request = green;
+    if (request) {
+      await once(
+        ["breaking", settings, commit],
+        () => examine("checks", async () => describeBreakages(await tryBreaking(project, request))),
+      );
+    }
   }
   return [...findings.values()];
+}
+
+/** One file that no test reaches is common. When that is half of those tried, the checks say little. */
+function describeBreakages(breakages: readonly Breakage[]): string | Omit<Finding, "topic"> {
+  if (breakages.length === 0) return "no source file was found to break, so it isn't known whether they can fail";
+  const text = [...groupBy(breakages, ({ noticedBy }) => noticedBy)].map(([check, some]) => {
+    const outcome = check === undefined ? "they stay green" : `${codeSpan(oneLine(check, 60))} fails`;
+    return `${outcome} when ${some.map(({ path }) => oneLine(path)).join(" or ")} is broken`;
+  }).join("\n");
+  if (2 * breakages.filter(({ noticedBy }) => noticedBy).length > breakages.length) return text;
+  const fix = "broken work could land: set `verify` in .milestones/config.yml to tests that cover that code";
+  return { status: "warn", text: text + formatDetails({ fix }) };
 }
 
 async function describeCommits(project: Project, line: string): Promise<string | Omit<Finding, "topic">> {
@@ -201,7 +226,7 @@ async function describeAgent({ root }: Project, agent: Agent): Promise<string> {
   if (hasSucceeded(exit)) return `${oneLine(String(stdout), 80)} at ${program}`;
   throw new OpsError(`${program} --version fails`, {
     output: lastLines(String(stderr)),
-    fix: `install ${agent.name} again`,
+    fix: agent.install ?? `install ${agent.name} again`,
   });
 }
 

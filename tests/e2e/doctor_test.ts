@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { programsOnly } from "../support/programs.ts";
+import { snapshot } from "../support/review.ts";
 import { milestone, scenario } from "../support/scratch.ts";
 
 const ONE = { shop: ["1.1 Work"] };
@@ -26,7 +27,7 @@ scenario("doctor lists every obstacle with its fix, and a run refuses before it 
   assert.deepEqual(troubles(report), ["warn identity", "fail agent", "fail sandbox", "fail checks", "warn remote"]);
   assert.match(
     report.findings.map(({ text }) => text).join(),
-    /git config --global[^]*npm install --global @anthropic-ai\/claude-code[^]*sandbox: false[^]*verify: \[[^]*ls-remote/,
+    /git config --global[^]*npm install --global --allow-scripts=(\S+) @anthropic-ai\/claude-code[^]*sandbox: false[^]*verify: \[[^]*ls-remote/,
   );
 
   project.configure({ agent: "claude", sandbox: false });
@@ -55,4 +56,46 @@ scenario("doctor looks at each line's own settings", async (scratch) => {
   });
   assert.match((await project.ops("doctor", { exit: 1 })).stdout, /line admin is red/);
   await project.ops("doctor --line main");
+});
+
+scenario(
+  "doctor warns of checks that run broken code and stay green, and leaves the checkout alone",
+  async (scratch) => {
+    const files = {
+      "app/src/sum.js": "exports.sum = (a, b) => a + b;\n",
+      "app/examples/demo.js": 'console.log(require("../src/sum.js").sum(1, 2));\n',
+      "app/sum.test.js": 'require("node:assert").equal(require("./src/sum.js").sum(1, 2), 3);\n',
+    };
+    const project = scratch.project({ files, milestones: ONE, runner: { verify: "node app/examples/demo.js" } });
+    const before = snapshot(project);
+    assert.match(
+      (await project.ops("doctor")).stdout,
+      /warn +checks +they stay green when app\/src\/sum\.js is broken\n.*`verify`/,
+    );
+    assert.deepEqual(snapshot(project), before);
+    assert.doesNotMatch((await project.ops("doctor --quick")).stdout, /broken/);
+
+    project.configure({ verify: "node sum.test.js" });
+    project.git("mv", ".milestones", "app");
+    project.commit();
+    assert.match(
+      (await project.ops("doctor", { cwd: "app" })).stdout,
+      /ok +checks +`node sum.test.js` fails when src\/sum\.js is broken\n/,
+    );
+  },
+);
+
+scenario("doctor breaks the syntax of a file with no logic, and says when there is no file", async (scratch) => {
+  const project = scratch.project({ milestones: ONE, runner: { verify: "test ! -f a.js || node a.js" } });
+  assert.match((await project.ops("doctor")).stdout, /ok +checks +no source file was found/);
+  project.write("a.js", "exports.a = [];\n");
+  project.commit();
+  assert.match((await project.ops("doctor")).stdout, /ok +checks +`test .*` fails when a\.js is broken/);
+});
+
+scenario("doctor gives the command that mends an agent whose install script didn't run", async (scratch) => {
+  const project = scratch.project({ milestones: ONE, runner: { agent: "opencode", sandbox: false } });
+  scratch.write("bin/opencode", "#!/bin/sh\nexit 1\n");
+  const { stdout } = await project.ops("doctor --quick", { env: programsOnly(scratch), exit: 1 });
+  assert.match(stdout, /fail +agent[^]*npm install --global --allow-scripts=opencode-ai opencode-ai/);
 });

@@ -5,6 +5,7 @@ import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   details: "Looks at git, identity, settings, plan, agent, sandbox, checks and remote. It calls no model.\n" +
+    "It also breaks up to three source files in a throwaway worktree, to see whether the checks notice.\n" +
     "Exit: 1 when a run wouldn't start.",
   example: "ops doctor --line admin",
   flags: {
