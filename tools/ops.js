@@ -6,14 +6,16 @@
   const path = load("node:path");
   const root = path.dirname(path.dirname(path.resolve(process.argv[1])));
   const forward = (program, args) => {
-    const { status } = load("node:child_process").spawnSync(program, [...args, ...process.argv.slice(2)], {
+    const { status, error } = load("node:child_process").spawnSync(program, [...args, ...process.argv.slice(2)], {
       stdio: "inherit",
     });
+    if (error) console.error(`error: cannot run ${program}: ${error.message}`);
     process.exitCode = status ?? 1;
   };
 
   const source = path.join(root, "tools", "cli", "main.ts");
   const isOwnRepository = fs.existsSync(source) && fs.existsSync(path.join(root, "runner", "autobuild.ts"));
+  if (isOwnRepository && process.versions.deno) return forward(process.execPath, ["run", "-qA", source]);
   const bundles = isOwnRepository ? [path.join(root, "dist", "ops.cjs")] : [];
   for (let folder = root; !isOwnRepository; folder = path.dirname(folder)) {
     bundles.push(path.join(folder, "node_modules", "autobuild", "dist", "ops.cjs"));
@@ -33,6 +35,7 @@
     }
   }
   console.error("error: autobuild isn't installed");
-  console.error("  to install it  npm install --global --install-links <the git URL or tarball of autobuild>");
+  console.error("  with npm   npm install --global --install-links --allow-git=root <the git URL of autobuild>");
+  console.error("  with Deno  deno install --global -A --name ops --config deno.json tools/cli/main.ts, in its clone");
   process.exitCode = 1;
 })();

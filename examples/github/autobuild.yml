@@ -43,7 +43,8 @@ jobs:
           sudo apt-get update && sudo apt-get install -y bubblewrap
           # Ubuntu keeps bubblewrap from making its namespaces.
           sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
-          npm install --global --install-links "$SOURCE" @anthropic-ai/claude-code
+          npm install --global --install-links --allow-git=root --allow-remote=root "$SOURCE"
+          npm install --global --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code
           git config user.name "autobuild worker $WORKER"
           git config user.email "autobuild@users.noreply.github.com"
       - name: Build

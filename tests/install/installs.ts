@@ -1,6 +1,9 @@
 // Each way to install, from the last commit, outside the checkout. These need the npm registry: deno task test:install
 import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
+import { join } from "node:path";
+import { programsOnly } from "../support/programs.ts";
 import { independent, NODE, REPOSITORY, scenario } from "../support/scratch.ts";
 
 const TO_THE_REGISTRY = /^(.*_PROXY|.*CA_CERTS|SSL_CERT_.*|DENO_(CERT|TLS_CA_STORE)|NPM_CONFIG_REGISTRY)$/i;
@@ -14,7 +17,18 @@ const wrong: number = result.lines[0].line;
 console.log(JSON.stringify([wrong, result.exitCode, (await context(project)).checkpoints]));
 `;
 
-scenario("every kind of install runs a plan to its checkpoint", async (scratch) => {
+/** What `.ci/install-node` installs. */
+const NEWEST = [".node-24/npm/bin", ".node-24/bin"].map((folder) => join(REPOSITORY, folder));
+const hasNewest = NEWEST.every((folder) => existsSync(folder));
+if (!hasNewest) {
+  console.warn("skipped: installing with Node 24 and npm 12; run .ci/install-node, which needs micromamba");
+}
+
+const [FROM_GIT] = /npm install --global [^`]*(?= git\+https)/.exec(
+  readFileSync(join(REPOSITORY, "README.md"), "utf8"),
+);
+
+function machine(scratch) {
   const network = Object.fromEntries(Object.entries(process.env).filter(([name]) => TO_THE_REGISTRY.test(name)));
   const sh = async (folder, command, { env = {}, exit = 0 } = {}) => {
     const settings = { ...network, npm_config_userconfig: `${homedir()}/.npmrc`, DENO: Deno.execPath(), ...env };
@@ -41,6 +55,23 @@ scenario("every kind of install runs a plan to its checkpoint", async (scratch) 
 
   const source = scratch.folderAt("source");
   source.git("clone", "-q", REPOSITORY, ".");
+  async function installsFromGit() {
+    const project = fresh();
+    await sh(project, `${FROM_GIT} --prefix "$SCRATCH/git" "git+file://$SCRATCH/source"`);
+    await reachesCheckpoint(project, "ops", onPath("git/bin"));
+  }
+  return { sh, fresh, onPath, reachesCheckpoint, source, installsFromGit };
+}
+
+scenario("the README's git URL installs with Node 24 and npm 12", async (scratch) => {
+  scratch.env.PATH = [...NEWEST, scratch.env.PATH].join(":");
+  const { sh, source, installsFromGit } = machine(scratch);
+  assert.match((await sh(source, "node -v && npm -v")).stdout, /^v24\..*\n12\./);
+  await installsFromGit();
+}, { ignore: !hasNewest });
+
+scenario("every kind of install runs a plan to its checkpoint", async (scratch) => {
+  const { sh, fresh, onPath, reachesCheckpoint, source, installsFromGit } = machine(scratch);
   await sh(source, "npm pack");
   const tarball = '"$SCRATCH"/source/autobuild-*.tgz';
 
@@ -59,13 +90,21 @@ scenario("every kind of install runs a plan to its checkpoint", async (scratch) 
     );
   }
 
-  const fromGit = fresh();
-  await sh(fromGit, 'npm install --global --install-links --prefix "$SCRATCH/git" "git+file://$SCRATCH/source"');
-  await reachesCheckpoint(fromGit, "ops", onPath("git/bin"));
+  await installsFromGit();
 
   scratch.write("deno/bin/deno", `#!/bin/sh\nexec "${Deno.execPath()}" "$@"`);
   await sh(source, '$DENO install --global -A --root "$SCRATCH/deno" --name ops --config deno.json tools/cli/main.ts');
   await reachesCheckpoint(fresh(), "ops", onPath("deno/bin"));
+
+  const withoutNode = { env: { PATH: `${scratch.path("deno/bin")}:${programsOnly(scratch).PATH}` } };
+  assert.match((await sh(source, "deno run -A tools/ops.js context planning", withoutNode)).stdout, /\bmain\b/);
+  scratch.write("bin/claude", "#!/bin/sh\n");
+  const hooked = fresh({ "package.json": '{ "dependencies": { "left-alone": "1" } }' });
+  await sh(hooked, "ops init --hooks && ops milestone start m 1.1", withoutNode);
+  const [{ command }] = JSON.parse(hooked.read(".claude/settings.json")).hooks.SessionStart[0].hooks;
+  const event = JSON.stringify({ hook_event_name: "SessionStart", session_id: "one", cwd: hooked.root });
+  const { stdout } = await sh(hooked, `export CLAUDE_PROJECT_DIR="$PWD"; echo '${event}' | ${command}`, withoutNode);
+  assert.match(stdout, /additionalContext.*in-progress/);
 
   for (
     const command of [

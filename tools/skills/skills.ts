@@ -24,7 +24,9 @@ export function skillFiles(agent: AgentName, { inHome }: { inHome: boolean }): [
     const markdown = (fields: string[], text: string): string =>
       ["---", ...fields, `description: ${description}`, "---", "", text].join("\n");
     if (agent === "claude") {
-      const tools = ["ops", "node tools/ops.js"].flatMap((ops) => allowed.map((words) => `Bash(${ops} ${words})`));
+      const tools = ["ops", "node tools/ops.js", "deno run -A tools/ops.js"].flatMap((ops) =>
+        allowed.map((words) => `Bash(${ops} ${words})`)
+      );
       const fields = [`name: ${name}`, `allowed-tools: ${tools.join(", ")}`];
       if (name === "autobuild") fields.push("disable-model-invocation: true");
       return [[`.claude/skills/${name}/SKILL.md`, markdown(fields, body)]];
