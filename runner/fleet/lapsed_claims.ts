@@ -2,20 +2,9 @@ import { details } from "../../src/plan/details.ts";
 import type { Subtask } from "../../src/plan/milestone.ts";
 import { readEach, readPlan } from "../../src/plan/read_plan.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
-import { randomToken } from "../../src/system/token.ts";
+import { leaseOf } from "../../src/store/shared/lease_state.ts";
 import { releaseSplices } from "../../src/tracker/release.ts";
 import type { Host } from "../../src/workspace/host.ts";
-
-const LEASE_DIGITS = 10;
-
-export function newLeaseId(): string {
-  return randomToken(LEASE_DIGITS / 2);
-}
-
-/** A runner's token starts with its lease, so a claim needs nothing more in the plan. */
-export function leaseOf(token: string): string {
-  return token.slice(0, LEASE_DIGITS);
-}
 
 /** Frees every claim that was made under a lease, with an entry that says why. Gives their subtasks. */
 export function freeClaimsOf(

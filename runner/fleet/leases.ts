@@ -2,28 +2,30 @@ import * as z from "zod/mini";
 import { answeringMs } from "../../src/git/contact.ts";
 import type { Git } from "../../src/git/git.ts";
 import { gitAsPerson } from "../../src/git/identity.ts";
-import type { Repository } from "../../src/git/repository.ts";
 import { type Records, records } from "../../src/journal/records.ts";
 import { claimRecords, runRecords } from "../../src/journal/runs.ts";
 import type { EventBody } from "../../src/logs/events.ts";
 import { outlasting, sharedStoreOf } from "../../src/project/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
+import {
+  type HeldLeases,
+  isOverdue,
+  LEASE_DIGITS,
+  leaseOf,
+  leaseState,
+  planSuffix,
+} from "../../src/store/shared/lease_state.ts";
+import { RemoteState, StateRefused } from "../../src/store/shared/remote_state.ts";
+import { SharedBranch } from "../../src/store/shared/shared_branch.ts";
 import { awakeNow } from "../../src/system/clock.ts";
 import { isAlive, thisProcess } from "../../src/system/process_identity.ts";
+import { randomToken } from "../../src/system/token.ts";
 import { formatDuration } from "../../src/text/format.ts";
 import { oneLine, shortList } from "../../src/text/plain.ts";
 import type { Host } from "../../src/workspace/host.ts";
-import { freeClaimsOf, leaseOf, newLeaseId } from "./lapsed_claims.ts";
-import { RemoteState, StateRefused } from "./remote_state.ts";
+import { freeClaimsOf } from "./lapsed_claims.ts";
 
 const [RENEWALS_PER_TERM, LOOKS_PER_TERM] = [4, 8];
-
-/** `renewed` is by the holder's clock, which decides only whether a run waits to see the lease lapse. */
-const leasesSchema = z.record(
-  z.string(),
-  z.object({ by: z.string(), termMs: z.number(), serial: z.number(), renewed: z.number() }),
-);
-type Held = z.infer<typeof leasesSchema>;
 
 const ownSchema = z.object({ id: z.string(), run: z.string(), process: z.string() });
 
@@ -41,12 +43,14 @@ interface LeasingRun {
  * stand still for its whole term while the remote answered, so no two clocks are ever compared for that.
  */
 export class Leases {
-  readonly id: string = newLeaseId();
+  readonly id: string = randomToken(LEASE_DIGITS / 2);
+  /** See `planSuffix`. */
+  readonly suffix: string;
   /** Says whether the run has a place in some queue, which needs the lease as a claim does. */
   readonly users: Set<() => boolean> = new Set();
   readonly #run: LeasingRun;
   readonly #git: Git;
-  readonly #state: RemoteState<Held>;
+  readonly #state: RemoteState<HeldLeases>;
   readonly #minutes: () => number;
   readonly #sightings = new Map<string, { serial?: number; since: number; hasMoved?: boolean }>();
   #own: { renewed: number; asked: number; timer: NodeJS.Timeout } | undefined;
@@ -65,18 +69,15 @@ export class Leases {
     if (!branch) return undefined;
     const git = project.store.carriesCode ? project.git : await gitAsPerson(branch);
     const minutes = (): number => Math.min(...lines.map((line) => lineSettings(project.settings, line).leaseMinutes));
-    return new Leases(run, { git, repository: branch.repository }, minutes);
+    return new Leases(run, { git, branch }, minutes);
   }
 
-  constructor(run: LeasingRun, where: { git: Git; repository: Repository }, minutes: () => number) {
+  constructor(run: LeasingRun, { git, branch }: { git: Git; branch: SharedBranch }, minutes: () => number) {
     this.#run = run;
-    this.#git = where.git;
+    this.#git = git;
     this.#minutes = minutes;
-    this.#state = new RemoteState<Held>(where, "leases", {
-      schema: leasesSchema,
-      empty: {},
-      isEmpty: (held) => Object.keys(held).length === 0,
-    });
+    this.#state = leaseState(branch, git);
+    this.suffix = planSuffix(branch);
   }
 
   get #termMs(): number {
@@ -111,8 +112,7 @@ export class Leases {
     const [lease, sighting] = [this.#state.value[id], this.#sightings.get(id)];
     if (!lease || !sighting) return { kind: "none" };
     const stillMs = sighting.serial === lease.serial ? answeringMs(this.#git) - sighting.since : 0;
-    const ageMs = sighting.hasMoved ? stillMs : Math.max(stillMs, Math.abs(Date.now() - lease.renewed));
-    return ageMs > lease.termMs / 2
+    return isOverdue(lease, stillMs) || (!sighting.hasMoved && isOverdue(lease))
       ? { kind: "overdue", by: lease.by, leftMs: lease.termMs - stillMs }
       : { kind: "live" };
   }

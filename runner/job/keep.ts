@@ -1,9 +1,13 @@
 import { isRemoteDown, remoteFailure } from "../../src/git/contact.ts";
-import { commitTree } from "../../src/git/git.ts";
+import { commitTree, deleteRefs, isAncestor } from "../../src/git/git.ts";
 import { readChanges, reverting, SUBMODULE } from "../../src/git/read_changes.ts";
-import { fetchRefs, push, pushLargeFiles, type PushResult } from "../../src/git/remote.ts";
+import { fetchRefs, FRUITLESS_TRIES, push, pushLargeFiles, type PushResult } from "../../src/git/remote.ts";
 import { readLog, trailersOf } from "../../src/history/log.ts";
 import { KEPT_REFS, taskRecords } from "../../src/journal/tasks.ts";
+import { details } from "../../src/plan/details.ts";
+import { findClaimed } from "../../src/plan/find_milestone.ts";
+import type { Subtask } from "../../src/plan/milestone.ts";
+import { readPlan } from "../../src/plan/read_plan.ts";
 import { outlasting } from "../../src/project/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
 import { removeIfExists, writeByRename } from "../../src/system/files.ts";
@@ -15,6 +19,7 @@ import type { JournaledJob } from "./job.ts";
 import { sift, type SiftRules, siftWork } from "./sift.ts";
 
 const FRESH = "Afresh";
+const LATE = "-late-";
 
 /** Saves the work in a worktree on the subtask's one ref, and gives that ref if it holds anything. */
 export async function keepWork(
@@ -52,34 +57,62 @@ export async function keepWork(
 /** Puts a tree that has been sifted on the subtask's ref, and gives that. */
 export async function keepTree(job: JournaledJob, { parent, tree }: { parent: string; tree: string }): Promise<string> {
   const { host: { project, objects }, claim: { current: claim }, record } = job;
-  const ref = keptRefOf(job);
+  const isLate = job.isPushed && await hasGoneToAnother(job);
+  const ref = keptRefOf(job) + (isLate ? `${LATE}${claim.token}` : "");
   // Whatever the ref held stays reachable, as the second parent.
   const earlier = await objects.resolve(ref);
   const mark = claim.fresh ? `\n${FRESH}: ${claim.fresh}\n` : "";
   const message = `Unfinished: ${claim.hito}/${claim.id} ${oneLine(claim.text, 60)}\n${mark}`;
 
   const commit = await commitTree(project.git, tree, { parents: earlier ? [parent, earlier] : [parent], message });
-  record.update({ keptRef: ref });
+  record.update({ keptRef: ref, ...isLate && { holdsAbandonedWork: true } });
   await storeKept(job, ref, commit);
   return ref;
 }
 
+/** The subtask's own ref is then the other's to write. */
+async function hasGoneToAnother({ host: { project }, claim: { current: claim } }: JournaledJob): Promise<boolean> {
+  if (!project.store.isShared) return false;
+  const { files } = await project.store.read({ maxAgeMs: 1000 });
+  const isFree = (subtask: Subtask): boolean => subtask.state === " " && details(subtask).text === claim.text;
+  return !findClaimed(files, claim) && !readPlan(files).find(claim.hito)?.subtasks.some(isFree);
+}
+
 export async function storeKept(
-  { host: { project }, isPushed }: JournaledJob,
+  job: JournaledJob,
   ref: string,
   commit: string,
 ): Promise<void> {
+  const { host: { project }, isPushed } = job;
   await project.git.run(["update-ref", ref, commit], { updates: [ref] });
   if (!isPushed) return;
-  await outlasting(project, async () => {
-    const cause = await pushLargeFiles(project, commit);
-    const pushed: PushResult = cause ? { kind: "refused", cause } : await push(project.git, [{ ref, to: commit }]);
-    if (pushed.kind !== "pushed") throw remoteFailure(project.git, `push ${ref}`, pushed.cause);
-  }).catch((error) =>
+  await outlasting(project, () => pushKept(job, ref)).catch((error) =>
     project.warn(
       `cannot push ${ref}, so that work is only in ${project.root}: ${error.details?.cause ?? error.message}`,
     )
   );
+}
+
+/** What another machine has put there meanwhile stays reachable, as one more parent. */
+async function pushKept({ host: { project }, record }: JournaledJob, ref: string): Promise<void> {
+  const { git } = project;
+  for (let tries = 1;; tries++) {
+    const [own] = await readLog(git, [ref], { flags: ["-1"] });
+    if (!own) return;
+    const unsent = await pushLargeFiles(project, own.id);
+    const pushed: PushResult = unsent ? { kind: "refused", cause: unsent } : await push(git, [{ ref, to: own.id }]);
+    if (pushed.kind === "pushed") return;
+    // This also tells a remote that is away from one that only won't be written to.
+    const seen = ref.replace("refs/ops/", "refs/ops/seen/");
+    const isThere = !await fetchRefs(git, [`+${ref}:${seen}`]);
+    if (isThere && pushed.kind !== "refused" && !await isAncestor(git, seen, own.id)) {
+      const both = await commitTree(git, own.tree, { parents: [...own.parents, seen], message: own.message });
+      record.update({ holdsAbandonedWork: true });
+      await git.run(["update-ref", ref, both], { updates: [ref] });
+    }
+    if (isThere) await deleteRefs(git, [seen]);
+    if (pushed.kind === "refused" || tries === FRUITLESS_TRIES) throw remoteFailure(git, `push ${ref}`, pushed.cause);
+  }
 }
 
 export function siftRulesOf({ host, claim: { current: { line, allow = [] } } }: JournaledJob): SiftRules {
@@ -133,5 +166,6 @@ export async function forgetTask(
 }
 
 export function keptRefOf({ claim: { current: claim }, record: { current: record } }: JournaledJob): string {
-  return record.keptRef ?? `${KEPT_REFS}/${claim.hito.replace(/[^\w-]/g, "_")}/${claim.id}-${record.key.slice(0, 4)}`;
+  return record.keptRef?.replace(new RegExp(`${LATE}\\w+$`), "") ??
+    `${KEPT_REFS}/${claim.hito.replace(/[^\w-]/g, "_")}/${claim.id}-${record.key.slice(0, 4)}`;
 }

@@ -92,7 +92,10 @@ function explain(
       };
     case "split":
     case "claim-lost":
-      return { why: "It was cancelled or released while it was being built", quote: "" };
+      return {
+        why: ("why" in result && result.why) || "It was cancelled or released while it was being built",
+        quote: "",
+      };
     case "over-budget":
       return { why: "The budget is spent", quote: "" };
     case "interrupted":

@@ -8,8 +8,8 @@ const STOP_POLL_MS = 250;
 
 /** Ends the work in hand when the run is aborted, the stop file appears, or its line fails. */
 export interface Interruptions {
-  /** Runs `work` with a signal for it to obey. */
-  during<T>(line: string, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
+  /** Runs `work` with a signal for it to obey, and the way to give that itself. */
+  during<T>(line: string, work: (signal: AbortSignal, end: () => void) => Promise<T>): Promise<T>;
   interrupt(line?: string): void;
   close(): void;
 }
@@ -44,7 +44,7 @@ export function watchForInterruptions(project: Project): Interruptions {
       if (signal?.aborted) controller.abort();
       inHand.set(controller, line);
       try {
-        return await work(controller.signal);
+        return await work(controller.signal, () => controller.abort());
       } finally {
         inHand.delete(controller);
       }

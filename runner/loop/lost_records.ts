@@ -1,22 +1,19 @@
 import { stopHalts } from "../../src/gates/halts.ts";
 import { readStops } from "../../src/gates/read_gates.ts";
 import { isRemoteDown } from "../../src/git/contact.ts";
-import { projectPrefix } from "../../src/git/repository.ts";
-import { claimTokens, readLog, trailersOf } from "../../src/history/log.ts";
-import { type Landing, landingsOf, recordLanding } from "../../src/journal/landings.ts";
+import { type Landing, recordLanding } from "../../src/journal/landings.ts";
 import { journaledClaims } from "../../src/journal/runs.ts";
 import { writableCheckpoints, writeDueCheckpoints } from "../../src/line/checkpoint.ts";
 import { forgottenLandings, restoreLandings } from "../../src/line/restore.ts";
 import { readSituation, type Situation, strayActions } from "../../src/line/situation.ts";
 import { details } from "../../src/plan/details.ts";
 import { SETTINGS_FILE, textOf } from "../../src/plan/files.ts";
-import { fullId, type Milestone } from "../../src/plan/milestone.ts";
+import { type Milestone } from "../../src/plan/milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
 import { outlasting, type Project, readFiles } from "../../src/project/project.ts";
 import { diskFiles } from "../../src/store/disk_files.ts";
-import { commitSubject } from "../../src/text/commit_message.ts";
 import { NO_COST } from "../../src/text/format.ts";
-import { commitTitle } from "../queue/candidate.ts";
+import { unrecordedCommits } from "../queue/unrecorded.ts";
 import type { Run } from "./run.ts";
 
 /** Reads the plan and gates, after writing back any record that they lost and any checkpoint that is due. */
@@ -78,26 +75,13 @@ export async function journalUnrecordedWork(
   milestone: Milestone,
   range: { tip: string; base: string },
 ): Promise<boolean> {
-  const commits = await readLog(project.git, [range.tip, `^${range.base}`], {
-    flags: ["--reverse", "-F", `--grep=Task: ${milestone.slug}/`],
-    paths: [`:(literal)${projectPrefix(project) || "."}`],
-  });
-  const known = new Set(landingsOf(project, milestone.slug).map(({ token }) => token));
-  const fresh = new Map(milestone.subtasks.filter(({ state }) => state === " ").map((one) => [fullId(one), one]));
-  const landings = commits.flatMap((commit): Landing[] => {
-    const [subtask, token] = [fresh.get(trailersOf(commit, "Task").at(-1) ?? ""), claimTokens(commit).at(-1)];
-    if (!subtask || !token || known.has(token)) return [];
-    const subjects = (["plain", "conventional"] as const).map((style) =>
-      commitSubject(style, { title: commitTitle(subtask) })
-    );
-    if (!subjects.includes(commit.subject)) return [];
-    return [{
-      ...{ token, handle: commit.author, commit: commit.id, isSatisfied: false },
-      ...{ line: milestone.line, hito: subtask.hito, id: subtask.id, text: details(subtask).text },
-      ...{ diffstat: { files: 0, added: 0, removed: 0 }, files: [], alteredTests: [], checks: [] },
-      ...{ attempts: 0, cost: NO_COST },
-    }];
-  });
+  const fresh = milestone.subtasks.filter(({ state }) => state === " ");
+  const landings = (await unrecordedCommits(project, fresh, range)).map(({ subtask, commit, token }): Landing => ({
+    ...{ token, handle: commit.author, commit: commit.id, isSatisfied: false },
+    ...{ line: milestone.line, hito: subtask.hito, id: subtask.id, text: details(subtask).text },
+    ...{ diffstat: { files: 0, added: 0, removed: 0 }, files: [], alteredTests: [], checks: [] },
+    ...{ attempts: 0, cost: NO_COST },
+  }));
   for (const landing of landings) recordLanding(project, landing);
   return landings.length > 0;
 }

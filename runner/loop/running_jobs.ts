@@ -2,7 +2,9 @@ import { chooseAgents } from "../../src/agents/choose_agent.ts";
 import { trackTask } from "../../src/journal/tasks.ts";
 import { summariseTask } from "../../src/line/line_report.ts";
 import type { LineResult } from "../../src/logs/events.ts";
+import { findClaimed } from "../../src/plan/find_milestone.ts";
 import { fullId } from "../../src/plan/milestone.ts";
+import { REMOTE_POLL_MS } from "../../src/store/store.ts";
 import { Bell } from "../../src/system/sleep.ts";
 import { errorMessage, OpsError } from "../../src/text/errors.ts";
 import { stopServices } from "../../src/workspace/services.ts";
@@ -16,6 +18,8 @@ import type { Line } from "../queue/line.ts";
 import { Place } from "../queue/place.ts";
 import { isInterruption } from "./interruptions.ts";
 import { jobsOf, type Run } from "./run.ts";
+
+const LAPSE_POLL_MS = 500;
 
 /** The jobs of one line, and what became of them. */
 export class RunningJobs {
@@ -90,7 +94,7 @@ export class RunningJobs {
     const place = new Place(line, about);
     let workspace: Workspace | undefined;
     try {
-      await interruptions.during(line.name, async (signal) => {
+      await interruptions.during(line.name, async (signal, end) => {
         const job: Job = {
           ...{ ...claimed, host, line, usage, signal, worker, place },
           get isPushed() {
@@ -101,8 +105,7 @@ export class RunningJobs {
           workspace: workspace = await worktrees.take(),
           emit: (event) => emit({ ...event, ...about }),
         };
-        const result = await buildSubtask(job)
-          .catch((error): JobResult => isInterruption(error) ? { kind: "interrupted" } : { kind: "error", error });
+        const result = await buildWhileLeased(job, end);
         // First, so that the next in the queue doesn't start on a line that has failed.
         if (result.kind === "error") this.fail(result.error);
         await Promise.all([place.leave().catch((error) => this.fail(error)), stopServices(job.workspace)]);
@@ -130,7 +133,7 @@ export class RunningJobs {
       for (const file of result.checkpoints) this.#run.emit({ type: "checkpoint", line: line.name, file });
       this.checkpoints.push(...result.checkpoints);
     }
-    if (result.kind === "claim-lost" && !line.leases?.mayHaveLost(claim.current.token)) {
+    if (result.kind === "claim-lost" && !result.why) {
       this.skipped.add(claim.current.text);
     }
     this.isOverBudget ||= result.kind === "over-budget";
@@ -143,4 +146,24 @@ export class RunningJobs {
       }),
     );
   }
+}
+
+/** A machine that wakes up to find its claim lapsed ends its agent, whose work could never land. */
+async function buildWhileLeased(job: Job, end: () => void): Promise<JobResult> {
+  const { line: { leases }, host: { project }, claim } = job;
+  const mayHaveLapsed = (): boolean => Boolean(leases?.mayHaveLost(claim.current.token));
+  let hasLapsed = false;
+  async function look(): Promise<void> {
+    const { files } = await project.store.read({ maxAgeMs: REMOTE_POLL_MS, waits: false });
+    hasLapsed = !findClaimed(files, claim.current);
+    if (hasLapsed) end();
+  }
+  const timer = leases && setInterval(() => !hasLapsed && mayHaveLapsed() && look().catch(() => {}), LAPSE_POLL_MS);
+  const result = await buildSubtask(job)
+    .catch((error): JobResult => isInterruption(error) ? { kind: "interrupted" } : { kind: "error", error })
+    .finally(() => clearInterval(timer));
+  const isLost = result.kind === "claim-lost"
+    ? !result.why && mayHaveLapsed()
+    : result.kind === "interrupted" && hasLapsed;
+  return isLost ? { kind: "claim-lost", why: "Its lease lapsed while this machine was away" } : result;
 }

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import { remoteFailure } from "../../src/git/contact.ts";
+import { isRemoteDown, remoteFailure } from "../../src/git/contact.ts";
 import { pushLargeFiles } from "../../src/git/remote.ts";
 import { lineBranch } from "../../src/history/line_refs.ts";
 import { type Queue, type QueueEntry, queueSchema } from "../../src/journal/queues.ts";
 import { outlasting } from "../../src/project/project.ts";
+import { RemoteState, StateRefused } from "../../src/store/shared/remote_state.ts";
 import { awakeNow } from "../../src/system/clock.ts";
 import { groupBy } from "../../src/text/group_by.ts";
 import { Leases, overdueNotice } from "../fleet/leases.ts";
-import { RemoteState, StateRefused } from "../fleet/remote_state.ts";
 import { type LandingQueue, LocalQueue, queueChanged } from "./landing_queue.ts";
 import type { LineRun } from "./line.ts";
 import { type QueueEvent, reduce } from "./order.ts";
@@ -42,7 +42,7 @@ export class FleetQueue implements LandingQueue {
     this.#leases = leases;
     this.#onSeen = onSeen;
     this.#local = new LocalQueue(run.host.project, line, () => {});
-    this.#remote = new RemoteState<Queue>(run.host.project, `queues/${line}`, {
+    this.#remote = new RemoteState<Queue>(run.host.project, `queues${leases.suffix}/${line}`, {
       schema: queueSchema,
       empty: { entries: [] },
       isEmpty: ({ entries }) => entries.length === 0,
@@ -75,7 +75,9 @@ export class FleetQueue implements LandingQueue {
     await this.#leaveTheOther();
     this.read();
     // A check needn't wait for the others to hear of it.
-    if (event.type !== "stacked" && event.type !== "checked") await this.#sending;
+    if (event.type !== "stacked" && event.type !== "checked") {
+      await Promise.all([this.#sending, this.#failure && this.#polling]);
+    }
     if (this.#failure) throw this.#failure.error;
   }
 
@@ -90,7 +92,7 @@ export class FleetQueue implements LandingQueue {
       if (!this.isShared) await this.#local.waitForChange(queue, signal);
       else {
         if (this.#othersAhead().length > 0 && awakeNow() >= this.#poll.next) {
-          this.#polling ??= this.#inBackground(this.#look()).finally(() => this.#polling = undefined);
+          this.#polling ??= this.#look().catch((error) => this.#fail(error)).finally(() => this.#polling = undefined);
         }
         await queueChanged.wait(SOONEST_POLL_MS / 3, signal);
       }
@@ -123,7 +125,7 @@ export class FleetQueue implements LandingQueue {
     this.#unsent.push(event);
     this.#poll = { next: Math.min(this.#poll.next, awakeNow() + SOONEST_POLL_MS), changed: awakeNow() };
     queueChanged.ring();
-    if (!this.#failure) this.#sending ??= this.#inBackground(this.#sendAll());
+    if (!this.#failure) this.#sending ??= this.#sendAll();
   }
 
   async #sendAll(): Promise<void> {
@@ -144,13 +146,13 @@ export class FleetQueue implements LandingQueue {
         queueChanged.ring();
       }
     } catch (error) {
-      // Others would wait behind an entry that can't be moved, for as long as this run lives.
-      if (!(error instanceof StateRefused) || this.#own(this.#remote.value).length > 0) throw error;
+      if (!(error instanceof StateRefused) || this.#own(this.#remote.value).length > 0) return await this.#fail(error);
       this.#isRefused = true;
       this.#unsent.length = 0;
       project.warn(`the remote takes no shared queue, so machines may repeat their checks: ${error.details.cause}`);
     } finally {
       this.#sending = undefined;
+      queueChanged.ring();
     }
   }
 
@@ -179,8 +181,16 @@ export class FleetQueue implements LandingQueue {
     return standing.kind === "none" || standing.kind === "lapsed";
   }
 
-  /** Its error is thrown to whoever uses the queue next. */
-  #inBackground(work: Promise<void>): Promise<void> {
-    return work.catch((error) => void (this.#failure ??= { error })).finally(() => queueChanged.ring());
+  /**
+   * The error is thrown to whoever uses the queue next. The run may go on with other lines and keep its lease, so its
+   * entries must go now.
+   */
+  async #fail(error: unknown): Promise<void> {
+    this.#failure ??= { error };
+    queueChanged.ring();
+    if (isRemoteDown(error)) return;
+    const withoutOwn = (queue: Queue): Queue =>
+      this.#own(queue).reduce((rest, { token }) => reduce(rest, { type: "left", token }), queue);
+    await outlasting(this.#run.host.project, () => this.#remote.update(withoutOwn)).catch(() => {});
   }
 }

@@ -81,8 +81,8 @@ export interface Submission {
 
 export type LandingResult =
   | { kind: "landed"; commit: string; checkpoints: string[] }
-  /** A person cancelled or released the subtask meanwhile. */
-  | { kind: "claim-lost" }
+  /** A person cancelled or released the subtask meanwhile, unless `why` says otherwise. */
+  | { kind: "claim-lost"; why?: string }
   | { kind: "interrupted" };
 
 /** Moves the line from `tip` to a checked commit and writes the record, if the claim is still ours and nobody said stop. */

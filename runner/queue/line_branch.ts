@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { remoteFailure } from "../../src/git/contact.ts";
-import { commitTree, isAncestor, mergeTrees, shortCommit } from "../../src/git/git.ts";
+import { commitTree, isAncestor, mergeTrees, outputLines, shortCommit } from "../../src/git/git.ts";
 import { moveBranch } from "../../src/git/move_branch.ts";
 import {
   fetchRefs,
@@ -12,6 +12,8 @@ import {
   type RefUpdate,
 } from "../../src/git/remote.ts";
 import { lineBranch, lineRef, remoteLineRef } from "../../src/history/line_refs.ts";
+import { readTips } from "../../src/history/tips.ts";
+import { workIn } from "../../src/history/work_in.ts";
 import { type Records, records } from "../../src/journal/records.ts";
 import { outlasting, type Project } from "../../src/project/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
@@ -49,9 +51,14 @@ export class LineBranch {
 
   /** The line's newest commit. A remote's is fetched, unless that was done within `maxAgeMs`. */
   async tip(maxAgeMs = 0): Promise<string | undefined> {
-    const remote = this.isPushed ? await outlasting(this.#host.project, () => this.#fetch(maxAgeMs)) : undefined;
-    const local = await this.#host.objects.resolve(this.ref);
-    const tip = await this.#newerOf(local, remote);
+    // The local one first: a landing in between must not look like a commit that the remote has lost.
+    const [local, remote] = await outlasting(this.#host.project, async () => [
+      await this.#host.objects.resolve(this.ref),
+      this.isPushed ? await this.#fetch(maxAgeMs) : undefined,
+    ]);
+    const tip = await this.#newerOf(local, remote).catch((error) => maxAgeMs > 0 ? null : Promise.reject(error));
+    // A push doesn't move the tracking ref of a clone that follows one branch.
+    if (tip === null) return this.tip();
     if (this.isPushed) this.#remoteUnder.set(tip, remote ?? "");
     if (tip !== this.#seen || this.known.size > REMEMBERED) this.known.clear();
     if (tip) this.known.add(tip);
@@ -144,11 +151,23 @@ export class LineBranch {
     return this.#fetched.isAbsent ? undefined : this.#host.objects.resolve(tracking);
   }
 
+  /** Whether the base has all that only this clone's line has, as after a squash whose branch was deleted. */
+  async #isSpent(local: string, remote: string): Promise<boolean> {
+    const { project } = this.#host;
+    const { target } = await readTips(project, this.#line);
+    const own = outputLines(await project.git.run(["rev-list", "--no-merges", local, `^${remote}`, `^${target}`]));
+    return (await workIn(project.git, own, [target])).size === own.length;
+  }
+
   /** Commits that only this clone has, such as a person's fix, go out with the next landing. */
   async #newerOf(local: string | undefined, remote: string | undefined): Promise<string | undefined> {
     const { git } = this.#host.project;
     if (!local || !remote || await isAncestor(git, local, remote)) return remote ?? local;
     const pushed = this.#pushed().read(this.#line);
+    if (pushed === local && await this.#isSpent(local, remote)) {
+      await moveBranch(this.#host.project, this.name, { from: local, to: remote });
+      return remote;
+    }
     if (pushed && await isAncestor(git, pushed, local) && !await isAncestor(git, pushed, remote)) {
       const theirs = `${git.remote}/${this.name}`;
       throw new OpsError(`commits were taken off ${theirs}, and this clone's ${this.name} still has them`, {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { shortCommit } from "../../src/git/git.ts";
 import { SUBMODULE } from "../../src/git/read_changes.ts";
 import { findClaimed } from "../../src/plan/find_milestone.ts";
-import type { Milestone } from "../../src/plan/milestone.ts";
+import type { Milestone, Subtask } from "../../src/plan/milestone.ts";
 import { checksOf } from "../../src/settings/line_settings.ts";
 import { OpsError } from "../../src/text/errors.ts";
 import { type Failure, failure } from "../../src/text/failure.ts";
@@ -12,9 +12,11 @@ import type { CheckRequest } from "../../src/workspace/verify.ts";
 import { waitOutOutage } from "./baseline.ts";
 import { type Candidate, candidateOn, clashOf } from "./candidate.ts";
 import { baselineOf, mayBeOutage, verifyOnLine, withChecker } from "./checker.ts";
+import { baseTip } from "./follow_base.ts";
 import { type Green, land, type LandingResult, type Submission } from "./land.ts";
 import type { Line } from "./line.ts";
 import { bearsOnChecks, type BrokenChecks, retest } from "./retest.ts";
+import { unrecordedCommits } from "./unrecorded.ts";
 
 /** A change that is red again after this many outages may well be what causes them. */
 const OUTAGES_EXCUSED = 3;
@@ -58,6 +60,9 @@ export async function submit(line: Line, submission: Submission): Promise<Verdic
     );
     if (!found) continue;
     if (await isOutdated()) return { kind: "outdated" };
+    if (await hasLandedElsewhere(line, claimed.subtask, candidate.on)) {
+      return { kind: "claim-lost", why: "The runner that had it before has landed it after all" };
+    }
     if (found.kind === "green") {
       const result = await land(line, submission, { tip: candidate.on, commit: candidate.commit, ...found.green });
       if (result === "line-moved") {
@@ -67,7 +72,8 @@ export async function submit(line: Line, submission: Submission): Promise<Verdic
           `${line.branch.name} refuses to move from ${shortCommit(candidate.on)}, though nobody else has moved it`,
         );
       }
-      if (result.kind === "landed") await place.leave("landed");
+      // It has landed whatever becomes of the queue, whose failure its job meets again as it leaves.
+      if (result.kind === "landed") await place.leave("landed").catch(() => {});
       return result;
     }
     if (await line.branch.existingTip() !== candidate.on) continue;
@@ -76,6 +82,13 @@ export async function submit(line: Line, submission: Submission): Promise<Verdic
     await submission.keep();
     await waitOutOutage(line, place, { failure: found.outage, signal, task: submission.purpose.task });
   }
+}
+
+/** With a central store the code and its record are two pushes, so a runner may lose its claim in between and still land. */
+async function hasLandedElsewhere(line: Line, subtask: Subtask, tip: string): Promise<boolean> {
+  const { project } = line.host;
+  if (!line.branch.isPushed || !project.store.isShared || project.store.carriesCode) return false;
+  return (await unrecordedCommits(project, [subtask], { tip, base: await baseTip(line) })).length > 0;
 }
 
 /** A hidden file may be why a change is red or empty, and its agent can't see that. */

@@ -49,6 +49,9 @@ const OWN_CONFIG = [
   ...["diff.submodule=short", "diff.suppressBlankEmpty=false", "diff.autoRefreshIndex=true"],
 ];
 
+/** What a call says that was ended by its time limit or its signal. */
+export const NO_ANSWER = "no answer in time";
+
 /** Git leaves new objects and refs to the disk's leisure, and work that recovery counts on must outlast a power cut. */
 export const FLUSHED = ["core.fsync=loose-object,reference"];
 
@@ -86,7 +89,7 @@ export function openGit(
       if (!rest.timeoutMs && !rest.signal) {
         throw new OpsError(`git ${commandOf(args)} didn't finish in time, in ${cwd}`);
       }
-      return { ...finished, code: 128, stderr: Buffer.from("no answer in time") };
+      return { ...finished, code: 128, stderr: Buffer.from(NO_ANSWER) };
     });
     return {
       code,

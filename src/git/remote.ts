@@ -4,7 +4,7 @@ import { sleep } from "../system/sleep.ts";
 import { OpsError } from "../text/errors.ts";
 import { shellWord } from "../text/plain.ts";
 import { noteContact } from "./contact.ts";
-import type { Git, GitResult } from "./git.ts";
+import { type Git, type GitOptions, type GitResult, NO_ANSWER } from "./git.ts";
 import { remotesOf } from "./remote_name.ts";
 import { findRepository, type Repository } from "./repository.ts";
 
@@ -44,7 +44,7 @@ export async function push(git: Git, updates: readonly RefUpdate[]): Promise<Pus
   if (updates.length > 1) flags.push("--atomic");
   const tracking = updates.map(({ ref }) => ref.replace("refs/heads/", `refs/remotes/${git.remote}/`));
   const args = ["push", ...flags, git.remote, ...updates.map(({ ref, to }) => `${to}:${ref}`)];
-  const result = await git.attempt(args, { timeoutMs: NETWORK_MS, isRemote: true, updates: tracking });
+  const result = await transfer(git, args, { what: `push ${tracking}`, timeoutMs: NETWORK_MS, updates: tracking });
   const rejected = [...result.stdout.matchAll(/^!\t\S*:(\S+)\t\[(?:remote )?rejected\] (.*)/gm)];
   noteContact(git, result.code === 0 || rejected.length > 0);
   if (result.code === 0) return { kind: "pushed" };
@@ -69,16 +69,16 @@ export async function push(git: Git, updates: readonly RefUpdate[]): Promise<Pus
 export async function fetchRefs(
   git: Git,
   refspecs: readonly string[],
-  options: { remote?: string; timeoutMs?: number; signal?: AbortSignal; prunes?: boolean } = {},
+  options: { remote?: string; timeoutMs?: number; signal?: AbortSignal } = {},
 ): Promise<string | undefined> {
   const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance"];
-  if (options.prunes) flags.push("--prune", "--no-prune-tags");
+
   for (let tries = 1;; tries++) {
     const args = ["fetch", ...flags, options.remote ?? git.remote, ...refspecs];
-    const result = await git.attempt(args, {
+    const result = await transfer(git, args, {
+      what: `fetch ${refspecs}`,
       timeoutMs: options.timeoutMs ?? NETWORK_MS,
       signal: options.signal,
-      isRemote: true,
       updates: refspecs.filter((refspec) => refspec.includes(":")).map((refspec) =>
         refspec.slice(refspec.indexOf(":") + 1).replace("*", "")
       ),
@@ -93,6 +93,26 @@ export async function fetchRefs(
     }
     await sleep(20 * tries);
   }
+}
+
+/** How often in a row each transfer has run out of time. */
+const timeouts = new Map<string, number>();
+
+/** One that ran out of time gets twice as long, up to eight times, or a large one on a slow line would never end. */
+async function transfer(
+  git: Git,
+  args: string[],
+  { what, ...options }: GitOptions & { what: string; timeoutMs: number },
+): Promise<GitResult> {
+  const earlier = timeouts.get(what) ?? 0;
+  const result = await git.attempt(args, {
+    ...options,
+    isRemote: true,
+    timeoutMs: options.timeoutMs * 2 ** Math.min(earlier, 3),
+  });
+  if (result.stderr === NO_ANSWER) timeouts.set(what, earlier + 1);
+  else timeouts.delete(what);
+  return result;
 }
 
 export function isMissingRef(cause: string): boolean {

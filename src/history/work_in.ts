@@ -31,6 +31,10 @@ export async function workIn(git: Git, commits: readonly string[], tips: readonl
       for (const commit of await equalPatches(git, { missing, sources, targets })) missing.delete(commit);
     }
   }
+  // One tip may hold a part of what another holds squashed, and the rest alone is then equal to nothing.
+  for (const tip of new Set(tips).size > 1 ? new Set(tips) : []) {
+    for (const commit of await workIn(git, [...missing], [tip])) missing.delete(commit);
+  }
   return new Set(commits.filter((_, index) => resolved[index] && !missing.has(resolved[index])));
 }
 

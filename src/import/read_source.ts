@@ -62,7 +62,6 @@ export function readSourcePlan(path: string, shown: (path: string) => string): S
   const own = files.filter((file) => isBmadStory(file) || isGsdPlan(file));
   if (own.length === 0) return readFiles(files);
   const plan = readFiles(own);
-  if (own.length > 1) plan.milestones.forEach((milestone, index) => milestone.order = (index + 1) * 10);
   const others = files.filter((file) => !own.includes(file)).map(({ path }) => basename(path));
   if (others.length > 0) plan.leftOut.push(`neither stories nor plans: ${shortList(others, 8)}`);
   return plan;

@@ -24,7 +24,7 @@ export interface LineReport {
   /** The milestone in hand; null when the line is finished. */
   milestone: string | null;
   task: TaskSummary | null;
-  /** `recoverable` marks the claim of a runner that died on this machine. */
+  /** `recoverable` marks the claim of a runner that died on this machine, or whose lease is overdue. */
   taken: (TaskSummary & { by: string; since: string; recoverable: boolean; isStale: boolean })[];
   /** `isOpen` says that what it waits for isn't built yet. */
   waiting: (TaskSummary & { on: string; why: string; isOpen: boolean })[];

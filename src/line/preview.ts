@@ -1,6 +1,7 @@
 import { resolveCommits } from "../git/git.ts";
 import { type Base, findBase } from "../history/base.ts";
 import { LINES } from "../history/line_refs.ts";
+import { details } from "../plan/details.ts";
 import type { Subtask } from "../plan/milestone.ts";
 import { buildOrder } from "../plan/pick.ts";
 import type { Project } from "../project/project.ts";
@@ -8,6 +9,7 @@ import { lineSettings, requireChecks } from "../settings/line_settings.ts";
 import { OpsError } from "../text/errors.ts";
 import { confirmDecision, currentSituation, withFetchedWork } from "./current_situation.ts";
 import { decide, type Decision, type Question, refuseBroken, surroundingsOf } from "./decide.ts";
+import { recoverableClaims } from "./recoverable.ts";
 
 /** What a run would build, in order, and on which base. It changes nothing, and throws what would stop the run. */
 export async function previewLine(
@@ -21,7 +23,12 @@ export async function previewLine(
     requireRunnable(project, question.line),
     confirmDecision(project, assumed).then((confirmed) => withFetchedWork(project, confirmed)),
   ]);
-  return { decision, subtasks: buildOrder(decision.survey, surroundingsOf(decision)), base };
+  const [{ survey }, recoverable] = [decision, await recoverableClaims(project, decision)];
+  const ready = [
+    ...survey.ready,
+    ...survey.taken.filter((subtask) => recoverable.has(details(subtask).claim?.token ?? "")),
+  ];
+  return { decision, subtasks: buildOrder({ ...survey, ready }, surroundingsOf(decision)), base };
 }
 
 /** Refuses settings and branches that a line can't be run with, and gives its base. */

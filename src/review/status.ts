@@ -3,6 +3,7 @@ import { journaledClaims } from "../journal/runs.ts";
 import { currentSituation, lookAtLine, withFetchedWork } from "../line/current_situation.ts";
 import type { Decision } from "../line/decide.ts";
 import { type LineReport, reportLine } from "../line/line_report.ts";
+import { recoverableClaims } from "../line/recoverable.ts";
 import { knownLines } from "../line/situation.ts";
 import { readLogs } from "../logs/read_logs.ts";
 import { MAIN_LINE } from "../plan/line.ts";
@@ -44,13 +45,19 @@ export async function status(caller: Caller): Promise<Status> {
   refuseNoProject(project, situation.files);
   const claims = journaledClaims(project);
   const runs = runsInHand(project, claims.live);
-  const dead = new Set(claims.dead.map(({ token }) => token));
+
   const known = knownLines(situation);
   const lines: LineStatus[] = [];
   // In turn, since a line may have to fetch.
   for (const line of known.length > 0 ? known : [MAIN_LINE]) {
     const decision = await withFetchedWork(project, await lookAtLine(project, situation, line));
-    lines.push(lineStatus(decision, reportLine(decision, dead), runs.some((run) => run.lines.includes(line))));
+    lines.push(
+      lineStatus(
+        decision,
+        reportLine(decision, await recoverableClaims(project, decision, claims)),
+        runs.some((run) => run.lines.includes(line)),
+      ),
+    );
   }
   const faults = briefFaults(situation.files, situation.plan.broken.flatMap(({ faults }) => faults.slice(0, 1)));
   warnings.push(...faults.filter((fault) => !lines.some(({ why }) => why === fault)));

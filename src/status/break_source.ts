@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { groupBy } from "../text/group_by.ts";
 import { decidesChecks, isTest } from "../workspace/path_kinds.ts";
 
-export interface SourceFile {
+export interface BreakableFile {
   path: string;
   size: number;
 }
@@ -51,15 +51,15 @@ const LEFT_ALONE = /\b(for|while|until|__name__|__FILE__|require\.main|import\.m
 const GIVES_A_RESULT = /\breturn\b|=>|^\s*[\w.]+ [+*-] [\w.]+\s*$|\{ *\w+ [+*-] \w+ *\}/;
 
 /** The product's source files: the largest of each main language first, then the second largest of each, and so on. */
-export function rankSources<File extends SourceFile>(files: readonly File[]): File[] {
-  const languageOf = ({ path }: SourceFile) =>
+export function rankSources<File extends BreakableFile>(files: readonly File[]): File[] {
+  const languageOf = ({ path }: BreakableFile) =>
     LANGUAGES.find((endings) => endings.includes(posix.extname(path).slice(1)));
   const sources = files.filter((file) =>
     languageOf(file) && file.size > 0 && file.size < LARGEST && !NOT_THE_PRODUCT.test(file.path) &&
     !isTest(file.path) &&
     !decidesChecks(file.path)
   ).sort((a, b) => b.size - a.size);
-  const bytes = (some: readonly SourceFile[]): number => some.reduce((sum, { size }) => sum + size, 0);
+  const bytes = (some: readonly BreakableFile[]): number => some.reduce((sum, { size }) => sum + size, 0);
   return [...groupBy(sources, languageOf).values()].filter((some) => bytes(some) >= LEAST_SHARE * bytes(sources))
     .flatMap((some) => some.map((file, place) => ({ file, place }))).sort((a, b) => a.place - b.place)
     .map(({ file }) => file);

@@ -4,6 +4,7 @@ import { chooseLine } from "../line/choose_lines.ts";
 import { currentSituation, lookAtLine, withFetchedWork } from "../line/current_situation.ts";
 import { lineHalts, refuseBroken } from "../line/decide.ts";
 import { type LineReport, reportLine } from "../line/line_report.ts";
+import { recoverableClaims } from "../line/recoverable.ts";
 import { knownLines, openActions, type Situation, strayActions } from "../line/situation.ts";
 import { PLANNING, textOf } from "../plan/files.ts";
 import { type BrokenMilestone, progressOf } from "../plan/milestone.ts";
@@ -33,7 +34,7 @@ export async function context(caller: Caller, options: { line?: string } = {}): 
   const claims = journaledClaims(project);
   const decision = await withFetchedWork(project, await lookAtLine(project, situation, line));
   refuseBroken(decision);
-  const report = reportLine(decision, new Set(claims.dead.map(({ token }) => token)));
+  const report = reportLine(decision, await recoverableClaims(project, decision, claims));
 
   const otherLines: Context["otherLines"] = [];
   const progress: Context["progress"] = {};

@@ -4,7 +4,7 @@ import { BLOCKED, type Gate, PENDING } from "../gates/gate.ts";
 import { readStops } from "../gates/read_gates.ts";
 import { identityOf } from "../git/identity.ts";
 import { dueCheckpoints, readSituation, type Situation, subtaskNamed } from "../line/situation.ts";
-import type { Draft } from "../plan/draft.ts";
+import { Draft } from "../plan/draft.ts";
 import { decisionSplice } from "../plan/edit_milestone.ts";
 import { PLANNING, STOP_NAME } from "../plan/files.ts";
 import { refusePath } from "../plan/read_plan.ts";
@@ -12,12 +12,17 @@ import { literalText } from "../plan/subtask_body.ts";
 import type { Caller } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
 import { refuseNoProject, writableProjectOf } from "../project/project.ts";
-import { localStore } from "../store/local_store.ts";
+import { diskFiles } from "../store/disk_files.ts";
+import { saveFiles } from "../store/save_files.ts";
+import { ifPossible } from "../system/files.ts";
 import { OpsError, restated, UsageError } from "../text/errors.ts";
 import { formatFault } from "../text/fault.ts";
 import { localMinute } from "../text/format.ts";
+import { lazy } from "../text/lazy.ts";
 import { oneLine } from "../text/plain.ts";
 import { yamlString } from "../text/yaml.ts";
+
+const SLOW_MS = 3000;
 
 /** Writes the stop file, which halts every line. */
 export async function stop(caller: Caller, options: { reason?: string } = {}): Promise<{ file: string }> {
@@ -31,14 +36,25 @@ export async function stop(caller: Caller, options: { reason?: string } = {}): P
     refuseNoProject(project, draft);
     return { file: writeStop(draft, { by: handle, reason: options.reason ?? "" }) };
   };
-  return changePlan(project, write, { summary: "stop" }).catch(async (error) => {
-    if (!project.store.isShared) throw error;
-    // The brake must hold here even when the others can't be told.
-    const { result } = await localStore(project).change(write, { summary: "stop" });
-    throw restated(error, `only this machine is stopped, by ${result.file}: `, {
+  if (!project.store.isShared) return changePlan(project, write, { summary: "stop" });
+
+  // The brake must hold here even when the others can't be told. It takes no lock, which a silent remote may be holding.
+  const stopHere = lazy(() => {
+    const disk = diskFiles(project);
+    const draft = new Draft(disk, new Date());
+    const { file } = write(draft);
+    saveFiles(project, draft.writes, disk);
+    return file;
+  });
+  const timer = setTimeout(
+    () => ifPossible(() => project.warn(`the remote is slow to answer; ${stopHere()} stops this machine already`)),
+    SLOW_MS,
+  );
+  return changePlan(project, write, { summary: "stop" }).catch((error) => {
+    throw restated(error, `only this machine is stopped, by ${stopHere()}: `, {
       "to tell the others": "ops team push",
     });
-  });
+  }).finally(() => clearTimeout(timer));
 }
 
 /**

@@ -6,7 +6,8 @@ const WHOLE_PHRASES =
   /^(marca(la)? como (terminad[ao]|completad[ao])|mark( it)? as (done|complete)|confirmed|confirmado)$/;
 
 // Only these shapes count, so no negation, question or condition can.
-const LEAD = /^(?:(?:sí|yes|ok|okay|vale|dale|perfecto|genial|bien|great|good|lgtm)[,.!]? |si[,.!] )+/;
+const LEAD =
+  /^(?:(?:sí|yes|ok|okay|vale|dale|perfecto|genial|bien|great|(?:looks |all )?good|perfect|nice|lgtm)[,.!]? |si[,.!] )+/;
 const THANKS = /[,.!]? (?:gracias|thanks|thank you)$/;
 const VERB_FIRST = /^(?:(?:yo )?(?:l[ao] )?apruebo|aprobad[ao]:?|(?:i )?approved?:?) (.+)$/;
 const VERB_LAST = /^(.+?),? (?:(?:queda |está )?aprobad[ao]|l[ao] apruebo|(?:is )?approved)$/;

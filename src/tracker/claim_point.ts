@@ -20,8 +20,13 @@ export async function rememberClaimPoint(project: Project, subtask: Subtask, tim
 
 export function headAtClaim(project: Project, subtask: Subtask): string | undefined {
   const { text, claim } = details(subtask);
-  return claimPoints(project).all()
-    .find((point) => point.hito === subtask.hito && point.text === text && point.time === claim?.time)?.head;
+  const points = claimPoints(project);
+  const fits = (point: z.infer<typeof pointSchema>): boolean =>
+    point.hito === subtask.hito && point.time === claim?.time;
+  // A teammate may have changed its number or its text.
+  const byNumber = points.read(`${subtask.hito}-${subtask.id}`);
+  return (points.all().find((point) => fits(point) && point.text === text) ??
+    (byNumber && fits(byNumber) ? byNumber : undefined))?.head;
 }
 
 function claimPoints(project: Project): Records<z.infer<typeof pointSchema>> {

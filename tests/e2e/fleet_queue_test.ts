@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { withShortBackoffs } from "../support/races.ts";
-import { eventsOf, independent, scenario, until, waitFor, WRITES_A_FILE } from "../support/scratch.ts";
+import { eventsOf, independent, milestone, scenario, until, waitFor, WRITES_A_FILE } from "../support/scratch.ts";
 import { sharedState, signsOfLife, team } from "../support/team.ts";
 
 /** Notes each check of a candidate as its subtask and the subtasks' files, and then waits to be let go. */
@@ -101,4 +101,48 @@ scenario("one machine checks a merge of the base, and the others take its word",
   await Promise.all(runs.map(({ finished }) => finished));
   assert.equal(remote.landed().length, 6);
   assert.equal(scratch.lines("baselines").filter((line) => line.endsWith("news")).length, 1);
+});
+
+scenario("a line that fails leaves the queue, though its run goes on with another", async (scratch) => {
+  const milestones = {
+    a: milestone(independent(2), { line: "a" }),
+    b: milestone(["- [ ] 1.1 By hand (manual)"], { line: "b" }),
+  };
+  const { clones: [ana], remote } = await team(scratch, { size: 1, milestones, runner: { allowPush: true } });
+  remote.write(
+    "hooks/update",
+    '#!/bin/sh\n! git log -1 --format=%s $3 2>&1 | grep -q \'"stack"\' || { echo "too large"; exit 1; }\n',
+  );
+  const run = ana.start("autobuild --all --watch --json");
+  await until(() => eventsOf(run, "line-finished").length > 0);
+  assert.match(eventsOf(run, "line-finished")[0].error, /too large/);
+  assert.equal(sharedState(remote, "queues/a"), undefined);
+});
+
+scenario("a clone that follows one branch lands several subtasks at once", async (scratch) => {
+  const agent = `${WRITES_A_FILE}; [ $OPS_TASK != m/1.2 ] || sleep 2`;
+  const { clones: [ana], remote } = await team(scratch, {
+    size: 1,
+    milestones: { m: independent(2) },
+    runner: { allowPush: true },
+    agent,
+  });
+  ana.git("remote", "set-branches", "origin", "main");
+  await ana.ops("autobuild --jobs 2");
+  assert.equal(remote.landed().length, 2);
+});
+
+scenario("after a line is squashed and deleted, every machine goes on, whichever starts it again", async (scratch) => {
+  const milestones = { m: milestone(independent(2), { order: 1 }), n: milestone(independent(2), { order: 2 }) };
+  const { clones: [ana, bo], remote, founder } = await team(scratch, { milestones, runner: { allowPush: true } });
+  await bo.ops("autobuild --max 1");
+  await ana.ops("autobuild");
+  founder.git("fetch", "-q", "origin");
+  founder.git("merge", "-q", "--squash", "origin/line/main");
+  founder.git("commit", "-qm", "The first milestone (#1)");
+  founder.git("push", "-q", "origin", "main", ":line/main");
+  await ana.ops("resolve m");
+  await bo.ops("autobuild --max 1");
+  await ana.ops("autobuild");
+  assert.equal(remote.git("diff", "--name-only", "main", "line/main"), "n-1.1.txt\nn-1.2.txt");
 });

@@ -1,8 +1,17 @@
 // Machines that vanish or sleep.
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
-import { PAUSE_ON_CANDIDATE, preloading, withShortBackoffs } from "../support/races.ts";
-import { eventsOf, independent, scenario, until, waitFor, WRITES_A_FILE } from "../support/scratch.ts";
+import { PAUSE, PAUSE_ON_CANDIDATE, preloading, withShortBackoffs } from "../support/races.ts";
+import {
+  eventsOf,
+  independent,
+  isRunning,
+  milestone,
+  scenario,
+  until,
+  waitFor,
+  WRITES_A_FILE,
+} from "../support/scratch.ts";
 import { sharedState, signsOfLife, team, unreliable } from "../support/team.ts";
 
 const ONE = { m: ["1.1 One"] };
@@ -41,18 +50,20 @@ for (const days of [0, 3]) {
 }
 
 scenario("a runner that wakes after its lease lapsed keeps its work, and lands nothing", async (scratch) => {
-  const agent = `${SIGNS}; if grep -q Ana by; then touch "$SCRATCH/started"; ${waitFor("wake")}; fi`;
+  const agent = `${SIGNS}; if grep -q Ana by; then touch "$SCRATCH/started"; ${waitFor("never")}; fi`;
   const { clones: [ana, bo], remote } = await team(scratch, { milestones: ONE, runner: SHORT, agent });
   const sleeper = ana.start("autobuild");
   await until(() => scratch.has("started"));
   sleeper.kill("SIGSTOP");
   try {
-    await until(async () => (await bo.ops("autobuild", { exit: "any" })).code === 0);
+    await until(async () => (await bo.json("context")).taken[0].recoverable);
+    assert.match((await bo.ops("autobuild --dry-run")).output, /m\/1\.1 One/);
+    await bo.ops("autobuild");
   } finally {
-    scratch.write("wake", "");
     sleeper.kill("SIGCONT");
   }
-  assert.match((await sleeper.finished).stdout, /work kept at/);
+  await until(() => !isRunning(sleeper.pid), "the sleeper to end its agent");
+  assert.match((await sleeper.finished).stderr, /Its lease lapsed[^]*work kept at \S+-late-/);
   assert.deepEqual([remote.landed(), remote.git("show", "line/main:by"), ana.git("show", `${ana.keptRefs()[0]}:by`)], [
     ["m/1.1"],
     "Bo",
@@ -169,3 +180,44 @@ for (
     assert.equal(new Set(remote.landed()).size, 4);
   });
 }
+
+/** Two clones with a home each, whose plan is in a central repository. */
+async function centralTeam(scratch, runner, agent) {
+  const { clones, remote } = await team(scratch, { branch: "main", runner, agent });
+  const central = scratch.folderAt("central.git");
+  central.git("init", "-q", "--bare");
+  const homeOf = (clone) => ({ env: { HOME: `${clone.root}-home` } });
+  const [ana, bo] = clones;
+  await ana.ops(["team", "join", central.root], homeOf(ana));
+  const store = `${ana.root}-home/.claude/projects/${ana.root.replaceAll("/", "-")}/milestones`;
+  scratch.write(`${store}/config.yml`, ana.read(".milestones/config.yml"));
+  scratch.write(`${store}/m.md`, milestone(ONE.m));
+  for (const clone of clones) clone.git("rm", "-rq", ".milestones");
+  await ana.ops("init --team", homeOf(ana));
+  await bo.ops(["team", "join", central.root], homeOf(bo));
+  return { clones, remote, central, homeOf };
+}
+
+scenario("in central mode, code that a sleeper had on its way isn't landed a second time", async (scratch) => {
+  const agent = `${SIGNS}; ! grep -q Bo by || { touch "$SCRATCH/resumed"; ${waitFor("finish")}; }`;
+  const { clones: [ana, bo], remote, central, homeOf } = await centralTeam(scratch, SHORT, agent);
+  remote.write("hooks/update", `#!/bin/sh\n[ $1 != refs/heads/line/main -o ! -e "$SCRATCH/calls" ] || ${PAUSE}\n`);
+  const sleeper = ana.start("autobuild", homeOf(ana));
+  await until(() => scratch.has("paused"));
+  sleeper.kill("SIGSTOP");
+  try {
+    // Another project of the central repository must have leases of its own, or it would end these and free nothing.
+    assert.match(signsOfLife(central), /^refs\/ops\/leases-\w+$/);
+    await until(async () => (await bo.json("context", homeOf(bo))).taken[0].recoverable);
+    const second = bo.start("autobuild", homeOf(bo));
+    await until(() => scratch.has("resumed"));
+    scratch.write("resume", "");
+    await until(() => remote.landed().length > 0);
+    scratch.write("finish", "");
+    assert.match((await second.finished).stderr, /has landed it after all[^]*restored the records/);
+  } finally {
+    sleeper.kill("SIGCONT");
+  }
+  await sleeper.finished;
+  assert.deepEqual(remote.landed(), ["m/1.1"]);
+});

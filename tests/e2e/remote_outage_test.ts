@@ -1,6 +1,7 @@
 // A remote that is away, or that never answers.
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
+import { signalProcess } from "../../src/system/descendants.ts";
 import { withShortBackoffs } from "../support/races.ts";
 import { eventsOf, independent, isRunning, scenario, until, WRITES_A_FILE } from "../support/scratch.ts";
 import { signsOfLife, team, unreliable } from "../support/team.ts";
@@ -167,3 +168,59 @@ scenario(
     assert.deepEqual([remote.landed(), project.boxes("m"), eventsOf(run, "released")], [["m/1.1"], "~", []]);
   },
 );
+
+scenario("a server's passing error is waited out, and a key that can't write isn't", async (scratch) => {
+  const { clones: [ana], remote } = await team(scratch, {
+    size: 1,
+    milestones: { m: independent(2) },
+    runner: { allowPush: true },
+    agent: `${GO_DOWN}; ${WRITES_A_FILE}`,
+  });
+  remote.write(
+    "hooks/pre-receive",
+    '#!/bin/sh\n[ ! -e "$SCRATCH/down" ] || { echo "Internal Server Error" | tee -a "$SCRATCH/refused"; exit 1; }\n',
+  );
+  await sitOut(scratch, ana.start("autobuild --max 1 --json", { env: withShortBackoffs(scratch, 100) }));
+
+  scratch.agent(`touch "$SCRATCH/read-only"; ${WRITES_A_FILE}`);
+  unreliable(
+    scratch,
+    [ana],
+    '[ $1 = upload-pack -o ! -e "$SCRATCH/read-only" ] || { echo "This key may only read" >&2; exit 1; }; exec git "$@"',
+  );
+  const refused = ana.start("autobuild --watch");
+  await until(() => !isRunning(refused.pid) || /waits for the remote/.test(refused.stderr));
+  assert.doesNotMatch(refused.stderr, /waits for the remote/);
+  assert.match((await refused.finished).stderr, /error: [^]*This key may only read/);
+});
+
+scenario("`ops stop` ends this machine's agents while a silent remote holds it up", async (scratch) => {
+  const agent = 'echo $$ > "$SCRATCH/agent"; touch "$SCRATCH/silent"; sleep 600';
+  const { clones: [ana] } = await team(scratch, { size: 1, milestones: { m: ["1.1 One"] }, agent });
+  unreliable(scratch, [ana]);
+  const run = ana.start("autobuild");
+  await until(() => scratch.has("silent"));
+  const stopping = ana.start("stop");
+  await until(() => !isRunning(scratch.read("agent")));
+  assert.match(stopping.stderr, /stops this machine already/);
+  for (const command of [stopping, run]) command.kill("SIGKILL");
+  for (const pid of scratch.lines("held")) signalProcess(Number(pid), "SIGKILL");
+});
+
+scenario("a subtask that landed just before the remote went away is told as landed", async (scratch) => {
+  const { clones: [ana], remote } = await team(scratch, {
+    size: 1,
+    milestones: { m: ["1.1 One"] },
+    runner: { allowPush: true },
+  });
+  remote.write(
+    "hooks/post-receive",
+    '#!/bin/sh\n! grep -q line/main || [ ! -e "$SCRATCH/calls" ] || touch "$SCRATCH/down"\n',
+  );
+  unreliable(scratch, [ana]);
+  const run = ana.start("autobuild --json");
+  await until(() => eventsOf(run, "remote").length > 0 && eventsOf(run, "landed").length > 0);
+  run.kill("SIGINT");
+  await run.finished;
+  assert.equal(eventsOf(run, "run-finished")[0].lines[0].landed.length, 1);
+});

@@ -313,3 +313,14 @@ scenario("an edit to a published plan follows it when `add` renumbers", async (s
   ]);
   assert.equal((await ana.json("team check")).result, "up-to-date");
 });
+
+scenario("work since a claim is found after a teammate has reworded the subtask", async (scratch) => {
+  const { clones: [ana, bo] } = await team(scratch, { milestones: { m: ["1.1 One"] } });
+  await ana.ops("milestone claim m 1.1");
+  ana.write("one", "1");
+  ana.commit();
+  await bo.ops("team pull");
+  bo.replace(".milestones/m.md", "1.1 One", "1.1 Renamed");
+  await bo.ops("team push");
+  assert.match((await ana.ops("milestone end m 1.1")).stdout, /\[~\]/);
+});

@@ -35,7 +35,7 @@ export async function team(scratch, { size = 2, branch, milestones = {}, setting
 
 /** What ops keeps on a remote besides branches and kept work. */
 export const signsOfLife = (remote) =>
-  remote.git("for-each-ref", "--format=%(refname)", "refs/ops/leases", "refs/ops/queues");
+  remote.git("for-each-ref", "--format=%(refname)", "refs/ops/leases*", "refs/ops/queues*/*");
 
 /** The JSON that a remote holds at `refs/ops/<name>`. */
 export function sharedState(remote, name) {

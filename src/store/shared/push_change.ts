@@ -1,6 +1,6 @@
 import { remoteFailure } from "../../git/contact.ts";
 import { type Git, isAncestor } from "../../git/git.ts";
-import { FRUITLESS_TRIES, push, type PushResult } from "../../git/remote.ts";
+import { FRUITLESS_TRIES, push, type RefUpdate } from "../../git/remote.ts";
 import { Draft } from "../../plan/draft.ts";
 import { awakeNow } from "../../system/clock.ts";
 import { sleep } from "../../system/sleep.ts";
@@ -91,7 +91,7 @@ export async function pushChange<T>(
     const others = draft.writes.size > 0 ? options.alsoPush ?? [] : [];
     const outcome = await push(branch.git, [{ ref, to: commit, from: seen.tip }, ...others]);
     if (outcome.kind === "pushed") return finish(branch.note(seen.branch, commit));
-    if (outcome.kind === "refused") throw refusal(branch.git, seen, outcome);
+    if (outcome.kind === "refused") throw refusal(branch.git, seen, outcome, others);
     if (outcome.kind === "unknown") {
       unanswered.push({
         commit,
@@ -109,7 +109,7 @@ export async function pushChange<T>(
     if (outcome.kind === "raced" && outcome.behind.some((behind) => behind !== ref)) throw new RefMoved();
     hasLostRace ||= isFresh;
     fruitless = seen.tip === earlier.tip ? fruitless + 1 : 0;
-    if (fruitless >= FRUITLESS_TRIES) throw refusal(branch.git, seen, outcome);
+    if (fruitless >= FRUITLESS_TRIES) throw refusal(branch.git, seen, outcome, others);
     if (awakeNow() > deadline) {
       throw new OpsError(`cannot ${options.summary}: others kept pushing to ${seen.branch} first`, {
         "to go on": "run this again",
@@ -143,6 +143,11 @@ async function fetchPatiently(store: SharedStore, doubt?: string): Promise<SeenT
   }
 }
 
-function refusal(git: Git, { branch }: SeenTip, outcome: Exclude<PushResult, { kind: "pushed" }>): OpsError {
-  return remoteFailure(git, `push the plan to ${git.remote}/${branch}, so nothing was changed`, outcome.cause);
+function refusal(git: Git, { branch }: SeenTip, { cause }: { cause: string }, others: readonly RefUpdate[]): OpsError {
+  const also = others.map(({ ref }) => `${ref.replace("refs/heads/", "")} and `).join("");
+  return remoteFailure(
+    git,
+    `push ${also}the plan to ${git.remote}${also ? "" : `/${branch}`}, so nothing was changed`,
+    cause,
+  );
 }

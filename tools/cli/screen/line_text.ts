@@ -46,7 +46,7 @@ export function pendingRows(report: LineReport): string[] {
 export function takenText({ id, hito, by, since, recoverable, isStale }: LineReport["taken"][number]): string {
   const stale = isStale &&
     `stale; to free it: ops milestone release ${shellWord(hito)} ${id.slice(hito.length + 1)} --force`;
-  const remark = recoverable ? "recoverable: its runner died, and the next run resumes it" : stale;
+  const remark = recoverable ? "recoverable: its runner died or went quiet, and the next run resumes it" : stale;
   return `${id} by ${by}${since && ` since ${since}`}${remark ? ` — ${remark}` : ""}`;
 }
 

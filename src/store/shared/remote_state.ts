@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type * as z from "zod/mini";
-import { isRemoteDown, remoteFailure } from "../../src/git/contact.ts";
-import { commitTree, type Git } from "../../src/git/git.ts";
-import { fetchRefs, FRUITLESS_TRIES, isMissingRef, push, type PushResult } from "../../src/git/remote.ts";
-import type { Repository } from "../../src/git/repository.ts";
-import { parseRecord } from "../../src/journal/records.ts";
-import { withLock } from "../../src/system/lock.ts";
-import { sleep } from "../../src/system/sleep.ts";
-import { OpsError } from "../../src/text/errors.ts";
+import { isRemoteDown, remoteFailure } from "../../git/contact.ts";
+import { commitTree, type Git } from "../../git/git.ts";
+import { fetchRefs, FRUITLESS_TRIES, isMissingRef, push, type PushResult } from "../../git/remote.ts";
+import type { Repository } from "../../git/repository.ts";
+import { parseRecord } from "../../journal/records.ts";
+import { withLock } from "../../system/lock.ts";
+import { sleep } from "../../system/sleep.ts";
+import { OpsError } from "../../text/errors.ts";
 
 const FETCH_MS = 30_000;
 /** Of many machines that push at once, one wins each time, so nobody loses this often unless something is wrong. */
