@@ -1,7 +1,9 @@
 import * as z from "zod/mini";
 
 export const AGENT_NAMES = ["claude", "codex", "gemini", "opencode"] as const;
-export type AgentName = (typeof AGENT_NAMES)[number];
+
+/** A coding CLI that needs no more than its name in the settings. */
+export type AgentName = "claude" | "codex" | "gemini" | "opencode";
 
 // YAML is read with every scalar as a string, so these schemas also convert.
 const text = (wanted: string) => z.string(wanted).check(z.trim(), z.minLength(1, wanted));
@@ -112,5 +114,65 @@ export const settingsSchema = z.partial(z.object({
   lines: z.record(z.string(), runnerSchema, "a line's name, then its settings"),
 }));
 
+// The types are spelt out, since a published package can't infer them. `SchemasAgree` holds them to the schemas.
+
 /** `config.yml`, validated. */
-export type Settings = z.infer<typeof settingsSchema>;
+export type Settings = {
+  project_type?: string;
+  industry?: string;
+  roles?: { name: string; description?: string }[];
+  minVersion?: string;
+  milestone_sync?: { enabled?: boolean; branch?: string; path?: string };
+  runner?: RunnerSettings;
+  lines?: Record<string, RunnerSettings>;
+};
+
+type ModelSetting = string | { simple?: string; complejo?: string };
+
+type AgentSetting =
+  | AgentName
+  | { cli: AgentName; model?: ModelSetting }
+  | { command: string; env?: Record<string, string>; model?: ModelSetting }
+  | { acp: string; env?: Record<string, string>; model?: ModelSetting };
+
+type RunnerSettings = {
+  humanCheckpointBetweenMilestones?: boolean;
+  agent?: AgentSetting[];
+  model?: ModelSetting;
+  verify?: string[];
+  verifyMilestone?: string[];
+  setup?: string[];
+  fix?: string[];
+  cache?: string[];
+  copy?: string[];
+  base?: string;
+  jobs?: number;
+  checkJobs?: number;
+  attempts?: number;
+  taskMinutes?: number;
+  idleMinutes?: number;
+  budgetUsd?: number;
+  protect?: string[];
+  sandbox?: boolean;
+  writable?: string[];
+  readable?: string[];
+  env?: Record<string, string>;
+  network?: string[];
+  ports?: number[];
+  services?: string[];
+  commit?: { style?: "plain" | "conventional"; sign?: boolean };
+  review?: boolean;
+  notify?: string;
+  allowPush?: boolean;
+  leaseMinutes?: number;
+};
+
+/** With every key required, so that one which only one side has is a difference. */
+type Filled<T> = T extends (infer Item)[] ? Filled<Item>[]
+  : T extends object ? { [Key in keyof T & string]: Filled<T[Key]> }
+  : T;
+type Fits<Narrow extends Wide, Wide> = Narrow;
+type Inferred = Filled<z.infer<typeof settingsSchema>>;
+
+/** Fails to compile when `Settings` and the schemas differ. */
+export type SchemasAgree = [Fits<Inferred, Filled<Settings>>, Fits<Filled<Settings>, Inferred>];
