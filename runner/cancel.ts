@@ -26,9 +26,11 @@ import { openLine } from "./queue/line.ts";
 import { inTurn } from "./queue/place.ts";
 import { landRevert } from "./queue/revert.ts";
 
+/** What `cancel` gives up, and what becomes of its code. */
 export interface CancelOptions extends Progress {
   /** One subtask. The default is the whole milestone. */
   id?: string;
+  /** Goes into the milestone's Contexto. */
   reason?: string;
   /** Leaves what a run built on the line, to be merged with the rest, and records that. */
   keepCode?: boolean;

@@ -17,19 +17,27 @@ import { type Interruptions, watchForInterruptions } from "./interruptions.ts";
 import { remoteWaiter } from "./remote_outage.ts";
 import { Worktrees } from "./worktrees.ts";
 
+/** What a run builds, and how far it goes. */
 export interface AutobuildOptions {
+  /** The default is the line of `milestone`, else `x` on the branch `line/x`, else main. */
   line?: string;
   /** Every line, sharing one pool of workers. */
   all?: boolean;
+  /** The slug of the only milestone to build. */
   milestone?: string;
+  /** How many subtasks are built at once, in place of the `jobs` setting. */
   jobs?: number;
   /** Takes at most this many subtasks. */
   max?: number;
+  /** Waits at gates, and goes on when they open. */
   watch?: boolean;
+  /** Goes on although the checks fail before any change. */
   allowRed?: boolean;
+  /** Tells what would be built, in a `planned` event, and changes nothing. */
   dryRun?: boolean;
   /** Aborting ends the agents, keeps their work and releases their claims. The reason `SIGTERM` gives 143, not 130. */
   signal?: AbortSignal;
+  /** Gets each event as it happens, from `run-started` to `run-finished`. */
   onEvent?(event: RunEvent): void;
 }
 

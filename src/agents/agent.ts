@@ -36,11 +36,15 @@ export interface Session {
   wasUnreported?: boolean;
 }
 
+/** The tokens that an agent says it used. */
 export interface Tokens {
+  /** Those read from a cache count too. */
   input: number;
+  /** What the model wrote. */
   output: number;
 }
 
+/** How a call to an agent ended. */
 export type AgentStatus =
   /** It finished. From a judge: the change passes. */
   | "done"

@@ -6,8 +6,11 @@ import type { Gates } from "./read_gates.ts";
 
 /** A gate that keeps a line from running. */
 export interface Halt {
+  /** The gate's file. */
   file: string;
+  /** What it waits for, or what is wrong in it. */
   why: string;
+  /** What a person can do about it, in words. */
   wayOut: string;
   /** The command that opens it, unless the file has to be mended or written first. */
   command?: string;

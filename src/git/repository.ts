@@ -2,12 +2,15 @@ import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, posix, resolve } from "node:path";
 import { listIfExists, readIfExists } from "../system/files.ts";
 
+/** A git repository's folders, as absolute paths. */
 export interface Repository {
   /** The top of the main worktree. */
   top: string;
-  /** The top of the worktree that the command runs in, and its own git folder. */
+  /** The top of the worktree that the command runs in. */
   worktree: string;
+  /** That worktree's own git folder. */
   gitFolder: string;
+  /** The git folder that all worktrees share. */
   commonFolder: string;
 }
 

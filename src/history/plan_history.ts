@@ -17,9 +17,13 @@ const ERASURE_COMMITS = 1000;
 
 /** A milestone on the shared branch. The times are epoch milliseconds, from its commits. */
 export interface Published {
+  /** Its file's name, without `.md`. */
   slug: string;
+  /** The author of the commit that added it. */
   createdBy: string;
+  /** When it was added. */
   createdAt: number;
+  /** When it was last changed. */
   updatedAt: number;
 }
 

@@ -19,30 +19,45 @@ import { linkTasks } from "./link_tasks.ts";
 import { KINDS_READ, readSourcePlan } from "./read_source.ts";
 import type { SourcePlan } from "./source_plan.ts";
 
+/** Where an imported plan goes. */
 export interface ImportOptions {
   /** The slug, for a source that gives one milestone. */
   name?: string;
   /** The line of each milestone that names none. */
   line?: string;
+  /** The roles of every subtask, in place of the project's default one. */
   roles?: readonly string[];
+  /** Gives the milestones, and writes nothing. */
   dryRun?: boolean;
 }
 
+/** A milestone that an import made, or would make. */
 export interface ImportedMilestone {
+  /** Its file's name, without `.md`. */
   slug: string;
+  /** Where it is written. */
   file: string;
+  /** The one that the source names, else the one asked for, else main. */
   line: string;
+  /** How many of its subtasks are `[ ]`. */
   open: number;
+  /** How many are `[x]`. */
   done: number;
+  /** How many are `[-]`. */
   skipped: number;
+  /** The whole file. */
   text: string;
 }
 
+/** The answer of `ops import`. */
 export interface Imported {
+  /** Whether it was only tried, so that nothing was written. */
   dryRun: boolean;
+  /** One source may give several. */
   milestones: ImportedMilestone[];
   /** What was added to `config.yml`. */
   settings: string;
+  /** What the source says that didn't carry over, in words. */
   leftOut: string[];
 }
 

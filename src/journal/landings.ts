@@ -4,8 +4,11 @@ import * as z from "zod/mini";
 import { inFolder, listIfExists, readIfExists } from "../system/files.ts";
 import { journalFolder, parseRecord, type StateHome } from "./records.ts";
 
+/** How one check ended. */
 export interface CheckResult {
+  /** The line that the shell ran. */
   command: string;
+  /** Its exit code, which is 0 for a pass. */
   code: number;
 }
 

@@ -8,10 +8,12 @@ import { liveRuns } from "./runs.ts";
 const LONGEST_FILE = 16_000;
 const STATES = ["waiting", "checking", "green", "red", "holding", "paused"] as const;
 
-/** What is shown of an entry. */
+/** One of those that wait to land on a line. */
 export interface Queued {
+  /** The subtask's full id; absent for a turn that is taken for the line itself. */
   task?: string;
-  state: (typeof STATES)[number];
+  /** `green` and `red` are the outcome of its checks. */
+  state: "waiting" | "checking" | "green" | "red" | "holding" | "paused";
   /** Whose it is, when it is on another machine. */
   by?: string;
 }

@@ -41,8 +41,11 @@ export function landingSplices(milestone: Milestone, { subtask, landing }: Lande
   return [...markSubtask(milestone, subtask, { state: "~", reason: where }), landingEntry(milestone, landing, now)];
 }
 
+/** A check that failed, and then passed on the same tree. */
 export interface Flake {
+  /** How it failed. */
   why: string;
+  /** How many times that happened in the milestone. */
   count: number;
   /** Subtasks' numbers, or "the close". */
   seenAt: string[];

@@ -7,28 +7,37 @@ import type { Decision } from "./decide.ts";
 import { recordedWork } from "./recorded_work.ts";
 import { openActions, type Situation } from "./situation.ts";
 
+/** A subtask, as reports and events name it. */
 export interface TaskSummary {
   /** `<milestone>/<X.Y>` */
   id: string;
+  /** Its milestone's slug. */
   hito: string;
+  /** Its text up to the definition of done, on one line. */
   title: string;
 }
 
 /** What a line can do next, and what keeps it from the rest. */
 export interface LineReport {
+  /** The line's name. */
   line: string;
+  /** `awaiting-review` while a gate halts it, `blocked-on-human` when a human action is open and nothing is ready. */
   blocked: "" | "awaiting-review" | "blocked-on-human";
   /** The files that halt the line, the stop file first. */
   checkpoints: string[];
+  /** The same files, each with its reason and its way out. */
   halts: Halt[];
   /** The milestone in hand; null when the line is finished. */
   milestone: string | null;
+  /** The subtask to build next; null when the line is blocked or none is ready. */
   task: TaskSummary | null;
   /** `recoverable` marks the claim of a runner that died on this machine, or whose lease is overdue. */
   taken: (TaskSummary & { by: string; since: string; recoverable: boolean; isStale: boolean })[];
   /** `isOpen` says that what it waits for isn't built yet. */
   waiting: (TaskSummary & { on: string; why: string; isOpen: boolean })[];
+  /** The `(manual)` subtasks, which are for a person to do. */
   manual: TaskSummary[];
+  /** The open questions to a person, each with the subtask that it holds. */
   humanActions: { task: string; file: string; why: string; wayOut: string }[];
 }
 

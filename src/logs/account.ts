@@ -4,9 +4,13 @@ import type { JobStep, LineEnding, RunEvent } from "./events.ts";
 
 /** The time that a claim spent in one phase. Times are epoch milliseconds. */
 export interface PhaseSpan {
+  /** `wait` is time spent waiting, for what `notes` says. */
   phase: JobStep | "wait";
+  /** Counted from 1. */
   attempt: number;
+  /** When it entered the phase. */
   start: number;
+  /** When it left the phase, or was last heard of. */
   end: number;
   /** Absent when no agent was called. */
   cost?: Cost;
@@ -16,32 +20,53 @@ export interface PhaseSpan {
   failure?: string;
 }
 
+/** What became of one claim on a subtask. Times are epoch milliseconds. */
 export interface ClaimAccount {
+  /** The id of the run that took it. */
   run: string;
+  /** Names the claim and its log. */
   token: string;
+  /** The line that it was built for. */
   line: string;
+  /** The subtask's full id when it was claimed, or `<milestone>/acceptance` for a trial of the criteria. */
   task: string;
+  /** The subtask's title when it was claimed. */
   title: string;
+  /** The worker that had it, counted from 1. */
   worker: number;
+  /** When it was taken. */
   start: number;
+  /** When it was last heard of, which is now while a live run has it. */
   end: number;
   /** `unfinished` in a run that is no longer live means that the run was killed. */
   outcome: "unfinished" | "landed" | "released" | "validated";
+  /** Absent unless it landed. */
   commit?: string;
+  /** Why it was released, or what the trial found. */
   why?: string;
+  /** The ref that holds work that didn't land. */
   keptRef?: string;
+  /** Its phases, oldest first. */
   spans: PhaseSpan[];
 }
 
 /** What a run did, folded from its events. */
 export interface RunAccount {
+  /** Its id. */
   run: string;
+  /** The time of its first event, in epoch milliseconds. */
   start: number;
+  /** The time of its latest event, in epoch milliseconds. */
   end: number;
+  /** Absent while it is live, and when it was killed. */
   exitCode?: number;
+  /** A line has no `ending` until it has ended. */
   lines: { line: string; ending?: LineEnding; error?: string }[];
+  /** The checkpoint files that it wrote. */
   checkpoints: string[];
+  /** The text of each `warning` event. */
   warnings: string[];
+  /** By token. */
   claims: Map<string, ClaimAccount>;
 }
 
@@ -98,9 +123,19 @@ function addToClaim(claim: ClaimAccount, event: RunEvent, time: number): void {
   }
 }
 
+/** What some claims spent in one phase. */
+export interface PhaseTotal {
+  /** A `JobStep`, or `wait`. */
+  phase: string;
+  /** Workers' times add up. */
+  durationMs: number;
+  /** Absent when no agent was called. */
+  cost?: Cost;
+}
+
 /** Time and cost by phase, in the order that the phases first came. Workers' times add up. */
-export function phaseTotals(claims: readonly ClaimAccount[]): { phase: string; durationMs: number; cost?: Cost }[] {
-  const totals = new Map<string, { phase: string; durationMs: number; cost?: Cost }>();
+export function phaseTotals(claims: readonly ClaimAccount[]): PhaseTotal[] {
+  const totals = new Map<string, PhaseTotal>();
   for (const { phase, start, end, cost } of claims.flatMap(({ spans }) => spans)) {
     const total = totals.get(phase);
     totals.set(phase, {

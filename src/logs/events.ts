@@ -4,6 +4,7 @@ import type { LineReport, TaskSummary } from "../line/line_report.ts";
 import type { ErrorDetails } from "../text/errors.ts";
 import type { Cost } from "../text/format.ts";
 
+/** A stage on a subtask's way from its claim to its landing. */
 export type JobStep = AgentPhase | "prepare" | "fix" | "queue" | "verify" | "retest" | "control" | "pause" | "land";
 
 /** The step at which an attempt failed. */
@@ -23,10 +24,15 @@ export type LineEnding =
   | "failed"
   | "interrupted";
 
+/** What a run did on one line. */
 export interface LineResult {
+  /** The line's name. */
   line: string;
+  /** Why it went no further. */
   ending: LineEnding;
+  /** What `ops autobuild` would exit with for this line alone. */
   exitCode: number;
+  /** The subtasks that this run landed, each with its commit. */
   landed: (TaskSummary & { commit: string })[];
   /** Work that didn't land, and the ref that holds it. */
   kept: { task: string; ref: string }[];
@@ -36,27 +42,39 @@ export interface LineResult {
   closingFailure?: string;
   /** The line as the run left it; absent when it couldn't be read. */
   report?: LineReport;
-  /** The whole message, and the same in its parts. */
+  /** The whole message, when an error ended it. */
   error?: string;
+  /** That message without its details. */
   summary?: string;
+  /** The labelled lines under that message. */
   details?: ErrorDetails;
 }
 
+/** What a run did on all its lines. */
 export interface RunResult {
+  /** Its id, as `readLogs` takes it. */
   run: string;
+  /** The most urgent of its lines' codes, or 130 or 143 when it was aborted. */
   exitCode: number;
+  /** One for each line that it was to work. */
   lines: LineResult[];
+  /** Of all its agent calls. */
   cost: Cost;
+  /** From start to end, however many workers there were. */
   durationMs: number;
 }
 
-/** `task` is the subtask's full id when it was claimed, and `token` names the claim and its log. */
-interface OfTask {
+/** What every event about one claim has. */
+export interface OfTask {
+  /** The line that it is built for. */
   line: string;
+  /** The subtask's full id when it was claimed. */
   task: string;
+  /** Names the claim and its log. */
   token: string;
 }
 
+/** An event without its time. */
 export type EventBody =
   | { type: "run-started"; run: string; lines: string[]; jobs: number }
   | { type: "note" | "warning"; line?: string; text: string }

@@ -10,8 +10,11 @@ const POLL_MS = 200;
 
 /** What an agent or a check printed, in whole lines. */
 export interface Output {
+  /** Tells it from a run's events. */
   type: "output";
+  /** The subtask's full id. */
   task: string;
+  /** What was printed since the last one. */
   text: string;
 }
 

@@ -4,20 +4,24 @@ import { readIfExists } from "../system/files.ts";
 import { OpsError } from "../text/errors.ts";
 import { type Cost, sumCosts } from "../text/format.ts";
 import { oneLine } from "../text/plain.ts";
-import { addEvent, type ClaimAccount, emptyAccount, phaseTotals, type RunAccount } from "./account.ts";
+import { addEvent, type ClaimAccount, emptyAccount, type PhaseTotal, phaseTotals, type RunAccount } from "./account.ts";
 import { claimFile, eventsFile, loggedRuns, readEvents } from "./run_log.ts";
 
 const RUNS_NAMED = 10;
 
+/** The answer of `ops logs`. */
 export interface Logs {
   /** Oldest first. */
   runs: (Omit<RunAccount, "claims"> & { isLive: boolean })[];
   /** `logFile` holds all that the agent and the checks printed. */
   claims: (ClaimAccount & { logFile: string })[];
-  phases: ReturnType<typeof phaseTotals>;
+  /** Time and cost by phase, in the order that the phases first came. */
+  phases: PhaseTotal[];
+  /** Absent when no agent was called. */
   cost?: Cost;
 }
 
+/** Which logs to read. */
 export interface LogOptions {
   /** `<milestone>/<X.Y>`, a bare `X.Y`, or a milestone: its attempts in every run that is kept. */
   task?: string;

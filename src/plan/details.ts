@@ -5,7 +5,9 @@ import { readDetails } from "./read_details.ts";
 
 /** Who holds a `[>]` subtask. A runner's claim has a token; a person's has none. */
 export interface Claim {
+  /** The person, or for a runner whoever started it. */
   handle: string;
+  /** Names a runner's claim and its log. */
   token?: string;
   /** `YYYY-MM-DD HH:MM` on the holder's clock. */
   time: string;
@@ -13,11 +15,15 @@ export interface Claim {
   committedAt?: number;
 }
 
+/** A subtask that an `(after: ...)` names. */
 export interface Reference extends Span {
+  /** The slug that it names, or else that of the subtask's own milestone. */
   hito: string;
+  /** `X.Y` */
   id: string;
 }
 
+/** A mark on a subtask's line that is no part of its text. */
 export type AnnotationKind =
   | "complexity"
   | "lock"
@@ -36,24 +42,35 @@ export interface Details {
   text: string;
   /** `text` up to its definition of done. */
   title: string;
+  /** Absent when the line has no such tag. */
   complexity?: "simple" | "complejo";
+  /** The names in the brackets that end the line. */
   roles: string[];
   /** Absent when the line has no `(after: ...)`. */
   after?: Reference[];
+  /** Whether `(manual)` keeps it for a person. */
   isManual: boolean;
+  /** Its own commands, from `(verify: ...)`. */
   checks: string[];
   /** Patterns for the paths that it may change, protected or not, with no audit. */
   allowed: string[];
+  /** Absent when the line has no lock. */
   claim?: Claim;
-  /** What a `[~]` gives as the reason that it waits, and the commit named there. */
+  /** What a `[~]` gives as the reason that it waits. */
   pending?: string;
+  /** The commit that `pending` names. */
   commit?: string;
+  /** The numbers that it is stamped with. */
   pullRequests: number[];
+  /** From a mark such as `W1/3 code-complete`. */
   wave?: { finished: number; total: number };
+  /** Where each mark is. */
   annotations: (Span & { kind: AnnotationKind })[];
+  /** What is wrong in its marks. */
   problems: Omit<Problem, "line">[];
 }
 
+/** Reads a subtask's line, once: later calls give the same object. */
 export function details(subtask: Subtask): Details {
   return subtask.known ??= readDetails(subtask);
 }

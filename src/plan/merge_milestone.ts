@@ -20,9 +20,11 @@ interface Piece {
   id?: string;
 }
 
-/** What each side has at a conflict; nothing, where it deleted that. `holdsState` is as `mergeSubtask` gives it. */
+/** What each side has at a conflict; nothing, where it deleted that. */
 export interface Sides extends Partial<Record<Side, string>> {
+  /** Names the place, such as a subtask's number. */
   at: string;
+  /** Whether a published state is at stake, which is never taken back. */
   holdsState?: boolean;
 }
 

@@ -5,12 +5,17 @@ import { type Details, details } from "./details.ts";
 
 /** What a new subtask's line says beside its text. */
 export interface Annotations {
+  /** A `complejo` one gets a plan of its own first. */
   complexity?: "simple" | "complejo";
+  /** Who would do it; with none, the project's default role. */
   roles?: readonly string[];
   /** `X.Y` or `<milestone>/<X.Y>`. An empty list waits for nothing; an absent one leaves the order to the file. */
   after?: readonly string[];
+  /** Keeps it for a person, so that no run takes it. */
   isManual?: boolean;
+  /** Commands that it must pass besides its line's. */
   checks?: readonly string[];
+  /** Patterns for the paths that it may change, protected or not, with no audit. */
   allowed?: readonly string[];
 }
 

@@ -3,6 +3,7 @@ import type { Settings } from "../settings/schema.ts";
 import { isOlder, VERSION } from "../system/version.ts";
 import { InterruptedError, OpsError, UsageError } from "../text/errors.ts";
 
+/** Which project to open, and what holds for every call on it. */
 export interface ProjectOptions extends Progress {
   /** Any folder of the project. The default is the current one. */
   cwd?: string;
@@ -16,15 +17,19 @@ export interface ProjectOptions extends Progress {
 
 /** How an operation is told to stop, and tells what takes time. */
 export interface Progress {
+  /** Aborting it stops the operation. */
   signal?: AbortSignal;
+  /** Gets a line of text as a slow step starts. */
   onProgress?(text: string): void;
 }
 
 /** An operation's context: where it is asked, by whom, and where its warnings go. An open project is one too. */
 export interface Caller extends Readonly<Omit<ProjectOptions, "onWarning">> {
+  /** An absolute path. */
   readonly cwd: string;
   /** The subtask whose build is asking, perhaps empty. It is absent for a person. */
   readonly build: string | undefined;
+  /** Tells `onWarning`, if there is one. */
   warn(text: string): void;
 }
 

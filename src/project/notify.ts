@@ -6,12 +6,15 @@ import type { Project } from "./project.ts";
 
 /** What the `notify` command gets on stdin, as one line of JSON with `time` and `project` added. */
 export interface Notification {
+  /** What happened. */
   type: "checkpoint" | "human-action" | "stop" | "outage" | "run-finished" | "subtask";
   /** A sentence for a person. */
   text: string;
   /** The file that it is about, relative to the project's root. */
   file: string;
+  /** The line whose `notify` command is run; a stop goes to that of every line. */
   line: string;
+  /** More that some types have, such as the `exitCode` of `run-finished`. */
   [detail: string]: unknown;
 }
 

@@ -20,6 +20,7 @@ export interface Project extends Location, Caller {
   readonly settings: Settings;
   /** @internal */
   readonly settingsText: string | undefined;
+  /** What is wrong in `config.yml`, which is only warnings unless `toleratesFaults` is set. */
   readonly settingsFaults: Fault[];
   /** @internal */
   readonly store: Store;
@@ -29,6 +30,7 @@ export interface Project extends Location, Caller {
   readonly outlast?: <T>(action: () => Promise<T>) => Promise<T>;
 }
 
+/** Finds the project that holds `cwd`, and reads its settings. */
 export function openProject(options: ProjectOptions = {}): Promise<Project> {
   return projectOf(callerOf(options));
 }

@@ -25,6 +25,7 @@ import { findWork, namesOf, type Work } from "./locate_work.ts";
 import { assess, refusalOf } from "./obstacle.ts";
 import { type Packet, packetOf } from "./packet.ts";
 
+/** The approval that `accept` needs, and what it may let through. */
 export interface AcceptOptions extends Progress {
   /** A person's words, such as `approve orders`, or the function that shows them the packet and asks. */
   approve?: string | ((packet: Packet) => Promise<string | undefined>);
@@ -32,20 +33,27 @@ export interface AcceptOptions extends Progress {
   keepCode?: boolean;
 }
 
+/** The answer of `ops accept`. */
 export interface Accepted {
-  /** With spaces between them, when there were several. */
+  /** The milestone's slug, or several with spaces between them. */
   hito: string;
+  /** The line that the work was built on. */
   line: string;
+  /** The name of the branch that has the work now. */
   base: string;
   /** The commit that was checked and brought into the base; null when the base had the work already. */
   merged: string | null;
+  /** Those that ran before the approval was recorded. */
   checks: CheckResult[];
-  /** The subtasks that became `[x]`, the checkpoints that were resolved, and the plan files that were committed. */
+  /** The subtasks that became `[x]`, by full id when there were several milestones. */
   approved: string[];
+  /** The files of the checkpoints that were resolved. */
   checkpoints: string[];
+  /** The plan files that were committed. */
   committed: string[];
   /** What it takes to bring the base's upstream up to date, if anything. Accepting pushes no code. */
   toPublish: "push" | "pull-and-push" | null;
+  /** The remote that `toPublish` is about. */
   remote: string;
 }
 

@@ -2,12 +2,17 @@ import { type Git, mergeTrees, outputLines } from "../git/git.ts";
 import { trialCommitter } from "../history/commit_rules.ts";
 import { altersChecks, decidesChecks, isSensitive } from "../workspace/path_kinds.ts";
 
+/** What a commit did to one file. */
 export interface ChangedFile {
+  /** From the top of the repository. */
   path: string;
   /** The path that a renamed file had. */
   from?: string;
+  /** A file that was moved and edited is `renamed`. */
   status: "added" | "changed" | "deleted" | "renamed";
+  /** Lines added; 0 for a binary file. */
   added: number;
+  /** Lines removed; 0 for a binary file. */
   removed: number;
   /** Whether it was a test before the change, or has a say in how the checks run. */
   isAlteredTest: boolean;

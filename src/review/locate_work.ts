@@ -17,6 +17,9 @@ import { oneLine, shellWord } from "../text/plain.ts";
 import { type LineCommit, readLineCommits } from "./line_commits.ts";
 import { acceptanceOrder, choosePrefix, type Prefix, type Wanted } from "./prefix.ts";
 
+/** `existed`: the agent changed nothing. `elsewhere`: it names no commit. `lost`: neither line nor base has it. */
+export type Whereabouts = "line" | "base" | "existed" | "elsewhere" | "lost";
+
 /** A built subtask, and where its work is. */
 export interface BuiltSubtask {
   subtask: Subtask;
@@ -24,8 +27,7 @@ export interface BuiltSubtask {
   /** The commit that the plan names, and the one that holds the work here. A rebase makes them differ. */
   named?: string;
   commit?: string;
-  /** `existed`: the agent changed nothing. `elsewhere`: it names no commit. `lost`: neither line nor base has it. */
-  place: "line" | "base" | "existed" | "elsewhere" | "lost";
+  place: Whereabouts;
 }
 
 /** The work of some milestones of one line, to be decided on together. */
@@ -89,7 +91,7 @@ export async function locateWork(
     return locateWork(project, { situation, milestones }, { ...options, fetches: true });
   }
 
-  const commitsAt = (...places: BuiltSubtask["place"][]): Set<string> =>
+  const commitsAt = (...places: Whereabouts[]): Set<string> =>
     new Set(pieces.flatMap(({ commit, place }) => commit && places.includes(place) ? [commit] : []));
   const built = commitsAt("line", "base");
   const isInUpstream = tips.upstream !== undefined &&

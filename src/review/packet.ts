@@ -11,44 +11,62 @@ import { objectiveOf } from "../project/snapshot.ts";
 import { formatCost, readCost, sumCosts } from "../text/format.ts";
 import { oneLine } from "../text/plain.ts";
 import { type ChangedFile, changedFiles } from "./changed_files.ts";
-import { type BuiltSubtask, findWork, idIn, namesOf, type Work } from "./locate_work.ts";
+import { type BuiltSubtask, findWork, idIn, namesOf, type Whereabouts, type Work } from "./locate_work.ts";
 import { assess, type Assessing } from "./obstacle.ts";
 import type { Obstacle } from "./unvouched.ts";
 
 /** A subtask, or with no `id` another commit that would be accepted along with them. */
 export interface PacketEntry {
+  /** `X.Y`, or the full id when the packet has several milestones. */
   id?: string;
+  /** The subtask's title, or the commit's subject. */
   title: string;
+  /** Whether it is `[x]` already. */
   isApproved: boolean;
-  place: BuiltSubtask["place"];
+  /** Where its work was found. */
+  place: Whereabouts;
+  /** A short id; absent when it names none. */
   commit?: string;
   /** Where a `[~]` with no commit says that its work is. */
   note?: string;
   /** What its agent said of it. */
   summary?: string;
+  /** What its commit changed, with altered tests first. */
   files: ChangedFile[];
+  /** Each command with its exit code, as the plan records them. */
   checks?: string;
+  /** How many it took; absent when the plan records none. */
   attempts?: number;
   /** Each attempt that failed, question and answer, oldest first. */
   history: string[];
+  /** As the plan records it, such as `$0.42`. */
   cost?: string;
 }
 
+/** A file that a reviewer should look at, with the subtask and the commit that changed it. */
 export type FlaggedFile = Pick<PacketEntry, "id" | "commit"> & Pick<ChangedFile, "path" | "from" | "status">;
 
 /** All that a person needs to decide on a milestone. */
 export interface Packet {
-  /** With spaces between them, when several are decided on together. */
+  /** The milestone's slug, or several with spaces between them. */
   hito: string;
+  /** The same slugs, in the order that they can be accepted. */
   hitos: string[];
+  /** With commas between them, when there are several. */
   name: string;
+  /** The first line of each milestone's objective. */
   objective: string;
+  /** The line that the work was built on. */
   line: string;
+  /** That line's branch. */
   branch: string;
+  /** The name of the branch that accepting merges into. */
   base: string;
   /** `blocked` has an `obstacle`. `merged`: the base has the work, and only the approval is missing. */
   state: "ready" | "merged" | "accepted" | "blocked";
+  /** What keeps it from being accepted. */
   obstacle?: Obstacle;
+  /** The first that isn't resolved, else the first; absent when none is written. */
   checkpoint?: { file: string; isResolved: boolean };
   /** `isMet` is null for one that wasn't tried on this work. */
   criteria: { text: string; isMet: boolean | null; evidence: string }[];
@@ -56,8 +74,9 @@ export interface Packet {
   followUps: { id: string; text: string; command: string }[];
   /** What failed when it closed, if that was never fixed. */
   closingFailure?: string;
-  /** The checks that a subtask broke on purpose, with the audit's reason, and the files that an ignore rule kept out. */
+  /** The checks that a subtask broke on purpose, with the audit's reason. */
   audits: { id: string; text: string }[];
+  /** The new files that an ignore rule kept out, by subtask. */
   hidden: { id: string; text: string }[];
   /** The checks that failed and then passed on the same tree. */
   flakes: (Flake & { text: string })[];
@@ -65,13 +84,17 @@ export interface Packet {
   hosts: { id: string; text: string }[];
   /** Workflows, hooks and agents' instructions. */
   sensitive: FlaggedFile[];
+  /** The tests that were there before and were changed, and the files that have a say in how the checks run. */
   alteredTests: FlaggedFile[];
   /** Those said to exist already come first. */
   subtasks: PacketEntry[];
+  /** What comes along and is none of these subtasks', such as a person's fix. */
   otherCommits: PacketEntry[];
   /** Commits by hand that it doesn't take, since they are behind another milestone's work. */
   leftBehind: { id: string; text: string }[];
+  /** Each file counts once, and `added` and `removed` are lines. */
   totals: { files: number; added: number; removed: number; cost?: string };
+  /** What a person can type next. */
   commands: { label: string; command: string }[];
 }
 

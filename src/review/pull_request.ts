@@ -18,14 +18,21 @@ import { alertsOf, type FlaggedFile, type Packet, type PacketEntry, packetOf, pa
 
 const BRANCHES = "review";
 
+/** A pull request that is ready to be opened. */
 export interface PullRequest {
+  /** The local branch, `review/<milestone>`. */
   branch: string;
+  /** That branch's tip. */
   commit: string;
+  /** The branch to merge into, which is that of the pull request before when this goes on top of one. */
   base: string;
+  /** The milestone's name, in the style of the line's commits. */
   title: string;
+  /** The review packet, as Markdown. */
   body: string;
   /** Holds `body`, for `commands`. */
   bodyFile: string;
+  /** The shell commands that push the branch and open it. */
   commands: string[];
   /** The command that records the approval once it is merged. */
   onceMerged: string;

@@ -17,11 +17,15 @@ import { OpsError, UsageError } from "../text/errors.ts";
 import { oneLine, plainText, shellWord } from "../text/plain.ts";
 import { signCheckpoints } from "./approve.ts";
 
+/** The answer of `ops rework`. */
 export interface Reworked {
-  /** The full id of the subtask that was sent back, or the milestone, and that of the new subtask. */
+  /** The full id of the subtask that was sent back, or the milestone's slug. */
   task: string;
+  /** The full id of the new subtask, which carries the feedback. */
   followUp: string;
+  /** The line to run next. */
   line: string;
+  /** The files of the checkpoints that were resolved for that. */
   checkpoints: string[];
 }
 

@@ -15,6 +15,7 @@ import { type Context, runsInHand } from "../status/context.ts";
 import type { Cost } from "../text/format.ts";
 import { type Waiting, waitingIn } from "./waiting.ts";
 
+/** One line's row in `ops status`. */
 export interface LineStatus extends Pick<LineReport, "line" | "milestone" | "task" | "taken" | "checkpoints"> {
   /** `blocked` has open subtasks of which none can start, and `broken` has a plan with a fault. */
   state: "running" | "ready" | "halted" | "blocked" | "broken" | "finished";
@@ -28,12 +29,15 @@ export interface LineStatus extends Pick<LineReport, "line" | "milestone" | "tas
 
 /** The answer of `ops status`. */
 export interface Status {
+  /** Every line that the project knows, or main alone. */
   lines: LineStatus[];
   /** The live runs on this machine. */
   runs: Context["runs"];
   /** With none live. It has no exit code if it was killed. */
   lastRun: { id: string; ended: string; exitCode: number | null; landed: number; cost?: Cost; errors: string[] } | null;
+  /** All that waits for a person, on every line. */
   waiting: Waiting[];
+  /** What is odd but stops nothing; these don't go to `onWarning`. */
   warnings: string[];
 }
 

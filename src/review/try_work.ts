@@ -22,6 +22,7 @@ import { findWork, locateWork, namesOf, withEarlier, type Work } from "./locate_
 import { assess } from "./obstacle.ts";
 import { nameOfStray } from "./strays.ts";
 
+/** What `tryWork` runs in the copy. */
 export interface TryOptions extends Progress {
   /** A program and its arguments, or one line for a shell. The default is the person's own shell. */
   command?: readonly string[];

@@ -12,7 +12,9 @@ import { nameOfStray, type Stray } from "./strays.ts";
 
 // What stands in the way when the plan no longer vouches for all of the work.
 
+/** What keeps work from being accepted. */
 export interface Obstacle {
+  /** The cause, in words. */
   why: string;
   /** What to type or do, a step a line. */
   wayOut: string;

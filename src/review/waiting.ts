@@ -18,13 +18,17 @@ import { oneLine, plural, shellWord } from "../text/plain.ts";
 
 /** One thing that only a person can move on. */
 export interface Waiting {
+  /** `review` is for a closed milestone, and `approval` for one `[~]` of an open one. */
   kind: "stop" | "review" | "gate" | "human-action" | "approval" | "manual";
   /** Absent for what concerns every line. */
   line?: string;
   /** The milestone, subtask or gate. */
   name: string;
+  /** The milestone's slug; absent for a `stop` or a `gate`. */
   hito?: string;
+  /** What is asked of the person, in words. */
   why: string;
+  /** The gate's file, or else the milestone's. */
   file: string;
   /** What to type next. */
   next: string;

@@ -41,8 +41,11 @@ export function lineSettings(settings: Settings, line: string): LineSettings {
   };
 }
 
+/** The `commit` setting, with its defaults filled in. */
 export interface CommitRules {
+  /** The default is `plain`. */
   style: CommitStyle;
+  /** Whether commits are signed, which by default they aren't. */
   sign: boolean;
 }
 

@@ -13,12 +13,19 @@ import { errorIn, type Fault, warningIn } from "../text/fault.ts";
 import { lineOfField, textField } from "../text/front_matter.ts";
 import { oneLine } from "../text/plain.ts";
 
+/** The answer of `ops check`. */
 export interface CheckReport {
+  /** Whether there are no errors; warnings don't count. */
   ok: boolean;
+  /** By file, then by line. */
   errors: Fault[];
+  /** In the same order. */
   warnings: Fault[];
+  /** How many there are, broken ones too. */
   milestones: number;
+  /** How many the milestones that aren't broken have. */
   subtasks: number;
+  /** How many stop files, checkpoints and human actions there are, resolved or not. */
   gates: number;
 }
 

@@ -15,12 +15,15 @@ import { pidOf } from "../system/process_identity.ts";
 
 /** The answer of `ops context`. */
 export interface Context extends LineReport {
+  /** Whether each of the project's other lines is blocked. */
   otherLines: Pick<LineReport, "line" | "blocked" | "checkpoints">[];
   /** Each line's milestone in hand, or null for a line with none. */
   progress: Record<string, { hito: string; built: number; total: number } | null>;
+  /** The live runs on this machine, each with the full ids of what it is building. */
   runs: { id: string; pid: number; lines: string[]; started: string; building: string[] }[];
   /** How many milestones the line has, open or not. */
   milestones: number;
+  /** What is odd but stops nothing; these don't go to `onWarning`. */
   warnings: string[];
 }
 

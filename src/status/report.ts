@@ -10,25 +10,33 @@ import { groupBy } from "../text/group_by.ts";
 
 const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
+/** What some subtasks took, and how they fared. */
 export interface Tally {
-  /** The subtasks that were worked on, and those of them that landed. */
+  /** How many were worked on. */
   subtasks: number;
+  /** How many of those landed. */
   landed: number;
   /** The share that landed on their first attempt, of those that landed or failed one; null when there are none. */
   firstTimeRate: number | null;
   /** Workers' times add up. */
   durationMs: number;
+  /** Of every attempt, lost ones too. */
   cost: Cost;
 }
 
+/** The answer of `ops report`. */
 export interface Report {
+  /** The start of the period, in ISO 8601; null for all that is on record. */
   since: string | null;
+  /** Over every milestone. */
   total: Tally;
+  /** Each that was worked on in the period. */
   milestones: (Tally & { hito: string })[];
   /** A subtask counts for each model that worked on it, and in the first-time rate of the first. */
   models: (Tally & { model: string })[];
   /** The time and cost are those of the attempts that were lost. `isCharged` is false where that cost no attempt. */
   causes: { cause: string; count: number; durationMs: number; cost: Cost; isCharged: boolean }[];
+  /** The checks that failed and then passed on the same tree, the most frequent first. */
   flakes: { why: string; count: number }[];
 }
 

@@ -9,19 +9,21 @@ import { OpsError } from "../text/errors.ts";
 
 /** Where a project's files are. Finding it starts no process. */
 export interface Location {
+  /** The project's folder in the main worktree, as an absolute path. */
   root: string;
+  /** Absent outside git. */
   repository: Repository | undefined;
   /** The store's folder, in central mode. */
   centralStore: string | undefined;
-  /** Gates outside the store that count too. */
+  /** @internal Gates outside the store that count too. */
   otherGateFolders: GateFolders[];
   /** Locks, the journal and logs. */
   stateFolder: string;
-  /** The project's folder name under the central root, where its snapshots go. */
+  /** @internal The project's folder name under the central root, where its snapshots go. */
   key: string;
-  /** A central store that the project's own settings win over. */
+  /** @internal A central store that the project's own settings win over. */
   ignoredStore: string | undefined;
-  /** The project's own planning folder was asked for and isn't on the disk. Only a shared branch can have it. */
+  /** @internal The project's planning folder was asked for and isn't on the disk. Only a shared branch can have it. */
   lacksPlanning?: boolean;
 }
 

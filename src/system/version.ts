@@ -1,5 +1,6 @@
 import manifest from "../../package.json" with { type: "json" };
 
+/** This package's version, such as `0.1.0`. */
 export const VERSION: string = manifest.version;
 
 export function isOlder(version: string, than: string): boolean {

@@ -6,13 +6,14 @@ import { slugOf } from "../plan/parse_milestone.ts";
 import { readMilestoneFile, readPlan } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
 import { type Project, projectOf, readFiles, sharedStoreOf } from "../project/project.ts";
-import { isMilestonePath, type Overlay, type SharedFile } from "../store/shared/overlay.ts";
+import { isMilestonePath, type Overlay, type SharedFile, type SyncState } from "../store/shared/overlay.ts";
 import type { SeenTip } from "../store/shared/shared_branch.ts";
 import type { SharedStore } from "../store/shared/shared_store.ts";
 import { isOwnFile } from "../store/shared/write_back.ts";
 import { writeByRename } from "../system/files.ts";
 import type { Side } from "../text/merge_keyed.ts";
 
+/** Which shared files to work on, and how to settle their conflicts. */
 export interface SyncOptions {
   /** One milestone, with its plans and gates. The default is every shared file. */
   name?: string;
@@ -20,17 +21,19 @@ export interface SyncOptions {
   keep?: Side;
 }
 
+/** The answer of `ops team check`, `pull` or `push`. */
 export interface SyncResult {
   /** The shell helper's word: `up-to-date`, `remote-newer`, `local-only`, `diverged`, `pulled`, `pushed` or `noop:…`. */
   result: string;
   /** The files that differed. A diverged one has its two versions saved under `copies`. */
   files: {
     file: string;
-    state: SharedFile["state"];
+    state: SyncState;
     conflicts: string[];
     sides?: Sides[];
     copies?: Record<Side, string>;
   }[];
+  /** What is left for a person to do, when the shared branch is checked out. */
   advice?: string;
 }
 

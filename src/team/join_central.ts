@@ -13,10 +13,15 @@ import { OpsError } from "../text/errors.ts";
 /** The folder also holds agents' conversations, which no `git add -A` may pick up. */
 const ONLY_STORES = "/*\n!/*/\n/*/*\n!/*/milestones/\n";
 
+/** The clone that `joinCentral` made or updated. */
 export interface Joined {
+  /** Its folder, which holds the central stores. */
   root: string;
+  /** The repository's default branch, or main when it has none yet. */
   branch: string;
+  /** The name that this person's claims will carry. */
   handle: string;
+  /** What is left to set up or to update by hand. */
   warnings: string[];
 }
 

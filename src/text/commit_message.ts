@@ -1,5 +1,6 @@
 import { clip, oneLine } from "./plain.ts";
 
+/** `conventional` gives each subject a type, such as `fix:`. */
 export type CommitStyle = "plain" | "conventional";
 
 /** commitlint's limit for every line. */

@@ -3,10 +3,14 @@ export type ErrorDetails = Record<string, string | undefined>;
 
 /** Bad input or a broken environment. `message` is `summary` with `details` under it, and is complete as it is. */
 export class OpsError extends Error {
+  /** A subclass has its own, such as `UsageError` for a request that can't be understood. */
   override name = "OpsError";
+  /** What went wrong, without the details. */
   readonly summary: string;
+  /** Empty when the summary says it all. */
   readonly details: ErrorDetails;
 
+  /** Lays `details` out under `summary` to make the message. */
   constructor(summary: string, details: ErrorDetails = {}, options?: ErrorOptions) {
     super(summary + formatDetails(details), options);
     this.summary = summary;

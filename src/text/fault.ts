@@ -2,12 +2,15 @@ import { OpsError } from "./errors.ts";
 
 /** Something wrong in a plan, gate or settings file. */
 export interface Fault {
+  /** Only an error makes `ops check` fail. */
   severity: "error" | "warning";
   /** Relative to the project's root. */
   file: string;
   /** Counted from 1. */
   line: number;
+  /** What is wrong there. */
   message: string;
+  /** How to mend it, in words. */
   fix: string;
 }
 

@@ -17,7 +17,9 @@ export function formatDuration(milliseconds: number): string {
 
 /** What agent calls cost. A call that reports nothing is counted apart, since unknown isn't zero. */
 export interface Cost {
+  /** The sum of the calls that reported a cost. */
   usd: number;
+  /** How many calls reported none. */
   unknownCalls: number;
 }
 

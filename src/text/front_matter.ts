@@ -4,12 +4,17 @@ import { parseYaml, type YamlMapping } from "./yaml.ts";
 
 /** The YAML between two `---` lines at the top of a file. Its keys are in lower case. */
 export interface FrontMatter {
+  /** Tells it from one that is absent or broken. */
   kind: "present";
+  /** Every scalar is a string, and an absent value an empty one. */
   fields: YamlMapping;
   /** Its text, with plain spaces. */
   yaml: string;
+  /** The offset of the line after the opening `---`. */
   start: number;
+  /** The offset of the closing `---`. */
   end: number;
+  /** The offset after the closing `---`. */
   bodyStart: number;
 }
 

@@ -1,3 +1,4 @@
+/** `mine` is this clone's version, and `theirs` the shared branch's. */
 export type Side = "mine" | "theirs";
 
 /** Two edited copies, and the one that they both came from when that is known. */

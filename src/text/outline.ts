@@ -3,11 +3,17 @@ import type { Problem } from "./fault.ts";
 /** A line of Markdown that gives a plan its structure. `end` is before the line end. */
 export type OutlineItem = Heading | Bullet;
 
+/** A Markdown heading's line. */
 export interface Heading {
+  /** Tells it from a bullet. */
   kind: "heading";
+  /** The offset of the line. */
   start: number;
+  /** The offset before its line end. */
   end: number;
+  /** How many `#` it has. */
   level: number;
+  /** The text after them. */
   title: string;
 }
 

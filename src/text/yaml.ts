@@ -4,6 +4,7 @@ import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException } from "js-yaml";
 import type { Problem } from "./fault.ts";
 import { withPlainSpaces } from "./lines.ts";
 
+/** A YAML mapping whose values are yet to be checked. */
 export type YamlMapping = Record<string, unknown>;
 
 const MERGE_KEY = new Type("tag:yaml.org,2002:merge", { kind: "scalar", resolve: (text) => text === "<<" });

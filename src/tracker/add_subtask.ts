@@ -22,6 +22,7 @@ import { openForChange } from "./open_milestone.ts";
 import { renumber } from "./renumber.ts";
 import { chosenRoles, defaultRole, knownRole } from "./roles.ts";
 
+/** A new subtask, and where it goes. */
 export interface Addition extends Annotations {
   /** As a person would type it on the line, so it may hold annotations. Dependencies go by today's numbers. */
   text: string;
@@ -29,11 +30,15 @@ export interface Addition extends Annotations {
   phase?: string;
   /** From 1, within the phase. The default is its end. */
   position?: number;
+  /** Written as indented lines below it. */
   notes?: string;
 }
 
+/** The answer of `ops milestone add`. */
 export interface Added {
+  /** The milestone's slug. */
   hito: string;
+  /** The new subtask's `X.Y`. */
   id: string;
   /** The siblings' new numbers, by old number. */
   renumbered: Record<string, string>;
@@ -42,6 +47,7 @@ export interface Added {
 /** A number that no subtask has, which the new one holds until its siblings have made room. */
 const SPARE_POSITION = 999_999;
 
+/** Adds a subtask to a milestone, and renumbers those that have to make room. */
 export async function addSubtask(caller: Caller, name: string, given: Addition): Promise<Added> {
   validate(given);
   const addition = { ...given, ...withHoursInNotes(given) };

@@ -14,6 +14,7 @@ export interface Remarks {
   decisions?: readonly string[];
   /** Each is a path or an address, and may go on with ` — why`. */
   references?: readonly string[];
+  /** Goes into an entry of the Contexto. */
   note?: string;
   /** The subtask that the note is about. With one, no numbers are changed. */
   id?: string;

@@ -12,6 +12,7 @@ import { titleOf } from "./subtask_entries.ts";
 
 /** A proposal, and what became of it. */
 export interface Settled extends Proposal {
+  /** Whether it was confirmed and took effect. */
   isApplied: boolean;
   /** Why one that was confirmed didn't take effect. */
   failure?: string;

@@ -23,10 +23,15 @@ import { standingOf } from "./summary.ts";
 import { commitsMentioned, traceFinder } from "./traces.ts";
 import { type EvidenceSources, readSources } from "./working_copy.ts";
 
+/** How one milestone stands to the repository. */
 export interface AuditedMilestone extends Recovery {
+  /** Its file's name, without `.md`. */
   slug: string;
+  /** As the boxes call for, unless it is cancelled. */
   status: string;
+  /** How many subtasks are `[~]` or `[x]`, of those that aren't cancelled. */
   progress: { built: number; total: number };
+  /** The open `[complejo]` subtasks that have no plan yet. */
   missingPlans: string[];
   /** `[x]` subtasks that nothing in git, on the disk or in the Contexto vouches for. They are never changed. */
   unproven: string[];
@@ -34,10 +39,13 @@ export interface AuditedMilestone extends Recovery {
   repairs: string[];
 }
 
+/** Where the plan and the repository disagree. */
 export interface Audit {
+  /** Broken ones are left out, and show among `faults`. */
   milestones: AuditedMilestone[];
   /** Commits since the first milestone was created that no subtask accounts for. */
   unplanned: { commit: string; subject: string }[];
+  /** What `ops check` finds in the milestones' files. */
   faults: Fault[];
   /** An old roles file that the settings have yet to take in. */
   legacyRoles: string | null;

@@ -12,13 +12,17 @@ import { holderOf } from "./claims.ts";
 import { openForChange, withHandle } from "./open_milestone.ts";
 import { stateBullet, subtaskEntry } from "./subtask_entries.ts";
 
+/** The answer of `ops milestone cancel`. */
 export interface Cancelled {
+  /** The milestone's slug. */
   hito: string;
+  /** The numbers of the subtasks that became `[-]`. */
   cancelled: string[];
   /** The work that cancelling leaves where it is. */
   leftovers: string[];
-  /** The commit that took a run's work off the line, or else the subtask that is to, and why that takes one. */
+  /** The commit that took a run's work off the line. */
   revert?: string;
+  /** When no revert could land: the subtask that is to take the work off, and why that takes one. */
   removal?: { task: string; line: string; why: string };
 }
 

@@ -8,8 +8,11 @@ import { oneLine } from "../text/plain.ts";
 import { contextInPlace, runCommands } from "../workspace/execute.ts";
 import { checkCommit } from "../workspace/verify.ts";
 
+/** What a subtask's checks said of a person's work. */
 export interface CheckedWork {
+  /** Empty when no check was run. */
   results: CheckResult[];
+  /** Absent when all passed; `output` is the last lines of the one that didn't. */
   failure?: { why: string; output: string };
 }
 

@@ -17,8 +17,11 @@ import { openForChange } from "./open_milestone.ts";
 
 /** The answer of `claim`, `release` or `stamp`: a word for programs, and a sentence for people. */
 export interface ClaimReply {
+  /** Whether the plan was changed. */
   ok: boolean;
+  /** The word, such as `claimed`, `released` or `already-claimed:<holder>`. */
   result: string;
+  /** The sentence, with the way on when there is one. */
   detail: string;
 }
 

@@ -5,21 +5,27 @@ import { projectOf } from "../project/project.ts";
 import { oneLine, shellWord } from "../text/plain.ts";
 import { openMilestone } from "./open_milestone.ts";
 
+/** The lock on a `[>]` subtask. */
 export interface HeldClaim {
+  /** The subtask's `X.Y`. */
   id: string;
   /** The holder as the lock spells it, which for a runner includes its token. */
   handle: string;
+  /** `YYYY-MM-DD HH:MM` on the holder's clock. */
   time: string;
   /** Whole hours since it was taken; null when the lock has no time. */
   hours: number | null;
+  /** Whether a run holds it, and not a person. */
   isRunner: boolean;
 }
 
+/** Who holds each `[>]` subtask of a milestone. */
 export async function listClaims(caller: Caller, name: string): Promise<HeldClaim[]> {
   const project = await projectOf(caller);
   return claimsOf((await openMilestone(project, name)).milestone, new Date());
 }
 
+/** The claims of a milestone that have been held for at least `hours`, by default 24. */
 export async function staleClaims(caller: Caller, name: string, hours = STALE_HOURS): Promise<HeldClaim[]> {
   return (await listClaims(caller, name)).filter((claim) => claim.hours !== null && claim.hours >= hours);
 }

@@ -18,7 +18,9 @@ import { failedQa, qaBullets, qaFor, type QaList, qaPassCommand, type QaVerdict 
 import { entryFinder, stateBullet, subtaskEntry } from "./subtask_entries.ts";
 import { treeHolding } from "./tree_holding.ts";
 
+/** The subtask to approve, and how to hear from the person. */
 export interface DoneRequest extends Progress {
+  /** The `X.Y` of a `[~]`. */
   id: string;
   /** Called once the checks have passed. */
   askQa(lists: readonly QaList[]): readonly QaVerdict[] | Promise<readonly QaVerdict[]>;
@@ -26,13 +28,19 @@ export interface DoneRequest extends Progress {
   words?: string | (() => Promise<string | undefined>);
 }
 
+/** The answer of `ops milestone done`. */
 export interface Approved {
+  /** The milestone's slug. */
   hito: string;
+  /** The subtask's `X.Y`. */
   id: string;
+  /** After `qa-failed` it stays `[~]`. */
   outcome: "approved" | "already-approved" | "qa-failed";
   /** The milestone's, afterwards. */
   status: string;
+  /** All passed, since a failure throws. */
   checks: CheckResult[];
+  /** The QA lines that were written into its entry. */
   qa: string[];
 }
 

@@ -14,15 +14,20 @@ import type { MilestoneOutline } from "./new_milestone.ts";
 import { readProposal } from "./read_draft.ts";
 import { roleNames } from "./roles.ts";
 
+/** The parts of an outline that an agent proposes. */
 export type Drafted = Required<Pick<MilestoneOutline, "objective" | "phases">> & Pick<MilestoneOutline, "criteria">;
 
+/** What an agent is to draft a milestone from. */
 export interface DraftRequest {
+  /** The milestone's name, for the prompt. */
   name: string;
   /** A few words, or the text of a spec. */
   goal: string;
   /** The line whose agent, model and code are used. */
   line?: string;
+  /** Aborting it ends the agent. */
   signal?: AbortSignal;
+  /** Gets what the agent is doing, when that can be told. */
   onActivity?(text: string): void;
 }
 

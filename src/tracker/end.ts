@@ -17,10 +17,13 @@ import { openMilestone, sameSubtask } from "./open_milestone.ts";
 import { recordWork, type Wave, type WorkRecord } from "./record_work.ts";
 import { readSources } from "./working_copy.ts";
 
+/** What a person says of a sitting as it ends. */
 export interface EndRequest extends NamedEvidence, Progress {
+  /** The subtask's `X.Y`. */
   id: string;
   /** The commit that holds the work, when nothing ties it to the subtask. */
   revision?: string;
+  /** The default is what its line says; with waves left, it stays `[>]`. */
   wave?: Wave;
   /** Some of the scope is left, so it stays `[>]` whatever the checks say. */
   isPartial?: boolean;
@@ -28,18 +31,29 @@ export interface EndRequest extends NamedEvidence, Progress {
   handsOff?: boolean;
   /** Commits the uncommitted work, unless a check fails. */
   commits?: boolean;
+  /** The subject for `commits`; the default is made from the subtask's title. */
   message?: string;
+  /** Goes into its entry in the Contexto. */
   note?: string;
+  /** For whoever resumes it; after a failed check, the default is to make that pass. */
   nextStep?: string;
+  /** Why recovery moved it, for its entry. */
   recovery?: string;
 }
 
+/** The answer of `ops milestone end`. */
 export interface Ended extends CheckedWork {
+  /** The milestone's slug. */
   hito: string;
+  /** The subtask's `X.Y`. */
   id: string;
+  /** What its box holds now. */
   state: " " | ">" | "~";
+  /** Those that show the work. */
   files: string[];
+  /** The one that holds all of the work; null when none does. */
   commit: string | null;
+  /** Whether some of the work is only on the disk. */
   isUncommitted: boolean;
 }
 

@@ -10,10 +10,15 @@ import { createMilestone, findDuplicate, type MilestoneOutline, slugFrom } from 
 import { refusePublished } from "./publishers.ts";
 import { chooseProfile, legacyProfile, profileBlocks, type ProfileChoice } from "./role_presets.ts";
 
+/** The answer of `ops milestone init`. */
 export interface Initialised {
+  /** Its file's name, without `.md`. */
   slug: string;
+  /** As its front matter has it. */
   name: string;
+  /** Where it was written. */
   file: string;
+  /** How many it starts with. */
   subtasks: number;
   /** What was added to the settings, when they had no roles. */
   settings?: { file: string; projectType: string; industry: string; roles: string[] };

@@ -20,31 +20,49 @@ import { onlyOnRemote } from "./publishers.ts";
 import { entryFinder, HAND_LABELS } from "./subtask_entries.ts";
 import { handleIfNeeded, isActive, type MilestoneSummary, summarise, type Viewer } from "./summary.ts";
 
+/** A subtask's row in a listing. */
 export interface ListedSubtask {
+  /** `X.Y` */
   id: string;
+  /** The `X` of its id. */
   phase: number;
+  /** What its box holds. */
   state: State;
+  /** Its text up to the definition of done, on one line. */
   title: string;
+  /** Null when its line has no such tag. */
   complexity: "simple" | "complejo" | null;
+  /** The names in the brackets that end its line. */
   roles: string[];
+  /** Null unless it is `[>]` with a lock. */
   claim: HeldClaim | null;
+  /** From a mark such as `W1/3 code-complete`. */
   wave: { finished: number; total: number } | null;
+  /** The numbers that it is stamped with. */
   pullRequests: number[];
+  /** Null unless it is open and `[complejo]`. */
   plan: { file: string; exists: boolean } | null;
+  /** Remarks for a person, such as `waits for a person`. */
   flags: string[];
 }
 
+/** A milestone with its breakdown. */
 export interface ListedMilestone extends MilestoneSummary {
+  /** `description` is the line in italics under the heading, or empty. */
   phases: { number: number; name: string; description: string }[];
+  /** In the file's order, cancelled ones too. */
   subtasks: ListedSubtask[];
   /** Who published it and when, if this clone has no file of it. */
   remoteOnly?: { by: string; at: string };
 }
 
+/** The answer of `ops milestone list`. */
 export interface Listing {
+  /** Completed and cancelled ones too. */
   milestones: ListedMilestone[];
   /** The first fault of each file that can't be read. */
   broken: Fault[];
+  /** About the plan as a whole; each milestone has its own besides. */
   warnings: string[];
 }
 

@@ -8,6 +8,7 @@ import type { EvidenceSources } from "./working_copy.ts";
 
 /** Work that a person points at. Paths are absolute, or from the project's root. */
 export interface NamedEvidence {
+  /** Each must exist, and be neither a plan nor a gate. */
   files?: readonly string[];
   /** Looked for in `files`, or with none in the whole project. */
   symbols?: readonly string[];

@@ -19,31 +19,43 @@ import { defaultRole } from "./roles.ts";
 
 /** A milestone as plain data. Its texts stay text: only the fields give orders. */
 export interface MilestoneOutline {
+  /** For people, so it may have spaces and capitals. */
   name: string;
   /** The default is made from the name. */
   slug?: string;
+  /** The default is the name. */
   objective?: string;
   /** What the finished milestone must do. */
   criteria?: string[];
+  /** The default is main. */
   line?: string;
+  /** Its place on its line; one with none comes last. */
   order?: number;
   /** Numbered from 1 in this order, as are their subtasks. */
   phases?: PhaseOutline[];
+  /** Paths or addresses, which get a bullet each. */
   references?: string[];
   /** Constraints and context, for every subtask's agent. */
   background?: string;
 }
 
+/** A group of subtasks in an outline. */
 export interface PhaseOutline {
   /** An only phase with no name gets no heading. */
   name?: string;
+  /** One line under the heading, cut at 140 characters. */
   description?: string;
+  /** Numbered from 1 in this order. */
   subtasks: SubtaskOutline[];
 }
 
+/** A subtask in an outline. */
 export interface SubtaskOutline extends Annotations {
+  /** What to build, which may go on with ` — ` and how to tell that it is done. */
   text: string;
+  /** The default is not started. */
   state?: State;
+  /** Written as indented lines below it. */
   notes?: string;
 }
 

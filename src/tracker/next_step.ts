@@ -12,9 +12,13 @@ import { titleOf } from "./subtask_entries.ts";
 
 /** The one thing to do next in a milestone. */
 export interface NextStep {
+  /** `plan` asks for the plan of a `[complejo]` subtask, and `add` for a first subtask. */
   action: "approve" | "continue" | "plan" | "start" | "add" | "wait" | "none";
+  /** The subtask's `X.Y`; null for `add`, `wait` and `none`. */
   id: string | null;
+  /** The step in words. */
   text: string;
+  /** What to type; null when there is nothing to. */
   command: string | null;
 }
 

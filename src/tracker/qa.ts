@@ -3,17 +3,24 @@ import type { Entry } from "../plan/entries.ts";
 import type { Subtask } from "../plan/milestone.ts";
 import { shellWord } from "../text/plain.ts";
 
+/** A kind of QA that a subtask's roles may call for. */
 export type QaArea = "backend" | "frontend" | "design";
 
+/** What a person should try before they approve. */
 export interface QaList {
+  /** Chosen by the subtask's roles. */
   area: QaArea;
+  /** What to look at, a phrase each. */
   items: string[];
 }
 
 /** What a person says of one area, or with no `area` of them all. */
 export interface QaVerdict {
+  /** Absent for every area that has no verdict of its own. */
   area?: QaArea;
+  /** One that is false keeps the subtask `[~]`. */
   passed: boolean;
+  /** What the person tried or saw, for its entry. */
   words: string;
 }
 

@@ -10,8 +10,11 @@ import { localMinute } from "../text/format.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
 import { HAND_LABELS, stateBullet, subtaskEntry } from "./subtask_entries.ts";
 
+/** How far a subtask that is built in stages has come. */
 export interface Wave {
+  /** From 0 to `total`. */
   finished: number;
+  /** At least 1. */
   total: number;
 }
 

@@ -17,18 +17,27 @@ import { type EvidenceSources, isOnDisk, readSources } from "./working_copy.ts";
 
 /** A box that git and the disk disagree with. A move to `[~]` still has to pass the checks. */
 export interface Proposal {
+  /** The milestone's slug. */
   hito: string;
+  /** The subtask's `X.Y`. */
   id: string;
+  /** The subtask's; the proposal isn't applied once that has changed. */
   title: string;
+  /** What its box holds. */
   from: State;
+  /** What the evidence says that it should hold. */
   to: " " | ">" | "~";
+  /** That evidence, in words. */
   why: string;
+  /** The one that holds the work, when the evidence is a commit. */
   commit?: string;
   /** `restore` writes a landing's record again. A `guess`, like a `downgrade`, is only ever made on a person's word. */
   kind: "restore" | "upgrade" | "guess" | "downgrade";
 }
 
+/** What git and the disk say of a milestone's boxes. */
 export interface Recovery {
+  /** For `applyProposals`. */
   proposals: Proposal[];
   /** What is wrong and is nobody's to change from here. */
   alerts: string[];
@@ -36,6 +45,7 @@ export interface Recovery {
 
 type StateMove = Pick<Proposal, "to" | "why" | "commit" | "kind">;
 
+/** Compares a milestone's boxes with git and the disk, and applies nothing. */
 export async function recoveryOf(caller: Caller, name: string): Promise<Recovery> {
   const project = await projectOf(caller);
   const opened = await openMilestone(project, name);

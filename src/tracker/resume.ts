@@ -15,12 +15,17 @@ import { handleIfNeeded, type MilestoneSummary, summarise } from "./summary.ts";
 
 /** All that it takes to go on with a milestone. */
 export interface Resumption extends MilestoneSummary {
+  /** The `[>]` subtasks, with `wave` written as `W1/3`. */
   inProgress: { id: string; title: string; holder: string | null; wave: string | null }[];
+  /** The numbers of the `[~]` subtasks. */
   pendingApproval: string[];
   /** The subtask to work on: one's own claim, else the first that is ready. */
   work: { id: string; text: string; notes: string; plan: string | null } | null;
+  /** The newest of the Contexto. */
   lastEntry: { time: string; summary: string; nextStep: string | null } | null;
+  /** The last three. */
   decisions: string[];
+  /** The files that the references and the newest entries name. */
   keyFiles: string[];
   /** Whether the boxes may have fallen behind git and the disk. */
   isRecoveryDue: boolean;

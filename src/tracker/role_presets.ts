@@ -54,8 +54,11 @@ export interface Profile {
   roles: { name: string; description?: string }[];
 }
 
+/** Where a project's first roles come from. */
 export interface ProfileChoice {
+  /** A preset such as `react` or `django`; the default is the one in the settings, else `custom`. */
   projectType?: string;
+  /** A preset such as `legal`; the default is the settings', else `software-dev`, or `custom` with `roles`. */
   industry?: string;
   /** In place of a preset's. */
   roles?: readonly string[];

@@ -24,12 +24,17 @@ import { type Proposal, proposeRecovery } from "./recovery.ts";
 import { titleOf } from "./subtask_entries.ts";
 import { readSources } from "./working_copy.ts";
 
+/** The subtask that a sitting is for. */
 export interface Started {
+  /** The milestone's slug. */
   hito: string;
+  /** The subtask's `X.Y`. */
   id: string;
+  /** Its text up to the definition of done. */
   title: string;
   /** It was in progress already, and nobody else's. */
   isResumed: boolean;
+  /** The line's first coding CLI, else one that is installed, else `claude`. */
   agent: AgentName;
   /** The shell command that opens an agent on it, from any folder. */
   command: string;
@@ -115,8 +120,11 @@ function sessionCommand(
   return `cd ${shellWord(workFolder(project))} && ${SESSIONS[work.agent]} ${shellWord(message)}`;
 }
 
+/** What was put right in a milestone before a sitting. */
 export interface Refreshed {
+  /** What was mended in its form, in words. */
   repairs: string[];
+  /** Each move that the evidence suggests, of which only the sure ones are applied. */
   proposals: Settled[];
 }
 

@@ -11,21 +11,31 @@ import { type NextStep, nextStep, planOf } from "./next_step.ts";
 
 /** What both the listing and a milestone's own context say of it. */
 export interface MilestoneSummary {
+  /** Its file's name, without `.md`. */
   slug: string;
+  /** The slug, when the front matter gives none. */
   name: string;
+  /** Its path, as it is shown to a person. */
   file: string;
+  /** The default is main. */
   line: string;
   /** As the boxes call for, even when the front matter lags behind an edit by hand. */
   status: string;
   /** `YYYY-MM-DD HH:MM`. */
   updated: string;
+  /** Whether it is active and hasn't been updated for over 30 days. */
   isIdle: boolean;
+  /** The first line of its objective. */
   objective: string;
+  /** `built` counts `[~]` and `[x]`, `pending` the `[~]` alone, and `total` all but `[-]`. */
   progress: { built: number; total: number; pending: number };
+  /** The locks on its `[>]` subtasks. */
   claims: HeldClaim[];
   /** The open `[complejo]` subtasks that have no plan yet. */
   missingPlans: string[];
+  /** Never another's claim. */
   next: NextStep;
+  /** Stale claims, idleness, and a file that has grown too long. */
   warnings: string[];
 }
 

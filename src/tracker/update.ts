@@ -6,10 +6,14 @@ import { type Ended, type EndRequest, endSitting } from "./end.ts";
 import { openForChange } from "./open_milestone.ts";
 import { recoveryOf } from "./recovery.ts";
 
+/** Remarks to record, and evidence of work on the subtask that `id` names. */
 export type Update = Remarks & Omit<EndRequest, "id" | "commits" | "message" | "handsOff" | "recovery">;
 
+/** The answer of `ops milestone update`. */
 export interface Updated {
+  /** The milestone's slug. */
   hito: string;
+  /** What was mended in its form, in words. */
   repairs: string[];
   /** What became of the subtask that was named. */
   ended: Ended | null;

@@ -9,9 +9,11 @@ import { tryLock } from "../system/lock.ts";
 import { pinsOf } from "./pins.ts";
 import { holdsUnsavedWork, workspaceLock, workspacesFolder } from "./workspace.ts";
 
+/** The answer of `ops clean`. */
 export interface Cleaned {
-  /** The worktrees and the refs that were removed. */
+  /** The folders that were removed. */
   worktrees: string[];
+  /** The refs that were removed, each with the commit that it held. */
   deleted: { ref: string; commit: string }[];
   /** The refs that still hold work that didn't land. */
   kept: string[];

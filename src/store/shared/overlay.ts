@@ -14,14 +14,16 @@ import type { SharedBranch } from "./shared_branch.ts";
 
 type Content = string | Unreadable | undefined;
 
+/** How a file stands to the shared branch. `mergeable` has changes on both sides that don't conflict. */
+export type SyncState = "up-to-date" | "remote-newer" | "local-only" | "mergeable" | "diverged";
+
 /** One shared file: this clone's copy, the branch's, and what they come to together. */
 export interface SharedFile {
   local: Content;
   remote: Content;
   /** With this clone's hand edits. When they conflict it is the branch's, which is the truth. */
   merged: Content;
-  /** `mergeable` has changes on both sides that don't conflict. */
-  state: "up-to-date" | "remote-newer" | "local-only" | "mergeable" | "diverged";
+  state: SyncState;
   conflicts: string[];
   /** What each side has at the conflicts. */
   sides: Sides[];
@@ -53,7 +55,7 @@ export async function overlay(
   await Promise.all([...new Set([...onDisk.filter(isSharedPath), ...remote.files.keys()])].map(async (path) => {
     const [local, theirs] = [disk.read(path), remote.files.get(path)?.text];
     let isCommitted = false;
-    const settle = (state: SharedFile["state"], merged: Content, conflicts: string[] = [], sides: Sides[] = []): void =>
+    const settle = (state: SyncState, merged: Content, conflicts: string[] = [], sides: Sides[] = []): void =>
       void shared.set(path, { local, remote: theirs, merged, state, conflicts, sides, isCommitted });
     // A missing file is never an edit: a gate is opened by editing it, and a plan by cancelling it.
     if (local === undefined) return settle("remote-newer", theirs);
