@@ -64,3 +64,8 @@ Deno.test("a type's name has one meaning", () => {
   const names = SOURCES.flatMap((file) => read(file).match(/(?<=^(export )?(interface|type|class) )\w+/gm) ?? []);
   assert.deepEqual(names.filter((name, index) => names.indexOf(name) !== index), []);
 });
+
+Deno.test("deno.json and package.json agree on the version and the licence", () => {
+  const [deno, npm] = ["deno.json", "package.json"].map((file) => JSON.parse(read(file)));
+  assert.deepEqual([deno.version, deno.license], [npm.version, npm.license]);
+});

@@ -6,7 +6,7 @@ import type { Project } from "../../src/project/project.ts";
 import { diskFiles } from "../../src/store/disk_files.ts";
 import { stopwatch } from "../../src/system/clock.ts";
 import { backoffMs, Bell } from "../../src/system/sleep.ts";
-import { OpsError, restated } from "../../src/text/errors.ts";
+import { type OpsError, restated } from "../../src/text/errors.ts";
 import { PATIENCE_MS } from "../queue/baseline.ts";
 
 const LONGEST_BACKOFF_MS = 32_000;

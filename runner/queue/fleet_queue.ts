@@ -7,7 +7,7 @@ import { outlasting } from "../../src/project/project.ts";
 import { RemoteState, StateRefused } from "../../src/store/shared/remote_state.ts";
 import { awakeNow } from "../../src/system/clock.ts";
 import { groupBy } from "../../src/text/group_by.ts";
-import { Leases, overdueNotice } from "../fleet/leases.ts";
+import { type Leases, overdueNotice } from "../fleet/leases.ts";
 import { type LandingQueue, LocalQueue, queueChanged } from "./landing_queue.ts";
 import type { LineRun } from "./line.ts";
 import { type QueueEvent, reduce } from "./order.ts";

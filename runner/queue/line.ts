@@ -14,9 +14,9 @@ import { OpsError } from "../../src/text/errors.ts";
 import { adoptSettings, type Host } from "../../src/workspace/host.ts";
 import { hasOwnNetwork } from "../../src/workspace/sandbox/confine.ts";
 import { requireSandbox } from "../../src/workspace/sandbox/programs.ts";
-import { Leases } from "../fleet/leases.ts";
+import type { Leases } from "../fleet/leases.ts";
 import { FleetQueue } from "./fleet_queue.ts";
-import { LandingQueue, LocalQueue } from "./landing_queue.ts";
+import { type LandingQueue, LocalQueue } from "./landing_queue.ts";
 import { isLinePushed, LineBranch } from "./line_branch.ts";
 
 const POLL_MS = 500;

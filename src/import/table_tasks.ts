@@ -1,5 +1,5 @@
 import type { Span } from "../plan/milestone.ts";
-import { lineFinder } from "../text/lines.ts";
+import type { lineFinder } from "../text/lines.ts";
 import { oneLine } from "../text/plain.ts";
 import type { SourceSection } from "./markdown_sections.ts";
 import { idKey, splitId } from "./task_ids.ts";

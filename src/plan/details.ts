@@ -1,6 +1,6 @@
 import type { Problem } from "../text/fault.ts";
 import { dedent, indentedBlockEnd } from "../text/outline.ts";
-import { type Milestone, type Span, type Subtask } from "./milestone.ts";
+import type { Milestone, Span, Subtask } from "./milestone.ts";
 import { readDetails } from "./read_details.ts";
 
 /** Who holds a `[>]` subtask. A runner's claim has a token; a person's has none. */

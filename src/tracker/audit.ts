@@ -6,7 +6,7 @@ import { subtaskNamed } from "../line/situation.ts";
 import { Draft } from "../plan/draft.ts";
 import { bulletOf } from "../plan/entries.ts";
 import { findMilestone } from "../plan/find_milestone.ts";
-import { type Milestone } from "../plan/milestone.ts";
+import type { Milestone } from "../plan/milestone.ts";
 import { type Plan, shownFaults } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
 import { projectOf, readFiles, refuseNoProject } from "../project/project.ts";
