@@ -31,11 +31,13 @@ import { type Breakage, tryBreaking } from "./try_breaking.ts";
 const VERSION_MS = 30_000;
 const REMOTE_MS = 15_000;
 
+/** How much `doctor` examines. */
 export interface DoctorOptions {
   /** The default is every line that has a milestone. */
   line?: string;
   /** Doesn't run `setup` and the checks, on the code as it is or on broken code. */
   quick?: boolean;
+  /** Aborting it stops the examination. */
   signal?: AbortSignal;
 }
 
@@ -230,12 +232,16 @@ async function describeAgent({ root }: Project, agent: Agent): Promise<string> {
   });
 }
 
+/** A part of the setup that `doctor` examines. */
 export type Topic = "git" | "identity" | "settings" | "plan" | "agent" | "commits" | "sandbox" | "checks" | "remote";
 
 /** `fail` keeps a run from starting. Unless all is well, `text` ends with the fix. */
 export interface Finding {
+  /** Several findings may share one. */
   topic: Topic;
+  /** A run starts in spite of a `warn`. */
   status: "ok" | "warn" | "fail";
+  /** What was found, for a person. */
   text: string;
 }
 

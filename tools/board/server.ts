@@ -30,9 +30,11 @@ const TYPES: Record<string, string> = {
   svg: "image/svg+xml",
 };
 
+/** A board that is being served. */
 export interface Board {
   /** Holds the token, so whoever has it can read the project. */
   url: string;
+  /** Stops serving it. */
   close(): Promise<void>;
 }
 

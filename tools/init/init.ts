@@ -28,7 +28,9 @@ import { equipAgents } from "./equip_agents.ts";
 const LAUNCHER = "tools/ops.js";
 const SHORT_LINE = 80;
 
+/** How `init` sets a project up. */
 export interface InitOptions {
+  /** Any folder of the project; the default is the current one. */
   cwd?: string;
   /** Shares the plan through the remote. */
   team?: boolean;
@@ -38,10 +40,13 @@ export interface InitOptions {
   hooks?: boolean;
 }
 
+/** The answer of `ops init`. */
 export interface InitResult {
+  /** The project's folder, as an absolute path. */
   root: string;
   /** The files that were made or added to. Only a skill that nobody edited is ever replaced. */
   written: string[];
+  /** The names of those that were found in the project. */
   toolchains: string[];
   /** What was detected; absent when the settings already had a `runner`. */
   detected?: Detected;
@@ -49,6 +54,7 @@ export interface InitResult {
   sources?: DetectedChecks["sources"];
   /** Checks that the project has, but that wouldn't do here. */
   leftOut?: DetectedChecks["leftOut"];
+  /** What is odd but stopped nothing. */
   warnings: string[];
 }
 
@@ -141,14 +147,23 @@ async function detectBase(project: Project): Promise<string | undefined> {
   return known ?? (lineOfBranch(current) ? undefined : current);
 }
 
+/** The `runner` settings that `init` found for a project. */
 export interface Detected {
+  /** The first coding CLI that is installed. */
   agent: AgentName | undefined;
+  /** The remote's default branch, else main, else master, else the current one. */
   base: string | undefined;
+  /** The checks; empty when none was found. */
   verify: string[];
+  /** The commands that prepare a worktree for them. */
   setup: string[];
+  /** The folders that stay when a worktree is cleaned. */
   cache: string[];
+  /** Those of this machine that a build may reach. */
   ports: number[];
+  /** The paths outside the repository that the project's manifests depend on. */
   readable: string[];
+  /** Only the rules that the repository shows. */
   commit: Partial<CommitRules>;
 }
 
