@@ -15,8 +15,8 @@ import {
   leaseState,
   planSuffix,
 } from "../../src/store/shared/lease_state.ts";
-import { RemoteState, StateRefused } from "../../src/store/shared/remote_state.ts";
-import { SharedBranch } from "../../src/store/shared/shared_branch.ts";
+import { type RemoteState, StateRefused } from "../../src/store/shared/remote_state.ts";
+import type { SharedBranch } from "../../src/store/shared/shared_branch.ts";
 import { awakeNow } from "../../src/system/clock.ts";
 import { isAlive, thisProcess } from "../../src/system/process_identity.ts";
 import { randomToken } from "../../src/system/token.ts";

@@ -8,7 +8,7 @@ import { forgottenLandings, restoreLandings } from "../../src/line/restore.ts";
 import { readSituation, type Situation, strayActions } from "../../src/line/situation.ts";
 import { details } from "../../src/plan/details.ts";
 import { SETTINGS_FILE, textOf } from "../../src/plan/files.ts";
-import { type Milestone } from "../../src/plan/milestone.ts";
+import type { Milestone } from "../../src/plan/milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
 import { outlasting, type Project, readFiles } from "../../src/project/project.ts";
 import { diskFiles } from "../../src/store/disk_files.ts";

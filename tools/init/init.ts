@@ -20,7 +20,7 @@ import { oneLine } from "../../src/text/plain.ts";
 import { yamlString } from "../../src/text/yaml.ts";
 import { siblingsOf } from "../../src/workspace/sandbox/siblings.ts";
 import launcher from "../ops.js" with { type: "text" };
-import { detectChecks, type DetectedChecks } from "./checks/detect_checks.ts";
+import { detectChecks } from "./checks/detect_checks.ts";
 import { projectFolder } from "./checks/read/project_folder.ts";
 import { detectPorts } from "./detect_ports.ts";
 import { equipAgents } from "./equip_agents.ts";
@@ -51,9 +51,9 @@ export interface InitResult {
   /** What was detected; absent when the settings already had a `runner`. */
   detected?: Detected;
   /** Where each detected command came from. */
-  sources?: DetectedChecks["sources"];
+  sources?: Record<string, string>;
   /** Checks that the project has, but that wouldn't do here. */
-  leftOut?: DetectedChecks["leftOut"];
+  leftOut?: { command: string; source: string; why: string }[];
   /** What is odd but stopped nothing. */
   warnings: string[];
 }

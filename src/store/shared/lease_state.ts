@@ -3,7 +3,7 @@ import type { Git } from "../../git/git.ts";
 import { MILESTONES } from "../../plan/files.ts";
 import { digest } from "../../system/digest.ts";
 import { RemoteState } from "./remote_state.ts";
-import { SharedBranch } from "./shared_branch.ts";
+import type { SharedBranch } from "./shared_branch.ts";
 
 export const LEASE_DIGITS = 10;
 
