@@ -128,7 +128,7 @@ realAgentScenarios("claude")(
   async (scratch) => {
     const project = scratch.project({ milestones: { orders: ["1.1 Count the crates"] } });
     scratch.write("bin/ops", `#!/bin/sh\nexec ${NODE} ${BUNDLE} "$@"`);
-    const register = /^claude mcp add .*/m.exec(readFileSync(`${REPOSITORY}/docs/mcp.md`, "utf8"))[0];
+    const register = /claude mcp add [^`]*/.exec(readFileSync(`${REPOSITORY}/docs/mcp.md`, "utf8"))[0];
     const script = `PATH="$SCRATCH/bin:$PATH"; ${register} && claude -p "Take the next" --allowedTools mcp__ops`;
     const turns = [
       { when: "mcp__ops__context", tool: "mcp__ops__context", input: {} },
@@ -141,3 +141,23 @@ realAgentScenarios("claude")(
     assert.match(requests(scratch).at(-1), /orders\/1\.1 is claimed by Test User/);
   },
 );
+
+scenario("init offers to register it, and does so beside other servers, once", async (scratch) => {
+  const files = {
+    ".mcp.json": '{\n\t// Ours\n\t"mcpServers": { "db": { "command": "db" } }\n}\n',
+    ".codex/config.toml": 'model = "a"',
+    "opencode.json": "[",
+  };
+  const project = scratch.project({ files });
+  project.write(".milestones/config.yml", "");
+  for (const agent of ["claude", "codex", "gemini", "opencode"]) scratch.write(`bin/${agent}`, "#!/bin/sh\n");
+  const env = { PATH: `${scratch.path("bin")}:${scratch.env.PATH}` };
+  assert.match((await project.ops("init", { env })).stdout, /ops init --mcp/);
+  assert.equal(project.read(".mcp.json"), files[".mcp.json"]);
+
+  assert.match((await project.ops("init --mcp", { env })).stderr, /opencode\.json is left as it is/);
+  assert.match(project.read(".mcp.json"), /Ours[^]*"db"[^]*"ops": \{\s+"command": "ops",\s+"args": \[\s+"mcp"/);
+  assert.equal(project.read(".codex/config.toml"), 'model = "a"\n[mcp_servers.ops]\ncommand = "ops"\nargs = ["mcp"]\n');
+  assert.deepEqual(JSON.parse(project.read(".gemini/settings.json")).mcpServers.ops, { command: "ops", args: ["mcp"] });
+  assert.match((await project.ops("init --mcp", { env })).stdout, /nothing was changed/);
+});

@@ -10,15 +10,16 @@ import { errorMessage } from "../../src/text/errors.ts";
 import { shellWord } from "../../src/text/plain.ts";
 import { skillFiles } from "../skills/skills.ts";
 import { HOOKS, withHooks } from "./hook_settings.ts";
+import { MCP_SETTINGS } from "./mcp_settings.ts";
 import { isUnedited, stamped } from "./stamp.ts";
 
 /**
- * Installs the skills, and the hooks if asked, for each agent on PATH, and gives the files that it wrote.
+ * Installs the skills, and if asked the hooks and the MCP server, for each agent on PATH, and gives the files that it wrote.
  * What it had to leave alone is a warning.
  */
 export function equipAgents(
   project: Pick<Project, "root" | "repository" | "warn">,
-  options: { hooks?: boolean; inHome: boolean; hasLauncher?: boolean },
+  options: { hooks?: boolean; mcp?: boolean; inHome: boolean; hasLauncher?: boolean },
 ): string[] {
   const { inHome } = options;
   const agents = AGENT_NAMES.filter((name) => findProgram(name));
@@ -33,7 +34,7 @@ export function equipAgents(
       if (text === undefined) return void project.warn(`${shown} is left as it is: ${refusal}`);
       if (text.replaceAll("\r\n", "\n") === old?.replaceAll("\r\n", "\n")) return;
       inFolder(file, () => writeFileSync(file, text));
-      written.push(shown);
+      if (!written.includes(shown)) written.push(shown);
     } catch (error) {
       project.warn(`cannot write ${shown}: ${errorMessage(error)}`);
     }
@@ -42,6 +43,14 @@ export function equipAgents(
   for (const [path, text] of new Map(agents.flatMap((agent) => skillFiles(agent, { inHome })))) {
     const refreshed = (old?: string) => old === undefined || isUnedited(old) ? stamped(text) : undefined;
     update(path, refreshed, "it was edited, or isn't from ops; delete it to get a fresh one");
+  }
+  if (options.mcp && (inHome || agents.length === 0)) {
+    const why = inHome ? "central mode writes nothing into the project" : "no agent is on PATH";
+    project.warn(`\`ops mcp\` wasn't registered: ${why}; give your agent that command as an MCP server`);
+  } else if (options.mcp) {
+    for (const { file, add } of agents.map((agent) => MCP_SETTINGS[agent])) {
+      update(file, (old = "") => add(old), "it can't be read");
+    }
   }
   if (!options.hooks) return written;
   if (agents.length === 0) project.warn("no hooks were installed: no agent is on PATH");

@@ -38,6 +38,8 @@ export interface InitOptions {
   central?: boolean;
   /** Also installs the agents' hooks. */
   hooks?: boolean;
+  /** Also registers `ops mcp` with the agents. */
+  mcp?: boolean;
 }
 
 /** The answer of `ops init`. */
@@ -95,7 +97,7 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
   if (!inHome) create(join(project.root, LAUNCHER), launcher);
   const hasLauncher = !inHome && isOwnLauncher(project);
   if (options.team) written.push(...(await setUpTeam(project)).filter((name) => !written.includes(name)));
-  written.push(...equipAgents(project, { hooks: options.hooks, inHome, hasLauncher }));
+  written.push(...equipAgents(project, { hooks: options.hooks, mcp: options.mcp, inHome, hasLauncher }));
 
   if (!project.repository) {
     warnings.push("this isn't a git repository; the tracker works here, but `ops autobuild` needs one");

@@ -13,14 +13,18 @@ export const command: Command = defineCommand({
     team: { help: "share the plan through a `planning` branch on the remote" },
     central: { help: "keep the plan under ~/.claude/projects, and no file in the project" },
     hooks: { help: "add the agents' hooks: the opening snapshot, the closing reminder and the context guard" },
+    mcp: { help: "register `ops mcp`, which gives the agents the tracker as tools" },
   },
   async run({ flags }) {
     const result = await init(flags);
-    return { json: result, text: initText(result), warnings: result.warnings };
+    return { json: result, text: initText(result, flags), warnings: result.warnings };
   },
 });
 
-function initText({ root, written, toolchains, detected, sources = {}, leftOut = [] }: InitResult): string {
+function initText(
+  { root, written, toolchains, detected, sources = {}, leftOut = [] }: InitResult,
+  flags: { mcp?: boolean; central?: boolean },
+): string {
   if (written.length === 0) return `${root} is already set up; nothing was changed.`;
   const withSources = (commands: string[]): string =>
     commands.map((command) => oneLine(command) + `  (from ${oneLine(sources[command] ?? "")})`).join("\n");
@@ -37,6 +41,9 @@ function initText({ root, written, toolchains, detected, sources = {}, leftOut =
       commits: [detected.commit.style, detected.commit.sign && "signed"].filter(Boolean).join(", "),
       agent: detected.agent ?? "none found: install claude, codex, gemini or opencode, or set a `command`",
     },
+    "if you like": detected?.agent && !flags.mcp && !flags.central
+      ? "ops init --mcp  (gives your agents the tracker as tools)"
+      : undefined,
     next: 'ops milestone init first\nops milestone add first  "the first subtask"\nops doctor\nops autobuild',
   });
 }
