@@ -153,9 +153,10 @@ export class Leases {
     } catch (error) {
       if (!(error instanceof StateRefused)) throw error;
       this.#isRefused = !this.#own;
-      return project.warn(
-        `the remote takes no lease, so if this machine vanishes its claims wait for a person: ${error.details.cause}`,
-      );
+      const what = this.#own
+        ? "the remote won't renew this run's lease, so its claims may lapse"
+        : "the remote takes no lease, so if this machine vanishes its claims wait for a person";
+      return project.warn(`${what}: ${error.details.cause}`);
     }
     if (this.#hasLapsed()) this.#lapsedAfter = this.#tokens;
     clearInterval(this.#own?.timer);
