@@ -79,3 +79,17 @@ scenario("init finds the ports of compose files and of local databases, but not 
   await project.ops("init");
   assert.match(project.read(".milestones/config.yml"), /ports: \[3307, 5433, 6379, 9000\]/);
 });
+
+scenario("init opens no port for the project's own published image", async (scratch) => {
+  const project = scratch.folderAt("redis");
+  project.git("init", "-q");
+  project.write("package.json", '{ "name": "@acme/shop" }');
+  const service = (image, port) => ({ image, ports: [`${port}:${port}`] });
+  const services = {
+    web: service("registry.example:5000/acme/shop:latest", 3001),
+    cache: service("bitnami/redis:7", 6379),
+    mail: service("acme/mail", 1025),
+  };
+  project.write("compose.yaml", JSON.stringify({ services }));
+  assert.deepEqual((await project.json("init")).detected.ports, [1025, 6379]);
+});

@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { ifPossible, readIfExists } from "../../src/system/files.ts";
 import { isMapping, parseYaml } from "../../src/text/yaml.ts";
 
@@ -26,17 +26,29 @@ export function detectPorts(root: string): number[] {
     .flatMap(([, scheme = "", port]) =>
       Object.hasOwn(USUAL_PORTS, scheme) ? [Number(port ?? USUAL_PORTS[scheme])] : []
     );
-  return [...new Set([...texts(COMPOSE).flatMap(publishedPorts), ...ofDatabases])].filter((port) =>
-    port > 0 && port < 65_536
-  ).sort((a, b) => a - b);
+  const ownNames = [basename(root), ...texts(/^package\.json$/).map(packageName)];
+  const ofServices = texts(COMPOSE).flatMap((text) => publishedPorts(text, ownNames));
+  return [...new Set([...ofServices, ...ofDatabases])].filter((port) => port > 0 && port < 65_536).sort((a, b) =>
+    a - b
+  );
 }
 
-/** Not those of a service that is built from the project: a build runs its own. */
-function publishedPorts(text: string): number[] {
+function packageName(manifest: string): string {
+  return basename(/"name"\s*:\s*"([^"]+)"/.exec(manifest)?.[1] ?? "");
+}
+
+/** Whether it is built from the project, or is the project's published image. An official image has no owner. */
+function isOwn({ build, image }: Record<string, unknown>, ownNames: readonly string[]): boolean {
+  const name = /\/([\w.-]+)(?:[:@][^/]*)?$/.exec(String(image))?.[1];
+  return Boolean(build) || (name !== undefined && !Object.hasOwn(USUAL_PORTS, name) && ownNames.includes(name));
+}
+
+/** Not those of the project itself: a build runs its own, and needs the port for it. */
+function publishedPorts(text: string, ownNames: readonly string[]): number[] {
   const parsed = parseYaml(text);
   const services = "data" in parsed && isMapping(parsed.data.services) ? Object.values(parsed.data.services) : [];
   return services.flatMap((service) =>
-    isMapping(service) && !service.build && Array.isArray(service.ports) ? service.ports : []
+    isMapping(service) && !isOwn(service, ownNames) && Array.isArray(service.ports) ? service.ports : []
   ).map((port) => {
     const written = isMapping(port) ? `${port.published}:0` : String(port);
     return Number(/(\d+):\d+(\/tcp)?$/.exec(written.replace(/\$\{\w+:?-(\d+)\}/g, "$1"))?.[1]);
