@@ -18,10 +18,11 @@ import { hasSucceeded, outputOf } from "../system/child.ts";
 import { stopwatch } from "../system/clock.ts";
 import { detachedEnvironment } from "../system/environment.ts";
 import { errorCode, errorMessage, formatDetails, OpsError } from "../text/errors.ts";
-import { lastLines } from "../text/failure.ts";
+import { type Failure, lastLines } from "../text/failure.ts";
 import { refuseErrors } from "../text/fault.ts";
 import { groupBy } from "../text/group_by.ts";
 import { codeSpan, oneLine } from "../text/plain.ts";
+import { lacksProgram } from "../workspace/execute.ts";
 import { openHost, requireGitVersion } from "../workspace/host.ts";
 import { blamesSandbox } from "../workspace/sandbox/refusals.ts";
 import { checkCommit } from "../workspace/verify.ts";
@@ -39,9 +40,11 @@ export interface DoctorOptions {
   quick?: boolean;
   /** Aborting it stops the examination. */
   signal?: AbortSignal;
+  /** Told of each run of the checks, which may take minutes. */
+  onProgress?(text: string): void;
 }
 
-/** Says whether a run would start, and what to fix.   */
+/** Says whether a run would start, and what to fix. */
 export async function doctor(
   caller: Caller,
   options: DoctorOptions = {},
@@ -132,7 +135,7 @@ function examineRemote(project: Project, lines: readonly string[]): Promise<Find
 async function examineLines(
   project: Project,
   lines: readonly string[],
-  options: { quick?: boolean },
+  options: DoctorOptions,
 ): Promise<Finding[]> {
   const findings = new Map<string, Finding>();
   const once = async (key: unknown[], look: () => Promise<Finding>): Promise<Finding> => {
@@ -170,15 +173,18 @@ async function examineLines(
         const checks = requireChecks(settings, line);
         if (checks.length + settings.setup.length + settings.copy.length === 0) return "none, on purpose";
         if (!canRun) return `${checks.join("; ")} (not run)`;
+        options.onProgress?.(`running the checks of line ${line} on a clean copy`);
         const elapsed = stopwatch();
         const { failure } = await checkCommit(project, { line, commit, checks, before: commit });
-        if (!failure && checks.length > 0) green = { line, commit, checks, greenMs: elapsed() };
-        if (!failure) return `${checks.join("; ")} (green at ${shortCommit(commit)})`;
+        if (!failure && checks.length > 0) {
+          green = { line, commit, checks, greenMs: elapsed(), onProgress: options.onProgress };
+        }
+        if (!failure) {
+          return `${checks.join("; ")} (green at ${shortCommit(commit)})`;
+        }
         throw new OpsError(`line ${line} is red at ${shortCommit(commit)}: ${failure.why}`, {
           output: lastLines(failure.output),
-          fix: blamesSandbox(failure)
-            ? "change those settings"
-            : "commit a fix, or correct `verify` and `setup` in .milestones/config.yml",
+          fix: fixFor(failure),
         });
       }));
     const request = green;
@@ -190,6 +196,12 @@ async function examineLines(
     }
   }
   return [...findings.values()];
+}
+
+function fixFor(failure: Failure): string {
+  if (blamesSandbox(failure)) return "change those settings";
+  const remedy = lacksProgram(failure) ? "install that program and put it on PATH" : "commit a fix";
+  return `${remedy}, or correct \`verify\` and \`setup\` in .milestones/config.yml`;
 }
 
 /** One file that no test reaches is common. When that is half of those tried, the checks say little. */

@@ -160,11 +160,18 @@ export async function runCommands(
   return { results };
 }
 
+const NOT_INSTALLED = " (a program isn't installed)";
+
+/** Whether the shell couldn't find a program. Then the machine is the first thing to mend, and not the code. */
+export function lacksProgram({ why }: Failure): boolean {
+  return why.includes(NOT_INSTALLED);
+}
+
 /** Completes a sentence about a process that failed. */
 export function describeExit(exit: ProcessExit, limits: Pick<LineSettings, "taskMinutes" | "idleMinutes">): string {
   switch (exit.kind) {
     case "exited":
-      return `exited ${exit.code}${exit.code === NOT_FOUND ? " (a program isn't installed)" : ""}`;
+      return `exited ${exit.code}${exit.code === NOT_FOUND ? NOT_INSTALLED : ""}`;
     case "timeout":
       return `was ended at the time limit of ${formatDuration(limits.taskMinutes * 60_000)} (taskMinutes)`;
     case "idle":

@@ -99,3 +99,16 @@ scenario("doctor gives the command that mends an agent whose install script didn
   const { stdout } = await project.ops("doctor --quick", { env: programsOnly(scratch), exit: 1 });
   assert.match(stdout, /fail +agent[^]*npm install --global --allow-scripts=opencode-ai opencode-ai/);
 });
+
+scenario("doctor says what it is running, and doesn't take the agent's script for the product", async (scratch) => {
+  const files = { "sum.js": "exports.sum = (a, b) => a + b;\n", "agent.sh": '[ "$A" != 1 ] || echo\n'.repeat(50) };
+  const project = scratch.project({ files, milestones: ONE, runner: { agent: { command: "sh ./agent.sh" } } });
+  const { stdout, stderr } = await project.ops("doctor");
+  assert.match(stderr, /^· running the checks of line main.*\n· .* a broken sum\.js\n$/);
+  assert.match(stdout, /they stay green when sum\.js is broken/);
+});
+
+scenario("doctor says to install a program that setup lacks", async (scratch) => {
+  const project = scratch.project({ milestones: ONE, runner: { setup: "no-such-manager install" } });
+  assert.match((await project.ops("doctor", { exit: 1 })).stdout, /fix +install that program/);
+});

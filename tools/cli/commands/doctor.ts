@@ -1,5 +1,5 @@
 import { doctor, type Finding } from "../../../src/status/doctor.ts";
-import { STDOUT } from "../screen/output.ts";
+import { printText, STDERR, STDOUT } from "../screen/output.ts";
 import { type Colors, terminalOf } from "../screen/terminal.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 
@@ -13,7 +13,8 @@ export const command: Command = defineCommand({
     quick: { help: "don't run `setup` and the checks" },
   },
   async run({ flags: { line, quick }, interruption, caller }) {
-    const report = await doctor(caller, { line, quick, signal: interruption() });
+    const onProgress = (text: string): void => printText(STDERR, `· ${text}`);
+    const report = await doctor(caller, { line, quick, signal: interruption(), onProgress });
     const { colors } = terminalOf(STDOUT);
     const verdict = report.ok ? "Nothing keeps a run from starting." : "A run wouldn't start.";
     const text = [...report.findings.map((finding) => row(finding, colors)), "", verdict].join("\n");
