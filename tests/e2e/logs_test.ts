@@ -55,3 +55,14 @@ scenario("a killed run is told as killed, and its subtask's attempts span the re
   await project.ops("autobuild");
   assert.deepEqual((await project.json("logs a")).claims.map(({ outcome }) => outcome), ["unfinished", "landed"]);
 });
+
+scenario("a failed attempt shows the assertion of `node --test`, and not its tallies", async (scratch) => {
+  const project = scratch.project({
+    milestones: { shop: ["1.1 Work"] },
+    runner: { verify: "test ! -f a.test.js || node --test --test-reporter=tap", attempts: 1 },
+    agent: `echo 'require("node:assert").equal("a;b", "a,b")' > a.test.js`,
+  });
+  const { output } = await project.ops("autobuild", { exit: 4 });
+  assert.match(output, /AssertionError.*'a;b' == 'a,b'/);
+  assert.doesNotMatch(output, /# (skipped|todo)/);
+});
