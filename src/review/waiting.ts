@@ -102,7 +102,9 @@ function waitingForReview(situation: Situation, milestone: Milestone): Waiting {
     : "";
   return {
     ...{ kind: "review", line, name: slug, hito: slug },
-    why: `${oneLine(milestone.name, 200)}: ${plural(count, "subtask")} to approve${note}`,
+    why: `${milestone.name === slug ? "" : `${oneLine(milestone.name, 200)}: `}${
+      plural(count, "subtask")
+    } to approve${note}`,
     file: situation.files.shown(gate?.file ?? (isGated ? checkpointFile(situation, slug) : milestone.file)),
     next: `ops review ${shellWord(slug)}`,
   };

@@ -26,7 +26,7 @@ scenario("review with no name lists all that waits for a person, on every line",
 scenario("a milestone is listed until it is accepted, even when its line was let go on", async (scratch) => {
   const project = await built(scratch);
   await project.ops("resolve a");
-  assert.match((await project.ops("review")).stdout, /REVIEW +a .*2 subtasks to approve/);
+  assert.match((await project.ops("review")).stdout, /REVIEW +a \(line main\) — 2 subtasks to approve/);
   await accept(project, "a");
   assert.equal((await project.ops("review")).stdout, "Nothing waits for you.\n");
   assert.match((await project.ops("review a")).stdout, /A a-1\.1\.txt[^]*It is accepted/);
