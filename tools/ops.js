@@ -1,5 +1,12 @@
 // Starts the installed autobuild. `ops init` wrote this file; it runs as CommonJS and as an ES module alike.
-// deno-lint-ignore-file no-process-global
+// It is committed into projects of any style, and mustn't turn their checks red.
+// deno-lint-ignore-file
+// deno-fmt-ignore-file
+// biome-ignore-all lint: generated
+// biome-ignore-all format: generated
+/* eslint no-console: "error" -- so that the next line is never reported as unused */
+/* eslint-disable */
+// prettier-ignore
 (async () => {
   const load = typeof require === "function" ? require : (await import("node:module")).createRequire(process.argv[1]);
   const fs = load("node:fs");

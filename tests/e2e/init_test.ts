@@ -93,3 +93,14 @@ scenario("init opens no port for the project's own published image", async (scra
   project.write("compose.yaml", JSON.stringify({ services }));
   assert.deepEqual((await project.json("init")).detected.ports, [1025, 6379]);
 });
+
+scenario("the script that init writes passes a project's own formatter and linter", async (scratch) => {
+  const project = scratch.folderAt("project");
+  project.git("init", "-q");
+  project.write("deno.json", '{ "fmt": { "useTabs": true }, "lint": { "rules": { "include": ["no-console"] } } }');
+  await project.ops("init");
+  for (const check of [["fmt", "--check"], ["lint"]]) {
+    const { code, output } = await project.spawn([Deno.execPath(), ...check, "tools"]).finished;
+    assert.equal(code, 0, output);
+  }
+});
