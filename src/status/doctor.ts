@@ -31,6 +31,8 @@ import { type Breakage, tryBreaking } from "./try_breaking.ts";
 
 const VERSION_MS = 30_000;
 const REMOTE_MS = 15_000;
+/** A formatter that checks every file objects to these, and would again after each change that ops makes. */
+const PLAN_OR_GATE = /(\.milestones|\bcheckpoints|\bplanning\/human)\/\S+\.md\b/;
 
 /** How much `doctor` examines. */
 export interface DoctorOptions {
@@ -200,7 +202,11 @@ async function examineLines(
 
 function fixFor(failure: Failure): string {
   if (blamesSandbox(failure)) return "change those settings";
-  const remedy = lacksProgram(failure) ? "install that program and put it on PATH" : "commit a fix";
+  const remedy = lacksProgram(failure)
+    ? "install that program and put it on PATH"
+    : PLAN_OR_GATE.test(failure.output)
+    ? "have your formatter or linter skip .milestones/, checkpoints/ and planning/, and commit that"
+    : "commit a fix";
   return `${remedy}, or correct \`verify\` and \`setup\` in .milestones/config.yml`;
 }
 

@@ -112,3 +112,8 @@ scenario("doctor says to install a program that setup lacks", async (scratch) =>
   const project = scratch.project({ milestones: ONE, runner: { setup: "no-such-manager install" } });
   assert.match((await project.ops("doctor", { exit: 1 })).stdout, /fix +install that program/);
 });
+
+scenario("doctor says to keep a formatter off the plan", async (scratch) => {
+  const project = scratch.project({ milestones: ONE, runner: { verify: "ls .milestones/*.md && false" } });
+  assert.match((await project.ops("doctor", { exit: 1 })).stdout, /fix +have your formatter or linter skip/);
+});
