@@ -2,7 +2,7 @@ import type { Unreadable } from "../plan/files.ts";
 import type { Problem } from "../text/fault.ts";
 import { type FrontMatter, readFrontMatter, textField } from "../text/front_matter.ts";
 import { lineFinder } from "../text/lines.ts";
-import { oneLine, shellWord } from "../text/plain.ts";
+import { oneLine, plainText, shellWord } from "../text/plain.ts";
 
 export const PENDING = "pendiente";
 export const RESOLVED = "resuelta";
@@ -60,10 +60,25 @@ export function bodyOf(gate: Gate): string {
   return gate.text.slice(gate.frontMatter?.bodyStart ?? 0).replace(/\r\n?/g, "\n").trim();
 }
 
-/** The first line of prose in a gate's body. */
+/** A reopened human action keeps its earlier questions and answers, and gets the new one under a heading. */
+function latestPart(gate: Gate): string {
+  return bodyOf(gate).split(/^(?=# Again on )/m).at(-1) ?? "";
+}
+
+/** The first line of prose in what a gate now says. */
 export function gistOf(gate: Gate): string {
-  const prose = bodyOf(gate).split("\n").find((line) => !/^\s*(#|$|status:)/i.test(line));
-  return oneLine(prose ?? "", 200);
+  const prose = latestPart(gate).split("\n").find((line) => !/^\s*(#|$|status:)/i.test(line));
+  return oneLine(prose ?? "", 1000);
+}
+
+/** All that a human action now asks, without the runner's heading and directions. */
+export function questionOf(action: Gate): string {
+  const text = plainText(latestPart(action)).replace(/^# .*\n/, "")
+    .replace(/^- The (work is kept at|full output:) `[^]*?^## Answer$/m, "").trim();
+  // The runner cuts a long question short, and then quotes it whole.
+  const [, start, quote = "", rest] = new RegExp(`^${BLOCKED}(.*?)…?\n\n((?:>.*\n?)+)([^]*)`).exec(text) ?? [];
+  const whole = quote.replace(/^> ?/gm, "");
+  return start && oneLine(whole).startsWith(start.trim()) ? BLOCKED + whole + rest : text;
 }
 
 export function resolveCommand({ name }: Pick<Gate, "name">): string {

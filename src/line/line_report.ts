@@ -2,7 +2,7 @@ import { type Gate, gistOf, resolveCommand } from "../gates/gate.ts";
 import type { Halt } from "../gates/halts.ts";
 import { details, hoursHeld, STALE_HOURS } from "../plan/details.ts";
 import { fullId, isOpen, type Subtask } from "../plan/milestone.ts";
-import { oneLine } from "../text/plain.ts";
+import { oneLine, shellWord } from "../text/plain.ts";
 import type { Decision } from "./decide.ts";
 import { recordedWork } from "./recorded_work.ts";
 import { openActions, type Situation } from "./situation.ts";
@@ -79,6 +79,13 @@ export function reportLine(decision: Decision, deadClaims?: ReadonlySet<string>)
     manual: survey.manual.map(summariseTask),
     humanActions,
   };
+}
+
+export function describeTaken({ id, hito, by, since, recoverable, isStale }: LineReport["taken"][number]): string {
+  const stale = isStale &&
+    `stale; to free it: ops milestone release ${shellWord(hito)} ${id.slice(hito.length + 1)} --force`;
+  const remark = recoverable ? "recoverable: its runner died or went quiet, and the next run resumes it" : stale;
+  return `${id} by ${by}${since && ` since ${since}`}${remark ? ` — ${remark}` : ""}`;
 }
 
 export function askedBy(action: Gate): string {

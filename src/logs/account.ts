@@ -16,6 +16,8 @@ export interface PhaseSpan {
   cost?: Cost;
   /** Each check's exit code, or what was waited for. */
   notes: string[];
+  /** When a wait is to end. */
+  until?: number;
   /** Why the attempt failed in this phase. */
   failure?: string;
 }
@@ -98,13 +100,13 @@ function addToClaim(claim: ClaimAccount, event: RunEvent, time: number): void {
   const span = claim.spans.at(-1);
   claim.end = time;
   if (span) span.end = time;
-  const enter = (phase: PhaseSpan["phase"], attempt: number, notes: string[] = []): void =>
-    void claim.spans.push({ phase, attempt, start: time, end: time, notes });
+  const enter = (phase: PhaseSpan["phase"], attempt: number, more?: Partial<PhaseSpan>): void =>
+    void claim.spans.push({ phase, attempt, start: time, end: time, notes: [], ...more });
   switch (event.type) {
     case "phase":
       return enter(event.phase, event.attempt);
     case "waiting":
-      return enter("wait", span?.attempt ?? 1, [event.why]);
+      return enter("wait", span?.attempt ?? 1, { notes: [event.why], until: Date.parse(event.until) });
     case "agent-finished":
       if (span && !wasFree(event)) span.cost = addCall(span.cost ?? NO_COST, event.costUsd);
       return;

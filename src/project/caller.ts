@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import type { Files } from "../plan/files.ts";
 import type { Settings } from "../settings/schema.ts";
 import { isOlder, VERSION } from "../system/version.ts";
 import { InterruptedError, OpsError, UsageError } from "../text/errors.ts";
@@ -31,6 +32,16 @@ export interface Caller extends Readonly<Omit<ProjectOptions, "onWarning">> {
   readonly build: string | undefined;
   /** Tells `onWarning`, if there is one. */
   warn(text: string): void;
+  /** @internal Gets what `setup` and the checks print, with secrets masked. */
+  onOutput?(text: string): void;
+  /** @internal */
+  readonly precondition?: Precondition;
+}
+
+/** @internal What must hold when an operation makes its first change to the plan. `check` throws if it doesn't. */
+export interface Precondition {
+  check(files: Files): void;
+  isSpent?: boolean;
 }
 
 /** Only an entry point calls this: it is where the process's folder and environment come in. */

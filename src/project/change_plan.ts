@@ -7,8 +7,14 @@ import { refreshSnapshots } from "./snapshot.ts";
 export async function changePlan<T>(project: Project, change: Change<T>, options: ChangeOptions<T>): Promise<T> {
   refuseWriting(project);
   await shareStop(project);
+  const { precondition } = project;
+  const guarded: Change<T> = (draft) => {
+    if (!precondition?.isSpent) precondition?.check(draft);
+    return change(draft);
+  };
   const unanswered: Unanswered<T>[] = [];
-  const { result, draft } = await outlasting(project, () => project.store.change(change, { ...options, unanswered }));
+  const { result, draft } = await outlasting(project, () => project.store.change(guarded, { ...options, unanswered }));
+  if (precondition) precondition.isSpent = true;
   refreshSnapshots(project, draft);
   const { runner, lines = {} } = project.settings;
   if (draft.writes.size > 0 && [runner, ...Object.values(lines)].some((settings) => settings?.notify)) {

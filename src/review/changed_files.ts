@@ -1,5 +1,6 @@
 import { type Git, mergeTrees, outputLines } from "../git/git.ts";
 import { trialCommitter } from "../history/commit_rules.ts";
+import { spelledOut } from "../text/plain.ts";
 import { altersChecks, decidesChecks, isSensitive } from "../workspace/path_kinds.ts";
 
 /** What a commit did to one file. */
@@ -14,6 +15,10 @@ export interface ChangedFile {
   added: number;
   /** Lines removed; 0 for a binary file. */
   removed: number;
+  /** Its content before and after, as git's ids. A side is null where the file doesn't exist. */
+  blobs: [before: string | null, after: string | null];
+  /** Only a binary file has these: its bytes before and after. */
+  sizes?: [before: number | null, after: number | null];
   /** Whether it was a test before the change, or has a say in how the checks run. */
   isAlteredTest: boolean;
   /** Whether it steers an agent, a workflow or a hook. */
@@ -24,18 +29,26 @@ export interface ChangedFile {
 
 const DIFF = ["diff-tree", "--stdin", "--always", "--root", "-r", "-M", "--ignore-submodules=none"];
 const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "deleted", R: "renamed" };
-// deno-lint-ignore no-control-regex
-const INVISIBLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+export interface Comparing {
+  withPatches?: boolean;
+  /** The commit to compare with, in place of each one's parent. */
+  since?: string;
+  /** Only these files, from the repository's top. */
+  paths?: readonly string[];
+  /** How many unchanged lines a patch has around a change. */
+  context?: number;
+}
 
 /** What each commit changed, by its full id, with altered tests first. For a merge, that is all that git wouldn't have done itself. */
 export async function changedFiles(
   git: Git,
   commits: readonly string[],
-  options: { withPatches?: boolean } = {},
+  { withPatches, since, paths = [], context = 3 }: Comparing = {},
 ): Promise<Map<string, ChangedFile[]>> {
   if (commits.length === 0) return new Map();
-  const rows = new Map(commits.map((commit) => [commit, commit]));
-  const merges = await git.run(["rev-list", "--no-walk", "--merges", "--parents", "--stdin"], {
+  const rows = new Map(commits.map((commit) => [commit, since ? `${commit} ${since}` : commit]));
+  const merges = since ? "" : await git.run(["rev-list", "--no-walk", "--merges", "--parents", "--stdin"], {
     input: `${commits.join("\n")}\n`,
   });
   for (const [merge = "", ours = "", theirs = "", more] of outputLines(merges).map((row) => row.split(" "))) {
@@ -47,11 +60,14 @@ export async function changedFiles(
     );
   }
   const input = `${[...rows.values()].join("\n")}\n`;
+  const diff = (...flags: string[]): Promise<string> =>
+    git.run([...DIFF, ...flags, "--", ...paths.map((path) => `:(top,literal)${path}`)], { input });
   const [listing, diffs] = await Promise.all([
-    git.run([...DIFF, "-z", "--raw", "--numstat"], { input }),
-    options.withPatches ? git.run([...DIFF, "-p"], { input }) : undefined,
+    diff("-z", "--raw", "--numstat"),
+    withPatches ? diff("-p", `-U${context}`) : undefined,
   ]);
   const byCommit = parseListing(listing.split("\0"));
+  await addSizes(git, [...byCommit.values()].flat().filter(({ sizes }) => sizes));
   const [, ...parts] = diffs?.split(/(?<=^|\n)([0-9a-f]{40,64})(?:\n|$)/) ?? [];
   for (let index = 0; index < parts.length; index += 2) {
     addPatches(byCommit.get(parts[index] ?? "") ?? [], parts[index + 1] ?? "");
@@ -68,7 +84,8 @@ function parseListing(fields: readonly string[]): Map<string, ChangedFile[]> {
   for (let index = 0; index < fields.length;) {
     const field = fields[index++] ?? "";
     if (field.startsWith(":")) {
-      const status = STATUSES[field.split(" ")[4]?.[0] ?? ""] ?? "changed";
+      const [, , before = "", after = "", letter = ""] = field.split(" ");
+      const status = STATUSES[letter.charAt(0)] ?? "changed";
       const from = status === "renamed" ? fields[index++] : undefined;
       const path = fields[index++] ?? "";
       const isAlteredTest = altersChecks(from ?? path, status) || decidesChecks(path);
@@ -78,12 +95,14 @@ function parseListing(fields: readonly string[]): Map<string, ChangedFile[]> {
         status,
         added: 0,
         removed: 0,
+        blobs: [status === "added" ? null : before, status === "deleted" ? null : after],
         isAlteredTest,
         isSensitive: [path, from ?? path].some(isSensitive),
       });
     } else if (field.includes("\t")) {
       const [added, removed] = field.split("\t", 2).map((count) => Number(count) || 0);
       const file = Object.assign(files[counted++] as ChangedFile, { added, removed });
+      if (field.startsWith("-")) file.sizes = [null, null];
       if (file.from) index += 2;
     } else if (field) {
       byCommit.set(field, files = []);
@@ -91,6 +110,16 @@ function parseListing(fields: readonly string[]): Map<string, ChangedFile[]> {
     }
   }
   return byCommit;
+}
+
+async function addSizes(git: Git, files: readonly ChangedFile[]): Promise<void> {
+  if (files.length === 0) return;
+  const ids = files.flatMap(({ blobs }) => blobs).filter(Boolean);
+  const sizes = outputLines(
+    await git.run(["cat-file", "--batch-check=%(objectsize)"], { input: `${ids.join("\n")}\n` }),
+  );
+  const sizeOf = new Map(ids.map((id, index) => [id, Number(sizes[index])]));
+  for (const file of files) file.sizes = [sizeOf.get(file.blobs[0]) ?? null, sizeOf.get(file.blobs[1]) ?? null];
 }
 
 function addPatches(files: readonly ChangedFile[], diff: string): void {
@@ -103,12 +132,7 @@ function addPatches(files: readonly ChangedFile[], diff: string): void {
     const body = patch.slice(names.length + 1);
     const hunks = body.search(/(?<=^|\n)@@ /);
     const notes = (hunks < 0 ? body : body.slice(0, hunks)).match(/^(old mode|new mode|Binary files) .*\n?/gm) ?? [];
-    if (file) file.patch = (file.patch ?? "") + visible(notes.join("") + (hunks < 0 ? "" : body.slice(hunks)));
+    const text = notes.join("") + (hunks < 0 ? "" : body.slice(hunks));
+    if (file) file.patch = (file.patch ?? "") + spelledOut(text.replace(/\r(?=\n|$)/g, ""));
   }
-}
-
-/** Spells out what would drive a terminal or reorder the text: a reviewer must see that it is there. */
-function visible(patch: string): string {
-  return patch.replace(/\r(?=\n|$)/g, "")
-    .replace(INVISIBLE, (char) => `<U+${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}>`);
 }

@@ -228,10 +228,6 @@ function commandsFor(work: Work, state: Packet["state"]): Packet["commands"] {
   return offered.filter(([applies]) => applies).map(([, label, command]) => ({ label, command }));
 }
 
-export function pathsOf({ path, from }: Pick<ChangedFile, "path" | "from">): string {
-  return oneLine(from ? `${from} → ${path}` : path);
-}
-
 /** What a reviewer must read before all else, under its headings. Files have their own lists. */
 export function alertsOf(
   { criteria, closingFailure, audits, hidden, flakes, leftBehind }: Packet,

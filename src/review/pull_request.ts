@@ -12,9 +12,10 @@ import { commitSubject, withoutOrders } from "../text/commit_message.ts";
 import { OpsError } from "../text/errors.ts";
 import { codeSpan, plural, shellWord } from "../text/plain.ts";
 import { type Combined, combineWithBase } from "./combine.ts";
+import { pathsOf } from "./file_text.ts";
 import { findWork, locateWork, namesOf, withEarlier, type Work } from "./locate_work.ts";
 import { assess, refusalOf } from "./obstacle.ts";
-import { alertsOf, type FlaggedFile, type Packet, type PacketEntry, packetOf, pathsOf } from "./packet.ts";
+import { alertsOf, type FlaggedFile, type Packet, type PacketEntry, packetOf } from "./packet.ts";
 
 const BRANCHES = "review";
 

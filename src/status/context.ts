@@ -71,7 +71,7 @@ export function runsInHand(project: Project, claims: readonly ClaimRecord[]): Co
   });
 }
 
-function planWarnings({ plan, files }: Situation, broken: readonly BrokenMilestone[]): string[] {
+export function planWarnings({ plan, files }: Situation, broken: readonly BrokenMilestone[]): string[] {
   const warnings = briefFaults(files, broken.flatMap(({ faults }) => faults.slice(0, 1)));
   for (const file of plan.skipped.filter((file) => /^[ \t]*[-*+] ?\[.\]/m.test(textOf(files, file) ?? ""))) {
     warnings.push(`${files.shown(file)} is skipped: it has no \`name\` and \`status\` front matter`);

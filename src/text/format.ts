@@ -15,6 +15,11 @@ export function formatDuration(milliseconds: number): string {
   return `${Math.floor(seconds / 3600)}h${twoDigits(Math.floor(seconds / 60) % 60)}m`;
 }
 
+export function formatBytes(bytes: number): string {
+  if (bytes < 1000) return `${bytes} B`;
+  return bytes < 999_950 ? `${(bytes / 1000).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
 /** What agent calls cost. A call that reports nothing is counted apart, since unknown isn't zero. */
 export interface Cost {
   /** The sum of the calls that reported a cost. */

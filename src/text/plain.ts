@@ -10,6 +10,26 @@ export function plainText(text: string): string {
   return text.replace(ESCAPE_SEQUENCE, "").replace(CONTROL, "");
 }
 
+/** What a program printed, as a terminal leaves it: of a line that was written over, only the last state. */
+export function printedText(output: string): string {
+  const lastState = (line: string): string => line.split("\r").map(plainText).findLast((state) => state.trim()) ?? "";
+  return output.includes("\r") ? output.split("\n").map(lastState).join("\n") : plainText(output);
+}
+
+/** Spells out what would drive a terminal or reorder the text: a reviewer must see that it is there. */
+export function spelledOut(text: string): string {
+  return text.replace(CONTROL, codeOf);
+}
+
+/** As `spelledOut`, for a name, which takes one line. */
+export function spelledName(name: string): string {
+  return spelledOut(name).replace(/[\t\n]/g, codeOf);
+}
+
+function codeOf(char: string): string {
+  return `<U+${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}>`;
+}
+
 /** Plain text on one line of at most `limit` characters. */
 export function oneLine(text: string, limit = Infinity): string {
   return clip((NOT_PLAIN_WORDS.test(text) ? plainText(text.replace(/\s{2,}|[^\S ]/g, " ")) : text).trim(), limit);

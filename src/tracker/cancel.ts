@@ -1,3 +1,4 @@
+import { shortCommit } from "../git/git.ts";
 import { details } from "../plan/details.ts";
 import { addEntry, markSubtask, reread } from "../plan/edit_milestone.ts";
 import { findMilestone, findSubtask } from "../plan/find_milestone.ts";
@@ -6,7 +7,7 @@ import { requireMove } from "../plan/transitions.ts";
 import type { Caller } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
 import { writableProjectOf } from "../project/project.ts";
-import { OpsError } from "../text/errors.ts";
+import { formatDetails, OpsError } from "../text/errors.ts";
 import { setFields } from "../text/front_matter.ts";
 import { holderOf } from "./claims.ts";
 import { openForChange, withHandle } from "./open_milestone.ts";
@@ -64,6 +65,23 @@ export async function markCancelled(
     }
     return { hito: slug, cancelled: subtasks.map(({ id }) => id), leftovers };
   }, { summary: `cancel  ${[slug, options.id].filter(Boolean).join(" ")} by ${handle}` });
+}
+
+/** What a cancelling of subtask `id`, or else of the milestone, came to. */
+export function cancelledText(result: Cancelled, id: string | undefined): string {
+  const { leftovers, revert, removal } = result;
+  return `Cancelled ${result.hito}${id ? `/${id}` : ""}` +
+    formatDetails({
+      "with its reworks": id && result.cancelled.filter((other) => other !== id).join(", "),
+      "code left": leftovers.join("\n"),
+      "reverted by": revert && shortCommit(revert),
+      ...removal &&
+        {
+          "not reverted": removal.why,
+          added: `${removal.task}, to remove its code`,
+          next: `ops autobuild ${removal.line}`,
+        },
+    });
 }
 
 /** A subtask, and the reworks of it that aren't approved. They make no sense without it. */

@@ -97,7 +97,8 @@ export async function execute(
   execution: Execution,
 ): Promise<{ exit: ProcessExit; tail: string; refusals?: string }> {
   const { cwd, secrets, settings, signal, logFile } = context;
-  const transcript = openTranscript({ file: logFile, heading: execution.heading }, secrets, execution.onLines);
+  const log = { file: logFile, heading: execution.heading, onLogged: context.workspace?.host.project.onOutput };
+  const transcript = openTranscript(log, secrets, execution.onLines);
   const { command, confined } = await invocationIn(context, argv, execution);
   execution.onServiceStart?.(confined?.networkPid ?? "self");
   const { input, signOfLife } = execution;

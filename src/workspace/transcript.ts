@@ -2,7 +2,7 @@ import type { Buffer } from "node:buffer";
 import { StringDecoder } from "node:string_decoder";
 import type { Stream } from "../system/child.ts";
 import { appendToLog } from "../system/files.ts";
-import { plainText } from "../text/plain.ts";
+import { printedText } from "../text/plain.ts";
 import type { Secrets } from "./secrets.ts";
 
 /** One call's share of a log. Past it, only the end is kept. */
@@ -19,7 +19,7 @@ export interface Transcript {
 }
 
 export function openTranscript(
-  { file, heading: title }: { file: string | undefined; heading: string },
+  { file, heading: title, onLogged }: { file: string | undefined; heading: string; onLogged?(text: string): void },
   secrets: Secrets,
   onLines?: (lines: string, stream: Stream) => void,
 ): Transcript {
@@ -32,7 +32,9 @@ export function openTranscript(
   let tail = "";
 
   function append(text: string): void {
-    if (file) appendToLog(file, secrets.mask(heading + text));
+    const masked = secrets.mask(heading + text);
+    if (file) appendToLog(file, masked);
+    onLogged?.(masked);
     heading = "";
   }
 
@@ -56,7 +58,7 @@ export function openTranscript(
       for (const stream of ["stdout", "stderr"] as const) {
         if (streams[stream].partial) pass(`${streams[stream].partial}\n`, stream);
       }
-      const end = secrets.mask(plainText(tail)).slice(-TAIL_LIMIT).trim();
+      const end = secrets.mask(printedText(tail)).slice(-TAIL_LIMIT).trim();
       if (length > LOG_LIMIT) {
         append(`[the log is capped; this call printed ${length} characters, ending with:]\n${end}\n`);
       }

@@ -1,9 +1,8 @@
-import { shortCommit } from "../../../src/git/git.ts";
-import { formatChecks } from "../../../src/line/evidence.ts";
-import { accept, type Accepted } from "../../../src/review/accept.ts";
+import { accept } from "../../../src/review/accept.ts";
+import { acceptedText } from "../../../src/review/accepted_text.ts";
 import type { Packet } from "../../../src/review/packet.ts";
-import { formatDetails, InterruptedError } from "../../../src/text/errors.ts";
-import { clip, oneLine, shellWord } from "../../../src/text/plain.ts";
+import { InterruptedError } from "../../../src/text/errors.ts";
+import { oneLine } from "../../../src/text/plain.ts";
 import { printText, STDERR } from "../screen/output.ts";
 import { packetText } from "../screen/packet_text.ts";
 import { ask, terminalOf } from "../screen/terminal.ts";
@@ -44,23 +43,4 @@ function confirm(packet: Packet): Promise<string | undefined> {
   const { colors, isLive } = terminalOf(STDERR);
   if (isLive) printText(STDERR, `${packetText(packet, colors)}\n`);
   return ask(`To accept it into ${oneLine(packet.base)}, type "approve ${oneLine(packet.hito)}": `);
-}
-
-function acceptedText(result: Accepted): string {
-  const { hito, base, merged, approved, checkpoints, committed } = result;
-  if (!merged && approved.length + checkpoints.length + committed.length === 0) return `${hito} is accepted already.`;
-  const heading = merged
-    ? `Accepted ${hito} into ${base} at ${shortCommit(merged)}.`
-    : `Accepted ${hito}; ${base} lacks none of its work, so only the approval was recorded.`;
-  const publish = result.toPublish === "pull-and-push"
-    ? `on ${base}: git pull --no-rebase && git push`
-    : `git push ${shellWord(result.remote)} ${shellWord(base)}`;
-  return heading + formatDetails({
-    checks: merged ? formatChecks(result.checks) : undefined,
-    approved: clip(approved.join(", "), 200),
-    resolved: checkpoints.join("\n"),
-    committed: committed.join("\n"),
-    "to publish": result.toPublish ? publish : undefined,
-    next: `ops autobuild ${result.line}`,
-  });
 }

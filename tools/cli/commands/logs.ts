@@ -3,7 +3,7 @@ import { followLogs } from "../../../src/logs/follow_logs.ts";
 import { type LogOptions, type Logs, readLogs } from "../../../src/logs/read_logs.ts";
 import { type Project, projectOf } from "../../../src/project/project.ts";
 import { readIfExists } from "../../../src/system/files.ts";
-import { plainText } from "../../../src/text/plain.ts";
+import { printedText } from "../../../src/text/plain.ts";
 import { describeEvent } from "../screen/describe_event.ts";
 import { claimText, runsText, totalsText } from "../screen/logs_text.ts";
 import { printJson, printText, STDOUT } from "../screen/output.ts";
@@ -43,7 +43,7 @@ export const command: Command = defineCommand({
 function printClaims({ claims, runs }: Logs, colors: Colors): void {
   for (const claim of claims) {
     const isLive = runs.some(({ run, isLive }) => run === claim.run && isLive);
-    printText(STDOUT, `${claimText(claim, isLive, colors)}\n${plainText(readIfExists(claim.logFile) ?? "")}`);
+    printText(STDOUT, `${claimText(claim, isLive, colors)}\n${printedText(readIfExists(claim.logFile) ?? "")}`);
   }
 }
 
@@ -54,7 +54,7 @@ async function follow(project: Project, options: LogOptions, colors: Colors | un
     if (event.type === "run-started") runs.push(event.run);
     if (!colors) printJson(event);
     else {
-      const text = event.type === "output" ? plainText(event.text).trimEnd() : describeEvent(event, colors);
+      const text = event.type === "output" ? printedText(event.text).trimEnd() : describeEvent(event, colors);
       if (text) printText(STDOUT, text);
     }
   }

@@ -1,7 +1,8 @@
+import { describeTaken } from "../../../src/line/line_report.ts";
 import { type LineStatus, type Status, status } from "../../../src/review/status.ts";
 import { formatCost, localMinute } from "../../../src/text/format.ts";
 import { oneLine, plural, shellWord, shortList } from "../../../src/text/plain.ts";
-import { cut, row, runRow, takenText, WAITING_LABELS } from "../screen/line_text.ts";
+import { cut, row, runRow, WAITING_LABELS } from "../screen/line_text.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 
 /** Each list is cut, so that the whole fits a screen. `--json` has it all. */
@@ -31,7 +32,7 @@ function statusText({ lines, runs, lastRun, waiting }: Status): string {
     ...runs.map(runRow),
     lastRun && row("LAST RUN", lastRunText(lastRun)),
     ...lastRun?.errors.map((error) => row("", oneLine(error, 200))) ?? [],
-    ...cut("TAKEN", taken, takenText),
+    ...cut("TAKEN", taken, describeTaken),
     ...waiting.slice(0, WAITING_SHOWN).flatMap(({ kind, name, why, next }) => [
       row(WAITING_LABELS[kind], `${name} — ${oneLine(why, 100)}`),
       row("", `to go on: ${next}`),

@@ -1,7 +1,6 @@
-import type { LineReport } from "../../../src/line/line_report.ts";
+import { describeTaken, type LineReport } from "../../../src/line/line_report.ts";
 import type { Waiting } from "../../../src/review/waiting.ts";
 import type { Context } from "../../../src/status/context.ts";
-import { shellWord } from "../../../src/text/plain.ts";
 
 /** Long lists are cut: agents read this on every turn, and `--json` has it all. */
 const ROWS_SHOWN = 5;
@@ -37,17 +36,10 @@ export function pendingRows(report: LineReport): string[] {
   // Waiting for what is simply next says nothing, unless nothing is ready.
   const waits = report.waiting.filter(({ isOpen }) => !report.task || !isOpen);
   return [
-    ...report.taken.map((claim) => row("TAKEN", takenText(claim))),
+    ...report.taken.map((taken) => row("TAKEN", describeTaken(taken))),
     ...cut("WAIT", waits, ({ id, on, why }) => `${id} waits for ${on}: ${why}`),
     ...cut("MANUAL", report.manual, ({ id, title }) => `${id} ${title}`),
   ];
-}
-
-export function takenText({ id, hito, by, since, recoverable, isStale }: LineReport["taken"][number]): string {
-  const stale = isStale &&
-    `stale; to free it: ops milestone release ${shellWord(hito)} ${id.slice(hito.length + 1)} --force`;
-  const remark = recoverable ? "recoverable: its runner died or went quiet, and the next run resumes it" : stale;
-  return `${id} by ${by}${since && ` since ${since}`}${remark ? ` — ${remark}` : ""}`;
 }
 
 export function runRow({ pid, lines, building }: Context["runs"][number]): string {

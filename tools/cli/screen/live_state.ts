@@ -1,25 +1,11 @@
 import type { Queued } from "../../../src/journal/queues.ts";
-import type { JobStep, RunEvent } from "../../../src/logs/events.ts";
+import type { RunEvent } from "../../../src/logs/events.ts";
+import { PHASE_WORDS } from "../../../src/logs/wording.ts";
 import { formatDuration, localMinute } from "../../../src/text/format.ts";
 import { oneLine } from "../../../src/text/plain.ts";
 import { type Colors, progressBar } from "./terminal.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
-const PHASE_WORDS: Record<JobStep, string> = {
-  prepare: "preparing",
-  plan: "planning",
-  build: "building",
-  review: "reviewing",
-  audit: "auditing",
-  validate: "trying the criteria",
-  fix: "formatting",
-  retest: "checking with the earlier tests",
-  queue: "queued to land",
-  verify: "checking",
-  control: "checking without its change",
-  pause: "paused",
-  land: "landing",
-};
 
 interface InHand {
   task: string;

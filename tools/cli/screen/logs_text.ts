@@ -1,19 +1,18 @@
 import { shortCommit } from "../../../src/git/git.ts";
 import type { ClaimAccount } from "../../../src/logs/account.ts";
 import type { Logs } from "../../../src/logs/read_logs.ts";
+import { ENDINGS, runState } from "../../../src/logs/wording.ts";
 import { formatDetails } from "../../../src/text/errors.ts";
 import { type Cost, formatCost, formatDuration, localMinute, sumCosts } from "../../../src/text/format.ts";
 import { oneLine, plainText, plural, shellWord } from "../../../src/text/plain.ts";
-import { ENDINGS } from "./run_summary.ts";
 import type { Colors } from "./terminal.ts";
 
 /** Each run with its subtasks and how it ended, then the time and cost by phase. */
 export function runsText(logs: Logs, colors: Colors): string {
   const runs = logs.runs.map((run) => {
-    const state = run.isLive ? "running" : run.exitCode === undefined ? "killed" : `exit ${run.exitCode}`;
     const duration = formatDuration((run.isLive ? Date.now() : run.end) - run.start);
     return [
-      `${colors.bold(`Run ${run.run}`)} · ${localMinute(new Date(run.start))} · ${duration} · ${state}`,
+      `${colors.bold(`Run ${run.run}`)} · ${localMinute(new Date(run.start))} · ${duration} · ${runState(run)}`,
       ...run.warnings.map((text) => `${colors.yellow("warning:")} ${plainText(text)}`),
       ...logs.claims.filter((claim) => claim.run === run.run).flatMap((claim) => [
         ...claimLines(claim, run.isLive, colors),

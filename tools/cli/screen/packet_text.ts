@@ -1,5 +1,6 @@
 import type { ChangedFile } from "../../../src/review/changed_files.ts";
-import { alertsOf, type FlaggedFile, type Packet, type PacketEntry, pathsOf } from "../../../src/review/packet.ts";
+import { pathsOf, sizesOf } from "../../../src/review/file_text.ts";
+import { alertsOf, type FlaggedFile, type Packet, type PacketEntry } from "../../../src/review/packet.ts";
 import { formatDetails } from "../../../src/text/errors.ts";
 import { oneLine, plainText, plural } from "../../../src/text/plain.ts";
 import type { Colors } from "./terminal.ts";
@@ -104,7 +105,9 @@ function entryLines(entry: PacketEntry, colors: Colors): string[] {
     colors.dim(facts.filter(Boolean).join(" · ")),
     colors.dim(`checks: ${id && checks ? oneLine(checks) : "none recorded"}`),
     ...entry.history,
-    ...files.slice(0, FILES_SHOWN).map((file) => `${LETTERS[file.status]} ${pathsOf(file)} ${counts(file, colors)}`),
+    ...files.slice(0, FILES_SHOWN).map((file) =>
+      `${LETTERS[file.status]} ${pathsOf(file)} ${sizesOf(file) ?? counts(file, colors)}`
+    ),
     ...more,
   ];
   return [`  ${id ? `${colors.bold(id)} ` : ""}${title}`, ...below.map((line) => `      ${line}`)];

@@ -1,24 +1,14 @@
 import { shortCommit } from "../../../src/git/git.ts";
 import { lineBranch } from "../../../src/history/line_refs.ts";
 import { reworkCommand } from "../../../src/line/checkpoint.ts";
-import type { LineEnding, LineResult, RunResult } from "../../../src/logs/events.ts";
+import type { LineResult, RunResult } from "../../../src/logs/events.ts";
+import { ENDINGS } from "../../../src/logs/wording.ts";
 import { type ErrorDetails, formatDetails } from "../../../src/text/errors.ts";
 import { formatCost, formatDuration } from "../../../src/text/format.ts";
 import { oneLine, plural, shellWord } from "../../../src/text/plain.ts";
 import { blockerRows, pendingRows } from "./line_text.ts";
 
 const LANDED_SHOWN = 20;
-export const ENDINGS: Record<LineEnding, string> = {
-  finished: "is finished",
-  checkpoint: "reached its checkpoint",
-  max: "reached --max",
-  "dry-run": "was only looked at",
-  halted: "is halted by a gate",
-  stuck: "has work left that it can't start",
-  budget: "has spent its budget",
-  failed: "failed",
-  interrupted: "was interrupted",
-};
 
 /** How a run ends: what landed, where, at what cost, and what to type next. */
 export function runSummary({ lines, cost, durationMs }: RunResult): string {

@@ -1,7 +1,7 @@
 import { cancel } from "../../../../runner/cancel.ts";
-import { shortCommit } from "../../../../src/git/git.ts";
 import { projectOf } from "../../../../src/project/project.ts";
-import { formatDetails, OpsError } from "../../../../src/text/errors.ts";
+import { OpsError } from "../../../../src/text/errors.ts";
+import { cancelledText } from "../../../../src/tracker/cancel.ts";
 import { openMilestone } from "../../../../src/tracker/open_milestone.ts";
 import { printText, STDERR } from "../../screen/output.ts";
 import { type Command, defineCommand } from "../../usage/command.ts";
@@ -40,19 +40,6 @@ export const command: Command = defineCommand({
       signal: interruption(),
       onProgress: (text) => printText(STDERR, `· ${text}`),
     });
-    const { leftovers, revert, removal } = result;
-    const text = `Cancelled ${result.hito}${id ? `/${id}` : ""}` +
-      formatDetails({
-        "with its reworks": id && result.cancelled.filter((other) => other !== id).join(", "),
-        "code left": leftovers.join("\n"),
-        "reverted by": revert && shortCommit(revert),
-        ...removal &&
-          {
-            "not reverted": removal.why,
-            added: `${removal.task}, to remove its code`,
-            next: `ops autobuild ${removal.line}`,
-          },
-      });
-    return { json: result, text };
+    return { json: result, text: cancelledText(result, id) };
   },
 });
