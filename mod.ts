@@ -113,5 +113,5 @@ export { type Refreshed, type Started, startSitting } from "./src/tracker/start.
 export type { MilestoneSummary } from "./src/tracker/summary.ts";
 export { type Update, type Updated, updateMilestone } from "./src/tracker/update.ts";
 export { clean, type Cleaned } from "./src/workspace/clean.ts";
-export { type Board, openBoard } from "./tools/board/server.ts";
+export { type Board, type BoardOptions, openBoard } from "./tools/board/server.ts";
 export { type Detected, init, type InitOptions, type InitResult } from "./tools/init/init.ts";

@@ -8,11 +8,11 @@ const read = (path) => readFileSync(join(REPOSITORY, path), "utf8");
 const FILES = ["src", "runner", "tools"].flatMap((top) =>
   readdirSync(join(REPOSITORY, top), { recursive: true }).map((path) => join(top, path))
 ).filter((path) => /\.\w+$/.test(path));
-const SOURCES = FILES.filter((path) => path.endsWith(".ts"));
+const SOURCES = FILES.filter((path) => /\.tsx?$/.test(path));
 
 /** Each import of a module, static, late or of types alone, as the two files. */
 function importsOf(file, text) {
-  return ts.preProcessFile(text).importedFiles.filter(({ fileName }) => /^\..*\.ts$/.test(fileName))
+  return ts.preProcessFile(text).importedFiles.filter(({ fileName }) => /^\..*\.tsx?$/.test(fileName))
     .map(({ fileName }) => [file, join(dirname(file), fileName)]);
 }
 

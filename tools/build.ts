@@ -3,6 +3,7 @@ import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
+import { pageFiles } from "./board/page_files.ts";
 import { COMMANDS } from "./cli/commands.ts";
 
 /** The commands that are called most often get a bundle each, since loading grows with a bundle's size. */
@@ -16,7 +17,8 @@ const HOT: Record<string, string> = {
   hook: "hook",
 };
 
-/** Each is imported late and gets a bundle of its own, since only an ACP agent or `ops mcp` needs it. */
+/** Modules that are imported late and get a file of their own, since only one command or one kind of agent needs each. */
+const APART: Record<string, string> = { acp_sdk: "acp", mcp_sdk: "mcp", page_files: "board" };
 const SDKS = { acp: "src/agents/acp_sdk.ts", mcp: "tools/mcp/mcp_sdk.ts" };
 
 async function bundle(entry: string, ...flags: string[]): Promise<string> {
@@ -24,14 +26,15 @@ async function bundle(entry: string, ...flags: string[]): Promise<string> {
     .stdout;
 }
 
-/** A bundle in which `load`, an expression, takes the place of importing such a module. `$1` is its name. */
-async function withoutSdk(entry: string, load: string, ...flags: string[]): Promise<string> {
-  return (await bundle(entry, "--external=*_sdk.ts", ...flags)).replace(/import\("[^"]*\/(\w+)_sdk\.ts"\)/g, load);
+/** A bundle in which the expression that `load` gives for a file takes the place of importing its module. */
+async function withoutLate(entry: string, load: (file: string) => string, ...flags: string[]): Promise<string> {
+  const code = await bundle(entry, ...Object.keys(APART).map((name) => `--external=*/${name}.ts`), ...flags);
+  return code.replace(/import\("[^"]*\/(\w+)\.ts"\)/g, (_, name) => load(`"./${APART[name]}.cjs"`));
 }
 
 /** A bundle as the launcher runs it: one function, in ASCII, which loads without being decoded. */
 async function script(entry: string): Promise<string> {
-  const code = await withoutSdk(entry, 'require("./$1.cjs")', "--format=cjs", "--minify");
+  const code = await withoutLate(entry, (file) => `require(${file})`, "--format=cjs", "--minify");
   // Such a script can't `import()`. The one that is left is in the text of tools/ops.js.
   if (/import\("node:(?!module")/.test(code)) {
     throw new Error("import a built-in statically, from a module that is itself imported late");
@@ -64,10 +67,11 @@ const constants = {
   BUILD: createHash("sha256").update(scripts.join()).digest("hex").slice(0, 12),
   BUNDLES: Object.fromEntries(Object.keys(COMMANDS).map((name) => [name, bundleOf(name)])),
 };
-const library = await withoutSdk("mod.ts", '(await import("./$1.cjs")).default', "--format=esm");
+const library = await withoutLate("mod.ts", (file) => `(await import(${file})).default`, "--format=esm");
 const sdks = await Promise.all(
   Object.entries(SDKS).map(async ([name, entry]) => [name, await bundle(entry, "--format=cjs", "--minify")] as const),
 );
+const page = await pageFiles();
 
 for (const name of readdirSync("dist").filter((name) => name.includes(".cache"))) rmSync(`dist/${name}`);
 for (const [name, code] of [...scripts, ...sdks]) writeFileSync(`dist/${name}.cjs`, code);
@@ -76,4 +80,5 @@ writeFileSync(
   `#!/usr/bin/env node\nconst { BUILD, BUNDLES } = ${JSON.stringify(constants)};\n${launcher}`,
   { mode: 0o755 },
 );
+writeFileSync("dist/board.cjs", `exports.pageFiles = () => (${JSON.stringify(page)});`);
 writeFileSync("dist/mod.mjs", `const BUILD = "${constants.BUILD}";\n${library}`);

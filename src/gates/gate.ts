@@ -75,10 +75,12 @@ export function gistOf(gate: Gate): string {
 export function questionOf(action: Gate): string {
   const text = plainText(latestPart(action)).replace(/^# .*\n/, "")
     .replace(/^- The (work is kept at|full output:) `[^]*?^## Answer$/m, "").trim();
+  if (!text.startsWith(BLOCKED)) return text;
   // The runner cuts a long question short, and then quotes it whole.
-  const [, start, quote = "", rest] = new RegExp(`^${BLOCKED}(.*?)…?\n\n((?:>.*\n?)+)([^]*)`).exec(text) ?? [];
+  const asked = text.slice(BLOCKED.length);
+  const [, start, quote = "", rest] = /^(.*?)…?\n\n((?:>.*\n?)+)([^]*)/.exec(asked) ?? [];
   const whole = quote.replace(/^> ?/gm, "");
-  return start && oneLine(whole).startsWith(start.trim()) ? BLOCKED + whole + rest : text;
+  return start && oneLine(whole).startsWith(start.trim()) ? whole + rest : asked;
 }
 
 export function resolveCommand({ name }: Pick<Gate, "name">): string {

@@ -6,18 +6,18 @@ import { ifExists } from "../system/files.ts";
 export function followFile(file: string): () => string {
   let offset = 0;
   return () => {
-    const bytes = readFrom(file, () => offset);
-    const length = bytes.lastIndexOf("\n") + 1;
-    offset += length;
-    return bytes.toString("utf8", 0, length);
+    const { text, end } = linesFrom(file, offset);
+    offset = end;
+    return text;
   };
 }
 
-/** The lines in the last `limit` bytes of a file. */
-export function endOfFile(file: string, limit: number): string {
-  const bytes = readFrom(file, (size) => Math.max(0, size - limit));
-  const secondLine = bytes.indexOf("\n") + 1;
-  return bytes.toString("utf8", bytes.length === limit && secondLine < limit ? secondLine : 0);
+/** The whole lines of a file from byte `offset` on, and the bytes that they span. A negative one counts from the end. */
+export function linesFrom(file: string, offset: number): { text: string; start: number; end: number } {
+  let from = Math.max(0, offset);
+  const bytes = readFrom(file, (size) => offset < 0 ? from = Math.max(0, size + offset) : offset);
+  const [start, end] = [offset < 0 && from > 0 ? bytes.indexOf("\n") + 1 : 0, bytes.lastIndexOf("\n") + 1];
+  return { text: bytes.toString("utf8", start, end), start: from + start, end: from + end };
 }
 
 function readFrom(file: string, startAt: (size: number) => number): Buffer {

@@ -13,7 +13,7 @@ import { subtaskBody, titleFrom } from "../plan/subtask_body.ts";
 import type { Caller } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
 import { writableProjectOf } from "../project/project.ts";
-import { OpsError, UsageError } from "../text/errors.ts";
+import { formatDetails, OpsError, UsageError } from "../text/errors.ts";
 import { oneLine, plainText, shellWord } from "../text/plain.ts";
 import { signCheckpoints } from "./approve.ts";
 
@@ -68,6 +68,11 @@ export async function rework(
   }, { summary: `rework ${oneLine(`${hito} ${id ?? ""}`, 100)}` });
   reworkRecords(project).write(edited.slug, { feedback: gist, ...reworksIn(edited) });
   return reworked;
+}
+
+export function reworkedText({ task, followUp, line, checkpoints }: Reworked): string {
+  const details = formatDetails({ "recorded in": checkpoints.join("\n"), next: `ops autobuild ${line}` });
+  return `Sent ${task} back as ${followUp}.${details}`;
 }
 
 /** How many traces a plan has of being sent back. */

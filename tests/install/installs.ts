@@ -4,17 +4,21 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { programsOnly } from "../support/programs.ts";
-import { independent, NODE, REPOSITORY, scenario } from "../support/scratch.ts";
+import { independent, NODE, REPOSITORY, scenario, until } from "../support/scratch.ts";
 
 const TO_THE_REGISTRY = /^(.*_PROXY|.*CA_CERTS|SSL_CERT_.*|DENO_(CERT|TLS_CA_STORE)|NPM_CONFIG_REGISTRY)$/i;
 
 const USES_LIBRARY = `
-import { autobuild, context, openProject, type RunResult } from "autobuild";
+import { autobuild, context, openBoard, openProject, type RunResult } from "autobuild";
 const project = await openProject();
 const result: RunResult = await autobuild(project);
 // @ts-expect-error A line's name is text, so the types aren't \`any\`.
 const wrong: number = result.lines[0].line;
-console.log(JSON.stringify([wrong, result.exitCode, (await context(project)).checkpoints]));
+const board = await openBoard(project, { readOnly: true });
+const page = await fetch(board.url);
+await page.text();
+await board.close();
+console.log(JSON.stringify([wrong, result.exitCode, (await context(project)).checkpoints, page.status]));
 `;
 
 /** What `.ci/install-node` installs. */
@@ -36,6 +40,14 @@ function machine(scratch) {
     assert.equal(result.code, exit, `${command}\n${result.output}`);
     return result;
   };
+  async function servesBoard(project, ops, { env } = {}) {
+    const board = project.spawn(["sh", "-c", `exec ${ops} board`], { env: { ...network, ...env } });
+    await until(() => board.stdout.includes("\n") || board.stderr.includes("error"));
+    assert.match(board.stdout, /^http:/, board.stderr);
+    assert.match(await (await fetch(`${board.stdout.trim()}app.js`)).text(), /Waiting for you/);
+    board.kill("SIGINT");
+    await board.finished;
+  }
   let projects = 0;
   const fresh = (files = {}) =>
     scratch.project({
@@ -51,6 +63,7 @@ function machine(scratch) {
       (await sh(project, "node tools/ops.js context planning --exit-code", { ...options, exit: 3 })).stdout,
       /checkpoints\/m\.md/,
     );
+    await servesBoard(project, ops === "ops" ? ops : "node tools/ops.js", options);
   }
 
   const source = scratch.folderAt("source");
@@ -114,6 +127,6 @@ scenario("every kind of install runs a plan to its checkpoint", async (scratch) 
   ) {
     const project = fresh({ "package.json": "{}", "use.mts": USES_LIBRARY });
     await sh(project, `npm install ${tarball} typescript@5`);
-    assert.deepEqual(JSON.parse((await sh(project, command)).stdout), ["main", 0, ["checkpoints/m.md"]]);
+    assert.deepEqual(JSON.parse((await sh(project, command)).stdout), ["main", 0, ["checkpoints/m.md"], 200]);
   }
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { parseMilestone } from "../../src/plan/parse_milestone.ts";
 import { choosePrefix } from "../../src/review/prefix.ts";
-import { reducedEdges } from "../../tools/board/milestone_view.ts";
+import { reducedEdges } from "../../tools/board/graph_edges.ts";
 import { milestone } from "../support/scratch.ts";
 
 const SEEDED = { seed: 7, numRuns: 300 };
@@ -28,8 +28,9 @@ Deno.test("a prefix takes each of a milestone's unmerged commits once, and none 
 
 Deno.test("the board's graph has exactly the dependencies that no longer path implies", () => {
   const kind = fc.oneof(fc.constantFrom("simple", "plain"), fc.array(fc.nat(), { maxLength: 3 }));
+  const boxes = fc.array(fc.constantFrom(" ", " ", "-", "x"), { minLength: 12, maxLength: 12 });
   fc.assert(
-    fc.property(fc.array(kind, { minLength: 1, maxLength: 12 }), (kinds) => {
+    fc.property(fc.array(kind, { minLength: 1, maxLength: 12 }), boxes, (kinds, boxes) => {
       const idOf = (index) => `${Math.floor(index / 3) + 1}.${index % 3 + 1}`;
       const below = (count) => Array.from({ length: count }, (_, index) => index);
       const waits = kinds.map((kind, index) => {
@@ -38,13 +39,15 @@ Deno.test("the board's graph has exactly the dependencies that no longer path im
       });
       const lines = kinds.map((kind, index) => {
         const after = `(after: ${waits[index].map(idOf).join(", ") || "none"})`;
-        return `${idOf(index)} Part ${{ simple: "[simple]", plain: "" }[kind] ?? after}`;
+        return `- [${boxes[index]}] ${idOf(index)} Part ${{ simple: "[simple]", plain: "" }[kind] ?? after}`;
       });
       const parsed = parseMilestone(".milestones/m.md", milestone(lines));
-      const edges = reducedEdges(parsed.subtasks, () => parsed);
-      const reaches = (from, to) => waits[from].some((next) => next === to || reaches(next, to));
+      const edges = reducedEdges(parsed);
+      // Nothing waits through a cancelled subtask, nor through a built one for what is open.
+      const passes = (from, to) => boxes[from] === " " || (boxes[from] === "x" && boxes[to] !== " ");
+      const reaches = (from, to) => passes(from, to) && waits[from].some((next) => next === to || reaches(next, to));
       assert.deepEqual(
-        parsed.subtasks.map((subtask) => edges.get(subtask).after.map(({ id }) => id)),
+        parsed.subtasks.map((subtask) => edges.after(subtask).map(({ id }) => id)),
         waits.map((all) => all.filter((one) => !all.some((other) => reaches(other, one))).map(idOf)),
       );
     }),

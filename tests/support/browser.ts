@@ -14,11 +14,27 @@ const NO_NETWORK = [
   "--disable-sync",
 ];
 
-export async function startBoard(project) {
-  const started = project.start("board");
+export async function startBoard(project, flags = [], options = {}) {
+  const started = project.start(["board", ...flags], options);
   await until(() => started.stdout.includes("\n") || started.stderr.includes("error"));
   assert.match(started.stdout, /^http:/, started.stderr);
   return { ...started, url: started.stdout.trim() };
+}
+
+/** Starts a board, and opens it at a route such as `hito=a&view=review`. */
+export async function visitBoard(page, project, route = "", flags = []) {
+  const board = await startBoard(project, flags);
+  await page.goto(`${board.url}#/${route}`);
+  return board;
+}
+
+export const button = (within, name) => within.getByRole("button", { name, exact: true });
+
+/** Opens a dialog by its button, and gives it. */
+export async function openDialog(page, name, within = page) {
+  await button(within, name).press("Enter");
+  await page.getByRole("dialog").waitFor();
+  return page.getByRole("dialog");
 }
 
 export async function launchBrowser(scratch) {
@@ -27,7 +43,7 @@ export async function launchBrowser(scratch) {
 }
 
 /** A scenario with a page, which fails on any script error, broken policy or request to another address. */
-export function browserScenario(name, body) {
+export function browserScenario(name, body, options = {}) {
   const ignore = !CHROMIUM && process.env.CI !== "true";
   scenario(ignore ? `${name} (skipped: there is no chromium on PATH)` : name, async (scratch) => {
     assert.ok(CHROMIUM, "there is no chromium on PATH; .ci/install-browser installs it");
@@ -39,10 +55,15 @@ export function browserScenario(name, body) {
       page.on("pageerror", (error) => problems.push(error.message));
       page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && problems.push(message.text()));
       page.on("request", (request) => request.url().startsWith("http://127.0.0.1:") || problems.push(request.url()));
-      await body(scratch, page);
+      await body(scratch, page).catch(async (error) => {
+        const shown = await page.locator("body").innerText().catch(() => "");
+        throw new Error([error.message, ...problems, `The page says:\n${shown.slice(0, 3000)}`].join("\n"), {
+          cause: error,
+        });
+      });
       assert.deepEqual(problems, []);
     } finally {
       await browser.close();
     }
-  }, { ignore });
+  }, { ignore: ignore || options.ignore });
 }

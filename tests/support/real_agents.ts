@@ -23,7 +23,7 @@ function scenarioUnless(lack, what, inner = scenario) {
   if (lack && !isRequired && !told.has(what)) console.log(`Skipping the tests of ${what}: ${lack}.`);
   told.add(what);
   return (name, body, { ignore } = {}) =>
-    inner(name, (scratch) => lack ? assert.fail(lack) : body(scratch), {
+    inner(name, (...given) => lack ? assert.fail(lack) : body(...given), {
       ignore: ignore || (Boolean(lack) && !isRequired),
     });
 }
@@ -40,11 +40,11 @@ export function commitlintScenarios() {
   return scenarioUnless(!existsSync(COMMITLINT) && "it isn't installed; run .ci/install-agents", "commitlint");
 }
 
-export function realAgentScenarios(name) {
+export function realAgentScenarios(name, inner) {
   const lack = !isInstalled
     ? "it isn't installed; run .ci/install-agents"
     : !works([...OFFLINE, ...SANDBOX]) && "they need bubblewrap, `ip` and a network namespace";
-  return scenarioUnless(lack, `the real ${name} CLI`);
+  return scenarioUnless(lack, `the real ${name} CLI`, inner);
 }
 
 const error = (status, fields, rest = {}) => ({ status, body: { type: "error", error: fields }, ...rest });

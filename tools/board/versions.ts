@@ -1,23 +1,20 @@
 import { createHash } from "node:crypto";
-import { statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { LINES } from "../../src/history/line_refs.ts";
-import { journaledClaims, liveRuns } from "../../src/journal/runs.ts";
+import { isPaused, loadQueue } from "../../src/journal/queues.ts";
+import { journalFolder } from "../../src/journal/records.ts";
+import { liveRuns } from "../../src/journal/runs.ts";
 import { eventsFile, loggedRuns } from "../../src/logs/run_log.ts";
 import { type Files, isDataFile, MILESTONES, textOf } from "../../src/plan/files.ts";
 import type { Project } from "../../src/project/project.ts";
 import type { Location } from "../../src/store/locate.ts";
+import { ifExists, listIfExists } from "../../src/system/files.ts";
+import type { AccountOf } from "./accounts.ts";
+import { NOTES_KIND } from "./review_notes.ts";
 
-/** Git moves a ref by renaming a file, which shows on its folder. */
-const refPlaces = (remote: string) => [
-  "packed-refs",
-  "reftable",
-  ...["refs/heads", `refs/remotes/${remote}`].flatMap((folder) => [folder, `${folder}/${LINES}`]),
-];
-
-/** Changes whenever a plan, a gate, a branch or the set of live runs does. It parses no plan and starts no process. */
+/** Changes whenever a plan, a gate, the settings, a branch or the set of live runs does. It parses no plan and starts no process. */
 export function planVersion(location: Project, files: Files): string {
-  const hash = createHash("sha1");
+  const hash = createHash("sha1").update(location.settingsText ?? "");
   const gateFolders = files.gateFolders.flatMap(({ checkpoints, planning }) => [
     checkpoints,
     planning,
@@ -29,21 +26,44 @@ export function planVersion(location: Project, files: Files): string {
       hash.update(`${folder}/${name}\0${textOf(files, `${folder}/${name}`)}\0`);
     }
   }
-  const { repository } = location;
-  const refs = repository
-    ? refPlaces(location.git.remote).map((place) => stamp(join(repository.commonFolder, place)))
-    : [];
-  return hash.update([...refs, ...liveRuns(location).map(({ id }) => id)].join()).digest("hex");
+  const runs = liveRuns(location).map((
+    { id, lines },
+  ) => [id, lines.map((line) => isPaused(loadQueue(location, line)))]);
+  return hash.update([...refPlaces(location).map(stamp), ...runs, loggedRuns(location).at(-1)].join()).digest("hex");
+}
+
+/** Git moves a ref by renaming a file, which shows on its folder. A name with a slash has a folder of its own. */
+function refPlaces({ repository }: Location): string[] {
+  if (!repository) return [];
+  const inGit = (path: string): string => join(repository.commonFolder, path);
+  return [...["packed-refs", "reftable"].map(inGit), ...["refs/heads", "refs/remotes"].map(inGit).flatMap(foldersIn)];
+}
+
+function foldersIn(folder: string): string[] {
+  const entries = ifExists(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  return [
+    folder,
+    ...entries.filter((entry) => entry.isDirectory()).flatMap(({ name }) => foldersIn(join(folder, name))),
+  ];
 }
 
 /** Changes with each event, and every second while an agent works. */
-export function runsVersion(location: Location): string {
-  const runs = [...liveRuns(location).map(({ id }) => id), ...loggedRuns(location).slice(-1)];
-  const clock = journaledClaims(location).live.length > 0 ? Math.floor(Date.now() / 1000) : 0;
+export function runsVersion(location: Location, accountOf: AccountOf): string {
+  const live = liveRuns(location).map(({ id }) => id);
+  const isBusy = live.some((run) =>
+    [...accountOf(run).claims.values()].some(({ outcome }) => outcome === "unfinished")
+  );
+  const runs = [...live, ...loggedRuns(location).slice(-1)];
+  const clock = isBusy ? Math.floor(Date.now() / 1000) : 0;
   return [clock, ...runs.map((run) => `${run} ${stamp(eventsFile(location, run))}`)].join();
+}
+
+export function notesVersion(location: Location): string {
+  const folder = journalFolder(location, NOTES_KIND);
+  return listIfExists(folder).map((name) => stamp(join(folder, name))).join();
 }
 
 function stamp(path: string): string {
   const stats = statSync(path, { throwIfNoEntry: false });
-  return `${stats?.mtimeMs} ${stats?.size}`;
+  return `${stats?.mtimeMs} ${stats?.size} ${stats?.ino}`;
 }

@@ -32,7 +32,7 @@ export const COMMANDS: Record<string, Listed> = {
   },
   logs: { summary: "tell what a run or a subtask did, with time and cost", load: () => import("./commands/logs.ts") },
   board: {
-    summary: "serve a live page of the project, on this machine only",
+    summary: "review, decide and watch in a browser, on this machine only",
     load: () => import("./commands/board.ts"),
   },
   ...TRACKER_COMMANDS,

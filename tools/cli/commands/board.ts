@@ -5,13 +5,16 @@ import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
   details: [
-    "It shows the lines, a milestone's graph, the workers and their output, and the review packet. It only reads.",
-    "It listens on loopback until Ctrl-C, and the printed address holds the token that every request needs.",
+    "There you read the work, comment on lines, answer, accept, send back, cancel and stop, and follow the runs.",
+    "It listens on loopback until Ctrl-C. The printed address holds the token: whoever has it can decide in your name.",
   ].join("\n"),
   example: "ops board --port 4170",
-  flags: { port: { value: "n", help: "the port to listen on; the default is any free one" } },
+  flags: {
+    port: { value: "n", help: "the port to listen on; the default is any free one" },
+    "read-only": { help: "only show things, with the commands to copy" },
+  },
   async run({ flags, interruption, caller }) {
-    const board = await openBoard(caller, { port: numberFlag("port", flags.port) });
+    const board = await openBoard(caller, { port: numberFlag("port", flags.port), readOnly: flags["read-only"] });
     const ended = new Promise((resolve) => interruption().addEventListener("abort", resolve));
     if (flags.json) printJson({ url: board.url });
     else printText(STDOUT, board.url);

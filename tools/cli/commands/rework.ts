@@ -1,5 +1,4 @@
-import { rework } from "../../../src/review/rework.ts";
-import { formatDetails } from "../../../src/text/errors.ts";
+import { rework, reworkedText } from "../../../src/review/rework.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 
 export const command: Command = defineCommand({
@@ -12,13 +11,6 @@ export const command: Command = defineCommand({
   async run({ args: [hito = "", ...words], caller }) {
     const id = /^\d+\.\d+$/.test(words[0] ?? "") ? words.shift() : undefined;
     const result = await rework(caller, { hito, id, feedback: words.join(" ") });
-    const details = formatDetails({
-      "recorded in": result.checkpoints.join("\n"),
-      next: `ops autobuild ${result.line}`,
-    });
-    return {
-      json: result,
-      text: `Sent ${result.task} back as ${result.followUp}.${details}`,
-    };
+    return { json: result, text: reworkedText(result) };
   },
 });
