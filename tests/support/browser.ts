@@ -50,6 +50,11 @@ export function browserScenario(name, body, options = {}) {
     const browser = await launchBrowser(scratch);
     try {
       const page = await browser.newPage({ permissions: ["clipboard-read", "clipboard-write"] });
+      // Most of a test would go in waiting for the page's next look, so its timers run five times as fast.
+      await page.addInitScript(() => {
+        const { setTimeout } = globalThis;
+        globalThis.setTimeout = (callback, delay = 0) => setTimeout(callback, delay / 5);
+      });
       const problems = [];
       page.setDefaultTimeout(60_000);
       page.on("pageerror", (error) => problems.push(error.message));
