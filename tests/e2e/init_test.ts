@@ -104,3 +104,18 @@ scenario("the script that init writes passes a project's own formatter and linte
     assert.equal(code, 0, output);
   }
 });
+
+scenario("init keeps Prettier away from the plan, where the project has it", async (scratch) => {
+  const manifest = (devDependencies) => ({
+    "package.json": JSON.stringify({ devDependencies }),
+    ".prettierignore": "dist",
+  });
+  const [formatted, plain] = [{ prettier: "3" }, {}].map((uses, index) =>
+    scratch.project({ name: `p${index}`, files: manifest(uses) })
+  );
+  for (const project of [formatted, formatted, plain]) await project.ops("init");
+  assert.deepEqual([formatted, plain].map((project) => project.read(".prettierignore")), [
+    "dist\n/.milestones/\n/checkpoints/\n/planning/\n",
+    "dist",
+  ]);
+});

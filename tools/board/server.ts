@@ -41,9 +41,11 @@ export interface Board {
   close(): Promise<void>;
 }
 
+/** How `openBoard` serves the page. */
 export interface BoardOptions {
   /** The default is any free one. */
   port?: number;
+  /** Shows everything, and lets nobody decide. */
   readOnly?: boolean;
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, lstatSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import checkpointsReadme from "../../checkpoints/README.md" with { type: "text" };
 import planningReadme from "../../planning/README.md" with { type: "text" };
@@ -6,7 +6,7 @@ import { parseGate } from "../../src/gates/gate.ts";
 import { nulSeparated, outputLines } from "../../src/git/git.ts";
 import { commitRulesText, detectCommitRules } from "../../src/history/commit_rules.ts";
 import { lineOfBranch } from "../../src/history/line_refs.ts";
-import { CHECKPOINTS, type Files, PLANNING, SETTINGS_FILE } from "../../src/plan/files.ts";
+import { CHECKPOINTS, type Files, MILESTONES, PLANNING, SETTINGS_FILE } from "../../src/plan/files.ts";
 import { callerOf } from "../../src/project/caller.ts";
 import { extendSettings } from "../../src/project/extend_settings.ts";
 import { currentBranch, type Project, writableProjectOf } from "../../src/project/project.ts";
@@ -27,6 +27,7 @@ import { equipAgents } from "./equip_agents.ts";
 
 const LAUNCHER = "tools/ops.js";
 const SHORT_LINE = 80;
+const PRETTIER_IGNORE = ".prettierignore";
 
 /** How `init` sets a project up. */
 export interface InitOptions {
@@ -96,6 +97,7 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
   const inHome = project.centralStore !== undefined;
   if (!inHome) create(join(project.root, LAUNCHER), launcher);
   const hasLauncher = !inHome && isOwnLauncher(project);
+  if (!inHome && keepFromPrettier(project)) written.push(PRETTIER_IGNORE);
   if (options.team) written.push(...(await setUpTeam(project)).filter((name) => !written.includes(name)));
   written.push(...equipAgents(project, { hooks: options.hooks, mcp: options.mcp, inHome, hasLauncher }));
 
@@ -104,6 +106,15 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
   }
   const told = detected && { detected, sources, leftOut };
   return { root: project.root, written, toolchains, ...told, warnings: [...new Set(warnings)] };
+}
+
+/** Ops keeps every byte of a plan, so `prettier --check .` would turn the base red once one is committed. */
+function keepFromPrettier({ root }: Project): boolean {
+  const ignored = readIfRegular(join(root, PRETTIER_IGNORE)) ?? "";
+  if (ignored.includes(MILESTONES) || !readIfRegular(join(root, "package.json"))?.includes('"prettier"')) return false;
+  const folders = [MILESTONES, CHECKPOINTS, PLANNING].map((folder) => `/${folder}/\n`).join("");
+  appendFileSync(join(root, PRETTIER_IGNORE), `${ignored.endsWith("\n") || !ignored ? "" : "\n"}${folders}`);
+  return true;
 }
 
 /** Warns of another program's file in its place. */

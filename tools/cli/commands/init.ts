@@ -37,6 +37,7 @@ function initText(
       checks: withSources(detected.verify) || "none found: set `verify` in the settings before a run",
       setup: withSources(detected.setup),
       "left out": refusals.join("\n"),
+      ports: detected.ports.join(", "),
       base: detected.base,
       commits: [detected.commit.style, detected.commit.sign && "signed"].filter(Boolean).join(", "),
       agent: detected.agent ?? "none found: install claude, codex, gemini or opencode, or set a `command`",
