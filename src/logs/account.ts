@@ -1,4 +1,5 @@
 import { wasFree } from "../agents/agent.ts";
+import type { Queued } from "../journal/queues.ts";
 import { addCall, type Cost, NO_COST, sumCosts } from "../text/format.ts";
 import type { JobStep, LineEnding, RunEvent } from "./events.ts";
 
@@ -68,6 +69,10 @@ export interface RunAccount {
   checkpoints: string[];
   /** The text of each `warning` event. */
   warnings: string[];
+  /** @internal By line: the queue as it last told it, with other machines' entries. */
+  queues?: Record<string, Queued[]>;
+  /** Why it is waiting for the remote, while it is. */
+  remoteOutage?: string;
   /** By token. */
   claims: Map<string, ClaimAccount>;
 }
@@ -83,6 +88,8 @@ export function addEvent(account: RunAccount, event: RunEvent): void {
   if (event.type === "run-finished") account.exitCode = event.exitCode;
   if (event.type === "checkpoint") account.checkpoints.push(event.file);
   if (event.type === "warning") account.warnings.push(event.text);
+  if (event.type === "queue") account.queues = { ...account.queues, [event.line]: event.entries };
+  if (event.type === "remote") account.remoteOutage = event.state === "down" ? event.why : undefined;
   if (event.type === "line-finished") {
     const { line, ending, error } = event;
     account.lines = account.lines.map((other) => other.line === line ? { line, ending, error } : other);

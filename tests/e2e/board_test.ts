@@ -4,6 +4,7 @@ import { browserScenario, button, visitBoard } from "../support/browser.ts";
 import { CLIS, done, realAgentScenarios, startRun } from "../support/real_agents.ts";
 import { built } from "../support/review.ts";
 import { independent, milestone, until, waitFor, WRITES_A_FILE } from "../support/scratch.ts";
+import { team, unreliable } from "../support/team.ts";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 const lineCard = (page, line) => page.getByRole("article", { name: `Line ${line}` });
@@ -194,3 +195,21 @@ for (const [name, cli] of Object.entries(CLIS)) {
     },
   );
 }
+
+browserScenario("the board shows a fleet's queue, and a run that waits for the remote", async (scratch, page) => {
+  const runner = {
+    allowPush: true,
+    verify: `[ -z "$OPS_TASK" ] || { echo x >> "$SCRATCH/checks"; ${waitFor("go")}; }`,
+  };
+  const { clones } = await team(scratch, { milestones: { m: independent(2) }, runner });
+  unreliable(scratch, clones);
+  for (const [index, clone] of clones.entries()) {
+    clone.start("autobuild --max 1");
+    await until(() => scratch.lines("checks").length > index);
+  }
+  await visitBoard(page, clones[1]);
+  const queue = page.getByRole("region", { name: "Landing queue" }).getByRole("listitem");
+  await until(async () => (await queue.allTextContents()).join() === "1.1 of Ana (ana) checking,1.2 checking");
+  scratch.write("down", "");
+  await page.getByText(/waits for the remote: cannot/).waitFor();
+});

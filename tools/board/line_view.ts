@@ -1,7 +1,8 @@
 import { pauseNotice } from "../../src/journal/queues.ts";
-import { journaledClaims, liveRuns } from "../../src/journal/runs.ts";
+import { liveRuns } from "../../src/journal/runs.ts";
 import { lookAtLine } from "../../src/line/current_situation.ts";
 import { describeTaken, type LineReport, reportLine } from "../../src/line/line_report.ts";
+import { recoverableClaims } from "../../src/line/recoverable.ts";
 import type { Situation } from "../../src/line/situation.ts";
 import type { RunAccount } from "../../src/logs/account.ts";
 import { loggedRuns } from "../../src/logs/run_log.ts";
@@ -53,7 +54,7 @@ export async function lineView(
   { situation, line, accountOf }: { situation: Situation; line: string; accountOf: AccountOf },
 ): Promise<LineView> {
   const decision = await lookAtLine(project, situation, line);
-  const report = reportLine(decision, new Set(journaledClaims(project).dead.map(({ token }) => token)));
+  const report = reportLine(decision, await recoverableClaims(project, decision));
   const milestones = situation.milestonesOf(line).map(milestoneCard);
   const view = (state: LineView["state"], ...notes: string[]): LineView => (
     { line, state, notes: notes.slice(0, NOTES_SHOWN), milestones }

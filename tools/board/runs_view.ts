@@ -9,7 +9,7 @@ import type { Project } from "../../src/project/project.ts";
 import { hasCli, lineSettings } from "../../src/settings/line_settings.ts";
 import { OpsError } from "../../src/text/errors.ts";
 import { formatCost, formatDuration, sumCosts } from "../../src/text/format.ts";
-import { plainText, plural, printedText } from "../../src/text/plain.ts";
+import { oneLine, plainText, plural, printedText } from "../../src/text/plain.ts";
 import type { AccountOf } from "./accounts.ts";
 
 const CLAIMS_SHOWN = 200;
@@ -42,9 +42,12 @@ export interface RunsView {
 export function runsView(project: Project, accountOf: AccountOf, also: readonly string[]): RunsView {
   const records = liveRuns(project);
   const live = new Set(records.map(({ id }) => id));
-  const queues = [...new Set(records.flatMap(({ lines }) => lines))].map((line) => (
-    { line, entries: loadQueue(project, line).entries.map(({ task, state }) => ({ task, state })) }
-  ));
+  const queues = [...new Set(records.flatMap(({ lines }) => lines))].map((line) => {
+    const own = loadQueue(project, line).entries.map(({ task, state }) => ({ task, state }));
+    // A fleet's queue is on the remote, where only a run looks.
+    const told = records.map(({ id }) => accountOf(id).queues?.[line] ?? []).find((entries) => entries.length > 0);
+    return { line, entries: own.length > 0 ? own : told ?? [] };
+  });
   const wanted = [...latestRuns(project, live), ...also];
   return {
     runs: loggedRuns(project).filter((run) => wanted.includes(run)).map((run) =>
@@ -88,6 +91,7 @@ function runView(project: Project, account: RunAccount, isLive: boolean): RunVie
     formatDuration((all.some(isBusy) ? Date.now() : account.end) - account.start),
     cost && `cost ${formatCost(cost)}`,
     all.length > claims.length && `the last ${claims.length} are shown`,
+    isLive && account.remoteOutage && `waits for the remote: ${oneLine(account.remoteOutage, 300)}`,
   ];
   return {
     ...{ run: account.run, isLive, state: runState({ ...account, isLive }) },

@@ -83,10 +83,10 @@ export function LandingQueues({ queues }: Pick<RunsView, "queues">): VNode | nul
           <div key={line} class="padded queue">
             <h3>{line}</h3>
             <ol>
-              {entries.map(({ task, state }, index) => (
+              {entries.map(({ task, state, by }, index) => (
                 <li key={task ?? index}>
-                  {task ? <a href={addressOfTask(task)} title={task}>{numberOf(task)}</a> : "the line"}{" "}
-                  <Badge tone={QUEUE_TONES[state]}>{state}</Badge>
+                  {task ? <a href={addressOfTask(task)} title={task}>{numberOf(task)}</a> : "the line"}
+                  {by && ` of ${by}`} <Badge tone={QUEUE_TONES[state]}>{state}</Badge>
                 </li>
               ))}
             </ol>
