@@ -147,6 +147,28 @@ scenario(
   },
 );
 
+scenario("an accept is refused when its base, or what it lets through, isn't what was shown", async (scratch) => {
+  const project = await built(scratch);
+  project.git("branch", "release");
+  const [board, unsent] = [await startBoard(project), project.plan("a")];
+  async function isRefusedAfter(change) {
+    const { seen, obstacle } = await ask(board, "packet?hito=a");
+    await change();
+    const [before, fields] = [snapshot(project), { hito: "a", seen, words: "approve a", keepCode: Boolean(obstacle) }];
+    assert.match(await act(board, "accept", fields), /^failed: the work of a has changed/);
+    assert.deepEqual(snapshot(project), before);
+  }
+  await isRefusedAfter(() => project.configure({ base: "release" }));
+  project.configure();
+
+  const cancelled = unsent.replace("[~] 1.2", "[-] 1.2");
+  project.write(".milestones/a.md", cancelled);
+  await isRefusedAfter(async () => {
+    await project.ops("rework a 1.1 again");
+    project.write(".milestones/a.md", cancelled);
+  });
+});
+
 scenario("a teammate's change that arrives as an action is pushed refuses it", async (scratch) => {
   const { clones: [ana, bo], plan } = await team(scratch, { milestones: { a: ["1.1 One", "1.2 Two"] } });
   const board = await startBoard(bo);

@@ -17,9 +17,13 @@ import { OpsError } from "../../src/text/errors.ts";
 import { spelledName } from "../../src/text/plain.ts";
 import { withFollowUps } from "../../src/tracker/cancel.ts";
 
-export const seenSchema = z.object({ commits: z.array(z.string()), subtasks: z.string() });
+export const seenSchema = z.object({
+  commits: z.array(z.string()),
+  subtasks: z.string(),
+  terms: z.optional(z.string()),
+});
 
-/** The commits that were shown, and a digest of the subtasks. */
+/** The commits that were shown, a digest of the subtasks, and in a review one of the terms for accepting them. */
 export type Seen = z.infer<typeof seenSchema>;
 
 /** A command takes a part of a name too, which here would put another milestone in the place of one that has gone. */
@@ -51,11 +55,15 @@ export function seenInPlan(milestone: Milestone, id?: string): Seen {
 
 /** As `seenInPlan`, with the commits that git has for it: those by hand too, and whatever a rebase made of them. */
 export function seenInReview({ milestones: [milestone] }: Work, packet: Packet): Seen {
-  return { ...seenInPlan(milestone as Milestone), commits: commitsIn(packet) };
+  const { base, obstacle, criteria, closingFailure } = packet;
+  // Taking work as it is waives every doubt, so the one that was shown must still be the one.
+  const terms = digest(JSON.stringify([base, obstacle?.why, criteria, closingFailure]));
+  return { ...seenInPlan(milestone as Milestone), commits: commitsIn(packet), terms };
 }
 
 export function refuseUnseen(hito: string, seen: Partial<Seen>, now: Partial<Seen>): void {
-  if (String(seen.commits) === String(now.commits) && seen.subtasks === now.subtasks) return;
+  const keyOf = ({ commits, subtasks, terms }: Partial<Seen>): string => JSON.stringify([commits, subtasks, terms]);
+  if (keyOf(seen) === keyOf(now)) return;
   throw new OpsError(`the work of ${hito} has changed since the page showed it; nothing was changed`, {
     "to go on": "look at it again",
   });
