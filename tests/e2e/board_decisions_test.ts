@@ -31,6 +31,10 @@ browserScenario(
     await approve(dialog, "approve a");
     await dialog.getByRole("alert").getByText("has changed since the page showed it").waitFor();
     await page.keyboard.press("Escape");
+    await page.getByRole("link", { name: "Graph" }).click();
+    await page.getByRole("region", { name: "Changes" }).waitFor({ state: "detached" });
+    await page.getByRole("link", { name: "Review" }).click();
+    await page.getByRole("region", { name: "Changes" }).waitFor();
     assert.equal(await button(page.locator("main"), "Accept").count(), 0);
     await button(page, "Include in my review").press("Enter");
 
@@ -132,6 +136,7 @@ browserScenario(
     assert.equal(project.git("diff", "--name-only", "main", "line/main"), "a-1.1.txt");
 
     await page.getByRole("link", { name: "Review" }).click();
+    await button(page, "Include in my review").click();
     await button(await openDialog(page, "Go on without accepting"), "Go on").click();
     await page.getByText("Resolved checkpoints/a.md").waitFor();
     await project.ops("autobuild");

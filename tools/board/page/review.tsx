@@ -14,6 +14,9 @@ import { Reviewing } from "./reviewing.ts";
 
 const SPLITS_FROM_PX = 1100;
 
+/** What the reader has taken into each review. It outlasts a look at another page. */
+const included = new Map<string, Seen>();
+
 export function Review({ hito, id }: { hito: string; id?: string }): VNode {
   const { data: packet, problem } = useQuery("packet", { hito }, { follows: "plan" });
   const { data: notes } = useQuery("notes", { hito }, { follows: "notes" });
@@ -32,8 +35,9 @@ function OpenReview({ packet, notes, id }: { packet: AnswerTo<"packet">; notes: 
     layout.value,
   ]);
   // The page follows the work, so being on it isn't enough for a commit to count as seen: the reader has to say so.
-  const [known, setKnown] = useState(packet.seen);
-  const [first] = useState(packet.seen);
+  const [known, setKnown] = useState(included.get(packet.hito) ?? packet.seen);
+  const [first] = useState(known);
+  included.set(packet.hito, known);
   function since({ commits }: Seen): Set<string> {
     const earlier = new Set(commits);
     return new Set(packet.state === "accepted" ? [] : packet.seen.commits.filter((commit) => !earlier.has(commit)));
