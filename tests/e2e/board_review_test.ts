@@ -208,3 +208,14 @@ browserScenario(
     assert.deepEqual(offered.filter((text) => !/^(Cop|By subtask|Whole|Unified|Split|Fold all|a-1)/.test(text)), []);
   },
 );
+
+browserScenario("a file whose name isn't UTF-8 has its patch", async (scratch, page) => {
+  const project = await built(scratch, {
+    milestones: { a: ["1.1 One"] },
+    agent: `echo first > "$(printf 'a\\376')"; echo second > "$(printf 'a\\377')"`,
+  });
+  await visitBoard(page, project, REVIEW);
+  const patches = page.getByLabel("Patch of a\ufffd");
+  await until(async () => await patches.count() + await page.getByRole("alert").count() === 2);
+  assert.deepEqual(await patches.locator(".code").allTextContents(), ["first", "second"]);
+}, { ignore: Deno.build.os !== "linux" });

@@ -45,15 +45,17 @@ export async function wholeChanges(project: Project, work: Work): Promise<Change
   return { ...all, files: all.files.filter(({ path }) => paths.has(path)) };
 }
 
-export async function patchOf(git: Git, { commit, since, path, from }: Record<string, string>): Promise<string> {
+export async function patchOf(git: Git, { commit, since, path, from, blobs }: Record<string, string>): Promise<string> {
   const [own, earlier] = await resolveCommits(
     git,
     [commit, since].map((name = "") => OBJECT_ID.test(name) ? name : undefined),
   );
   if (!own || (since && !earlier)) throw new OpsError("there is no such commit");
-  const paths = [path, from].filter((name): name is string => Boolean(name));
+  const names = [path, from].filter((name): name is string => Boolean(name));
+  // A name that isn't UTF-8 has lost bytes: git wouldn't find it, and another may read the same.
+  const paths = names.some((name) => name.includes("\ufffd")) ? [] : names;
   const files = await changedFiles(git, [own], { withPatches: true, since: earlier, paths, context: CONTEXT_LINES });
-  const file = files.get(own)?.find((file) => file.path === path);
+  const file = files.get(own)?.find((file) => file.path === path && file.blobs.join() === blobs);
   if (!file) throw new OpsError("that commit doesn't change this file");
   return file.patch ?? "";
 }

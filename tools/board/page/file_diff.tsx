@@ -85,7 +85,9 @@ function Placeholder({ added, removed }: ChangedFile): VNode {
 
 function LoadedPatch({ file, commit, since, subtask }: ShownChange): VNode {
   // A later commit that leaves this file alone doesn't make it load again.
-  const asked = useMemo(() => ({ commit, since, path: file.path, from: file.from }), [changeOf(file)]);
+  const asked = useMemo(() => ({ commit, since, path: file.path, from: file.from, blobs: file.blobs.join() }), [
+    changeOf(file),
+  ]);
   const { data: patch, problem } = useQuery("patch", asked, { keepsLast: true });
   if (patch !== undefined) return <Patch {...{ patch, file, subtask }} />;
   return problem ? <Notice text={problem} /> : <Placeholder {...file} />;
