@@ -219,3 +219,27 @@ browserScenario("a file whose name isn't UTF-8 has its patch", async (scratch, p
   await until(async () => await patches.count() + await page.getByRole("alert").count() === 2);
   assert.deepEqual(await patches.locator(".code").allTextContents(), ["first", "second"]);
 }, { ignore: Deno.build.os !== "linux" });
+
+browserScenario("a comment goes back with the place that its line has now", async (scratch, page) => {
+  const project = await built(scratch, {
+    files: { "sum.js": numbered(20) },
+    agent: `case $OPS_TASK in
+      a/1.1) sed -i 's/n5 = 5/n5 = 0/' sum.js;;
+      a/1.2) { printf '// one\\n// two\\n'; sed 's/n7 = 7/n7 = 0/; /n2 = /d' sum.js; } > total.js; rm sum.js;;
+      *) ${WRITES_A_FILE};;
+    esac`,
+  });
+  await visitBoard(page, project, REVIEW);
+  for (const line of [5, 7]) {
+    await button(fileIn(page, "sum.js"), `Comment on line ${line}`).click();
+    await page.getByLabel(`Your comment on sum.js:${line}`).fill(`About n${line}`);
+    await page.keyboard.press("Control+Enter");
+    await page.getByLabel(/^Your comment on/).waitFor({ state: "detached" });
+  }
+  await button(await openDialog(page, "Send back (2)"), "Send back").click();
+  await page.getByText("Sent a/1.1 back").waitFor();
+  assert.deepEqual(project.plan("a").match(/(?<=^ {2}).*About.*\n.*/gm), [
+    "total.js:6: About n5\n  > const n5 = 0;",
+    "total.js:8 (changed since): About n7\n  > const n7 = 7;",
+  ]);
+});

@@ -11,9 +11,10 @@ import { OpsError, UsageError } from "../../src/text/errors.ts";
 import { oneLine } from "../../src/text/plain.ts";
 import { addSubtask } from "../../src/tracker/add_subtask.ts";
 import { cancelledText } from "../../src/tracker/cancel.ts";
+import { placedAtTip } from "./comment_places.ts";
 import { feedbackOf } from "./comment_text.ts";
 import { changeNotes, commentSchema, dropComments, readNotes } from "./review_notes.ts";
-import { commitsIn, holdingGate, holdingWork, refuseUnseen, seenSchema } from "./seen.ts";
+import { commitsIn, exactWork, holdingGate, holdingWork, refuseUnseen, seenSchema } from "./seen.ts";
 
 const ofWork = { hito: z.string(), seen: seenSchema };
 const maybeText = z.optional(z.string());
@@ -50,7 +51,8 @@ const ACTIONS = {
       if (comments.length < asked.comments.length) {
         throw new OpsError("a comment was sent or deleted since the page showed it; nothing was changed");
       }
-      const reworked = await rework(holding, { hito, id, feedback: feedbackOf(asked.text, comments) });
+      const placed = await placedAtTip(holding.git, await exactWork(holding, hito), comments);
+      const reworked = await rework(holding, { hito, id, feedback: feedbackOf(asked.text, placed) });
       dropComments(homeOf(caller), hito, asked.comments);
       return reworkedText(reworked);
     },

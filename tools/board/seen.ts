@@ -73,7 +73,7 @@ export function refuseUnseen(hito: string, seen: Partial<Seen>, now: Partial<See
 export async function holdingWork(
   caller: Caller,
   { hito, id, seen }: { hito: string; id?: string; seen: Seen },
-): Promise<Caller> {
+): Promise<Project> {
   const project = await projectOf(caller);
   const inPlan = (files: Files): Seen => seenInPlan(exactMilestone(files, hito), id);
   const before = inPlan(await readFiles(project));
