@@ -243,3 +243,25 @@ browserScenario("a comment goes back with the place that its line has now", asyn
     "total.js:8 (changed since): About n7\n  > const n7 = 7;",
   ]);
 });
+
+browserScenario("a comment that is being written outlasts a change to its file", async (scratch, page) => {
+  const project = scratch.project({
+    milestones: { a: ["1.1 One", "1.2 Two"] },
+    agent: `[ $OPS_TASK = a/1.1 ] && echo old > list.txt || printf 'new\\nold\\n' > list.txt`,
+  });
+  await project.ops("autobuild --max 1");
+  await visitBoard(page, project, REVIEW);
+  await button(page, "Whole milestone").click();
+  await page.getByRole("article").waitFor({ state: "detached" });
+  await button(page, "Comment on line 1").click();
+  await page.getByLabel(/^Your comment on/).fill("Half a");
+  await project.ops("autobuild");
+  await button(page, "Comment on line 2").waitFor();
+  assert.equal(await page.getByLabel(/^Your comment on/).count(), 1);
+  await page.keyboard.type(" thought");
+  await page.keyboard.press("Control+Enter");
+  await button(page, "Include in my review").click();
+  await button(await openDialog(page, "Send back (1)"), "Send back").click();
+  await page.getByText("Sent a/1.1 back").waitFor();
+  assert.match(project.plan("a"), /list\.txt:2: Half a thought\n {2}> old/);
+});

@@ -37,9 +37,11 @@ export function CommentCard({ comment, isAlone }: { comment: LineComment; isAlon
   );
 }
 
+export type CommentPlace = Omit<LineComment, "id" | "text">;
+
 interface CommentFormProps {
   /** A comment to edit, or the line for a new one. */
-  place: Omit<LineComment, "id" | "text"> & Partial<LineComment>;
+  place: CommentPlace & Partial<LineComment>;
   onEnd(): void;
 }
 

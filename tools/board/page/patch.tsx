@@ -5,10 +5,10 @@ import { pathsOf } from "../../../src/review/file_text.ts";
 import { groupBy } from "../../../src/text/group_by.ts";
 import { clip, plural } from "../../../src/text/plain.ts";
 import type { LineComment } from "../review_notes.ts";
-import { CommentCard, CommentForm } from "./comments.tsx";
+import { CommentCard, CommentForm, type CommentPlace } from "./comments.tsx";
 import { type CodePiece, highlighter } from "./highlight.ts";
 import { useNear } from "./near.ts";
-import { type Fold, type PatchLine, readPatch, withFolds } from "./patch_lines.ts";
+import { counterpart, type Fold, type PatchLine, readPatch, withFolds } from "./patch_lines.ts";
 import { Reviewing } from "./reviewing.ts";
 import { Shell } from "./shell.ts";
 
@@ -32,7 +32,9 @@ export function Patch({ patch, file, subtask }: { patch: string; file: ChangedFi
   const lines = useMemo(() => readPatch(patch), [patch]);
   const piecesOf = useMemo(() => highlighter(file.path, lines), [lines]);
   const [unfolded, setUnfolded] = useState<Fold[]>([]);
-  const [writingAt, setWritingAt] = useState<PatchLine>();
+  const [writing, setWriting] = useState<{ at: PatchLine; place: CommentPlace }>();
+  // The patch may change under a comment that is being written.
+  const writingAt = useMemo(() => writing && counterpart(lines, writing.at), [lines, writing]);
   const [region, opener] = [useRef<HTMLDivElement>(null), useRef<HTMLElement>(undefined)];
   const comments = review.comments.filter(({ path }) => path === file.path);
   // A file that is all new or all gone has only one side.
@@ -45,30 +47,32 @@ export function Patch({ patch, file, subtask }: { patch: string; file: ChangedFi
     const keyOf = ({ blob, line, isRemoved }: ReturnType<typeof anchorOf>): string => `${blob} ${line} ${isRemoved}`;
     const written = groupBy(comments, keyOf);
     function endWriting(): void {
-      setWritingAt(undefined);
+      setWriting(undefined);
       opener.current?.focus({ preventScroll: true });
     }
     const sheet: Sheet = {
       ...{ isSplit, piecesOf },
       under(line) {
         const own = (written.get(keyOf(anchorOf(line))) ?? []).map((one) => <CommentCard key={one.id} comment={one} />);
-        const place = { ...anchorOf(line), path: file.path, code: clip(line.text, 200), subtask };
-        return line === writingAt ? [...own, <CommentForm key="new" place={place} onEnd={endWriting} />] : own;
+        if (!writing || line !== writingAt) return own;
+        return [...own, <CommentForm key={keyOf(writing.place)} place={writing.place} onEnd={endWriting} />];
       },
       comment: isReadOnly ? undefined : (line, button) => {
         opener.current = button;
-        setWritingAt(line);
+        setWriting({ at: line, place: { ...anchorOf(line), path: file.path, code: clip(line.text, 200), subtask } });
       },
       unfold(fold) {
         region.current?.focus({ preventScroll: true });
         setUnfolded([...unfolded, fold]);
       },
     };
-    const rows = withFolds(lines, { unfolded, pinned: (line) => written.has(keyOf(anchorOf(line))) })
-      .filter((row) => !(isSplit && row.kind === "added" && row.partner));
+    const pinned = (line: PatchLine): boolean => line === writingAt || written.has(keyOf(anchorOf(line)));
+    const rows = withFolds(lines, { unfolded, pinned }).filter((row) =>
+      !(isSplit && row.kind === "added" && row.partner)
+    );
     return [...groupBy(rows, ({ index }) => Math.floor(index / CHUNK))]
       .map(([key, own], place) => <Chunk key={key} rows={own} sheet={sheet} isFirst={place === 0} />);
-  }, [lines, unfolded, writingAt, isSplit, isReadOnly, JSON.stringify(comments)]);
+  }, [lines, unfolded, writing, isSplit, isReadOnly, JSON.stringify(comments)]);
 
   const notes = patch.match(/^(old|new) mode .*/gm)?.join(", ");
   const digits = Math.max(lines.at(-1)?.before ?? 0, lines.at(-1)?.after ?? 0, lines.length, 100).toString().length;

@@ -47,6 +47,13 @@ export function readPatch(patch: string): PatchLine[] {
   return lines;
 }
 
+/** The line that stands for `line` in a patch that may be newer: the nearest that reads the same, or else the nearest. */
+export function counterpart(lines: readonly PatchLine[], line: PatchLine): PatchLine | undefined {
+  const alike = lines.filter(({ text }) => text === line.text);
+  const distance = ({ index }: PatchLine): number => Math.abs(index - line.index);
+  return (alike.length > 0 ? alike : lines).toSorted((a, b) => distance(a) - distance(b))[0];
+}
+
 /** Folds each stretch that is far from a change and from the `pinned` lines, and isn't `unfolded`. */
 export function withFolds(
   lines: readonly PatchLine[],
