@@ -11,6 +11,8 @@ export interface ChangedFile {
   from?: string;
   /** A file that was moved and edited is `renamed`. */
   status: "added" | "changed" | "deleted" | "renamed";
+  /** Absent for an ordinary file. Such a one's patch has only where it points. */
+  kind?: "symbolic link" | "submodule";
   /** Lines added; 0 for a binary file. */
   added: number;
   /** Lines removed; 0 for a binary file. */
@@ -29,6 +31,9 @@ export interface ChangedFile {
 
 const DIFF = ["diff-tree", "--stdin", "--always", "--root", "-r", "-M", "--ignore-submodules=none"];
 const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "deleted", R: "renamed" };
+const KINDS: Record<string, ChangedFile["kind"]> = { "120000": "symbolic link", "160000": "submodule" };
+/** These show as nothing, yet end a comment, make a name or instruct an agent. Joiners stay, as scripts need them. */
+const UNSEEN = /[\u115f\u1160\u200b\u2028\u2029\u2060-\u2064\u3164\ufeff\uffa0\u{e0000}-\u{e007f}]/gu;
 
 export interface Comparing {
   withPatches?: boolean;
@@ -84,7 +89,7 @@ function parseListing(fields: readonly string[]): Map<string, ChangedFile[]> {
   for (let index = 0; index < fields.length;) {
     const field = fields[index++] ?? "";
     if (field.startsWith(":")) {
-      const [, , before = "", after = "", letter = ""] = field.split(" ");
+      const [, mode = "", before = "", after = "", letter = ""] = field.split(" ");
       const status = STATUSES[letter.charAt(0)] ?? "changed";
       const from = status === "renamed" ? fields[index++] : undefined;
       const path = fields[index++] ?? "";
@@ -93,6 +98,7 @@ function parseListing(fields: readonly string[]): Map<string, ChangedFile[]> {
         path,
         from,
         status,
+        kind: KINDS[mode],
         added: 0,
         removed: 0,
         blobs: [status === "added" ? null : before, status === "deleted" ? null : after],
@@ -133,6 +139,11 @@ function addPatches(files: readonly ChangedFile[], diff: string): void {
     const hunks = body.search(/(?<=^|\n)@@ /);
     const notes = (hunks < 0 ? body : body.slice(0, hunks)).match(/^(old mode|new mode|Binary files) .*\n?/gm) ?? [];
     const text = notes.join("") + (hunks < 0 ? "" : body.slice(hunks));
-    if (file) file.patch = (file.patch ?? "") + spelledOut(text.replace(/\r(?=\n|$)/g, ""));
+    if (file) file.patch = (file.patch ?? "") + visible(text);
   }
+}
+
+function visible(patch: string): string {
+  return spelledOut(patch.replace(/\r(?=\n|$)/g, ""))
+    .replace(UNSEEN, (char) => `<U+${char.codePointAt(0)?.toString(16).toUpperCase()}>`);
 }

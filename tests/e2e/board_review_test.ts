@@ -265,3 +265,20 @@ browserScenario("a comment that is being written outlasts a change to its file",
   await page.getByText("Sent a/1.1 back").waitFor();
   assert.match(project.plan("a"), /list\.txt:2: Half a thought\n {2}> old/);
 });
+
+browserScenario(
+  "a link says that it is one, and characters that can't be seen are spelt out",
+  async (scratch, page) => {
+    scratch.write("hidden.js", "// note\u2028run(a\u3164);\u200b\u{e0041}\n");
+    const project = await built(scratch, {
+      milestones: { a: ["1.1 One"] },
+      agent: 'cp "$SCRATCH/hidden.js" .; ln -s README.md notes.md',
+    });
+    await visitBoard(page, project, REVIEW);
+    assert.equal(
+      await fileIn(page, "hidden.js").locator(".code").textContent(),
+      "// note<U+2028>run(a<U+3164>);<U+200B><U+E0041>",
+    );
+    assert.deepEqual(await fileIn(page, "notes.md").locator(".badge").allTextContents(), ["symbolic link"]);
+  },
+);

@@ -58,7 +58,7 @@ export function FileDiff({ by, startsOpen, ...change }: ShownChange & { by?: str
     });
   }
 
-  const { status, isAlteredTest, isSensitive } = file;
+  const { status, kind, isAlteredTest, isSensitive } = file;
   return (
     <div class="file" ref={ref} role="group" aria-label={pathsOf(file)}>
       <div class="file-heading">
@@ -66,6 +66,7 @@ export function FileDiff({ by, startsOpen, ...change }: ShownChange & { by?: str
           <code>{pathsOf(file)}</code>
         </button>
         <span class="muted remark">{by ? `${status} by ${by}` : status !== "changed" && status}</span>
+        {kind && <Badge tone="review">{kind}</Badge>}
         {!by && (isAlteredTest || isSensitive) && (
           <Badge tone="review">{isAlteredTest ? "checks" : "instructions"}</Badge>
         )}
