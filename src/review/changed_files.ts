@@ -43,13 +43,15 @@ export interface Comparing {
   paths?: readonly string[];
   /** How many unchanged lines a patch has around a change. */
   context?: number;
+  /** Gives a binary file a patch too. */
+  asText?: boolean;
 }
 
 /** What each commit changed, by its full id, with altered tests first. For a merge, that is all that git wouldn't have done itself. */
 export async function changedFiles(
   git: Git,
   commits: readonly string[],
-  { withPatches, since, paths = [], context = 3 }: Comparing = {},
+  { withPatches, since, paths = [], context = 3, asText }: Comparing = {},
 ): Promise<Map<string, ChangedFile[]>> {
   if (commits.length === 0) return new Map();
   const rows = new Map(commits.map((commit) => [commit, since ? `${commit} ${since}` : commit]));
@@ -69,7 +71,7 @@ export async function changedFiles(
     git.run([...DIFF, ...flags, "--", ...paths.map((path) => `:(top,literal)${path}`)], { input });
   const [listing, diffs] = await Promise.all([
     diff("-z", "--raw", "--numstat"),
-    withPatches ? diff("-p", `-U${context}`) : undefined,
+    withPatches ? diff("-p", `-U${context}`, ...asText ? ["--text"] : []) : undefined,
   ]);
   const byCommit = parseListing(listing.split("\0"));
   await addSizes(git, [...byCommit.values()].flat().filter(({ sizes }) => sizes));

@@ -282,3 +282,17 @@ browserScenario(
     assert.deepEqual(await fileIn(page, "notes.md").locator(".badge").allTextContents(), ["symbolic link"]);
   },
 );
+
+browserScenario("code that one NUL makes binary can be read as text", async (scratch, page) => {
+  const project = await built(scratch, {
+    milestones: { a: ["1.1 One"] },
+    agent: "printf '// \\000\\nrun();\\n' > hidden.js",
+  });
+  await visitBoard(page, project, REVIEW);
+  const file = fileIn(page, "hidden.js");
+  await file.getByText("binary, 12 B").waitFor();
+  assert.equal(await button(file, "Show as text").count(), 1);
+  await button(file, "Show as text").press("Enter");
+  await button(file, "Comment on line 2").waitFor();
+  assert.deepEqual(await file.locator(".code").allTextContents(), ["// <U+0000>", "run();"]);
+});

@@ -54,7 +54,13 @@ export async function patchOf(git: Git, { commit, since, path, from, blobs }: Re
   const names = [path, from].filter((name): name is string => Boolean(name));
   // A name that isn't UTF-8 has lost bytes: git wouldn't find it, and another may read the same.
   const paths = names.some((name) => name.includes("\ufffd")) ? [] : names;
-  const files = await changedFiles(git, [own], { withPatches: true, since: earlier, paths, context: CONTEXT_LINES });
+  const files = await changedFiles(git, [own], {
+    withPatches: true,
+    since: earlier,
+    paths,
+    context: CONTEXT_LINES,
+    asText: true,
+  });
   const file = files.get(own)?.find((file) => file.path === path && file.blobs.join() === blobs);
   if (!file) throw new OpsError("that commit doesn't change this file");
   return file.patch ?? "";

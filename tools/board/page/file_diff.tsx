@@ -12,6 +12,9 @@ import { Patch, ROW_PX } from "./patch.tsx";
 import { changeOf, Reviewing } from "./reviewing.ts";
 import { Shell } from "./shell.ts";
 
+/** A larger binary file would be too much to draw as text. */
+const LARGEST_AS_TEXT = 1_000_000;
+
 interface ShownChange {
   file: ChangedFile;
   commit?: string;
@@ -76,6 +79,18 @@ export function FileDiff({ by, startsOpen, ...change }: ShownChange & { by?: str
       <Notice text={problem} />
       {isOpen && wasNear && imageType(file.path) && <Images {...file} />}
       {isOpen && !file.sizes && (wasNear ? <LoadedPatch {...change} /> : <Placeholder {...file} />)}
+      {isOpen && file.sizes && !imageType(file.path) && <BinaryPatch {...change} />}
+    </div>
+  );
+}
+
+/** One NUL makes git call a file binary, and code still runs with one. */
+function BinaryPatch(change: ShownChange): VNode | null {
+  const [isWanted, setWanted] = useState(false);
+  if (change.file.sizes?.some((size) => (size ?? 0) > LARGEST_AS_TEXT)) return null;
+  return isWanted ? <LoadedPatch {...change} /> : (
+    <div class="patch">
+      <button type="button" class="aside" onClick={() => setWanted(true)}>Show as text</button>
     </div>
   );
 }
