@@ -123,8 +123,9 @@ function wholeFollowUp(milestone: Milestone, feedback: string): Omit<NewSubtask,
   const after = subtasks.some(isWaitedForEver)
     ? subtasks.filter((one) => !isWaitedForEver(one)).map(({ id }) => id)
     : undefined;
+  const [firstParagraph = ""] = plainText(feedback).trim().split(/\n\s*\n/);
   return {
-    body: subtaskBody(titleOf(milestone, "Rework the milestone", feedback), {
+    body: subtaskBody(titleOf(milestone, "Rework the milestone", firstParagraph), {
       after,
       roles: details(subtasks.at(-1) as Subtask).roles,
     }),

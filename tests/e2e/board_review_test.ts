@@ -296,3 +296,17 @@ browserScenario("code that one NUL makes binary can be read as text", async (scr
   await button(file, "Comment on line 2").waitFor();
   assert.deepEqual(await file.locator(".code").allTextContents(), ["// <U+0000>", "run();"]);
 });
+
+browserScenario("comments on several subtasks go back under a title that names their files", async (scratch, page) => {
+  const project = await built(scratch);
+  await visitBoard(page, project, REVIEW);
+  for (const name of ["a-1.1.txt", "a-1.2.txt"]) {
+    await button(fileIn(page, name), "Comment on line 1").click();
+    await page.getByLabel(`Your comment on ${name}`).fill("Not so");
+    await page.keyboard.press("Control+Enter");
+    await page.getByLabel(/^Your comment on/).waitFor({ state: "detached" });
+  }
+  await button(await openDialog(page, "Send back (2)"), "Send back").click();
+  await page.getByText("Sent a back").waitFor();
+  assert.match(project.plan("a"), /1\.3 Rework the milestone: 2 comments on a-1\.1\.txt, a-1\.2\.txt \[Backend\]\n/);
+});

@@ -1,4 +1,4 @@
-import { oneLine, spelledName } from "../../src/text/plain.ts";
+import { oneLine, plural, shortList, spelledName } from "../../src/text/plain.ts";
 import type { LineComment } from "./review_notes.ts";
 
 export interface PlacedComment extends LineComment {
@@ -15,5 +15,8 @@ export function feedbackOf(text: string, comments: readonly PlacedComment[]): st
   const parts = comments.toSorted((a, b) => a.path.localeCompare(b.path) || a.line - b.line).map((comment) =>
     `${placeOf(comment)}: ${comment.text.trim()}${comment.code.trim() && `\n> ${oneLine(comment.code, 200)}`}`
   );
-  return [text.trim(), ...parts].filter(Boolean).join("\n\n");
+  // The first paragraph becomes a title, and so a commit's subject.
+  const files = shortList([...new Set(comments.map(({ path }) => spelledName(path)))].sort(), 3);
+  const lead = text.trim() || comments.length > 0 && `${plural(comments.length, "comment")} on ${files}`;
+  return [lead, ...parts].filter(Boolean).join("\n\n");
 }
