@@ -3,6 +3,7 @@ import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
+import { writeByRename } from "../src/system/files.ts";
 import { pageFiles } from "./board/page_files.ts";
 import { COMMANDS } from "./cli/commands.ts";
 
@@ -73,12 +74,15 @@ const sdks = await Promise.all(
 );
 const page = await pageFiles();
 
-for (const name of readdirSync("dist").filter((name) => name.includes(".cache"))) rmSync(`dist/${name}`);
-for (const [name, code] of [...scripts, ...sdks]) writeFileSync(`dist/${name}.cjs`, code);
-writeFileSync(
+// A command may be running from here meanwhile.
+for (const name of readdirSync("dist").filter((name) => name.includes(".cache") && !name.includes(constants.BUILD))) {
+  rmSync(`dist/${name}`, { force: true });
+}
+for (const [name, code] of [...scripts, ...sdks]) writeByRename(`dist/${name}.cjs`, code);
+writeByRename(
   "dist/ops.cjs",
   `#!/usr/bin/env node\nconst { BUILD, BUNDLES } = ${JSON.stringify(constants)};\n${launcher}`,
   { mode: 0o755 },
 );
-writeFileSync("dist/board.cjs", `exports.pageFiles = () => (${JSON.stringify(page)});`);
-writeFileSync("dist/mod.mjs", `const BUILD = "${constants.BUILD}";\n${library}`);
+writeByRename("dist/board.cjs", `exports.pageFiles = () => (${JSON.stringify(page)});`);
+writeByRename("dist/mod.mjs", `const BUILD = "${constants.BUILD}";\n${library}`);
