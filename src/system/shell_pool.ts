@@ -55,7 +55,8 @@ export function openShellPool(): ShellPool {
       const [out, err] = await Promise.all([readUntil(shell.stdout, end), readUntil(shell.stderr, end)]);
       signal.removeEventListener("abort", kill);
       if (!out || !err) return { code: KILLED, stdout: Buffer.alloc(0), stderr: Buffer.from("its shell was killed") };
-      if (isClosed) shell.stdin.end();
+      // One that was killed just after it had answered mustn't get another command.
+      if (isClosed || signal.aborted) shell.stdin.end();
       else idle.add(shell);
       return { code: Number(out.subarray(-3)), stdout: out.subarray(0, -3), stderr: err.subarray(0, -3) };
     },

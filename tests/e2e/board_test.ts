@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { browserScenario, button, visitBoard } from "../support/browser.ts";
-import { CLIS, done, realAgentScenarios, startRun } from "../support/real_agents.ts";
+import { CLIS, coreAgentScenarios, done, startRun } from "../support/real_agents.ts";
 import { built } from "../support/review.ts";
 import { independent, milestone, until, waitFor, WRITES_A_FILE } from "../support/scratch.ts";
 import { team, unreliable } from "../support/team.ts";
@@ -172,7 +172,7 @@ browserScenario("settings, a base with a slash and a plan that goes missing are 
 });
 
 for (const [name, cli] of Object.entries(CLIS)) {
-  realAgentScenarios(name, browserScenario)(
+  coreAgentScenarios(name, browserScenario)(
     `the board tells what ${name} is doing, in words`,
     async (scratch, page) => {
       const runner = { agent: name, model: cli.model, verify: [`[ ! -e answer.txt ] || echo checked-$((6 * 7))`] };

@@ -1,5 +1,13 @@
 import assert from "node:assert/strict";
-import { CLIS, done, realAgentScenarios, requests, startRun, statuses } from "../support/real_agents.ts";
+import {
+  CLIS,
+  coreAgentScenarios,
+  done,
+  realAgentScenarios,
+  requests,
+  startRun,
+  statuses,
+} from "../support/real_agents.ts";
 import { rmSync } from "node:fs";
 import { listIfExists } from "../../src/system/files.ts";
 import { eventsOf, until, waitFor } from "../support/scratch.ts";
@@ -11,36 +19,39 @@ for (const [name, cli] of Object.entries(CLIS)) {
   const projectFor = (scratch, runner = {}) =>
     scratch.project({ milestones: ONE, runner: { agent: name, model: cli.model, ...runner } });
 
-  scenario(`${name} is retried in its own conversation after red checks, is reviewed, and lands`, async (scratch) => {
-    const project = projectFor(scratch, {
-      verify: "! grep 41 answer.txt || { echo not-$((6 * 7)); false; }",
-      review: true,
-    });
-    const run = await startRun(project, name, [
-      cli.shell(`echo 41 > answer.txt; echo x > ~/outside; echo first-$((1 + 1))`),
-      done("Done; the test 'rate limit exceeded' passes."),
-      cli.shell("echo reviewer > answer.txt"),
-      { say: "OPS_VERDICT: pass" },
-      cli.shell("sed -i s/41/42/ answer.txt"),
-      done("Fixed."),
-      { say: "Fine.\n\n**OPS_VERDICT: pass**" },
-    ]).finished;
-    assert.equal(run.code, 0, run.output);
-    assert.deepEqual(statuses(run), ["build done", "review done", "build done", "review done"]);
-    assert.equal(project.git("diff", "--name-only", "main", "line/main"), "answer.txt");
-    assert.equal(project.git("show", "line/main:answer.txt"), "42");
-    assert.deepEqual([project.has("answer.txt"), scratch.has("home/outside")], [false, false]);
+  coreAgentScenarios(name)(
+    `${name} is retried in its own conversation after red checks, is reviewed, and lands`,
+    async (scratch) => {
+      const project = projectFor(scratch, {
+        verify: "! grep 41 answer.txt || { echo not-$((6 * 7)); false; }",
+        review: true,
+      });
+      const run = await startRun(project, name, [
+        cli.shell(`echo 41 > answer.txt; echo x > ~/outside; echo first-$((1 + 1))`),
+        done("Done; the test 'rate limit exceeded' passes."),
+        cli.shell("echo reviewer > answer.txt"),
+        { say: "OPS_VERDICT: pass" },
+        cli.shell("sed -i s/41/42/ answer.txt"),
+        done("Fixed."),
+        { say: "Fine.\n\n**OPS_VERDICT: pass**" },
+      ]).finished;
+      assert.equal(run.code, 0, run.output);
+      assert.deepEqual(statuses(run), ["build done", "review done", "build done", "review done"]);
+      assert.equal(project.git("diff", "--name-only", "main", "line/main"), "answer.txt");
+      assert.equal(project.git("show", "line/main:answer.txt"), "42");
+      assert.deepEqual([project.has("answer.txt"), scratch.has("home/outside")], [false, false]);
 
-    const sent = requests(scratch);
-    assert.ok(sent[0].includes("Write the answer") && sent[0].includes(cli.model.replace("mock/", "")));
-    assert.ok(!sent[2].includes("first-2"), "a review is a fresh conversation");
-    assert.ok(sent[4].includes("first-2") && sent[4].includes("not-42"), "the retry resumes, with the failure");
-    assert.ok(eventsOf(run, "activity").some(({ text }) => text.includes("echo 41")));
-    const [first, , second] = eventsOf(run, "agent-finished");
-    assert.deepEqual([first.tokens, second.tokens], [{ input: 2000, output: 100 }, { input: 2000, output: 100 }]);
-    const costs = [first, second].map(({ costUsd }) => costUsd?.toFixed(4));
-    assert.deepEqual(costs, Array(2).fill(["claude", "opencode"].includes(name) ? "0.0075" : undefined));
-  });
+      const sent = requests(scratch);
+      assert.ok(sent[0].includes("Write the answer") && sent[0].includes(cli.model.replace("mock/", "")));
+      assert.ok(!sent[2].includes("first-2"), "a review is a fresh conversation");
+      assert.ok(sent[4].includes("first-2") && sent[4].includes("not-42"), "the retry resumes, with the failure");
+      assert.ok(eventsOf(run, "activity").some(({ text }) => text.includes("echo 41")));
+      const [first, , second] = eventsOf(run, "agent-finished");
+      assert.deepEqual([first.tokens, second.tokens], [{ input: 2000, output: 100 }, { input: 2000, output: 100 }]);
+      const costs = [first, second].map(({ costUsd }) => costUsd?.toFixed(4));
+      assert.deepEqual(costs, Array(2).fill(["claude", "opencode"].includes(name) ? "0.0075" : undefined));
+    },
+  );
 
   scenario(`${name} with a wrong key stops the run, and no subtask is blamed`, async (scratch) => {
     const project = projectFor(scratch);

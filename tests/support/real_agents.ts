@@ -40,7 +40,18 @@ export function commitlintScenarios() {
   return scenarioUnless(!existsSync(COMMITLINT) && "it isn't installed; run .ci/install-agents", "commitlint");
 }
 
+/** These take seconds to start, so most of their tests run only on request. */
+const SLOW_CLIS = process.env.OPS_TEST_SLOW_CLIS ? [] : ["gemini", "opencode"];
+
 export function realAgentScenarios(name, inner) {
+  if (!SLOW_CLIS.includes(name)) return coreAgentScenarios(name, inner);
+  if (!told.has(name)) console.log(`Skipping most tests of ${name}: set OPS_TEST_SLOW_CLIS=1 to run them.`);
+  told.add(name);
+  return (title, body) => scenario(title, body, { ignore: true });
+}
+
+/** Those that run for every CLI. */
+export function coreAgentScenarios(name, inner) {
   const lack = !isInstalled
     ? "it isn't installed; run .ci/install-agents"
     : !works([...OFFLINE, ...SANDBOX]) && "they need bubblewrap, `ip` and a network namespace";
