@@ -60,7 +60,6 @@ Deno.test("every link to a section leads to a heading", () => {
     );
   for (const page of PAGES) {
     for (const [link, target, anchor] of read(page).matchAll(/\]\(([^):#]*)#([^)]*)\)/g)) {
-      if (target === "performance.md" && anchor === "a-fleet") continue; // That section is gone; teams.md still names it.
       assert.ok(anchorsOf(target ? join(dirname(page), target) : page).includes(anchor), `${page}: ${link}`);
     }
   }
