@@ -39,7 +39,7 @@ for (let seed = Number(values.seed); total.kills < Number(values.kills) || !hasM
     `the rounds never meet some kind of trouble: ${JSON.stringify(total)}`,
   );
   const scratch = new Scratch();
-  const isTeam = values.teams || seed % 3 === 0;
+  const isTeam = values.teams || seed % 3 === 0 || (total.kills >= Number(values.kills) && total.lapses === 0);
   try {
     const round = await playRound(scratch, { seed, random: generator(seed), isTeam });
     console.log(
