@@ -1,5 +1,3 @@
-import { stopHalts } from "../../src/gates/halts.ts";
-import { readStops } from "../../src/gates/read_gates.ts";
 import { isRemoteDown } from "../../src/git/contact.ts";
 import { type Landing, recordLanding } from "../../src/journal/landings.ts";
 import { journaledClaims } from "../../src/journal/runs.ts";
@@ -11,9 +9,9 @@ import { SETTINGS_FILE, textOf } from "../../src/plan/files.ts";
 import type { Milestone } from "../../src/plan/milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
 import { outlasting, type Project, readFiles } from "../../src/project/project.ts";
-import { diskFiles } from "../../src/store/disk_files.ts";
 import { NO_COST } from "../../src/text/format.ts";
 import { unrecordedCommits } from "../queue/unrecorded.ts";
+import { isStoppedHere } from "./remote_outage.ts";
 import type { Run } from "./run.ts";
 
 /** Reads the plan and gates, after writing back any record that they lost and any checkpoint that is due. */
@@ -62,7 +60,7 @@ async function awaitRemote(project: Project, maxAgeMs: number): Promise<void> {
     const { failure } = await project.store.read({ maxAgeMs: tries++ > 0 ? 0 : maxAgeMs });
     if (isRemoteDown(failure)) throw failure;
   }).catch((error) => {
-    if (stopHalts(readStops(diskFiles(project))).length === 0) throw error;
+    if (!isStoppedHere(project)) throw error;
   });
 }
 

@@ -22,8 +22,7 @@ export function remoteWaiter(
 ): NonNullable<Project["outlast"]> {
   const over = new Bell();
   let [waiting, hasGivenUp] = [0, false];
-  const mustEnd = (): boolean =>
-    hasGivenUp || Boolean(project.signal?.aborted) || (!watch && stopHalts(readStops(diskFiles(project))).length > 0);
+  const mustEnd = (): boolean => hasGivenUp || Boolean(project.signal?.aborted) || (!watch && isStoppedHere(project));
 
   async function retry<T>(action: () => Promise<T>, error: OpsError): Promise<T> {
     for (let tries = 0, waitedMs = 0; !mustEnd(); tries++) {
@@ -62,4 +61,9 @@ export function remoteWaiter(
       if (waiting === 0) emit({ type: "remote", state: "back" });
       return result;
     });
+}
+
+/** By this clone's own files, which is all that can be known while the remote is away. */
+export function isStoppedHere(project: Project): boolean {
+  return stopHalts(readStops(diskFiles(project))).length > 0;
 }

@@ -12,10 +12,11 @@ export async function recoverableClaims(
   { survey }: Decision,
   claims: ReturnType<typeof journaledClaims> = journaledClaims(project),
 ): Promise<Set<string>> {
-  const [dead, live] = [claims.dead, claims.live].map((records) => records.map(({ token }) => token));
+  const dead = claims.dead.map(({ token }) => token);
+  const here = new Set([...dead, ...claims.live.map(({ token }) => token)]);
   const branch = survey.ready.length === 0 && sharedStoreOf(project)?.branch;
   const others = (branch ? survey.taken : []).flatMap((subtask) => details(subtask).claim?.token ?? [])
-    .filter((token) => !dead?.includes(token) && !live?.includes(token));
+    .filter((token) => !here.has(token));
   if (!branch || others.length === 0) return new Set(dead);
   const { isOverdue, leaseOf, leaseState } = await import("../store/shared/lease_state.ts");
   const leases = leaseState(branch);
@@ -25,5 +26,5 @@ export async function recoverableClaims(
     const lease = leases.value[leaseOf(token)];
     return lease && isOverdue(lease);
   });
-  return new Set([...dead ?? [], ...overdue]);
+  return new Set([...dead, ...overdue]);
 }

@@ -1,4 +1,3 @@
-import { appendFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { details } from "../plan/details.ts";
 import type { Draft } from "../plan/draft.ts";
@@ -7,7 +6,7 @@ import { type Milestone, progressOf, sectionText, type State, type Subtask } fro
 import { writtenMilestones } from "../plan/read_plan.ts";
 import type { Location } from "../store/locate.ts";
 import { centralRoot } from "../system/environment.ts";
-import { readIfExists, writeByRename } from "../system/files.ts";
+import { appendLines, readIfExists, writeByRename } from "../system/files.ts";
 import { errorMessage } from "../text/errors.ts";
 import { oneLine } from "../text/plain.ts";
 import type { Project } from "./project.ts";
@@ -99,6 +98,5 @@ function addPointer(snapshot: string, milestone: Milestone): void {
   const [index, name] = [join(snapshot, "..", "MEMORY.md"), basename(snapshot)];
   const text = readIfExists(index) ?? "";
   if (text.includes(`](${name})`)) return;
-  const gap = text === "" || text.endsWith("\n") ? "" : "\n";
-  appendFileSync(index, `${gap}- [${name}](${name}) — ${oneLine(milestone.name, 80)}\n`);
+  appendLines(index, text, [`- [${name}](${name}) — ${oneLine(milestone.name, 80)}`]);
 }

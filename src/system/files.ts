@@ -121,3 +121,8 @@ export function touch(path: string): void {
   inFolder(path, () => writeFileSync(path, "", { flag: "a" }));
   utimesSync(path, new Date(), new Date());
 }
+
+/** Adds whole lines to a file that holds `text`, whose last line may have no end. */
+export function appendLines(path: string, text: string, lines: readonly string[]): void {
+  appendFileSync(path, `${text === "" || text.endsWith("\n") ? "" : "\n"}${lines.join("\n")}\n`);
+}

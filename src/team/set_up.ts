@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { remoteFailure } from "../git/contact.ts";
 import { branchAt, type Git, nulSeparated, openGit } from "../git/git.ts";
@@ -13,7 +13,7 @@ import { originOf, originPointer } from "../store/locate.ts";
 import { buildCommit, signatures } from "../store/shared/publish.ts";
 import { isSharedPath } from "../store/shared/remote_files.ts";
 import { centralRoot } from "../system/environment.ts";
-import { inFolder, readIfExists } from "../system/files.ts";
+import { appendLines, inFolder, readIfExists } from "../system/files.ts";
 import { OpsError } from "../text/errors.ts";
 import { shellWord } from "../text/plain.ts";
 import { yamlString } from "../text/yaml.ts";
@@ -123,6 +123,6 @@ async function ignoreSharedFiles(project: Project): Promise<boolean> {
     ...rules.map((rule) => `/${rule}`),
     `!/${checkpoints}/README.md`,
   ];
-  appendFileSync(file, `${text === "" || text.endsWith("\n") ? "" : "\n"}${lines.join("\n")}\n`);
+  appendLines(file, text, lines);
   return true;
 }

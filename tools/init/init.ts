@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, lstatSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import checkpointsReadme from "../../checkpoints/README.md" with { type: "text" };
 import planningReadme from "../../planning/README.md" with { type: "text" };
@@ -13,7 +13,7 @@ import { currentBranch, type Project, writableProjectOf } from "../../src/projec
 import type { CommitRules } from "../../src/settings/line_settings.ts";
 import { AGENT_NAMES, type AgentName } from "../../src/settings/schema.ts";
 import { diskFiles, diskPath } from "../../src/store/disk_files.ts";
-import { inFolder, readIfRegular } from "../../src/system/files.ts";
+import { appendLines, inFolder, readIfRegular } from "../../src/system/files.ts";
 import { findProgram } from "../../src/system/find_program.ts";
 import { setUpCentral, setUpTeam, sharingRepository } from "../../src/team/set_up.ts";
 import { oneLine } from "../../src/text/plain.ts";
@@ -112,8 +112,7 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
 function keepFromPrettier({ root }: Project): boolean {
   const ignored = readIfRegular(join(root, PRETTIER_IGNORE)) ?? "";
   if (ignored.includes(MILESTONES) || !readIfRegular(join(root, "package.json"))?.includes('"prettier"')) return false;
-  const folders = [MILESTONES, CHECKPOINTS, PLANNING].map((folder) => `/${folder}/\n`).join("");
-  appendFileSync(join(root, PRETTIER_IGNORE), `${ignored.endsWith("\n") || !ignored ? "" : "\n"}${folders}`);
+  appendLines(join(root, PRETTIER_IGNORE), ignored, [MILESTONES, CHECKPOINTS, PLANNING].map((folder) => `/${folder}/`));
   return true;
 }
 
