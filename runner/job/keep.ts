@@ -10,7 +10,7 @@ import type { Subtask } from "../../src/plan/milestone.ts";
 import { readPlan } from "../../src/plan/read_plan.ts";
 import { outlasting } from "../../src/project/project.ts";
 import { lineSettings } from "../../src/settings/line_settings.ts";
-import { removeIfExists, writeByRename } from "../../src/system/files.ts";
+import { flushFile, removeIfExists, writeByRename } from "../../src/system/files.ts";
 import { oneLine, shortList } from "../../src/text/plain.ts";
 import { submoduleEdits } from "../../src/workspace/submodules.ts";
 import { claimCopyIn, type Workspace } from "../../src/workspace/workspace.ts";
@@ -120,9 +120,14 @@ export function siftRulesOf({ host, claim: { current: { line, allow = [] } } }: 
 }
 
 /** Says where an agent may write from now on, in the journal and beside the files, so that either is enough to save them. */
-export function enterWorkspace({ claim }: JournaledJob, { folder, tree }: Workspace, parent: string): void {
+export async function enterWorkspace(
+  { claim }: JournaledJob,
+  { folder, tree }: Workspace,
+  parent: string,
+): Promise<void> {
   claim.update({ workspace: { folder, tree, parent } });
-  writeByRename(claimCopyIn(folder), JSON.stringify(claim.current), { flush: true });
+  writeByRename(claimCopyIn(folder), JSON.stringify(claim.current));
+  await flushFile(claimCopyIn(folder));
 }
 
 /** Frees the worktree, once its work has landed or is kept. */

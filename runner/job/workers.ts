@@ -1,7 +1,8 @@
+import { isPaused, type Queue } from "../../src/journal/queues.ts";
 import { Bell } from "../../src/system/sleep.ts";
 
 const POLL_MS = 500;
-/** A shorter wait isn't worth another worktree. */
+/** When others are queued already, a shorter wait isn't worth another worktree. */
 const LEND_AFTER_MS = 100;
 
 /** A number of places, given out in the order that they were asked for. `size` may change. */
@@ -55,12 +56,12 @@ export class Seats {
 export class Worker {
   readonly #pools: readonly [line: Seats, run: Seats];
   readonly #held = new Map<Seats, number>();
-  readonly #isLinePaused: () => boolean;
+  readonly #readQueue: () => Queue;
   #lending: NodeJS.Timeout | undefined;
 
-  constructor(line: Seats, run: Seats, isLinePaused: () => boolean) {
+  constructor(line: Seats, run: Seats, readQueue: () => Queue) {
     this.#pools = [line, run];
-    this.#isLinePaused = isLinePaused;
+    this.#readQueue = readQueue;
   }
 
   get number(): number {
@@ -75,7 +76,9 @@ export class Worker {
   /** Lets another subtask start while this one waits for the queue. With one job, only another line's, during a pause. */
   lend(): void {
     clearInterval(this.#lending);
-    this.#lending = setInterval(() => (this.#pools[0].isShared || this.#isLinePaused()) && this.free(), LEND_AFTER_MS);
+    const [seats] = this.#pools;
+    if (seats.isShared && this.#readQueue().entries.length === 0) return this.free();
+    this.#lending = setInterval(() => (seats.isShared || isPaused(this.#readQueue())) && this.free(), LEND_AFTER_MS);
   }
 
   /** Work in hand goes before new work. */

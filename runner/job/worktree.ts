@@ -92,5 +92,5 @@ async function fillWorktree(
     }
     if (!second) noteFlake(line, contextOf(job, attempt), { ...first, why: `setup ${first.why}` });
   }
-  enterWorkspace(job, job.workspace, tip);
+  await enterWorkspace(job, job.workspace, tip);
 }

@@ -1,4 +1,4 @@
-import { isPaused, loadQueue } from "../../src/journal/queues.ts";
+import { loadQueue } from "../../src/journal/queues.ts";
 import { waitingToBeAccepted } from "../../src/line/checkpoint.ts";
 import { closingOf, shortfallOf } from "../../src/line/closing.ts";
 import { lookAtLine } from "../../src/line/current_situation.ts";
@@ -70,7 +70,7 @@ async function schedule(run: Run, jobs: RunningJobs): Promise<Pause | undefined>
       await jobs.wait(POLL_MS);
       continue;
     }
-    const worker = new Worker(jobs.seats, run.workers, () => isPaused(loadQueue(run.project, jobs.line)));
+    const worker = new Worker(jobs.seats, run.workers, () => loadQueue(run.project, jobs.line));
     await worker.take();
     const wasBusy = jobs.busy;
     const next = jobs.isStopped ? undefined : await picker.next(worker, isIdle).catch(onError);

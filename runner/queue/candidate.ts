@@ -32,6 +32,19 @@ export async function candidateOn(line: Line, work: Owned, ground: Ground): Prom
   return { ...ground, tree, conflicts, commit: isEmpty ? on : await commitOn(tree) };
 }
 
+/** As `candidateOn`, but it pins what it makes, and gives the last one again while the ground and the number stand. */
+export function candidateMaker(line: Line, submission: Submission): (ground: Ground) => Promise<Candidate> {
+  let last: { id: string; candidate: Candidate } | undefined;
+  return async (ground) => {
+    const { id } = submission.claim.current;
+    if (last?.id !== id || last.candidate.on !== ground.on) {
+      last = { id, candidate: await candidateOn(line, submission, ground) };
+      submission.pin(last.candidate.commit);
+    }
+    return { ...last.candidate, isFromLine: undefined, ...ground };
+  };
+}
+
 /** What came between a change and the line, if a candidate can't be made of it. */
 export function clashOf(
   { branch }: Line,

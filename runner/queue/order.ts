@@ -9,9 +9,11 @@ import type { Queue, QueueEntry } from "../../src/journal/queues.ts";
 //   holding    keeps the line to itself once it is first: to resolve a conflict, to merge the base, to close
 //   paused     the same, until the checks pass on the untouched tip again
 
+export type Entering = "waiting" | "holding" | "paused";
+
 export type QueueEvent =
   /** Joins at the back, or keeps its place and gives up its candidate. */
-  | { type: "entered"; entry: Omit<QueueEntry, "stack" | "state">; state: "waiting" | "holding" | "paused" }
+  | { type: "entered"; entry: Omit<QueueEntry, "stack" | "state">; state: Entering }
   /** `isFromLine` says that its owner was first, and read `on` from the line itself. */
   | { type: "stacked"; token: string; on: string; commit: string; isFromLine: boolean }
   | { type: "checked"; token: string; commit: string; state: "green" | "red" }
@@ -55,13 +57,14 @@ export function windowOf({ window = Infinity }: Queue, limit: number): number {
   return Math.min(window, limit);
 }
 
-/** What a waiting entry may build its candidate on just now. The first gets `{}`, and must ask the line itself. */
-export function groundOf(queue: Queue, token: string, limit: number): { on?: string; tip?: string } | undefined {
+/** What a waiting entry may build its candidate on just now, if it has room in a window of at most `limit`. The first gets `{}`, and must ask the line itself. */
+export function groundOf(queue: Queue, token: string, limit?: number): { on?: string; tip?: string } | undefined {
   const index = queue.entries.findIndex((entry) => entry.token === token);
   if (index <= 0) return index === 0 ? {} : undefined;
   const ahead = queue.entries.slice(0, index);
   const on = ahead.reduce(groundBehind, queue.tip);
-  const hasRoom = ahead.filter(({ state }) => state === "checking").length < windowOf(queue, limit);
+  const hasRoom = limit === undefined ||
+    ahead.filter(({ state }) => state === "checking").length < windowOf(queue, limit);
   return on && hasRoom ? { on, tip: queue.tip } : undefined;
 }
 

@@ -2,7 +2,7 @@ import type { Queue, QueueEntry } from "../../src/journal/queues.ts";
 import { thisProcess } from "../../src/system/process_identity.ts";
 import { randomToken } from "../../src/system/token.ts";
 import type { Line } from "./line.ts";
-import { groundOf } from "./order.ts";
+import { type Entering, groundOf } from "./order.ts";
 
 /** What a candidate is built on: the line's `tip`, or a candidate above that. */
 export interface Ground {
@@ -24,13 +24,18 @@ export class Place {
     this.#entry = { token, task, machine, run: line.run, process: thisProcess() };
   }
 
-  /** Joins the queue, or stays in it, and waits for something to build a candidate on.  */
-  async ground(signal: AbortSignal): Promise<Ground> {
-    const { on, tip } = await this.#enterAndWait(
-      "waiting",
-      (queue) => groundOf(queue, this.#entry.token, this.#limit),
-      signal,
-    );
+  /**
+   * Joins the queue, or stays in it, and waits for something to build a candidate on, and for room to check that. While
+   * only the room is lacking, `getReady` is told what the ground is likely to be.
+   */
+  async ground(signal: AbortSignal, getReady: (likely: Ground) => Promise<unknown>): Promise<Ground> {
+    const { token } = this.#entry;
+    const withRoom = (queue: Queue) => groundOf(queue, token, this.#limit);
+    const likely = await this.#enterAndWait("waiting", (queue) => groundOf(queue, token), signal);
+    if (likely.on && likely.tip && !withRoom(this.#line.queue.read())) {
+      await getReady({ on: likely.on, tip: likely.tip });
+    }
+    const { on, tip } = await this.#waitIn("waiting", withRoom, signal);
     if (on && tip) return { on, tip };
     const own = await this.#line.branch.existingTip();
     return { on: own, tip: own, isFromLine: true };
@@ -85,16 +90,19 @@ export class Place {
   }
 
   async #enterAndWait<T>(
-    state: "waiting" | "holding" | "paused",
+    state: Entering,
     find: (queue: Queue) => T | undefined,
     signal: AbortSignal,
   ): Promise<T> {
-    const { queue } = this.#line;
-    for (this.#isQueued = true;;) {
-      await queue.dispatch({ type: "entered", entry: this.#entry, state });
-      const found = await queue.until((now) => this.#in(now) ? find(now) : "lost" as const, signal);
-      if (found !== "lost") return found;
-    }
+    this.#isQueued = true;
+    await this.#line.queue.dispatch({ type: "entered", entry: this.#entry, state });
+    return this.#waitIn(state, find, signal);
+  }
+
+  /** An entry that the queue has lost joins it again. */
+  async #waitIn<T>(state: Entering, find: (queue: Queue) => T | undefined, signal: AbortSignal): Promise<T> {
+    const found = await this.#line.queue.until((now) => this.#in(now) ? find(now) : "lost" as const, signal);
+    return found === "lost" ? this.#enterAndWait(state, find, signal) : found;
   }
 
   #in({ entries }: Queue): QueueEntry | undefined {

@@ -10,7 +10,7 @@ import { type Failure, failure } from "../../src/text/failure.ts";
 import { shortList } from "../../src/text/plain.ts";
 import type { CheckRequest } from "../../src/workspace/verify.ts";
 import { waitOutOutage } from "./baseline.ts";
-import { type Candidate, candidateOn, clashOf } from "./candidate.ts";
+import { type Candidate, candidateMaker, clashOf } from "./candidate.ts";
 import { baselineOf, mayBeOutage, verifyOnLine, withChecker } from "./checker.ts";
 import { baseTip } from "./follow_base.ts";
 import { type Green, land, type LandingResult, type Submission } from "./land.ts";
@@ -42,17 +42,17 @@ type Examined = ({ kind: "green"; green: Green } | Exclude<Verdict, LandingResul
 export async function submit(line: Line, submission: Submission): Promise<Verdict> {
   const { claim, place, signal } = submission;
   const isOutdated = async (): Promise<boolean> => (await line.refresh(signal), line.rules !== submission.rules);
+  const candidateFor = candidateMaker(line, submission);
   for (let outages = 0, fruitless = 0;;) {
     submission.enter("queue");
-    const ground = await place.ground(signal);
+    const ground = await place.ground(signal, candidateFor);
     if (await isOutdated()) return { kind: "outdated" };
     // A person may have cancelled it or given it another number, which its commit must carry.
     const claimed = findClaimed((await line.host.project.store.read()).files, claim.current);
     if (!claimed) return { kind: "claim-lost" };
     if (claimed.subtask.id !== claim.current.id) claim.update({ id: claimed.subtask.id });
 
-    const candidate = await candidateOn(line, submission, ground);
-    submission.pin(candidate.commit);
+    const candidate = await candidateFor(ground);
     const found = await place.speculate(
       candidate,
       (signal, onRed) => examine(line, { ...submission, signal, onRed, milestone: claimed.milestone }, candidate),

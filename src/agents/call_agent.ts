@@ -1,6 +1,5 @@
-import { mkdirSync } from "node:fs";
 import { type Environment, hasSucceeded, type ProcessExit, type Stream } from "../system/child.ts";
-import { removeTree } from "../system/files.ts";
+import { conform } from "../system/conform.ts";
 import { oneLine } from "../text/plain.ts";
 import { describeExit, execute, type Execution } from "../workspace/execute.ts";
 import { forgetConversations } from "../workspace/sandbox/agent_folders.ts";
@@ -12,8 +11,7 @@ const ACTIVITY_EVERY_MS = 200;
 /** Gets one turn of an agent. What it says, and what it is seen to do, come back masked. */
 export async function callAgent(agent: Agent, request: AgentRequest): Promise<AgentResult> {
   const { secrets, workspace, signal } = request.context;
-  removeTree(workspace.temp);
-  mkdirSync(workspace.temp);
+  conform(workspace.temp, {});
   if (!request.session) forgetConversations(workspace);
 
   let latest: string | undefined;

@@ -1,11 +1,7 @@
-import { appendFileSync, statSync } from "node:fs";
-import { join } from "node:path";
 import * as z from "zod/mini";
-import { readIfExists, writeByRename } from "../system/files.ts";
-import { journalFolder, parseRecord, type StateHome } from "./records.ts";
+import { type Records, records, type StateHome } from "./records.ts";
 import { liveRuns } from "./runs.ts";
 
-const LONGEST_FILE = 16_000;
 const STATES = ["waiting", "checking", "green", "red", "holding", "paused"] as const;
 
 /** One of those that wait to land on a line. */
@@ -50,20 +46,16 @@ export type QueueEntry = Queue["entries"][number];
 
 /** A queue that is lost costs only its order: the line moves by compare-and-swap. */
 export function loadQueue(home: StateHome, line: string): Queue {
-  const states = (readIfExists(queueFile(home, line)) ?? "").split("\n");
-  // The last may be half written.
-  return parseRecord(states.at(-1), queueSchema) ?? parseRecord(states.at(-2), queueSchema) ?? { entries: [] };
+  return queueRecords(home).read(line) ?? { entries: [] };
 }
 
-/** Call it under the queue's lock. Its states are appended, since ext4 flushes a file that replaces another. */
+/** Call it under the queue's lock. */
 export function storeQueue(home: StateHome, line: string, queue: Queue): void {
-  const [path, text] = [queueFile(home, line), `\n${JSON.stringify(queue)}`];
-  if ((statSync(path, { throwIfNoEntry: false })?.size ?? Infinity) > LONGEST_FILE) writeByRename(path, text);
-  else appendFileSync(path, text);
+  queueRecords(home).amend(line, queue);
 }
 
-function queueFile(home: StateHome, line: string): string {
-  return join(journalFolder(home, "queues"), `${line}.jsonl`);
+function queueRecords(home: StateHome): Records<Queue> {
+  return records(home, "queues", queueSchema);
 }
 
 export function isPaused({ entries }: Queue): boolean {

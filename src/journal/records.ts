@@ -1,13 +1,19 @@
+import { appendFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type * as z from "zod/mini";
 import { listIfExists, parseJson, readIfExists, removeIfExists, writeByRename } from "../system/files.ts";
+
+const LONGEST_FILE = 16_000;
+const REMEMBERED = 100;
+/** A run looks at its queue and its claims far more often than they change. */
+const lastRead = new Map<string, { text: string; record: unknown }>();
 
 /** Whatever knows where a project's locks, journal and logs are. */
 export interface StateHome {
   stateFolder: string;
 }
 
-/** The journal is folders of JSON files, one a record. One that doesn't fit its schema says nothing. */
+/** The journal is folders of JSON files, one a record, whose last whole line counts. One that doesn't fit its schema says nothing. */
 export interface Records<T> {
   path(name: string): string;
   read(name: string): T | undefined;
@@ -15,6 +21,8 @@ export interface Records<T> {
   names(): string[];
   all(): T[];
   write(name: string, record: T): void;
+  /** For a record that changes often, and has one writer at a time. Replacing a file would wait for the disk. */
+  amend(name: string, record: T): void;
   remove(name: string): void;
 }
 
@@ -36,7 +44,17 @@ export function records<T>(
 ): Records<T> {
   const folder = journalFolder(home, kind);
   const path = (name: string): string => join(folder, `${name}.json`);
-  const read = (name: string): T | undefined => parseRecord(readIfExists(path(name)), schema);
+  const read = (name: string): T | undefined => {
+    const [file, text = ""] = [path(name), readIfExists(path(name))];
+    if (lastRead.get(file)?.text !== text) {
+      if (lastRead.size > REMEMBERED) lastRead.clear();
+      const states = text.split("\n");
+      // The last may be half written.
+      lastRead.set(file, { text, record: parseRecord(states.at(-1), schema) ?? parseRecord(states.at(-2), schema) });
+    }
+    return lastRead.get(file)?.record as T | undefined;
+  };
+  const write = (name: string, record: T): void => writeByRename(path(name), JSON.stringify(record));
   const names = (): string[] =>
     listIfExists(folder).flatMap((name) => name.endsWith(".json") ? [name.slice(0, -5)] : []);
   return {
@@ -44,7 +62,12 @@ export function records<T>(
     read,
     names,
     all: () => names().flatMap((name) => read(name) ?? []),
-    write: (name, record) => writeByRename(path(name), JSON.stringify(record)),
+    write,
+    amend(name, record) {
+      const size = statSync(path(name), { throwIfNoEntry: false })?.size ?? Infinity;
+      if (size > LONGEST_FILE) write(name, record);
+      else appendFileSync(path(name), `\n${JSON.stringify(record)}`);
+    },
     remove: (name) => removeIfExists(path(name)),
   };
 }
@@ -54,7 +77,7 @@ export function track<T>(kind: Records<T>, name: string, current: T): Tracked<T>
     get current() {
       return current;
     },
-    update: (changes) => kind.write(name, current = { ...current, ...changes }),
+    update: (changes) => kind.amend(name, current = { ...current, ...changes }),
   };
 }
 

@@ -6,7 +6,7 @@ import { type Milestone, progressOf, sectionText, type State, type Subtask } fro
 import { writtenMilestones } from "../plan/read_plan.ts";
 import type { Location } from "../store/locate.ts";
 import { centralRoot } from "../system/environment.ts";
-import { appendLines, readIfExists, writeByRename } from "../system/files.ts";
+import { appendLines, readIfExists, writeAnew } from "../system/files.ts";
 import { errorMessage } from "../text/errors.ts";
 import { oneLine } from "../text/plain.ts";
 import type { Project } from "./project.ts";
@@ -23,7 +23,7 @@ export function refreshSnapshots(project: Project, draft: Draft): void {
   for (const milestone of writtenMilestones(draft)) {
     try {
       const path = snapshotPath(project, milestone.slug);
-      writeByRename(path, snapshotOf(milestone, draft.now));
+      writeAnew(path, snapshotOf(milestone, draft.now));
       addPointer(path, milestone);
     } catch (error) {
       project.warn(`the snapshot of ${milestone.slug} wasn't saved: ${errorMessage(error)}`);

@@ -5,7 +5,7 @@ import { sleep } from "../system/sleep.ts";
 import { OpsError } from "../text/errors.ts";
 import { diskFiles } from "./disk_files.ts";
 import type { Location } from "./locate.ts";
-import { saveFiles } from "./save_files.ts";
+import { StagedFiles } from "./save_files.ts";
 import type { Store } from "./store.ts";
 
 const SAVE_TRIES = 200;
@@ -35,7 +35,14 @@ export function localStore(location: Location): Store {
             continue;
           }
           await options.beforeSaving?.(result);
-          if (saveFiles(location, draft.writes, before)) return { result, draft };
+          const staged = new StagedFiles();
+          try {
+            staged.stage(location, draft.writes);
+            await staged.flushed();
+            if (staged.putInPlace(before)) return { result, draft };
+          } finally {
+            staged.discard();
+          }
         }
         throw new OpsError(`cannot ${options.summary}: another program keeps changing the plan`);
       }),

@@ -1,8 +1,11 @@
 import {
   appendFileSync,
   chmodSync,
+  closeSync,
+  fsync,
   lstatSync,
   mkdirSync,
+  openSync,
   readdirSync,
   readFileSync,
   realpathSync,
@@ -71,21 +74,34 @@ export function removeIfExists(path: string): void {
 }
 
 /** Runs `write`, creating the folder of `path` first if it turns out to be missing. */
-export function inFolder(path: string, write: () => void): void {
+export function inFolder<T>(path: string, write: () => T): T {
   try {
-    write();
+    return write();
   } catch (error) {
     if (errorCode(error) !== "ENOENT") throw error;
     mkdirSync(dirname(path), { recursive: true });
-    write();
+    return write();
   }
 }
 
 /** Replaces a file of ops's own in one step, so that a crash leaves the old text or the new. */
-export function writeByRename(path: string, text: string, options: { flush?: boolean; mode?: number } = {}): void {
+export function writeByRename(path: string, text: string, options: { mode?: number } = {}): void {
   const temporary = `${path}.${process.pid}.tmp`;
   inFolder(path, () => writeFileSync(temporary, text, options));
   renameSync(temporary, path);
+}
+
+/** For a file that may be missing for a moment. It is quicker: ext4 flushes a file that replaces or truncates another. */
+export function writeAnew(path: string, text: string): void {
+  removeIfExists(path);
+  writeByRename(path, text);
+}
+
+/** Waits until the disk has a file, while other jobs go on. */
+export async function flushFile(path: string): Promise<void> {
+  const descriptor = openSync(path, "r+");
+  await new Promise<void>((resolve, reject) => fsync(descriptor, (error) => error ? reject(error) : resolve()))
+    .finally(() => closeSync(descriptor));
 }
 
 /** The value of a JSON text, or `undefined` when it has none, as after a power cut. */

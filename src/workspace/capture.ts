@@ -12,7 +12,7 @@ import {
   removeIfExists,
   removeTree,
   resolvedPath,
-  writeByRename,
+  writeAnew,
 } from "../system/files.ts";
 import { namedSubmodules } from "./submodules.ts";
 import { copyIndex, type Workspace } from "./workspace.ts";
@@ -135,7 +135,7 @@ export async function noteUnwritten(
   { given, hasSetup }: { given: string[]; hasSetup: boolean },
 ): Promise<void> {
   const made = hasSetup ? await ignoredFiles(workspace, given) : [];
-  writeByRename(unwrittenFile(workspace), JSON.stringify([...given, ...made]));
+  writeAnew(unwrittenFile(workspace), JSON.stringify([...given, ...made]));
 }
 
 function unwrittenFile({ folder }: Workspace): string {

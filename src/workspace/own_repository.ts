@@ -2,7 +2,8 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readlinkSync, rmSync, symli
 import { isAbsolute, join, resolve } from "node:path";
 import type { Git } from "../git/git.ts";
 import { committerOf } from "../git/identity.ts";
-import { ifPossible, listIfExists, readIfExists, readIfRegular, removeTree } from "../system/files.ts";
+import { ifPossible, readIfExists, readIfRegular, removeTree } from "../system/files.ts";
+import { conform, SPARED } from "../system/conform.ts";
 import { shellWord } from "../text/plain.ts";
 import type { Host } from "./host.ts";
 import { BORROWED_STORE } from "./sandbox/access.ts";
@@ -95,10 +96,7 @@ export function resetOwnRepository(
 ): void {
   const { ownRepository: folder, host: { project: { repository: { commonFolder } }, identity } } = workspace;
   const path = (...names: string[]): string => join(folder, ...names);
-  for (const name of listIfExists(folder)) if (name !== "modules") removeTree(path(name));
-  for (const name of ["refs", "info", "objects/info", "objects/pack", "modules"]) {
-    mkdirSync(path(name), { recursive: true });
-  }
+
   const store = join(workspace.folder, BORROWED_STORE);
   if (ifPossible(() => readlinkSync(store)) !== commonFolder) {
     rmSync(store, { force: true });
@@ -109,16 +107,18 @@ export function resetOwnRepository(
     ...Object.entries(committerOf(identity)).map(([key, value]): GitSetting => [`user.${key}`, value]),
     ...Object.entries({ "gc.auto": "0", "core.splitIndex": "false" }),
   ];
-  const texts = {
+  const common = (name: string): string | undefined => readIfExists(join(commonFolder, name));
+  conform(folder, {
     HEAD: `${head}\n`,
     config: configText(settings) + borrowed.config,
-    "objects/info/alternates": `${join(store, "objects")}\n`,
     "packed-refs": borrowed.refs,
-    ...Object.fromEntries(
-      ["shallow", "info/exclude", "info/attributes"].map((name) => [name, readIfExists(join(commonFolder, name))]),
-    ),
-  };
-  for (const [name, text] of Object.entries(texts)) if (text !== undefined) writeFileSync(path(name), text);
+    shallow: common("shallow"),
+    refs: {},
+    info: { exclude: common("info/exclude"), attributes: common("info/attributes") },
+    objects: { info: { alternates: `${join(store, "objects")}\n` }, pack: {} },
+    modules: SPARED,
+  });
+  mkdirSync(path("modules"), { recursive: true });
   // Copies, so that `git-crypt lock` costs the person no key. LFS finds their files beside the borrowed objects.
   for (const entry of storesOtherText(workspace.host) ? readdirSync(commonFolder, { withFileTypes: true }) : []) {
     const source = join(commonFolder, entry.name);
@@ -128,9 +128,7 @@ export function resetOwnRepository(
     }
   }
   copyIndex(workspace.index, path("index"));
-  const dotGit = join(workspace.tree, ".git");
-  removeTree(dotGit);
-  writeFileSync(dotGit, `gitdir: ${folder}\n`);
+  conform(join(workspace.tree, ".git"), `gitdir: ${folder}\n`);
 }
 
 /**

@@ -1,10 +1,11 @@
-import { cpSync, existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, lutimesSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { FLUSHED, type Git, openGit } from "../git/git.ts";
 import type { TreeEntry } from "../git/read_changes.ts";
 import { projectPrefix } from "../git/repository.ts";
 import { claimRecords } from "../journal/runs.ts";
 import type { Location } from "../store/locate.ts";
+import { conform } from "../system/conform.ts";
 import { digest } from "../system/digest.ts";
 import { stateHome } from "../system/environment.ts";
 import { ifPossible, openUp, removeIfExists, removeTree } from "../system/files.ts";
@@ -186,9 +187,10 @@ export class Workspace {
 
 /** With its time, from which git tells the files that may have changed in the same second as it was written. */
 export function copyIndex(from: string, to: string): void {
-  // Removed first, because ext4 flushes a file that is overwritten in place.
-  for (const path of [to, `${to}.lock`]) removeIfExists(path);
-  cpSync(from, to, { preserveTimestamps: true });
+  const { mtime } = statSync(from);
+  removeIfExists(`${to}.lock`);
+  conform(to, readFileSync(from));
+  lutimesSync(to, mtime, mtime);
 }
 
 /** A copy of the claim whose work a worktree holds, for the day that the journal has lost its own. */
