@@ -113,7 +113,7 @@ export class LineBranch {
   ): Promise<{ tree: string; conflicts: string[] }> {
     const { git } = this.#host.project;
     // A line that a person rewrote no longer descends from `parent`, and git would merge from an older commit.
-    const descends = this.#seen === tip && this.known.has(work.parent);
+    const descends = this.known.has(tip) && this.known.has(work.parent);
     const ours = descends ? on : await commitTree(git, `${on}^{tree}`, { parents: [work.parent], message: this.name });
     return mergeTrees(git, ours, work.commit);
   }
