@@ -1,8 +1,7 @@
-import { statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { homeFolder } from "../system/environment.ts";
-import { ifPossible, parseJson, readIfExists, writeByRename } from "../system/files.ts";
+import { ifPossible, parseJson, readIfExists, stampOf, writeByRename } from "../system/files.ts";
 import type { Git } from "./git.ts";
 import { findRepository } from "./repository.ts";
 
@@ -29,7 +28,8 @@ export async function gitUser(git: Git): Promise<GitUser> {
     `${repository.commonFolder}/config`,
     `${repository.gitFolder}/config.worktree`,
   ];
-  const signature = files.map(signatureOf).join();
+  const stamps = files.map(stampOf);
+  const signature = [...files, ...stamps].join();
   const memo = join(repository.commonFolder, "ops", "user.json");
   const known = memoSchema.safeParse(parseJson(readIfExists(memo))).data;
   if (known?.signature === signature) return known.user;
@@ -38,7 +38,9 @@ export async function gitUser(git: Git): Promise<GitUser> {
   // An included file, or the system's, could change without any of these doing so.
   const isPlain = (file: string): boolean =>
     ifPossible(() => !/^\s*\[include/im.test(readIfExists(file) ?? "")) ?? false;
-  if (isPersonal && files.every(isPlain)) ifPossible(() => writeByRename(memo, JSON.stringify({ signature, user })));
+  if (isPersonal && stamps.every(Boolean) && files.every(isPlain)) {
+    ifPossible(() => writeByRename(memo, JSON.stringify({ signature, user })));
+  }
   return user;
 }
 
@@ -49,10 +51,4 @@ async function askGit(git: Git): Promise<{ user: GitUser; isPersonal: boolean }>
   );
   const isPersonal = found.every((match) => ["global", "local", "worktree"].includes(match?.[1] ?? ""));
   return { user: { name: found[0]?.[2], email: found[1]?.[2] }, isPersonal };
-}
-
-/** No program can write a file and leave its change time as it was. */
-function signatureOf(path: string): string {
-  const stats = ifPossible(() => statSync(path, { bigint: true, throwIfNoEntry: false }));
-  return `${path} ${stats?.ino} ${stats?.size} ${stats?.ctimeNs}`;
 }

@@ -119,7 +119,7 @@ export function lineHalts(situation: Situation, line: string): Halt[] {
 
 function milestoneInHand(situation: Situation, { line, milestone: chosen }: Question): Milestone | undefined {
   const heads = situation.headsOf(line);
-  return currentMilestone(readEach(chosen === undefined ? heads : heads.filter(({ slug }) => slug === chosen)));
+  return currentMilestone(chosen === undefined ? heads : heads.filter(({ slug }) => slug === chosen));
 }
 
 function faultsInTheWay({ plan, headsOf }: Situation, line: string, inHand?: Milestone): Fault[] {

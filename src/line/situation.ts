@@ -25,8 +25,7 @@ export interface Situation {
   checkpointsOf(hito: string): readonly Gate[];
 }
 
-export function readSituation(files: Files, settings: Settings): Situation {
-  const plan = readPlan(files);
+export function readSituation(files: Files, settings: Settings, plan: Plan = readPlan(files)): Situation {
   const gates = readGates(files);
   const heads = groupBy(plan.heads, ({ line }) => line);
   const checkpoints = groupBy(gates.checkpoints, ({ name }) => name);
@@ -52,7 +51,11 @@ export function dueCheckpoints(situation: Situation, line: string): Milestone[] 
 
 /** Those that may have a `[~]`. The other files needn't be read. */
 export function milestonesWithBuiltWork(situation: Situation, line: string): Milestone[] {
-  return [...readEach(situation.headsOf(line).filter(({ text }) => /^[^\r\n[a-z]*\[\s*~/im.test(text)))];
+  return [
+    ...readEach(
+      situation.headsOf(line).filter((head) => head.gist?.hasBuiltWork ?? /^[^\r\n[a-z]*\[\s*~/im.test(head.text)),
+    ),
+  ];
 }
 
 /** Where a milestone's checkpoint is, or would be written. */
@@ -66,7 +69,7 @@ export function checkpointFile(situation: Situation, hito: string): string {
 export function openActions(situation: Situation, line: string): HumanAction[] {
   return situation.gates.humanActions.filter((action) => {
     if (action.isResolved || !action.task) return false;
-    const inHand = action.task.includes("/") ? undefined : currentMilestone(readEach(situation.headsOf(line)));
+    const inHand = action.task.includes("/") ? undefined : currentMilestone(situation.headsOf(line));
     const subtask = inHand?.byId.get(action.task) ?? subtaskNamed(situation.plan, action.task);
     return subtask
       ? isOpen(subtask) && situation.plan.find(subtask.hito)?.line === line

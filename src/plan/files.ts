@@ -28,6 +28,8 @@ export interface Files {
   /** The names in a folder, or `undefined` when there is no such folder. */
   list(folder: string): readonly string[] | undefined;
   read(path: string): string | Unreadable | undefined;
+  /** Something that differs whenever the file's text does, if that can be had without reading it. Ask before reading. */
+  stamp?(path: string): string | undefined;
   /** How to name a path to a person. */
   shown(path: string): string;
   /** The store's own first. Those of a linked worktree, say, follow with absolute paths. */

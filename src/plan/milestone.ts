@@ -92,6 +92,8 @@ export interface MilestoneHead {
   line: string;
   /** Its place on its line; one with none comes last. */
   order: number | undefined;
+  /** Its place among the milestones that were made on its day, from 1. */
+  sequence: number;
 }
 
 /** A milestone file, read without losing a byte: every part points into `text`. */

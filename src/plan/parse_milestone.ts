@@ -23,9 +23,19 @@ export function slugOf(file: string): string {
   return file.slice(file.lastIndexOf("/") + 1, -".md".length);
 }
 
+type Placement = Pick<MilestoneHead, "created" | "line" | "order" | "sequence">;
+
+/** What a query needs of a sound milestone that isn't the one in hand. */
+export interface Gist extends Placement {
+  isClosed: boolean;
+  hasBuiltWork: boolean;
+}
+
 /** A milestone whose front matter is sound. `read` gives the rest, once. */
-export interface UnreadMilestone extends MilestoneHead {
+export interface UnreadMilestone extends Placement, Pick<MilestoneHead, "slug" | "file" | "text"> {
   kind: "unread";
+  /** Present when the file is known to be sound, and hasn't even been opened. */
+  gist?: Gist;
   read(): Milestone | BrokenMilestone;
 }
 
@@ -48,7 +58,7 @@ export function parseHead(file: string, text: string): UnreadMilestone | BrokenM
   const { line, order } = readPlacement(text, frontMatter, problems);
   const slug = slugOf(file);
   let whole: Milestone | BrokenMilestone | undefined;
-  const head: UnreadMilestone = {
+  const head: UnreadMilestone & MilestoneHead = {
     kind: "unread",
     slug,
     file,
@@ -60,13 +70,14 @@ export function parseHead(file: string, text: string): UnreadMilestone | BrokenM
     updated: textField(frontMatter, "updated") ?? "",
     line,
     order,
+    sequence: Number(textField(frontMatter, "sequence")) || 1,
     read: () => whole ??= parseBody(head, problems),
   };
   return problems.length > 0 ? head.read() as BrokenMilestone : head;
 }
 
 function parseBody(head: MilestoneHead, headProblems: readonly Problem[]): Milestone | BrokenMilestone {
-  const { slug, file, text, frontMatter, name, status, created, updated, line, order } = head;
+  const { slug, file, text, frontMatter, name, status, created, updated, line, order, sequence } = head;
   const [plain, lineAt] = [withPlainSpaces(text), lineFinder(text)];
   const outline = readOutline(plain, frontMatter.bodyStart);
   const { sections, subtaskItems } = splitSections(outline.items, text.length);
@@ -87,6 +98,7 @@ function parseBody(head: MilestoneHead, headProblems: readonly Problem[]): Miles
     updated,
     line,
     order,
+    sequence,
     sections,
     phases,
     subtasks,

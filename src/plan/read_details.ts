@@ -7,9 +7,15 @@ const BADGE =
 const TOKEN =
   /\(verify: *(`+)(?!`)(.{1,4000}?)\1 *\)|(?<!`)(`+)(?!`).*?[^`]\3(?!`)|<!--[^<]*?-->|\((after|verify) ?:([^()]*)(\)?)|\((manual)\)|\[(simple|complejo|complex)\](?!\()|\(allow ?:((?:`[^`]*`|\([^()]*\)|[^()`]){0,2000})(\)?)/gi;
 // Unicode property classes are left out of these patterns: they take milliseconds to compile, on every start.
-const ROLES = /(?<=\s|^)\[([A-Za-z\xc0-\uffff][A-Za-z\xc0-\uffff\d ,/&.+-]{0,200})\]$/;
+const ROLES = /^\[([A-Za-z\xc0-\uffff][A-Za-z\xc0-\uffff\d ,/&.+-]{0,200})\]$/;
 const WORD = /[^\s,;]+/g;
 const REFERENCE = /^(?:(.+)\/)?(\d+)\.(\d+)$/;
+
+const MAY_HAVE_BADGE = /[`<]|code-complete/;
+
+/** Most lines of a plan end in one of a few tags. */
+const rolesByTag = new Map<string, string[]>();
+const TAGS_REMEMBERED = 500;
 
 const NONE = Object.freeze([]) as never[];
 
@@ -37,26 +43,9 @@ export function readDetails(subtask: Subtask): Details {
   };
   const reading = { subtask, offset, found };
   // Most lines have no badge, and the pattern is slow to compile.
-  const withoutBadges = /[`<]|code-complete/.test(body)
-    ? blankOut(body, { pattern: BADGE, read: readBadge }, reading)
-    : body;
-  let rest = blankOut(withoutBadges, { pattern: TOKEN, read: readToken }, reading).trimEnd();
-
-  const roles = rest.endsWith("]") ? ROLES.exec(rest) : null;
-  // A role has a capital, where its script has them: `[id]` at the end of a title is text.
-  if (roles?.[1] && (roles[1] !== roles[1].toLowerCase() || /^[\u0590-\u1fff\u3040-\ud7ff]/.test(roles[1]))) {
-    found.roles = roles[1].split(",").map((role) => role.trim()).filter(Boolean);
-    found.annotations = withItem(found.annotations, {
-      kind: "roles",
-      start: offset + roles.index,
-      end: offset + rest.length,
-    });
-    rest = rest.slice(0, roles.index);
-  }
-  found.text = rest.trim();
-  if (found.text.includes("\n")) {
-    found.text = found.text.split("\n").map((part) => part.trim()).filter(Boolean).join(" ");
-  }
+  const line = MAY_HAVE_BADGE.test(body) ? withoutBadges(body, reading) : body;
+  found.text = readText(line, reading);
+  if (line !== body) found.text = found.text.split("\n").map((part) => part.trim()).filter(Boolean).join(" ");
   if (found.text.endsWith(" —")) found.text = found.text.slice(0, -2);
   // `**1.2 Title**` leaves its closing stars behind.
   if (subtask.idStart - subtask.boxEnd > 2 && offset - subtask.idEnd === 1 && found.text.split("**").length === 2) {
@@ -80,30 +69,64 @@ interface LineReading {
   found: Details;
 }
 
-type ReadAnnotation = (match: RegExpExecArray, reading: LineReading) => AnnotationKind | undefined;
+function note({ found, offset }: LineReading, kind: AnnotationKind, start: number, end: number): void {
+  found.annotations = withItem(found.annotations, { kind, start: offset + start, end: offset + end });
+}
 
-/** Notes each annotation, and puts line feeds in its place and in that of comments: a line holds none of its own. */
-function blankOut(
-  text: string,
-  { pattern, read }: { pattern: RegExp; read: ReadAnnotation },
-  reading: LineReading,
-): string {
+/** Reads the badges, and puts line feeds in their place: a line holds none of its own. */
+function withoutBadges(body: string, reading: LineReading): string {
   let result = "";
-  let copied = pattern.lastIndex = 0;
-  for (let match; (match = pattern.exec(text));) {
-    const kind = read(match, reading);
-    const end = pattern.lastIndex;
-    if (kind) {
-      reading.found.annotations = withItem(reading.found.annotations, {
-        kind,
-        start: reading.offset + match.index,
-        end: reading.offset + end,
-      });
-    } else if (!match[0].startsWith("<!--")) continue;
-    result += text.slice(copied, match.index) + "\n".repeat(match[0].length);
-    copied = end;
+  let copied = BADGE.lastIndex = 0;
+  for (let match; (match = BADGE.exec(body));) {
+    const kind = readBadge(match, reading);
+    if (!kind) continue;
+    note(reading, kind, match.index, BADGE.lastIndex);
+    result += body.slice(copied, match.index) + "\n".repeat(match[0].length);
+    copied = BADGE.lastIndex;
   }
-  return result + text.slice(copied);
+  return result + body.slice(copied);
+}
+
+/** Reads the other annotations, and gives what is between them and the comments. That is mostly one piece, and no copy. */
+function readText(line: string, reading: LineReading): string {
+  let earlier = "";
+  let last = "";
+  let lastStart = 0;
+  for (let from = TOKEN.lastIndex = 0, match; from < line.length;) {
+    match = TOKEN.exec(line);
+    const kind = match && readToken(match, reading);
+    if (match && kind) note(reading, kind, match.index, TOKEN.lastIndex);
+    else if (match && !match[0].startsWith("<!--")) continue;
+    const piece = line.slice(from, match?.index).trimEnd();
+    if (piece) {
+      earlier = joined(earlier, last);
+      last = piece;
+      lastStart = from;
+    }
+    from = match ? TOKEN.lastIndex : line.length;
+  }
+  const tagStart = last.endsWith("]") ? last.lastIndexOf("[") : -1;
+  const roles = tagStart === 0 || last[tagStart - 1]?.trim() === "" ? rolesIn(last.slice(tagStart)) : NONE;
+  if (roles.length === 0) return joined(earlier, last);
+  reading.found.roles = roles;
+  note(reading, "roles", lastStart + tagStart, lastStart + last.length);
+  return joined(earlier, last.slice(0, tagStart));
+}
+
+function joined(text: string, piece: string): string {
+  const words = piece.trim();
+  return text && words ? `${text} ${words}` : text || words;
+}
+
+function rolesIn(tag: string): string[] {
+  let roles = rolesByTag.get(tag);
+  if (roles) return roles;
+  const names = ROLES.exec(tag)?.[1] ?? "";
+  // A role has a capital, where its script has them: `[id]` at the end of a title is text.
+  const areRoles = names !== names.toLowerCase() || /^[\u0590-\u1fff\u3040-\ud7ff]/.test(names);
+  roles = areRoles ? Object.freeze(names.split(",").map((role) => role.trim()).filter(Boolean)) as string[] : NONE;
+  if (rolesByTag.size < TAGS_REMEMBERED) rolesByTag.set(tag, roles);
+  return roles;
 }
 
 function readBadge(match: RegExpExecArray, { subtask, found }: LineReading): AnnotationKind | undefined {

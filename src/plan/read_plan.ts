@@ -1,9 +1,9 @@
 import { OpsError } from "../text/errors.ts";
 import { type Fault, refuseErrors } from "../text/fault.ts";
-import { dayOf, sequenceOf } from "./creation.ts";
-import { type Files, isDataFile, milestoneFile, MILESTONES } from "./files.ts";
-import { type BrokenMilestone, isCancelled, isClosed, type Milestone, type MilestoneHead } from "./milestone.ts";
-import { broken, parseHead, type parseMilestone, slugOf, type UnreadMilestone } from "./parse_milestone.ts";
+import { dayOf } from "./creation.ts";
+import { type Files, isDataFile, milestoneFile, MILESTONES, textOf } from "./files.ts";
+import { type BrokenMilestone, isCancelled, isClosed, type Milestone } from "./milestone.ts";
+import { broken, type Gist, parseHead, type parseMilestone, slugOf, type UnreadMilestone } from "./parse_milestone.ts";
 
 /** Every milestone of a project. A file is read past its front matter only when an answer needs that. */
 export interface Plan {
@@ -39,6 +39,42 @@ function readHead(files: Files, file: string): ReturnType<typeof parseHead> {
   return known.head;
 }
 
+/** Opens its file only when more than the gist is asked for. */
+class SkimmedHead implements UnreadMilestone {
+  readonly kind = "unread";
+  readonly #files: Files;
+  readonly file: string;
+  readonly slug: string;
+  readonly gist: Gist;
+  readonly created: string;
+  readonly line: string;
+  readonly order: number | undefined;
+  readonly sequence: number;
+
+  constructor(files: Files, file: string, gist: Gist) {
+    this.#files = files;
+    this.file = file;
+    this.slug = slugOf(file);
+    this.gist = gist;
+    ({ created: this.created, line: this.line, order: this.order, sequence: this.sequence } = gist);
+  }
+
+  get text(): string {
+    return textOf(this.#files, this.file) ?? "";
+  }
+
+  read(): Milestone | BrokenMilestone {
+    const gone = { line: 1, message: "the file changed while it was being read", fix: "try again" };
+    return readMilestoneFile(this.#files, this.file) ?? broken(this.file, this.line, [gone]);
+  }
+}
+
+export function gistOfMilestone(milestone: Milestone): Gist {
+  const { created, line, order, sequence, subtasks } = milestone;
+  const hasBuiltWork = subtasks.some(({ state }) => state === "~");
+  return { created, line, order, sequence, isClosed: isClosed(milestone), hasBuiltWork };
+}
+
 /** The sound milestones among `heads`, each read as it is reached. */
 export function* readEach(heads: readonly UnreadMilestone[]): Generator<Milestone> {
   for (const head of heads) {
@@ -48,7 +84,7 @@ export function* readEach(heads: readonly UnreadMilestone[]): Generator<Mileston
 }
 
 export function brokenAmong(heads: readonly UnreadMilestone[]): BrokenMilestone[] {
-  return heads.map((head) => head.read()).filter((read) => read.kind === "broken");
+  return heads.filter(({ gist }) => !gist).map((head) => head.read()).filter((read) => read.kind === "broken");
 }
 
 /** Reads one milestone by its exact slug, and throws its faults when it is broken. */
@@ -62,14 +98,15 @@ export function readMilestone(files: Files, slug: string): Milestone | undefined
   return undefined;
 }
 
-export function readPlan(files: Files): Plan {
+export function readPlan(files: Files, knownGist?: (file: string) => Gist | undefined): Plan {
   const bySlug = new Map<string, UnreadMilestone>();
   const brokenHeads: BrokenMilestone[] = [];
   const skipped: string[] = [];
   for (const name of files.list(MILESTONES) ?? []) {
     if (!isDataFile(name)) continue;
     const file = `${MILESTONES}/${name}`;
-    const head = readHead(files, file);
+    const gist = knownGist?.(file);
+    const head = gist ? new SkimmedHead(files, file, gist) : readHead(files, file);
     if (!head) skipped.push(file);
     else if (head.kind === "broken") brokenHeads.push(head);
     else if (!bySlug.has(head.slug)) bySlug.set(head.slug, head);
@@ -80,6 +117,7 @@ export function readPlan(files: Files): Plan {
   }
   const heads = [...bySlug.values()].sort(compareMilestones);
   let milestones: Milestone[] | undefined;
+
   return {
     heads,
     brokenHeads,
@@ -127,15 +165,17 @@ export function writtenMilestones(draft: Files & { writes: ReadonlyMap<string, u
 }
 
 /** By `order` with absent last, then as they were made, then by slug. Only the files decide, so every clone agrees. */
-function compareMilestones(a: MilestoneHead, b: MilestoneHead): number {
+function compareMilestones(a: UnreadMilestone, b: UnreadMilestone): number {
   return compare(a.order ?? Infinity, b.order ?? Infinity) || compare(dayOf(a), dayOf(b)) ||
-    compare(sequenceOf(a), sequenceOf(b)) || compare(a.created, b.created) ||
+    compare(a.sequence, b.sequence) || compare(a.created, b.created) ||
     compare(a.slug, b.slug);
 }
 
 /** The milestone that a line works on, given the line's milestones in order. */
-export function currentMilestone(milestones: Iterable<Milestone>): Milestone | undefined {
-  for (const milestone of milestones) if (!isClosed(milestone) && !isCancelled(milestone)) return milestone;
+export function currentMilestone(heads: readonly UnreadMilestone[]): Milestone | undefined {
+  for (const milestone of readEach(heads.filter(({ gist }) => !gist?.isClosed))) {
+    if (!isClosed(milestone) && !isCancelled(milestone)) return milestone;
+  }
   return undefined;
 }
 

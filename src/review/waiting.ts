@@ -78,7 +78,7 @@ function waitingOnLine(situation: Situation, line: string): Waiting[] {
     file: situation.files.shown(action.file),
     next: `${resolveCommand(action)} --note "your answer"`,
   }));
-  const current = currentMilestone(milestones);
+  const current = currentMilestone(situation.headsOf(line));
   return [
     ...reviews.map((milestone) => waitingForReview(situation, milestone)),
     ...actions,

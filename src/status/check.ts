@@ -1,6 +1,6 @@
 import { type Gate, PENDING, RESOLVED, statusProblem } from "../gates/gate.ts";
 import { scopeOf } from "../gates/halts.ts";
-import { quickSituation } from "../line/current_situation.ts";
+import { quickSituation } from "../line/quick_situation.ts";
 import { type Situation, subtaskNamed } from "../line/situation.ts";
 import { dependencyFaults } from "../plan/dependency_faults.ts";
 import { textOf } from "../plan/files.ts";

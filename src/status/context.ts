@@ -8,7 +8,7 @@ import { recoverableClaims } from "../line/recoverable.ts";
 import { knownLines, openActions, type Situation, strayActions } from "../line/situation.ts";
 import { PLANNING, textOf } from "../plan/files.ts";
 import { type BrokenMilestone, progressOf } from "../plan/milestone.ts";
-import { briefFaults, brokenAmong, currentMilestone, readEach } from "../plan/read_plan.ts";
+import { briefFaults, brokenAmong, currentMilestone } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
 import { type Project, projectOf, refuseNoProject } from "../project/project.ts";
 import { pidOf } from "../system/process_identity.ts";
@@ -32,7 +32,7 @@ export async function context(caller: Caller, options: { line?: string } = {}): 
   const warnings: string[] = [];
   const project = { ...await projectOf(caller), warn: (text: string) => void warnings.push(text) };
   const line = await chooseLine(project, options.line);
-  const situation = await currentSituation(project, { namesGates: true });
+  const situation = await currentSituation(project, { namesGates: true, skims: true });
   refuseNoProject(project, situation.files);
   const claims = journaledClaims(project);
   const decision = await withFetchedWork(project, await lookAtLine(project, situation, line));
@@ -44,7 +44,7 @@ export async function context(caller: Caller, options: { line?: string } = {}): 
   const broken = [...situation.plan.brokenHeads];
   for (const other of new Set([line, ...knownLines(situation)])) {
     const heads = situation.headsOf(other);
-    const milestone = currentMilestone(readEach(heads));
+    const milestone = currentMilestone(heads);
     broken.push(
       ...brokenAmong(milestone ? heads.slice(0, heads.findIndex(({ slug }) => slug === milestone.slug)) : heads),
     );

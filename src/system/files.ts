@@ -60,6 +60,19 @@ export function readIfRegular(path: string): string | undefined {
   return ifPossible(() => lstatSync(path).isFile() ? readFileSync(path, "utf8") : undefined);
 }
 
+/**
+ * Names the state of a file, since no program can write one and leave its change time as it was. A file that changed
+ * within the last tick of its disk's clock has none, as a second change in that tick wouldn't show.
+ */
+export function stampOf(path: string): string | undefined {
+  const stats = ifPossible(() => statSync(path, { throwIfNoEntry: false }));
+  if (!stats) return "absent";
+  const tickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 30;
+  return Date.now() - stats.ctimeMs > tickMs
+    ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`
+    : undefined;
+}
+
 /** Asking first is quicker than the error that a missing folder throws, and most are missing. */
 export function listFolder(folder: string): string[] | undefined {
   return ifExists(() => statSync(folder, { throwIfNoEntry: false }) && readdirSync(folder));

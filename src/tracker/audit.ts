@@ -1,6 +1,6 @@
 import { shortCommit } from "../git/git.ts";
 import { milestonesWithLandings } from "../journal/landings.ts";
-import { quickSituation } from "../line/current_situation.ts";
+import { quickSituation } from "../line/quick_situation.ts";
 import { LABELS } from "../line/evidence.ts";
 import { subtaskNamed } from "../line/situation.ts";
 import { Draft } from "../plan/draft.ts";

@@ -1,5 +1,5 @@
 import { holdFinder } from "../gates/read_gates.ts";
-import { quickSituation } from "../line/current_situation.ts";
+import { quickSituation } from "../line/quick_situation.ts";
 import { byHand, decide } from "../line/decide.ts";
 import { restoreLandings } from "../line/restore.ts";
 import { Draft } from "../plan/draft.ts";
