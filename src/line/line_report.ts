@@ -41,8 +41,8 @@ export interface LineReport {
   humanActions: { task: string; file: string; why: string; wayOut: string }[];
 }
 
-/** A decision as people and programs read it. `deadClaims` are the tokens of dead runners' claims. */
-export function reportLine(decision: Decision, deadClaims?: ReadonlySet<string>): LineReport {
+/** A decision as people and programs read it. `deadClaims` are the tokens of dead runners' claims. See `context` for `isBrief`. */
+export function reportLine(decision: Decision, deadClaims?: ReadonlySet<string>, { isBrief = false } = {}): LineReport {
   const { situation, question: { line }, halts, milestone, survey } = decision;
   const humanActions = openActions(situation, line).map((action) => {
     const file = situation.files.shown(action.file);
@@ -71,7 +71,7 @@ export function reportLine(decision: Decision, deadClaims?: ReadonlySet<string>)
         recoverable: deadClaims?.has(token ?? "") ?? false,
       };
     }),
-    waiting: survey.waiting.map(({ subtask, on }) => {
+    waiting: survey.waiting.filter(({ on }) => !(isBrief && next && !blocked && isOpen(on))).map(({ subtask, on }) => {
       // Spelt out, since a spread is slow, and nearly all of a large milestone waits.
       const { id, hito, title } = summariseTask(subtask);
       return { id, hito, title, on: fullId(on), why: whyUnmet(situation, on), isOpen: isOpen(on) };

@@ -53,7 +53,9 @@ export function dueCheckpoints(situation: Situation, line: string): Milestone[] 
 export function milestonesWithBuiltWork(situation: Situation, line: string): Milestone[] {
   return [
     ...readEach(
-      situation.headsOf(line).filter((head) => head.gist?.hasBuiltWork ?? /^[^\r\n[a-z]*\[\s*~/im.test(head.text)),
+      situation.headsOf(line).filter((head) =>
+        head.gist?.hasBuiltWork ?? (head.text.includes("~") && /^[^\r\n[a-z]*\[\s*~/im.test(head.text))
+      ),
     ),
   ];
 }

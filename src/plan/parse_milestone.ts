@@ -37,6 +37,8 @@ export interface UnreadMilestone extends Placement, Pick<MilestoneHead, "slug" |
   /** Present when the file is known to be sound, and hasn't even been opened. */
   gist?: Gist;
   read(): Milestone | BrokenMilestone;
+  /** As `read`, for one pass over a large plan: keeping what was parsed would cost more than parsing it. */
+  glance?(): Milestone | BrokenMilestone;
 }
 
 /** Reads a milestone file. Markdown with neither `name` nor `status` in a front matter isn't one. */
@@ -72,6 +74,7 @@ export function parseHead(file: string, text: string): UnreadMilestone | BrokenM
     order,
     sequence: Number(textField(frontMatter, "sequence")) || 1,
     read: () => whole ??= parseBody(head, problems),
+    glance: () => whole ?? parseBody(head, problems),
   };
   return problems.length > 0 ? head.read() as BrokenMilestone : head;
 }

@@ -30,11 +30,17 @@ export interface Surroundings {
   holdOf(subtask: Subtask): unknown;
 }
 
-export function surveyMilestone(milestone: Milestone, surroundings: Surroundings): Survey {
+/** With `stopsAtReady`, what comes after the first ready subtask is left out, but for the claims. */
+export function surveyMilestone(
+  milestone: Milestone,
+  surroundings: Surroundings,
+  { stopsAtReady = false } = {},
+): Survey {
   const survey: Survey = { ready: [], taken: [], held: [], manual: [], waiting: [] };
   const firstUnmet = unmetFinder(surroundings);
   const lacking = unmetGround(surroundings);
   for (const subtask of milestone.subtasks.filter(isOpen)) {
+    if (stopsAtReady && survey.ready.length > 0 && subtask.state !== ">") continue;
     const on = firstUnmet(subtask) ?? lacking;
     if (subtask.state === ">") survey.taken.push(subtask);
     else if (surroundings.holdOf(subtask)) survey.held.push(subtask);

@@ -21,7 +21,9 @@ const NONE = Object.freeze([]) as never[];
 
 /** `push` makes room for 17, and on a large plan collecting those arrays takes longer than the parsing. */
 function withItem<T>(list: T[], item: T): T[] {
-  if (list.length < 8) return list.concat([item]);
+  if (list.length === 0) return [item];
+  if (list.length === 1) return [list[0] as T, item];
+  if (list.length === 2) return [list[0] as T, list[1] as T, item];
   list.push(item);
   return list;
 }
@@ -33,7 +35,9 @@ export function readDetails(subtask: Subtask): Details {
   const found: Details = {
     text: "",
     title: "",
+    complexity: undefined,
     roles: NONE,
+    after: undefined,
     isManual: false,
     checks: NONE,
     allowed: NONE,

@@ -27,8 +27,11 @@ export interface Context extends LineReport {
   warnings: string[];
 }
 
-/** Says what blocks a line, else what is next. It changes nothing. */
-export async function context(caller: Caller, options: { line?: string } = {}): Promise<Context> {
+/**
+ * Says what blocks a line, else what is next. It changes nothing. While a subtask is ready, `isBrief` leaves those that
+ * only wait their turn out of `waiting`.
+ */
+export async function context(caller: Caller, options: { line?: string; isBrief?: boolean } = {}): Promise<Context> {
   const warnings: string[] = [];
   const project = { ...await projectOf(caller), warn: (text: string) => void warnings.push(text) };
   const line = await chooseLine(project, options.line);
@@ -37,7 +40,7 @@ export async function context(caller: Caller, options: { line?: string } = {}): 
   const claims = journaledClaims(project);
   const decision = await withFetchedWork(project, await lookAtLine(project, situation, line));
   refuseBroken(decision);
-  const report = reportLine(decision, await recoverableClaims(project, decision, claims));
+  const report = reportLine(decision, await recoverableClaims(project, decision, claims), options);
 
   const otherLines: Context["otherLines"] = [];
   const progress: Context["progress"] = {};

@@ -7,8 +7,8 @@ import { currentSituation } from "../line/current_situation.ts";
 import { details, STALE_HOURS } from "../plan/details.ts";
 import { bulletOf } from "../plan/entries.ts";
 import type { Files } from "../plan/files.ts";
-import { isOpen, type Milestone, type Phase, type State } from "../plan/milestone.ts";
-import { shownFaults } from "../plan/read_plan.ts";
+import { type BrokenMilestone, isOpen, type Milestone, type Phase, type State } from "../plan/milestone.ts";
+import { readEach, shownFaults } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
 import { projectOf } from "../project/project.ts";
 import type { Location } from "../store/locate.ts";
@@ -69,25 +69,43 @@ export interface Listing {
 const LIMITS = { inProgress: 3, active: 10, daysSinceAudit: 14 };
 
 /** Every milestone with its breakdown, in the order that the lines take them. */
-export async function listMilestones(caller: Caller, options: { line?: string } = {}): Promise<Listing> {
+export function listMilestones(caller: Caller, options: { line?: string } = {}): Promise<Listing> {
+  return listEach(caller, options, (milestone) => milestone);
+}
+
+/** As `listMilestones`, but it holds on only to what `keep` makes of each. */
+export async function listEach<Kept>(
+  caller: Caller,
+  options: { line?: string },
+  keep: (milestone: ListedMilestone) => Kept,
+): Promise<Omit<Listing, "milestones"> & { milestones: Kept[] }> {
   const project = await projectOf(caller);
   const only = options.line === undefined ? undefined : await chooseLine(project, options.line);
   const { plan, files, gates } = await currentSituation(project);
-  const chosen = plan.milestones.filter(({ line }) => line === (only ?? line));
+  const isChosen = ({ line }: { line: string }): boolean => line === (only ?? line);
+  const chosen = plan.heads.filter(isChosen);
+  const claimed = [...readEach(chosen.filter(({ text }) => /\[\s*>/.test(text)))];
   const holdOf = holdFinder(gates.humanActions);
-  const viewer = { handle: await handleIfNeeded(project, chosen), now: new Date(), holdOf };
-  const [remoteOnly] = await Promise.all([onlyOnRemote(project, chosen), dateClaims(project, chosen)]);
-  const milestones = chosen.map((milestone) =>
-    Object.assign(listed(files, milestone, viewer), { remoteOnly: remoteOnly.get(milestone.slug) })
-  );
-  const inProgress = milestones.filter(({ status }) => status === "in-progress").length;
-  const active = milestones.filter(({ status }) => isActive(status)).length;
+  const viewer = { handle: await handleIfNeeded(project, claimed), now: new Date(), holdOf };
+  const [remoteOnly] = await Promise.all([onlyOnRemote(project, chosen), dateClaims(project, claimed)]);
+  const [milestones, statuses, broken]: [Kept[], string[], BrokenMilestone[]] = [[], [], [...plan.brokenHeads]];
+  for (const head of plan.heads) {
+    const milestone = head.glance?.() ?? head.read();
+    if (milestone.kind === "broken") broken.push(milestone);
+    else if (isChosen(milestone)) {
+      const whole = Object.assign(listed(files, milestone, viewer), { remoteOnly: remoteOnly.get(milestone.slug) });
+      statuses.push(whole.status);
+      milestones.push(keep(whole));
+    }
+  }
+  const inProgress = statuses.filter((status) => status === "in-progress").length;
+  const active = statuses.filter(isActive).length;
   const audited = statSync(auditStamp(project), { throwIfNoEntry: false })?.mtimeMs ??
     Math.min(...chosen.map(({ created }) => Date.parse(created) || Infinity));
   const days = Math.floor((viewer.now.getTime() - audited) / 86_400_000);
   return {
     milestones,
-    broken: shownFaults(files, plan.broken.flatMap(({ faults }) => faults.slice(0, 1))),
+    broken: shownFaults(files, broken.flatMap(({ faults }) => faults.slice(0, 1))),
     warnings: [
       inProgress > LIMITS.inProgress && `${inProgress} milestones are in progress at once`,
       active > LIMITS.active && `${active} milestones are active`,

@@ -31,9 +31,11 @@ export function milestoneFinder(files: Files, own: Milestone): FindMilestone {
   };
 }
 
-/** The survey that `decide` makes for a person, without reading the rest of the plan. */
+/** The survey that `decide` makes for a person, up to the first ready subtask and without reading the rest of the plan. */
 export function surveyByHand(files: Files, milestone: Milestone, holdOf: FindHold): Survey {
-  return surveyMilestone(milestone, { find: milestoneFinder(files, milestone), hasWork: () => true, holdOf });
+  return surveyMilestone(milestone, { find: milestoneFinder(files, milestone), hasWork: () => true, holdOf }, {
+    stopsAtReady: true,
+  });
 }
 
 /** One's own claim, else the first subtask that is ready. A manual one is ready for a person. */

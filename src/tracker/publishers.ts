@@ -9,7 +9,10 @@ import { oneLine } from "../text/plain.ts";
 type Publishers = Map<string, { by: string; at: string }>;
 
 /** Who published each of the milestones that this clone has no file of, and when. */
-export function onlyOnRemote(project: Project, milestones: readonly Milestone[]): Promise<Publishers> {
+export function onlyOnRemote(
+  project: Project,
+  milestones: readonly Pick<Milestone, "file" | "slug">[],
+): Promise<Publishers> {
   if (!project.store.isShared) return Promise.resolve(new Map());
   const local = new Set(diskFiles(project).list(MILESTONES)?.map((name) => `${MILESTONES}/${name}`));
   return publishersOf(project, milestones.filter(({ file }) => !local.has(file)).map(({ slug }) => slug));

@@ -104,9 +104,9 @@ export async function proposeRecovery(
 
 /** Whether anything at all shows work on a subtask. */
 export function hasTrace({ copy }: EvidenceSources, traces: Traces): boolean {
-  const { recorded, naming, sinceClaim, present, touched } = traces;
-  return recorded.length + naming.length + sinceClaim.length + present.length > 0 ||
-    touched.some((path) => isOnDisk(copy, path));
+  return traces.recorded.length > 0 || traces.naming.length > 0 || traces.sinceClaim.length > 0 ||
+    traces.present.length > 0 ||
+    traces.touched.some((path) => isOnDisk(copy, path));
 }
 
 function upgrade(subtask: Subtask, traces: Traces, ownChange: string | undefined): StateMove | undefined {

@@ -9,6 +9,7 @@ import { claimTokens, type Commit, readLog } from "../history/log.ts";
 import type { Files } from "../plan/files.ts";
 import { type Project, workFolder } from "../project/project.ts";
 import { ifPossible } from "../system/files.ts";
+import { lazy } from "../text/lazy.ts";
 
 export interface RecentCommit extends Commit {
   /** The subtasks that its message names, as `<milestone>/<X.Y>`. */
@@ -30,7 +31,9 @@ export interface WorkingCopy {
 }
 
 const COMMITS_READ = 2000;
-const TASK = /(?<![\p{L}\p{N}_-])([\p{L}\p{N}_-]{1,100})[/ ](\d+\.\d+)(?!\.?\d)/gu;
+const TASK_NUMBER = /[/ ](\d+\.\d+)(?!\.?\d)/g;
+/** It takes milliseconds to compile, and few names need it. */
+const lastWordOfAnyScript = lazy(() => new RegExp("[\\p{L}\\p{N}_-]*$", "u"));
 
 async function readWorkingCopy(project: Project): Promise<WorkingCopy> {
   const folder = workFolder(project);
@@ -50,15 +53,22 @@ async function readWorkingCopy(project: Project): Promise<WorkingCopy> {
   const reached = new Set([head]);
   const commits = log.map((commit): RecentCommit => {
     if (reached.has(commit.id)) commit.parents.forEach((parent) => reached.add(parent));
-    const tasks = Array.from(commit.message.matchAll(TASK), ([, hito, number]) => `${hito}/${number}`);
     return Object.assign(commit, {
-      tasks: [...new Set(tasks)],
+      tasks: [...new Set(tasksNamedIn(commit.message))],
       isRunners: claimTokens(commit).length > 0,
       isInHead: reached.has(commit.id),
       files: code(outputLines(commit.changes)),
     });
   });
   return { folder, head, changed: code(uncommitted), commits };
+}
+
+function tasksNamedIn(message: string): string[] {
+  return [...message.matchAll(TASK_NUMBER)].flatMap(({ index, 1: number }) => {
+    const before = message.slice(Math.max(0, index - 101), index).split(/\s/).at(-1) ?? "";
+    const [hito = ""] = (/^[!-~]*$/.test(before) ? /[\w-]*$/ : lastWordOfAnyScript()).exec(before) ?? [];
+    return hito && hito.length <= 100 ? `${hito}/${number}` : [];
+  });
 }
 
 export function isOnDisk({ folder }: WorkingCopy, path: string): boolean {

@@ -83,6 +83,9 @@ Deno.test("a person is offered what a run would take, and is stopped by no gate 
     const unhindered = situationOf({ ...world, isStopped: false, hasBrokenSibling: false });
     const ready = ids(decide(unhindered, { line: "main" }).survey.ready);
     assert.deepEqual(ids(decide(situation, byHand(m)).survey.ready), ready);
-    assert.deepEqual(ids(surveyByHand(situation.files, m, holdFinder(situation.gates.humanActions)).ready), ready);
+    assert.deepEqual(
+      ids(surveyByHand(situation.files, m, holdFinder(situation.gates.humanActions)).ready),
+      ready.slice(0, 1),
+    );
   });
 });

@@ -11,7 +11,7 @@ export const command: Command = defineCommand({
     "exit-code": { help: "exit 3 when a gate halts the line, and 4 when work is left that can't start" },
   },
   async run({ args: [planning], flags, caller }) {
-    const answer = await context({ ...caller, planning }, { line: flags.line });
+    const answer = await context({ ...caller, planning }, { line: flags.line, isBrief: !flags.json });
     return {
       json: answer,
       text: flags.json ? undefined : contextText(answer),

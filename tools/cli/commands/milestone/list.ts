@@ -12,11 +12,8 @@ export const command: Command = defineCommand({
     summary: { help: "only the table" },
   },
   async run({ flags, caller }) {
-    const listing = await listMilestones(caller, { line: flags.line });
-    if (flags.json) return { json: listing };
-    const text = flags.line !== undefined && listing.milestones.length + listing.broken.length === 0
-      ? `No milestone is on line ${flags.line}. To see every line's: ops milestone`
-      : await listingText(listing, terminalOf(STDOUT), flags.summary);
-    return { json: listing, text };
+    const options = { line: flags.line };
+    if (flags.json) return { json: await listMilestones(caller, options) };
+    return { text: await listingText(caller, { ...options, isTableOnly: flags.summary }, terminalOf(STDOUT)) };
   },
 });

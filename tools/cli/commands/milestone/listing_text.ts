@@ -1,6 +1,7 @@
+import type { Caller } from "../../../../src/project/caller.ts";
 import { formatFault } from "../../../../src/text/fault.ts";
 import { shellWord } from "../../../../src/text/plain.ts";
-import type { ListedMilestone, ListedSubtask, Listing } from "../../../../src/tracker/listing.ts";
+import { listEach, type ListedMilestone, type ListedSubtask } from "../../../../src/tracker/listing.ts";
 import { isActive } from "../../../../src/tracker/summary.ts";
 import { type Colors, progressBar, type Terminal } from "../../screen/terminal.ts";
 
@@ -16,14 +17,27 @@ interface Page {
   cut(text: string, columns: number): string;
 }
 
-export async function listingText(listing: Listing, terminal: Terminal, isTableOnly = false): Promise<string> {
-  const { milestones, broken, warnings } = listing;
+type TableRow = Pick<ListedMilestone, "status" | "isIdle" | "slug" | "progress" | "updated" | "remoteOnly" | "claims">;
+
+export async function listingText(
+  caller: Caller,
+  { line, isTableOnly }: { line?: string; isTableOnly?: boolean },
+  terminal: Terminal,
+): Promise<string> {
   const page = await pageOf(terminal);
+  const { milestones, broken, warnings } = await listEach(caller, { line }, (milestone) => {
+    const { status, isIdle, slug, progress, updated, remoteOnly, claims } = milestone;
+    const text = isTableOnly ? "" : breakdown(milestone, page);
+    return { status, isIdle, slug, progress, updated, remoteOnly, claims, text };
+  });
+  if (line !== undefined && milestones.length + broken.length === 0) {
+    return `No milestone is on line ${line}. To see every line's: ops milestone`;
+  }
   const empty = broken.length > 0 ? "" : 'No milestones yet. Start one with: ops milestone init "First milestone"';
   return [
     milestones.length > 0 ? table(milestones, page) : empty,
     [...broken.map(formatFault), ...warnings].map((warning) => `⚠️ ${warning}`).join("\n"),
-    ...isTableOnly ? [] : milestones.map((milestone) => breakdown(milestone, page)),
+    ...milestones.map(({ text }) => text),
   ].filter(Boolean).join("\n\n");
 }
 
@@ -41,7 +55,7 @@ async function pageOf({ isLive, colors, columns }: Terminal): Promise<Page> {
 }
 
 /** On a narrow terminal it gives up, in turn, the command, the holders and the bar, and then shortens the names. */
-function table(milestones: readonly ListedMilestone[], page: Page): string {
+function table(milestones: readonly TableRow[], page: Page): string {
   const layout = (detail: number): { rows: string[][]; widths: number[]; excess: number } => {
     const rows = [
       [detail > 0 ? "Status" : "", "Milestone", "Progress", "Updated", ...detail > 2 ? ["Resume"] : []],
@@ -72,7 +86,7 @@ function table(milestones: readonly ListedMilestone[], page: Page): string {
     .map((line, index) => index === 0 ? page.colors.dim(line) : line).join("\n");
 }
 
-function activity({ progress: { pending }, claims }: ListedMilestone): string {
+function activity({ progress: { pending }, claims }: TableRow): string {
   const holders = [...new Set(claims.map(({ handle }) => `@${/\(([^()]+)\)/.exec(handle)?.[1] ?? handle}`))];
   return (pending > 0 ? ` (${pending} pending)` : "") +
     (claims.length > 0 ? ` (${claims.length} in flight by ${holders.join(", ")})` : "");
