@@ -4,6 +4,7 @@ import { details, type Reference } from "./details.ts";
 import { fullId, isOpen, type Milestone, type Subtask } from "./milestone.ts";
 
 const CYCLE_SHOWN = 8;
+const MARK = /\((?:after|verify|allow)/i;
 
 /** What keeps `milestones` from being run: no subtasks, unreadable annotations, unknown references and cycles. */
 export function dependencyFaults(milestones: readonly Milestone[], find: FindMilestone): Fault[] {
@@ -19,8 +20,7 @@ export function dependencyFaults(milestones: readonly Milestone[], find: FindMil
       const fix = "list them under `## Subtareas`, each as `- [ ] 1.1 What to build`";
       faults.push(errorIn(milestone.file, { line, message: "no subtasks", fix }));
     }
-    for (const subtask of milestone.subtasks) {
-      if (!isOpen(subtask) || !/\((after|verify|allow)/i.test(subtask.body)) continue;
+    for (const subtask of milestone.subtasks.filter(mayBeFaulty)) {
       const { problems, after = [] } = details(subtask);
       // As long as the phases are in order, only a reference that doesn't point upward can close a cycle.
       const pointsUp = ({ hito, id }: Reference): boolean =>
@@ -49,4 +49,8 @@ export function dependencyFaults(milestones: readonly Milestone[], find: FindMil
     },
   });
   return faults;
+}
+
+function mayBeFaulty(subtask: Subtask): boolean {
+  return isOpen(subtask) && MARK.test(subtask.body);
 }

@@ -1,4 +1,5 @@
 import type { Problem } from "../text/fault.ts";
+import { firstIndex } from "../text/first_index.ts";
 import { type Bullet, indentedBlockEnd, type OutlineItem } from "../text/outline.ts";
 import type { Milestone, Phase, State, Subtask } from "./milestone.ts";
 
@@ -51,10 +52,16 @@ export function parseSubtasks(
     lastNotesEnd = undefined;
     phase = next.phase;
   }
-  // Ascending numbers can't repeat, so the index can wait until someone asks.
-  let index = isAscending ? undefined : indexByNumber(subtasks, source, problems);
-  const get = (id: string): Subtask | undefined => (index ??= indexByNumber(subtasks, source, problems)).get(id);
+  // Ascending numbers can't repeat, and need no index.
+  const index = isAscending ? undefined : indexByNumber(subtasks, source, problems);
+  const get = (id: string): Subtask | undefined => index ? index.get(id) : searchAscending(subtasks, id);
   return { subtasks, phases, byId: { get, has: (id) => get(id) !== undefined }, problems };
+}
+
+function searchAscending(subtasks: readonly Subtask[], id: string): Subtask | undefined {
+  const [phase, position] = [parseInt(id), Number(id.slice(id.indexOf(".") + 1))];
+  const found = subtasks[firstIndex(subtasks, (other) => (other.phase - phase || other.position - position) >= 0)];
+  return found?.id === id ? found : undefined;
 }
 
 function indexByNumber(subtasks: readonly Subtask[], { lineAt }: Source, problems: Problem[]): Map<string, Subtask> {

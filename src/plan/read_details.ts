@@ -14,10 +14,16 @@ const REFERENCE = /^(?:(.+)\/)?(\d+)\.(\d+)$/;
 const MAY_HAVE_BADGE = /[`<]|code-complete/;
 
 /** Most lines of a plan end in one of a few tags. */
-const rolesByTag = new Map<string, string[]>();
-const TAGS_REMEMBERED = 500;
+const recentTags: RoleTag[] = [];
+const TAGS_REMEMBERED = 8;
 
 const NONE = Object.freeze([]) as never[];
+const NO_TAG: RoleTag = { tag: "", roles: NONE };
+
+interface RoleTag {
+  tag: string;
+  roles: string[];
+}
 
 /** `push` makes room for 17, and on a large plan collecting those arrays takes longer than the parsing. */
 function withItem<T>(list: T[], item: T): T[] {
@@ -109,9 +115,9 @@ function readText(line: string, reading: LineReading): string {
     }
     from = match ? TOKEN.lastIndex : line.length;
   }
-  const tagStart = last.endsWith("]") ? last.lastIndexOf("[") : -1;
-  const roles = tagStart === 0 || last[tagStart - 1]?.trim() === "" ? rolesIn(last.slice(tagStart)) : NONE;
-  if (roles.length === 0) return joined(earlier, last);
+  const { tag, roles } = tagAtEnd(last);
+  const tagStart = last.length - tag.length;
+  if (roles.length === 0 || last[tagStart - 1]?.trim()) return joined(earlier, last);
   reading.found.roles = roles;
   note(reading, "roles", lastStart + tagStart, lastStart + last.length);
   return joined(earlier, last.slice(0, tagStart));
@@ -122,15 +128,15 @@ function joined(text: string, piece: string): string {
   return text && words ? `${text} ${words}` : text || words;
 }
 
-function rolesIn(tag: string): string[] {
-  let roles = rolesByTag.get(tag);
-  if (roles) return roles;
-  const names = ROLES.exec(tag)?.[1] ?? "";
+function tagAtEnd(text: string): RoleTag {
+  if (!text.endsWith("]")) return NO_TAG;
+  for (const known of recentTags) if (text.endsWith(known.tag)) return known;
+  const [tag, names = ""] = ROLES.exec(text.slice(text.lastIndexOf("["))) ?? [];
   // A role has a capital, where its script has them: `[id]` at the end of a title is text.
-  const areRoles = names !== names.toLowerCase() || /^[\u0590-\u1fff\u3040-\ud7ff]/.test(names);
-  roles = areRoles ? Object.freeze(names.split(",").map((role) => role.trim()).filter(Boolean)) as string[] : NONE;
-  if (rolesByTag.size < TAGS_REMEMBERED) rolesByTag.set(tag, roles);
-  return roles;
+  if (!tag || (names === names.toLowerCase() && !/^[\u0590-\u1fff\u3040-\ud7ff]/.test(names))) return NO_TAG;
+  const roles = Object.freeze(names.split(",").map((role) => role.trim()).filter(Boolean)) as string[];
+  if (recentTags.unshift({ tag, roles }) > TAGS_REMEMBERED) recentTags.pop();
+  return { tag, roles };
 }
 
 function readBadge(match: RegExpExecArray, { subtask, found }: LineReading): AnnotationKind | undefined {

@@ -47,8 +47,17 @@ export function styleFaults(milestones: readonly Milestone[], roles: readonly st
 
 /** Each phase's subtasks, by position. */
 export function byPhase(milestone: Milestone): Subtask[][] {
-  const phases = groupBy(milestone.subtasks, ({ phase }) => phase);
-  return [...phases.values()].map((subtasks) => subtasks.sort((a, b) => a.position - b.position));
+  const phases = [...groupBy(milestone.subtasks, ({ phase }) => phase).values()];
+  // Nearly all are in order, and a sort has a high price of entry.
+
+  return phases.map((subtasks) =>
+    subtasks.every(isInPlace) ? subtasks : subtasks.sort((a, b) => a.position - b.position)
+  );
+}
+
+/** Whether a subtask's number agrees with its place in its phase. */
+export function isInPlace({ position }: Subtask, index: number): boolean {
+  return position === index + 1;
 }
 
 function numberingGaps(milestone: Milestone): { subtask: Subtask; expected: string }[] {

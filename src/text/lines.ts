@@ -1,3 +1,5 @@
+import { firstIndex } from "./first_index.ts";
+
 /** Replaces `start` up to `end` of a text. Every edit of a person's file is a list of these. */
 export interface Splice {
   start: number;
@@ -26,13 +28,7 @@ export function lineFinder(text: string): (offset: number) => number {
   let ends: number[] | undefined;
   return (offset) => {
     ends ??= Array.from(text.matchAll(/\r\n|\r|\n/g), (match) => match.index);
-    let [low, high] = [0, ends.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((ends[middle] ?? 0) < offset) low = middle + 1;
-      else high = middle;
-    }
-    return low + 1;
+    return firstIndex(ends, (end) => end >= offset) + 1;
   };
 }
 

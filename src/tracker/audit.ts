@@ -12,6 +12,7 @@ import type { Caller } from "../project/caller.ts";
 import { projectOf, readFiles, refuseNoProject } from "../project/project.ts";
 import { planFaults } from "../status/check.ts";
 import { touch } from "../system/files.ts";
+import { sleep } from "../system/sleep.ts";
 import type { Fault } from "../text/fault.ts";
 import { oneLine } from "../text/plain.ts";
 import { auditStamp } from "./listing.ts";
@@ -58,9 +59,12 @@ export async function audit(caller: Caller, name?: string): Promise<Audit> {
   refuseNoProject(project, files);
   const legacy = project.settings.roles ? undefined : legacyProfile(files);
   const settings = { ...project.settings, roles: project.settings.roles ?? legacy?.roles };
-  const situation = quickSituation({ ...project, settings }, files);
-  const chosen = name === undefined ? situation.plan.milestones : [findMilestone(files, name)];
-  const sources = await readSources(project, files);
+  const readPlanned = () => {
+    const situation = quickSituation({ ...project, settings }, files);
+    return { situation, chosen: name === undefined ? situation.plan.milestones : [findMilestone(files, name)] };
+  };
+  // Git starts first, and works while the plan is parsed.
+  const [sources, { situation, chosen }] = await Promise.all([readSources(project, files), sleep(0).then(readPlanned)]);
   const now = new Date();
   const landed = milestonesWithLandings(project);
   const milestones: AuditedMilestone[] = [];

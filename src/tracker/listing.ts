@@ -121,18 +121,17 @@ export function auditStamp(location: Location): string {
 }
 
 function listed(files: Files, milestone: Milestone, viewer: Viewer): ListedMilestone {
-  const entriesAbout = milestone.text.includes(`${HAND_LABELS.recovery}:`) ? entryFinder(milestone) : () => [];
+  const entriesAbout = milestone.text.includes(`${HAND_LABELS.recovery}:`) ? entryFinder(milestone) : undefined;
   const subtasks = milestone.subtasks.map((subtask): ListedSubtask => {
     const { title, complexity = null, roles, wave = null, pullRequests } = details(subtask);
     const claim = heldClaim(subtask, viewer.now) ?? null;
     const plan = isOpen(subtask) ? planOf(files, milestone, subtask) : null;
-    const newest = entriesAbout(subtask)[0];
-    const flags = [
-      isAnothers(subtask, viewer.handle) && "not yours to claim",
-      (claim?.hours ?? 0) >= STALE_HOURS && `stale >${STALE_HOURS}h`,
-      isOpen(subtask) && viewer.holdOf(subtask) && "waits for a person",
-      newest && bulletOf(newest, HAND_LABELS.recovery) && "restored by recovery",
-    ];
+    const newest = entriesAbout?.(subtask)[0];
+    const flags: string[] = [];
+    if (isAnothers(subtask, viewer.handle)) flags.push("not yours to claim");
+    if ((claim?.hours ?? 0) >= STALE_HOURS) flags.push(`stale >${STALE_HOURS}h`);
+    if (isOpen(subtask) && viewer.holdOf(subtask)) flags.push("waits for a person");
+    if (newest && bulletOf(newest, HAND_LABELS.recovery)) flags.push("restored by recovery");
     return {
       id: subtask.id,
       phase: subtask.phase,
@@ -144,7 +143,7 @@ function listed(files: Files, milestone: Milestone, viewer: Viewer): ListedMiles
       wave,
       pullRequests,
       plan: plan && { ...plan, file: files.shown(plan.file) },
-      flags: flags.filter((flag): flag is string => Boolean(flag)),
+      flags,
     };
   });
   const phases = milestone.phases.map((phase) => ({

@@ -66,25 +66,29 @@ export async function proposeRecovery(
     groupBy(milestone.subtasks.filter(isOpen).flatMap((subtask) => tracesOf(subtask).present), (path) => path)
   );
 
+  const propose = (subtask: Subtask, move: StateMove | undefined, from = subtask.state): void => {
+    if (move) recovery.proposals.push({ hito: subtask.hito, id: subtask.id, title: titleOf(subtask), from, ...move });
+  };
+  const ownChangeIn = (own: Traces): string | undefined =>
+    own.present.find((path) => own.changed.includes(path) && namers().get(path)?.length === 1);
   for (const subtask of milestone.subtasks) {
     const { hito, id, state } = subtask;
-    const propose = (move: StateMove | undefined, from = state): void => {
-      if (move) recovery.proposals.push({ hito, id, title: titleOf(subtask), from, ...move });
-    };
 
     if (isAnothers(subtask, sources.identity.handle)) {
       const stale = staleAdvice(subtask);
       if (stale) recovery.alerts.push(`${stale.text}; ${stale.command}`);
     } else if (isOpen(subtask)) {
       const own = tracesOf(subtask);
-      const ownChange = own.changed.length === 0
-        ? undefined
-        : own.present.find((path) => own.changed.includes(path) && namers().get(path)?.length === 1);
-      propose(upgrade(subtask, own, ownChange) ?? abandoned(sources, subtask, own));
+      const ownChange = own.changed.length === 0 ? undefined : ownChangeIn(own);
+      propose(subtask, upgrade(subtask, own, ownChange) ?? abandoned(sources, subtask, own));
     } else if (state === "~") {
       const { commit = "", text } = details(subtask);
       if (restored.has(`${commit} ${text}`)) {
-        propose({ kind: "restore", to: "~", why: `it landed as ${commit}, and the file lost that record` }, " ");
+        propose(
+          subtask,
+          { kind: "restore", to: "~", why: `it landed as ${commit}, and the file lost that record` },
+          " ",
+        );
         continue;
       }
       if (commit && !lost.has(commit)) continue;
@@ -96,7 +100,7 @@ export async function proposeRecovery(
         recovery.alerts.push(
           `${id} names ${commit}, which isn't in this clone; to fetch it or find it in the base, and approve it: ops milestone done ${hito} ${id}`,
         );
-      } else if (!mayBeElsewhere) propose(unproven(sources, pending, commit));
+      } else if (!mayBeElsewhere) propose(subtask, unproven(sources, pending, commit));
     }
   }
   return recovery;
@@ -138,8 +142,9 @@ function upgrade(subtask: Subtask, traces: Traces, ownChange: string | undefined
 }
 
 function abandoned(sources: EvidenceSources, subtask: Subtask, traces: Traces): StateMove | undefined {
+  if (subtask.state !== ">") return undefined;
   const hours = heldClaim(subtask, new Date())?.hours ?? IDLE_HOURS;
-  if (subtask.state !== ">" || hours < IDLE_HOURS || traces.changed.length > 0 || hasTrace(sources, traces)) {
+  if (hours < IDLE_HOURS || traces.changed.length > 0 || hasTrace(sources, traces)) {
     return undefined;
   }
   return { kind: "downgrade", to: " ", why: "no commit, change or file shows any work on it" };

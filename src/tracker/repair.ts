@@ -3,7 +3,7 @@ import type { Draft } from "../plan/draft.ts";
 import { markSubtask, removeAnnotations } from "../plan/edit_milestone.ts";
 import { findHours, hoursNote } from "../plan/hours.ts";
 import { isCancelled, type Milestone, statusOf, type Subtask } from "../plan/milestone.ts";
-import { byPhase } from "../plan/style_faults.ts";
+import { byPhase, isInPlace } from "../plan/style_faults.ts";
 import type { Settings } from "../settings/schema.ts";
 import type { Splice } from "../text/lines.ts";
 import { plural, shortList } from "../text/plain.ts";
@@ -45,9 +45,11 @@ export function repairMilestone(
   }
   const numbers = (options.closesGaps ? byPhase(milestone) : [])
     .flatMap((subtasks) =>
-      subtasks.filter(({ position }) => position > 0).map(({ id, phase }, index) =>
-        [id, `${phase}.${index + 1}`] as const
-      )
+      subtasks.every(isInPlace)
+        ? []
+        : subtasks.filter(({ position }) => position > 0).map(({ id, phase }, index) =>
+          [id, `${phase}.${index + 1}`] as const
+        )
     )
     .filter(([id, next]) => id !== next);
   if (numbers.length > 0) repairs.push(`renumbered: ${shortList(numbers.map((pair) => pair.join(" → ")), IDS_SHOWN)}`);

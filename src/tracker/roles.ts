@@ -15,8 +15,10 @@ export function defaultRole(settings: Settings): string {
 
 /** A role as the settings spell it. A project that lists none takes any. */
 export function knownRole(settings: Settings, role: string): string | undefined {
-  const names = roleNames(settings);
-  if (names.length > 0) return names.find((name) => name.toLowerCase() === role.toLowerCase());
+  const { roles = [] } = settings;
+  if (roles.length > 0) {
+    return roles.find(({ name }) => name === role || name.toLowerCase() === role.toLowerCase())?.name;
+  }
   return /^\p{L}[\p{L}\d /&.+-]{0,40}$/u.test(role) ? role.charAt(0).toUpperCase() + role.slice(1) : undefined;
 }
 
