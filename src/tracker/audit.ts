@@ -44,7 +44,7 @@ export interface AuditedMilestone extends Recovery {
 export interface Audit {
   /** Broken ones are left out, and show among `faults`. */
   milestones: AuditedMilestone[];
-  /** Commits since the first milestone was created that no subtask accounts for. */
+  /** Commits since the first milestone was created that no subtask or proposal accounts for. */
   unplanned: { commit: string; subject: string }[];
   /** What `ops check` finds in the milestones' files. */
   faults: Fault[];
@@ -87,9 +87,12 @@ export async function audit(caller: Caller, name?: string): Promise<Audit> {
   }
   if (name === undefined) touch(auditStamp(project));
   const faults = planFaults(situation).filter(({ file }) => name === undefined || file === chosen[0]?.file);
+  const proposed = new Set(
+    milestones.flatMap(({ proposals }) => proposals.map(({ commit = "" }) => shortCommit(commit))),
+  );
   return {
     milestones,
-    unplanned: unplannedCommits(sources, situation.plan, chosen),
+    unplanned: unplannedCommits(sources, situation.plan, chosen).filter(({ commit }) => !proposed.has(commit)),
     faults: shownFaults(files, faults),
     legacyRoles: legacy ? files.shown(LEGACY_ROLES) : null,
   };

@@ -205,3 +205,15 @@ scenario("end records a check that timed out as a run does", async (scratch) => 
   assert.match(failure.why, /time limit/);
   assert.match(project.plan("m"), /`sleep 60` exit 124/);
 });
+
+scenario("the audit doesn't call a commit unplanned while it proposes it for a subtask", async (scratch) => {
+  const project = scratch.project({ milestones: { m: independent(1) } });
+  project.write("stray.js", "");
+  project.commit("Stray");
+  await project.ops("milestone claim m 1.1");
+  project.write("work.js", "");
+  project.commit("Work");
+  const { milestones: [{ proposals }], unplanned } = await project.json("milestone sync");
+  assert.deepEqual(proposals.map(({ commit }) => commit), [project.git("rev-parse", "HEAD")]);
+  assert.deepEqual(unplanned.map(({ subject }) => subject), ["Stray"]);
+});
