@@ -9,6 +9,7 @@ import { reworkRecords } from "../journal/reworks.ts";
 import { formatChecks } from "../line/evidence.ts";
 import { forgottenLandings, restoreLandings } from "../line/restore.ts";
 import { Draft } from "../plan/draft.ts";
+import { isCancelled, isClosed } from "../plan/milestone.ts";
 import { readPlan } from "../plan/read_plan.ts";
 import type { Caller, Progress } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
@@ -55,6 +56,8 @@ export interface Accepted {
   toPublish: "push" | "pull-and-push" | null;
   /** The remote that `toPublish` is about. */
   remote: string;
+  /** Whether the line still has a milestone to build. */
+  hasWorkLeft: boolean;
 }
 
 /**
@@ -139,6 +142,7 @@ export async function accept(
     committed,
     toPublish,
     remote,
+    hasWorkLeft: work.situation.milestonesOf(line).some((other) => !isClosed(other) && !isCancelled(other)),
   };
 }
 

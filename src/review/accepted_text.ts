@@ -5,7 +5,7 @@ import { clip, shellWord } from "../text/plain.ts";
 import type { Accepted } from "./accept.ts";
 
 export function acceptedText(result: Accepted): string {
-  const { hito, base, merged, approved, checkpoints, committed } = result;
+  const { hito, line, base, merged, approved, checkpoints, committed } = result;
   if (!merged && approved.length + checkpoints.length + committed.length === 0) return `${hito} is accepted already.`;
   const heading = merged
     ? `Accepted ${hito} into ${base} at ${shortCommit(merged)}.`
@@ -19,6 +19,6 @@ export function acceptedText(result: Accepted): string {
     resolved: checkpoints.join("\n"),
     committed: committed.join("\n"),
     "to publish": result.toPublish ? publish : undefined,
-    next: `ops autobuild ${result.line}`,
+    next: result.hasWorkLeft ? `ops autobuild ${line}` : `ops status  (line ${line} has nothing left to build)`,
   });
 }

@@ -292,3 +292,10 @@ scenario("with a central store, rework and accept write there and bring only cod
   assert.equal(project.git("status", "--porcelain", "--ignored"), "");
   assert.match((await accept(project, "a")).stdout, /accepted already/);
 });
+
+scenario("accept suggests a run only while the line has something to build", async (scratch) => {
+  const project = await built(scratch, { milestones: TWO_MILESTONES });
+  assert.match((await accept(project, "a")).stdout, /next +ops autobuild main$/m);
+  await project.ops("autobuild");
+  assert.match((await accept(project, "b")).stdout, /next +ops status {2}\(line main has nothing left to build\)/);
+});
