@@ -42,7 +42,9 @@ sandboxScenarios()(
       const answer = `fs.readFileSync("a-1.1.txt") + fs.existsSync("${scratch.path("home/secret")}")`;
       const trial = project.start(["try", "a", "--", serves(0, "::", answer)]);
       await until(() => trial.stderr.match(/is at /g)?.length === 2, "both ports");
-      const [service, own] = trial.stderr.match(/port \d+ is at \S+/g).map((line) => line.match(/\d{4,}/g).map(Number));
+      const [service, own] = trial.stderr.match(/port \d+ is at 127\S+/g).map((line) =>
+        line.match(/\d{4,}/g).map(Number)
+      );
       assert.deepEqual([service[0], service[1] === port], [port, false]);
       const get = async ([, number]) =>
         (await fetch(`http://127.0.0.1:${number}`, { headers: { connection: "close" } })).text();

@@ -8,7 +8,7 @@ const LOOPBACK = "127.0.0.1";
 
 /**
  * Until `signal` aborts, offers on this machine's loopback each port that something listens on in a private network:
- * under the same number if that is free, else under another.
+ * under the same number if that is free, else under another. An address has no scheme, since a port may be a database's.
  */
 export async function exposePorts(
   network: PrivateNetwork,
@@ -25,7 +25,7 @@ export async function exposePorts(
       const listen = (number: number) => once(server.listen(number, LOOPBACK), "listening");
       await listen(port).catch(() => listen(0));
       servers.set(port, server);
-      onExposed(port, `http://${LOOPBACK}:${(server.address() as AddressInfo).port}`);
+      onExposed(port, `${LOOPBACK}:${(server.address() as AddressInfo).port}`);
     }
   }
   for (const server of servers.values()) server.close();
