@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
+import { programsOnly } from "../support/programs.ts";
 import { scenario } from "../support/scratch.ts";
 
 const SCRIPTS = JSON.stringify({ scripts: { test: "vitest", lint: "eslint ." } });
@@ -47,6 +48,13 @@ for (const [kind, files, setup, verify] of PROJECTS) {
     await project.ops("check planning");
   });
 }
+
+scenario("with no agent on PATH, init says what it wrote, and how to install or change it", async (scratch) => {
+  const project = scratch.folderAt("project");
+  const { stdout } = await project.ops("init", { env: programsOnly(scratch) });
+  assert.match(stdout, /none found, so the settings name claude\n.*npm install .*claude-code\n.*change `agent`/);
+  assert.match(project.read(".milestones/config.yml"), /agent: claude # none was found/);
+});
 
 scenario("init adds only what is missing, and never overwrites", async (scratch) => {
   const project = scratch.folderAt("project");

@@ -27,6 +27,7 @@ import { equipAgents } from "./equip_agents.ts";
 
 const LAUNCHER = "tools/ops.js";
 const SHORT_LINE = 80;
+const OTHER_AGENTS = 'codex, gemini, opencode or { command: "sh build.sh" }';
 const PRETTIER_IGNORE = ".prettierignore";
 
 /** How `init` sets a project up. */
@@ -179,7 +180,7 @@ export interface Detected {
   commit: Partial<CommitRules>;
 }
 
-/** The `runner` block that `ops init` writes. What it couldn't detect is a comment, so that a run asks for it. */
+/** The `runner` block that `ops init` writes. With no checks `verify` is a comment, so that a run asks for it. */
 function runnerSettingsText(
   { agent, base, verify, setup, cache, ports, readable, commit }: Detected,
   sources: Record<string, string>,
@@ -195,7 +196,7 @@ function runnerSettingsText(
   return [
     "runner:",
     "  humanCheckpointBetweenMilestones: true",
-    `  agent: ${agent ?? "claude"} # claude, codex, gemini, opencode or { command: "sh build.sh" }`,
+    `  agent: ${agent ?? "claude"} # ${agent ? "claude," : "none was found: install it, or write"} ${OTHER_AGENTS}`,
     ...verify.length > 0
       ? withSources("verify", verify)
       : ["  # verify: [npm test] # required to run; [] means no checks"],

@@ -1,9 +1,16 @@
+import { claude } from "../../../src/agents/claude.ts";
+import { installCommand } from "../../../src/agents/cli_agent.ts";
 import { formatDetails } from "../../../src/text/errors.ts";
 import { oneLine } from "../../../src/text/plain.ts";
 import { init, type InitResult } from "../../init/init.ts";
 import { type Command, defineCommand } from "../usage/command.ts";
 
 const SHOWN = 5;
+const NO_AGENT = [
+  "none found, so the settings name claude",
+  `install it: ${installCommand(claude.npmPackage)}`,
+  "or change `agent` there to codex, gemini, opencode or a command of your own",
+].join("\n");
 
 export const command: Command = defineCommand({
   details: "It also installs /autobuild and /milestone for the agents on PATH.\n" +
@@ -40,7 +47,7 @@ function initText(
       ports: detected.ports.join(", "),
       base: detected.base,
       commits: [detected.commit.style, detected.commit.sign && "signed"].filter(Boolean).join(", "),
-      agent: detected.agent ?? "none found: install claude, codex, gemini or opencode, or set a `command`",
+      agent: detected.agent ?? NO_AGENT,
     },
     "if you like": detected?.agent && !flags.mcp && !flags.central
       ? "ops init --mcp  (gives your agents the tracker as tools)"
