@@ -1,3 +1,4 @@
+import { readHumanActions } from "../gates/read_gates.ts";
 import { dependencyFaults } from "../plan/dependency_faults.ts";
 import type { Draft } from "../plan/draft.ts";
 import { appendToSection } from "../plan/edit_milestone.ts";
@@ -57,6 +58,7 @@ export async function addSubtask(caller: Caller, name: string, given: Addition):
   const result = await changePlan(project, (draft) => {
     const milestone = draft.edit(findMilestone(draft, slug), []);
     const added = insertSubtask(draft, milestone, { ...addition, body });
+    refuseUnfollowed(draft, added);
     const faultsOf = (one: Milestone) => dependencyFaults([one], milestoneFinder(draft, one));
     const faults = faultsOf(findMilestone(draft, slug));
     const hadFaults = milestone.subtasks.length > 0 ? faultsOf(milestone).length : 0;
@@ -65,6 +67,21 @@ export async function addSubtask(caller: Caller, name: string, given: Addition):
   }, { summary: `add to ${slug}: ${oneLine(addition.text, 60)}` });
   rememberReuse(project, slug, Object.keys(result.renumbered));
   return result;
+}
+
+/** A human action with a bare number isn't renumbered, since it may mean another milestone. It would let its subtask go. */
+function refuseUnfollowed(draft: Draft, { hito, renumbered }: Added): void {
+  if (Object.keys(renumbered).length === 0) return;
+  const action = readHumanActions(draft).find(({ isResolved, task = "" }) =>
+    !isResolved && Object.hasOwn(renumbered, task)
+  );
+  if (!action) return;
+  throw new OpsError(
+    `${draft.shown(action.file)} names no milestone, so it wouldn't follow ${action.task} to its new number`,
+    {
+      fix: `write \`task: ${hito}/${action.task}\` in it, or add the subtask at the end`,
+    },
+  );
 }
 
 function validate({ position, complexity, after = [] }: Addition): void {

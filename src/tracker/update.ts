@@ -26,13 +26,12 @@ export async function updateMilestone(caller: Caller, name: string, update: Upda
   const project = await writableProjectOf(caller, update);
   const { slug: hito } = (await openForChange(project, name)).milestone;
   const { id, note, decisions = [], references = [], files = [], symbols = [] } = update;
-  const hasRemarks = Boolean(note) || decisions.length + references.length > 0;
   const showsWork = files.length + symbols.length > 0 || Boolean(update.revision || update.wave || update.isPartial);
   // First, so that evidence that isn't there leaves the file as it was.
-  const ended = id !== undefined && (showsWork || !hasRemarks)
+  const ended = id !== undefined && (showsWork || !hasRemarks(update))
     ? await endSitting(project, hito, { ...update, id })
     : null;
-  const found = id === undefined && !hasRemarks ? (await recoveryOf(project, hito)).proposals : [];
+  const found = id === undefined && !hasRemarks(update) ? (await recoveryOf(project, hito)).proposals : [];
   // Before the numbers change: a commit names its subtask by the old one.
   const proposals = await applyProposals(project, found, {
     confirm: ({ kind }) => kind === "upgrade" || kind === "restore",
@@ -44,4 +43,8 @@ export async function updateMilestone(caller: Caller, name: string, update: Upda
     note: ended ? undefined : note,
   });
   return { hito, repairs, ended, proposals };
+}
+
+export function hasRemarks({ note, decisions = [], references = [] }: Remarks): boolean {
+  return Boolean(note) || decisions.length + references.length > 0;
 }

@@ -106,6 +106,26 @@ scenario("no tool approves, opens a gate, takes another's claim or plants a comm
   }, { env: { OPS_TASK: "later/1.2" } });
 });
 
+scenario("no tool takes a subtask past the human action that holds it", async (scratch) => {
+  const project = scratch.project({
+    milestones: { m: independent(2) },
+    files: { "planning/human/ask.md": "---\ntask: 1.2\nstatus: pendiente\n---\nWhich bank?\n" },
+  });
+  project.write("bank.js", "");
+  project.commit("Do m/1.2");
+  const held = { milestone: "m", subtask: "1.2" };
+  await withClient(project, async ({ call, refused }) => {
+    for (const tool of ["claim_subtask", "end_subtask"]) assert.match(await refused(tool, held), /human\/ask\.md/);
+    assert.match(await refused("update_milestone", { milestone: "m" }), /human\/ask\.md/);
+    assert.match(await refused("add_subtask", { milestone: "m", text: "First", position: 1 }), /task: m\/1\.2/);
+    await call("update_milestone", { milestone: "m", note: "Asked" });
+    await call("claim_subtask", { ...held, subtask: "1.1" });
+    assert.equal(project.boxes("m"), "> ");
+    await project.ops("resolve ask");
+    assert.equal((await call("end_subtask", held)).state, "~");
+  });
+});
+
 scenario("the server ends with its client, and so does a check that it was running", async (scratch) => {
   const project = scratch.project({
     milestones: { m: independent(1) },

@@ -1,15 +1,20 @@
 import { resolve } from "node:path";
+import { holdFinder, readHumanActions } from "../../src/gates/read_gates.ts";
 import { withHoursInNotes } from "../../src/plan/hours.ts";
+import { fullId, isOpen } from "../../src/plan/milestone.ts";
 import { literalText } from "../../src/plan/subtask_body.ts";
+import type { Caller } from "../../src/project/caller.ts";
+import { projectOf } from "../../src/project/project.ts";
 import { OpsError } from "../../src/text/errors.ts";
-import { oneLine } from "../../src/text/plain.ts";
+import { oneLine, shellWord } from "../../src/text/plain.ts";
 import { addSubtask } from "../../src/tracker/add_subtask.ts";
 import { claimSubtask } from "../../src/tracker/claim.ts";
 import { endSitting } from "../../src/tracker/end.ts";
 import { initMilestone } from "../../src/tracker/init_milestone.ts";
+import { openMilestone } from "../../src/tracker/open_milestone.ts";
 import { releaseSubtask } from "../../src/tracker/release.ts";
 import { stampSubtask } from "../../src/tracker/stamp.ts";
-import { updateMilestone } from "../../src/tracker/update.ts";
+import { hasRemarks, updateMilestone } from "../../src/tracker/update.ts";
 import { defineTool, type McpTool, sharedInputs, type Zod } from "./tool.ts";
 
 /** The tools that change a plan. None approves, cancels, opens a gate or takes another's claim. */
@@ -22,7 +27,10 @@ export function editTools(z: Zod): Record<string, McpTool> {
     claim_subtask: defineTool({
       description: "Takes an open subtask, so that nobody else builds it. Claim before you start.",
       input: { milestone, subtask },
-      run: (caller, input) => claimSubtask(caller, input.milestone, input.subtask),
+      async run(caller, { milestone, subtask: id }) {
+        await refuseHeld(caller, milestone, id);
+        return claimSubtask(caller, milestone, id);
+      },
     }),
     release_subtask: defineTool({
       description: "Gives back a subtask that you claimed.",
@@ -43,12 +51,14 @@ export function editTools(z: Zod): Record<string, McpTool> {
         note: text("A note for the milestone's record"),
         next: text("The next step, for whoever resumes"),
       },
-      run: (caller, { milestone, subtask: id, files, commit, partial, next, ...rest }) =>
-        endSitting(caller, milestone, {
+      async run(caller, { milestone, subtask: id, files, commit, partial, next, ...rest }) {
+        await refuseHeld(caller, milestone, id);
+        return endSitting(caller, milestone, {
           ...{ ...rest, id, isPartial: partial, nextStep: next },
           files: files?.map((path) => resolve(caller.cwd, path)),
           commits: commit || rest.message !== undefined,
-        }),
+        });
+      },
     }),
     stamp_subtask: defineTool({
       description: "Notes the pull request that a built subtask waits in.",
@@ -93,7 +103,10 @@ export function editTools(z: Zod): Record<string, McpTool> {
         references: list("Each as `path — why`"),
         note: text("A note for the milestone's record"),
       },
-      run: (caller, { milestone, ...remarks }) => updateMilestone(caller, milestone, remarks),
+      async run(caller, { milestone, ...remarks }) {
+        if (!hasRemarks(remarks)) await refuseHeld(caller, milestone);
+        return updateMilestone(caller, milestone, remarks);
+      },
     }),
   };
 }
@@ -106,4 +119,17 @@ function refuseOrders(text: string): void {
   throw new OpsError("a tool can't give a subtask a (verify: ...), an (allow: ...) or any annotation in its text", {
     "to go on": "use the other arguments; for a check, ask the person to run: ops milestone add --verify",
   });
+}
+
+/** A built subtask lets those after it start, as if its question were answered. With no `id`, any may be advanced. */
+async function refuseHeld(caller: Caller, name: string, id?: string): Promise<void> {
+  const { files, milestone } = await openMilestone(await projectOf(caller), name);
+  const holdOf = holdFinder(readHumanActions(files));
+  for (const subtask of milestone.subtasks.filter((one) => isOpen(one) && (id === undefined || one.id === id))) {
+    const action = holdOf(subtask);
+    if (!action) continue;
+    throw new OpsError(`${fullId(subtask)} waits for a person's answer in ${files.shown(action.file)}`, {
+      "to go on": `ask them to run: ops resolve ${shellWord(action.name)} --note "their answer"`,
+    });
+  }
 }
