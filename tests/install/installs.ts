@@ -87,6 +87,11 @@ scenario("every kind of install runs a plan to its checkpoint", async (scratch) 
   const { sh, fresh, onPath, reachesCheckpoint, source, installsFromGit } = machine(scratch);
   await sh(source, "npm pack");
   const tarball = '"$SCRATCH"/source/autobuild-*.tgz';
+  const { stdout: notices } = await sh(source, `tar -xOzf ${tarball} package/dist/THIRD-PARTY-NOTICES.txt`);
+  // One of the command's, of the page's, and of a library's own.
+  for (const name of ["js-yaml", "preact", "highlight.js"]) {
+    assert.match(notices, new RegExp(`^===== ${name} .*\\n\\n[^=]*Copyright`, "m"));
+  }
 
   for (const type of ["commonjs", "module"]) {
     const manifest = { "package.json": JSON.stringify({ type }) };
