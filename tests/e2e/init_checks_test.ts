@@ -230,6 +230,51 @@ const PROJECTS = {
     ["go test -race ./..."],
     ["go mod download"],
   ],
+  "Flutter, and not its Android shell": [
+    { "pubspec.yaml": "dependencies:\n  flutter:\n    sdk: flutter\n", "android/build.gradle": "" },
+    ["flutter test"],
+    ["flutter pub get"],
+  ],
+  "Dart": [{ "pubspec.yaml": "name: shop\n" }, ["dart test"], ["dart pub get"]],
+  "a script that runs the tests under any name": [
+    {
+      "package.json": scripts({
+        quality: "eslint . && jest",
+        bootstrap: "npm install jest && rm -r .jest",
+        test: "jest",
+      }),
+      [CI]: workflow({ all: job(["npm run bootstrap", "npm run quality"]) }),
+    },
+    ["npm run quality"],
+    ["npm install"],
+  ],
+  "a program that is only named after CI": [
+    { "go.mod": "", "ci_artifacts.py": "", [CI]: workflow({ all: job(["go test ./...", "python ci_artifacts.py"]) }) },
+    ["go test ./..."],
+    ["go mod download"],
+  ],
+  "tox, where CI leaves the tests' needs to it": [
+    {
+      "requirements.txt": "pytest\n",
+      "tox.ini": "[testenv]\ndeps = time-machine\n",
+      [CI]: workflow({ docs: job(["tox -e docs"]), test: job(["tox -v -- --cov"]) }),
+    },
+    [".venv/bin/python -m tox -e py"],
+    [VENV, ".venv/bin/pip install -r requirements.txt tox"],
+  ],
+  "pytest, with the packages that only tox.ini names": [
+    {
+      "requirements.txt": "pytest\n",
+      "tox.ini": "[testenv]\ndeps =\n  time-machine\n  old: six\ncommands =\n  pytest\n",
+    },
+    [".venv/bin/python -m pytest"],
+    [VENV, ".venv/bin/pip install -r requirements.txt time-machine pytest"],
+  ],
+  "a part that is named after its product": [
+    { "go.mod": "", "shop.client/package.json": scripts({ test: "jest" }) },
+    ["go vet ./...", "go test ./...", "cd shop.client && npm test"],
+    ["go mod download", "cd shop.client && npm install"],
+  ],
 };
 
 function repository(scratch, name, files) {
@@ -328,4 +373,11 @@ scenario("in a Cauce project, init says that tools/ops.js stays, and no hook cal
   const plain = repository(scratch, "plain", {});
   await plain.ops("init");
   assert.equal((await plain.ops("init")).stderr, "");
+});
+
+scenario("init names the tests that it found in other folders and didn't take", async (scratch) => {
+  const files = { "go.mod": "", "dashboard/package.json": scripts({ test: "jest" }), "examples/go.mod": "" };
+  const { detected, leftOut } = await repository(scratch, "project", files).json("init");
+  assert.deepEqual(detected.setup, ["go mod download"]);
+  assert.deepEqual(leftOut.map(({ command }) => command), ["cd dashboard && npm test"]);
 });

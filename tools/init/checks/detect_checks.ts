@@ -1,5 +1,12 @@
 import { posix } from "node:path";
-import { candidatesIn, type CheckCandidate, inFolderOf, sourceOf, withFolderFlag } from "./candidates.ts";
+import {
+  candidatesIn,
+  type CheckCandidate,
+  inFolderOf,
+  sourceOf,
+  usualCandidates,
+  withFolderFlag,
+} from "./candidates.ts";
 import { chooseChecks } from "./choose_checks.ts";
 import { AMONG_SECRETS, type CiJob } from "./ci/job.ts";
 import { readCi } from "./ci/read_ci.ts";
@@ -21,7 +28,8 @@ export interface DetectedChecks {
 export function detectChecks(root: ProjectFolder, warn: (text: string) => void): DetectedChecks {
   const jobs = readCi(root, warn);
   const visited = jobs.flatMap(({ commands }) => commands).flatMap((command) => withFolderFlag(command).folder ?? []);
-  const parts = findParts(root, visited);
+  const found = findParts(root, visited);
+  const parts = found.filter(({ isAside }) => !isAside);
   const fromCi = jobs.flatMap((job) => candidatesIn(job, parts));
   const wanted = chooseChecks(fromCi, parts);
   const chosen = wanted.filter(({ objection }) => !objection);
@@ -38,7 +46,7 @@ export function detectChecks(root: ProjectFolder, warn: (text: string) => void):
   warningsOf(checks, ciTest).forEach((text) => warn(text));
 
   const verify = unique(checks.map(({ command }) => command));
-  const refused = [...fromCi, ...wanted].flatMap(({ role, command, source, objection: why }) =>
+  const refused = [...fromCi, ...wanted, ...testsAside(found)].flatMap(({ role, command, source, objection: why }) =>
     why && (role === "test" || role === "lint") && !verify.includes(command) ? [{ command, source, why }] : []
   );
   return {
@@ -49,6 +57,12 @@ export function detectChecks(root: ProjectFolder, warn: (text: string) => void):
     sources: Object.fromEntries(firstOfEach([...checks, ...setup]).map(({ command, source }) => [command, source])),
     leftOut: firstOfEach(refused),
   };
+}
+
+function testsAside(parts: readonly ProjectPart[]): CheckCandidate[] {
+  return parts.filter(({ isAside, isIncidental, workspace }) => isAside && !isIncidental && !workspace)
+    .flatMap((part) => usualCandidates(part, [])).filter(({ role }) => role === "test")
+    .map((test) => ({ ...test, objection: "add it if that folder is part of the product" }));
 }
 
 function warningsOf(checks: readonly CheckCandidate[], ciTest: CheckCandidate | undefined): string[] {

@@ -17,8 +17,11 @@ export const OUT_OF_THE_ORDINARY = anyWord(`
   watch dev fix autofix write update`);
 
 export const TEST_RUNNER = anyWord(`
-  vitest jest mocha ava tap tape uvu jasmine karma borp node.*\\s--test (bun|deno|go|cargo|dotnet|mix|swift|rails|artisan)\\s+test
+  vitest jest mocha ava tap tape uvu jasmine karma borp node.*\\s--test (bun|deno|go|cargo|dotnet|mix|swift|dart|flutter|rails|artisan)\\s+test
   nextest gotestsum pytest unittest tox nox manage(\\.py)?\\s+test rspec phpunit pest ctest`);
+
+/** As a word of its own, so not `.pytest_cache`, on a line that doesn't just install it. */
+const STARTS_TESTS = new RegExp(String.raw`(?<=^|[\s/])(?<!\s(install|add|i)\s[^&;\n]*)${TEST_RUNNER.source}(?=\s|$)`);
 
 const PUBLISHES = new RegExp(
   [
@@ -68,10 +71,12 @@ export function roleOfRecipe(name: string, lines: string): CommandRole | undefin
     phpstan psalm analy[sz]e mypy`).test(name);
   if (anyWord("\\w*tests? unit spec").test(name)) return lints && !runsTests ? "lint" : "test";
   if (lints) return "lint";
-  if (anyWord("checks? ci verify validate qa").test(name)) return runsTests ? "test" : "lint";
-  if (anyWord("cov cover coverage vitest jest mocha phpunit").test(name)) return runsTests ? "test" : undefined;
+  // Among other words, `ci` says only where it runs.
+  if (name === "ci" || anyWord("checks? verify validate qa").test(name)) return runsTests ? "test" : "lint";
   if (/^(build|compile)([:_-]|$)/.test(name)) return "build";
-  return /^(\w+:)?(generate|codegen)$/.test(name) ? "prepare" : undefined;
+  if (/^(\w+:)?(generate|codegen)$/.test(name)) return "prepare";
+  const isNamedForThem = anyWord("ci cov cover coverage vitest jest mocha phpunit").test(name);
+  return (isNamedForThem ? runsTests : STARTS_TESTS.test(lines)) ? "test" : undefined;
 }
 
 /** Whether a test script's name claims the whole suite, as `test:ci` does and `test:parser` doesn't. */

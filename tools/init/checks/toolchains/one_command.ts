@@ -4,6 +4,14 @@ import { known, type Toolchain } from "./toolchain.ts";
 /** Ecosystems in which one command builds and tests everything. */
 const ECOSYSTEMS = [
   { name: "Mix", manifest: "mix.exs", setup: ["mix deps.get"], test: "mix test" },
+  {
+    name: "Flutter",
+    manifest: "pubspec.yaml",
+    says: /\bsdk: *["']?flutter/,
+    setup: ["flutter pub get"],
+    test: "flutter test",
+  },
+  { name: "Dart", manifest: "pubspec.yaml", setup: ["dart pub get"], test: "dart test" },
   { name: "Swift", manifest: "Package.swift", setup: [], test: "swift test" },
   { name: "sbt", manifest: "build.sbt", setup: [], test: "sbt test" },
   { name: "Zig", manifest: "build.zig", setup: [], test: "zig build test" },
@@ -14,9 +22,10 @@ const ECOSYSTEMS = [
 export function oneCommand(folder: ProjectFolder): Toolchain[] {
   // Beside these, such a file is a second way to build the same code.
   if (folder.has("CMakeLists.txt", "pyproject.toml")) return [];
-  return ECOSYSTEMS.filter(({ manifest }) => folder.has(manifest)).slice(0, 1).map((
-    { name, manifest, setup, test },
-  ) => ({
+  const present = ECOSYSTEMS.filter(({ manifest, says }) =>
+    folder.has(manifest) && (says?.test(folder.read(manifest)) ?? true)
+  );
+  return present.slice(0, 1).map(({ name, manifest, setup, test }) => ({
     name,
     manifest,
     checks: [known("test", name, test)],

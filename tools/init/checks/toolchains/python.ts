@@ -20,6 +20,7 @@ export function python(folder: ProjectFolder): Toolchain[] {
   const manager = ["uv", "poetry"].find((tool) => folder.has(`${tool}.lock`)) ?? (isMember ? "uv" : undefined) ??
     ["uv", "poetry"].find(uses) ??
     (folder.has("pdm.lock") ? "pdm" : folder.has("Pipfile") ? "pipenv" : "pip");
+  const hasTox = manager === "pip" && /^\[testenv\]/m.test(folder.read("tox.ini"));
   const inEnvironment = ([tool = "", ...args]: string[]): string[] =>
     manager !== "pip"
       ? [manager, "run", tool, ...args]
@@ -42,6 +43,9 @@ export function python(folder: ProjectFolder): Toolchain[] {
       return role ? { ...call(role, ["python", tool, ...args]), tool: `django ${args[0]}` } : undefined;
     }
     if (/(^|\/)runtests\.py$/.test(tool) && folder.has(tool)) return call("test", ["python", tool, ...args]);
+    // One environment, on the Python that is here, where CI may try many.
+    const runsToxTests = tool === "tox" && hasTox && !/(^| )(-e|--env)(?!=? ?py)/.test(args.join(" "));
+    if (runsToxTests) return call("test", [tool, "-e", "py"]);
     if (tool === "unittest") return call("test", ["python", "-m", tool, ...args]);
     if (tool === "pytest") return call("test", [tool, ...args]);
     const isAvailable = manager === "pip" || declared.includes(`"${tool}`) || declared.includes(`\n${tool} `);
@@ -58,9 +62,7 @@ export function python(folder: ProjectFolder): Toolchain[] {
       return recognise(["manage.py", "test"]);
     }
     // Only tox knows what such a project's tests need.
-    const toxAlone = manager === "pip" && /^\[testenv\]/m.test(folder.read("tox.ini")) &&
-      !/["'\s]pytest\b(?![.\]:])/.test(`\n${declared}`);
-    if (toxAlone) return { role: "test", tool: "tox", words: inEnvironment(["tox", "-e", "py"]) };
+    if (hasTox && !/["'\s]pytest\b(?![.\]:])/.test(`\n${declared}`)) return recognise(["tox"]);
     return recognise([!namesPytest && folder.has("test/__init__.py", "tests/__init__.py") ? "unittest" : "pytest"]);
   }
 

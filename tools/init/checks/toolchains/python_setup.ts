@@ -65,6 +65,7 @@ export function pythonSetup(folder: ProjectFolder, manager: string, needs: Setup
       ...isPackage ? [] : textsOf([mappingOf(project.project).dependencies, extras.map((name) => allExtras[name])]),
       ...groups.flatMap((name) => textsOf(mappingOf(project["dependency-groups"])[name])),
       ...needs.installs.flatMap(packagesNamed),
+      ...tools.includes("tox") ? [] : packagesOfTox(folder),
       ...missing,
     ]),
   ];
@@ -97,6 +98,12 @@ function packagesNamed(words: readonly string[]): string[] {
     !/^(-[rcefi]|--(group|no-binary|only-binary|upgrade-strategy))$/.test(args[index - 1] ?? "") &&
     !/^(pip|setuptools|wheel|uv|poetry|twine|codecov|coveralls|tox-gh.*)$/.test(word)
   );
+}
+
+/** Those that tox gives the tests in every environment. */
+function packagesOfTox(folder: ProjectFolder): string[] {
+  const [, listed = ""] = /^\[testenv\]\n(?:(?!\[).*\n)*?deps *=(.*(?:\n[ \t].*)*)/m.exec(folder.read("tox.ini")) ?? [];
+  return packagesNamed(["pip", "install", ...listed.split("\n").map((line) => line.replace(/#.*|\s/g, ""))]);
 }
 
 function each(flag: string, names: readonly string[]): string[] {
