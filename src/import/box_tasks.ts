@@ -4,7 +4,7 @@ import { oneLine } from "../text/plain.ts";
 import { type Box, isTicked } from "./markdown_sections.ts";
 import type { IdentifiedTask } from "./stated_needs.ts";
 import { idKey, splitId } from "./task_ids.ts";
-import { partOfNote } from "./tracked_tasks.ts";
+import { DEFERRED_NOTE, partOfNote } from "./tracked_tasks.ts";
 
 /** A checkbox at the top of its list: one task, or the numbered tasks under it. */
 export interface Family {
@@ -27,6 +27,8 @@ interface BoxNode {
 const OPTIONAL = /\((?:optional|opcional)\)|\[optional\]|^\W*(?:optional|opcional)\W*:/i;
 /** All of it but a remark: `~~Redis~~ Postgres cache` is still to do. */
 const STRUCK_OUT = /^(?:\S*\d\W* )?~~[^~]+~~\s*(?:$|[(—–:<-])/;
+/** As a remark, and not as in "— deferred loading". */
+const PUT_OFF = /(?:[—–([]| - )[ *_]*(?:deferred|postponed)[*_]*(?: ?(?:$|[()\]:,.;])| to | until )/i;
 export const OPTIONAL_NOTE = "- Optional in its source, so it is skipped. To build it, change its box to [ ].";
 
 /** Reads one section's checkboxes. A nested box with an id of its own is a task; any other is a step in the notes. */
@@ -68,6 +70,7 @@ export function boxFamilies(
     if (node.children.length > 0) return node.children.flatMap((child) => leaves(child, [...parents, node]));
     const { mark } = node.box;
     const isSkipped = !isTicked(mark) && [node, ...parents].some(({ isOptional }) => isOptional);
+    const isPutOff = !isTicked(mark) && [node, ...parents].some(({ text }) => PUT_OFF.test(text));
     const isDropped = (mark === "-" && !options.isDashStarted) ||
       [node, ...parents].some(({ text }) => STRUCK_OUT.test(text));
     // A sentence that was wrapped goes on in the next lines.
@@ -76,7 +79,7 @@ export function boxFamilies(
       ? ""
       : /^(?:\p{Ll}.*(?:\n|$))*/u.exec(own)?.[0] ?? "";
     const notes = [
-      isSkipped && OPTIONAL_NOTE,
+      isPutOff ? DEFERRED_NOTE : isSkipped && OPTIONAL_NOTE,
       !isTicked(mark) && mark !== "" && `- Marked [${mark}] in its source.`,
       own.slice(wrapped.length),
       ...parents.map((parent) => partOfNote(parent.text, detailsOf(parent))),
@@ -85,7 +88,7 @@ export function boxFamilies(
       id: node.id,
       label: node.id ?? JSON.stringify(oneLine(node.text, 40)),
       text: `${node.text} ${wrapped}`.trim(),
-      state: isTicked(mark) ? "x" : isSkipped || isDropped ? "-" : " ",
+      state: isTicked(mark) ? "x" : isSkipped || isPutOff || isDropped ? "-" : " ",
       notes: notes.filter(Boolean).join("\n"),
     }];
   }

@@ -1,6 +1,7 @@
 import { oneLine } from "../text/plain.ts";
 import { OPTIONAL_NOTE } from "./box_tasks.ts";
 import { isTicked, lineage, type SourceSection } from "./markdown_sections.ts";
+import { checklistTitles, hasTaskId, isCriterion, mayListWork, PHASE_TITLE } from "./section_titles.ts";
 import type { IdentifiedTask } from "./stated_needs.ts";
 import { NAMED_ID, splitId } from "./task_ids.ts";
 
@@ -11,7 +12,7 @@ const DONE = "done|completed?|finished|hecho|completad[ao]";
 // Not the one in "Show ✅ beside each order".
 const TICK = String.raw`^\W*(?:${NAMED_ID}\W*)?[✅✓✔]|[✅✓✔](?:\P{L}*$|\W*(?:${DONE})|\W*\()`;
 const DROPPED = "cancell?ed|dropped|skipped|obsolete|superseded|won['’]?t (?:do|fix)|cancelad[ao]";
-const DROPPED_TITLE = new RegExp(String.raw`[([](?:${DROPPED})[)\]]|[—–-] (?:${DROPPED})$`, "iu");
+const DROPPED_TITLE = new RegExp(String.raw`[([](?:${DROPPED})[)\]]|(?:[—–-]|~~) (?:${DROPPED})$`, "iu");
 const DONE_TITLE = new RegExp(String.raw`^\[x\]|${TICK}|^~~|[([](?:${DONE})[)\]]|[—–-] (?:${DONE})$`, "iu");
 const STATUS = String.raw`^[-*_ ]*(?:status|estado)[*_]*:[^\p{L}\n]*(?:x\W+)?`;
 const DONE_STATUS = new RegExp(String.raw`${STATUS}(?:${DONE})\b`, "imu");
@@ -22,13 +23,16 @@ export function headingTasks(
   sections: readonly SourceSection[],
   hasTables: boolean,
 ): Map<SourceSection, SourceSection["boxes"]> {
-  const hasLists = hasTables || sections.some(({ boxes }) => boxes.length > 0);
-  const titleOf = (section: SourceSection): string => section.title.replace(DECORATION, "");
-  const isStep = (section: SourceSection): boolean => /^(step|paso)/i.test(titleOf(section));
+  const hasLists = hasTables ||
+    sections.some((section) =>
+      section.boxes.some((box) =>
+        hasTaskId(box) || [...checklistTitles(section), ...isCriterion(box) ? [box.caption] : []].every(mayListWork)
+      )
+    );
   const candidates = new Set(
     sections.filter((section) =>
       TASK_TITLE.test(titleOf(section)) || /^\[[ xX]\]/.test(section.title) ||
-      (!hasLists && LIST_TITLE.test(section.parent?.title ?? "") && !/^(phase|fase) \d/i.test(titleOf(section)))
+      (!hasLists && isListed(section))
     ),
   );
   for (const section of sections) {
@@ -48,6 +52,22 @@ export function headingTasks(
     for (const box of own ? section.boxes : []) own?.push(box);
   }
   return tasks;
+}
+
+function titleOf(section: SourceSection): string {
+  return section.title.replace(DECORATION, "");
+}
+
+export function isStep(section: SourceSection): boolean {
+  return /^(step|paso)/i.test(titleOf(section));
+}
+
+/** Whether it is right under "Tasks", or is a phase's "2.1". */
+function isListed(section: SourceSection): boolean {
+  const above = section.parent?.title ?? "";
+  return PHASE_TITLE.test(above)
+    ? /^\d+\.\d/.test(titleOf(section))
+    : LIST_TITLE.test(above) && !PHASE_TITLE.test(section.title);
 }
 
 /** A heading's task. It is done when it says so, or when all of its steps are ticked. */

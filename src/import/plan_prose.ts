@@ -2,6 +2,7 @@ import type { Span } from "../plan/milestone.ts";
 import { oneLine, plural, shortList } from "../text/plain.ts";
 import { splitCriteria } from "./criteria_list.ts";
 import { firstParagraph, lineage, type SourceSection } from "./markdown_sections.ts";
+import { RECORD_TITLE } from "./section_titles.ts";
 import type { ReadPlan } from "./source_plan.ts";
 
 const ACCEPTANCE = String
@@ -26,8 +27,6 @@ const FUTURE_TITLE = new RegExp(
     .raw`(?:^|[:/&(\[]|[—–-] )\P{L}*(?:(?:potential|possible|planned|ideas for(?: the)?|for|maybe|trabajo) )?(?:${FUTURE_WORDS})(?: (?:${FUTURE_NOUNS})\b|\P{L}*$| ?[:/&()\],]| [—–-]| to\b)|\(backlog\)|^\P{L}*(?:ideas|mejoras futuras)\P{L}*$`,
   "iu",
 );
-/** What a tool wrote about past runs. */
-const RECORD_TITLE = /^\W*(change ?log|dev agent record|qa results|senior developer review.*)$/i;
 const FIRST_TITLE = /constraint|guardrail|rules|non-goals|out of scope|restricciones/i;
 
 export function isFutureTitle({ title, level }: SourceSection): boolean {

@@ -1,10 +1,20 @@
 import type { Span } from "../plan/milestone.ts";
 import { lineFinder } from "../text/lines.ts";
 import { oneLine, plural } from "../text/plain.ts";
+import { barePhases } from "./bare_phases.ts";
 import { boxFamilies, type Family } from "./box_tasks.ts";
-import { headingTask, headingTasks } from "./heading_tasks.ts";
+import { headingTask, headingTasks, isStep } from "./heading_tasks.ts";
 import { firstParagraph, lineage, readSections, type SourceSection } from "./markdown_sections.ts";
 import { isFutureTitle, readProse } from "./plan_prose.ts";
+import {
+  checklistTitles,
+  hasTaskId,
+  isCriterion,
+  isInPhase,
+  mayListWork,
+  PHASE_TITLE,
+  titleList,
+} from "./section_titles.ts";
 import type { ReadPlan, SourcePhase } from "./source_plan.ts";
 import { type IdentifiedTask, readNeeds } from "./stated_needs.ts";
 import { readStatus } from "./statuses.ts";
@@ -23,9 +33,6 @@ export interface Layout {
   isDesign?: boolean;
 }
 
-const PHASE_TITLE = /^[^\p{L}\d]*(?:phase|fase|stage|etapa) (?:\d[\w.]*|[a-z](?=:))[\s:.—–-]*/iu;
-const CHECKLIST_TITLE =
-  /\b(check ?list|criteria|criterios|definition of done|legend|post-completion|out of scope|non-goals|open questions|self-review)\b|^\W*(acceptance|constraints|done when)\W*$/i;
 /** Beside headings or rows that are tasks, boxes under these confirm them. */
 const PROOF_TITLE = /^\P{L}*(verification|validation|test plan)\P{L}*$/iu;
 const LIST_TITLE = /^\P{L}*(implementation )?(to-?dos?|tasks)\P{L}*$/iu;
@@ -101,24 +108,30 @@ function findTasks(
   const allTables = sections.flatMap((section) => taskTables(text, section, lineAt));
   const headings = headingTasks(sections, allTables.some(({ hasStatus }) => hasStatus));
   const tables = allTables.filter(({ section }) => !lineage(section).some((other) => headings.has(other)));
-  const lists = taskLists(sections, headings, { ...layout, hasTables: tables.length > 0 });
+  const lists = taskLists(sections, headings, { ...layout, hasTables: tables.length > 0, leftOut });
   // To Kiro, and to a file whose legend says so, `[-]` is a task in progress.
   const isDashStarted = file.includes(".kiro/") || /_Requirements:|\[-\]\W{1,6}in.progress\W*($|\[)/im.test(text);
   const written = new Map(
     sections.filter((section) => headings.has(section) || lists.has(section)).map(
       (section): [SourceSection, Family[]] => {
         const steps = headings.get(section);
-        const isOptional = lineage(section).some(({ title }) => OPTIONAL_TITLE.test(title));
-        if (!steps) return [section, boxFamilies(text, section.boxes, { ...layout, isDashStarted, isOptional })];
-        const spans = [{ start: section.headingStart, end: section.outerEnd - 1 }];
-        const tasks = [headingTask(text, section, { steps, isOptional })];
-        return [section, [{ title: section.title, isParent: false, tasks, spans }]];
+        if (steps) return [section, [headingFamily(text, section, steps)]];
+        return [
+          section,
+          boxFamilies(text, section.boxes, { ...layout, isDashStarted, isOptional: isOptionalPart(section) }),
+        ];
       },
     ),
   );
   const own = withoutSummaries(tables, [...written.values()].flat().flatMap(({ tasks }) => tasks), leftOut);
   const rows = linkTracked(file, trackedRows(file, own), leftOut);
   const ofTables = new Map(own.map((table) => [table, rows.splice(0, table.rows.length)]));
+  const taken = [...written.keys(), ...own.map(({ section }) => section)];
+  for (const phase of layout.isDesign ? [] : barePhases(text, sections, { taken, leftOut })) {
+    const family = headingFamily(text, phase, []);
+    for (const task of family.tasks) if (task.state === " ") task.complexity = "complejo";
+    written.set(phase, [family]);
+  }
   return sections.map((section) => ({
     holder: headings.has(section) ? section.parent : section,
     families: [
@@ -127,6 +140,20 @@ function findTasks(
         .map((table) => ({ title: section.title, isParent: false, tasks: ofTables.get(table) ?? [], spans: [table] })),
     ],
   })).filter(({ families }) => families.length > 0);
+}
+
+function headingFamily(text: string, section: SourceSection, steps: SourceSection["boxes"]): Family {
+  const tasks = [headingTask(text, section, { steps, isOptional: isOptionalPart(section) })];
+  return {
+    title: section.title,
+    isParent: false,
+    tasks,
+    spans: [{ start: section.headingStart, end: section.outerEnd - 1 }],
+  };
+}
+
+function isOptionalPart(section: SourceSection): boolean {
+  return lineage(section).some(({ title }) => OPTIONAL_TITLE.test(title));
 }
 
 /** Drops each table that lists tasks which are written out elsewhere, once they have taken its word for what is done. */
@@ -171,35 +198,31 @@ function withoutSummaries(
 function taskLists(
   sections: readonly SourceSection[],
   headings: Map<SourceSection, SourceSection["boxes"]>,
-  { hasTables, isDesign }: Layout & { hasTables: boolean },
+  { hasTables, isDesign, leftOut }: Layout & { hasTables: boolean; leftOut: string[] },
 ): Set<SourceSection> {
-  splitOffCriteria(
-    sections.filter((section) => !lineage(section).some((other) => headings.has(other))),
-  );
-  const outside = sections.filter((section) =>
-    section.boxes.length > 0 && !lineage(section).some((other) => headings.has(other))
-  );
-  const steps = [...headings.values()].reduce((sum, boxes) => sum + boxes.length, 0);
-  const isNumbered = ({ boxes }: SourceSection): boolean =>
-    boxes.some(({ rest }) => /^(T|\d)/.test(splitId(rest.replace(/^\*(?= )/, "")).id ?? ""));
+  const free = sections.filter((section) => !lineage(section).some((other) => headings.has(other)));
+  const isAllCriteria = free.every(({ boxes }) => boxes.every(isCriterion));
+  for (const section of free) {
+    section.boxes = section.boxes.filter((box) => !isCriterion(box) || (isAllCriteria && mayListWork(box.caption)));
+  }
+  const outside = free.filter(({ boxes }) => boxes.length > 0);
+  const isNumbered = ({ boxes }: SourceSection): boolean => boxes.some(hasTaskId);
+  const isProof = (section: SourceSection): boolean =>
+    (headings.size > 0 || hasTables) &&
+    lineage(section).some(({ title, level }) => level > 1 && PROOF_TITLE.test(title));
   const isChecklist = (section: SourceSection): boolean =>
-    !isNumbered(section) &&
-    lineage(section).some(({ title, level }) =>
-      level > 1 && !PHASE_TITLE.test(title) &&
-      (CHECKLIST_TITLE.test(title) || ((headings.size > 0 || hasTables) && PROOF_TITLE.test(title)))
-    );
+    !isNumbered(section) && (checklistTitles(section).length > 0 || isProof(section));
   const isNamedList = (section: SourceSection): boolean => lineage(section).some(({ title }) => LIST_TITLE.test(title));
-  let lists = outside.filter((section) => !isChecklist(section) && (!isDesign || isNamedList(section)));
-  // With no steps of their own and real lists beside them, such headings are notes on those lists.
-  if (steps === 0 && lists.some(isNumbered)) headings.clear();
-  if (headings.size === 0 && lists.length === 0 && !hasTables && !isDesign) lists = outside;
-  return new Set(lists);
-}
+  const lists = outside.filter((section) => !isChecklist(section) && (!isDesign || isNamedList(section)));
 
-/** Takes the boxes that a caption such as "Exit criteria:" introduces out of their sections, unless they are all there is. */
-function splitOffCriteria(sections: readonly SourceSection[]): void {
-  const isCriterion = ({ caption, rest, indent }: SourceSection["boxes"][number]): boolean =>
-    indent === 0 && CHECKLIST_TITLE.test(caption) && !/^(T|\d)/.test(splitId(rest).id ?? "");
-  if (sections.every(({ boxes }) => boxes.every(isCriterion))) return;
-  for (const section of sections) section.boxes = section.boxes.filter((box) => !isCriterion(box));
+  // With no steps of their own and real lists beside them, such headings are notes on those lists, or a how-to.
+  const titled = [...headings.keys()];
+  const isHowTo = lists.some(isInPhase) && titled.every((section) => isStep(section) && !isInPhase(section));
+  const hasSteps = [...headings.values()].some((boxes) => boxes.length > 0);
+  if (titled.length > 0 && !hasSteps && (lists.some(isNumbered) || isHowTo)) {
+    leftOut.push(`${titleList(titled)}: background, not tasks`);
+    headings.clear();
+  }
+  const hasNothingElse = headings.size === 0 && lists.length === 0 && !hasTables && !isDesign;
+  return new Set(hasNothingElse ? outside.filter((section) => checklistTitles(section).every(mayListWork)) : lists);
 }

@@ -15,7 +15,7 @@ import { readRalph, storiesKey } from "./ralph.ts";
 import { readRalphy } from "./ralphy.ts";
 import { readMarkdown } from "./read_markdown.ts";
 import { byNumbers, listOf, readJson, readYaml } from "./records.ts";
-import { markdownIn, readCompanion, readSource, type SourceOpener, taskListsIn } from "./source_files.ts";
+import { markdownIn, readCompanion, readSource, type SourceOpener, subfoldersOf, taskListsIn } from "./source_files.ts";
 import type { ReadPlan, SourceFile, SourceMilestone, SourcePlan } from "./source_plan.ts";
 import { readTaskMasterTag, taskMasterTags } from "./task_master.ts";
 
@@ -59,10 +59,11 @@ export function readSourcePlan(path: string, shown: (path: string) => string): S
 
   const files = markdownIn(path).sort(byNumbers).map(open);
   // Beside stories and plans lie reviews, summaries and research, whose boxes aren't work.
-  const own = files.filter((file) => isBmadStory(file) || isGsdPlan(file));
+  const near = [...files, ...subfoldersOf(path).flatMap(markdownIn).sort(byNumbers).map(open)];
+  const own = near.filter((file) => isBmadStory(file) || isGsdPlan(file));
   if (own.length === 0) return readFiles(files);
   const plan = readFiles(own);
-  const others = files.filter((file) => !own.includes(file)).map(({ path }) => basename(path));
+  const others = near.filter((file) => !own.includes(file)).map(({ path }) => basename(path));
   if (others.length > 0) plan.leftOut.push(`neither stories nor plans: ${shortList(others, 8)}`);
   return plan;
 }

@@ -43,3 +43,9 @@ export function taskListsIn(folder: string, depth = DEPTH): string[] {
     return depth > 0 && !NOT_SEARCHED.test(entry.name) ? taskListsIn(path, depth - 1) : [];
   });
 }
+
+/** Such as one for each sprint or phase. */
+export function subfoldersOf(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory() && !NOT_SEARCHED.test(entry.name)).map(({ name }) => join(folder, name));
+}

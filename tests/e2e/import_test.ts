@@ -204,3 +204,44 @@ scenario("underlined headings and drawn boxes read like the usual ones", async (
   assert.match(project.plan("shop"), /name: "Big shop"[^]*Fase 1 — Server[^]*☐ an example[^]*Fase 2 — Pages/);
   assert.match((await project.ops("import praise.md", { exit: 1 })).stderr, /no tasks recognised/);
 });
+
+scenario("things to confirm never stand in for the tasks, and no phase is dropped without a word", async (scratch) => {
+  const criteria = "## Success criteria\n- [ ] It is fast\n";
+  const files = {
+    "fixes.md": "## Tasks\n### 1. ~~Bump~~ **SKIPPED**\n### 2. Quote paths\n## Testing checklist\n- [ ] On Linux\n",
+    "mixed.md": "## Phase 1: Data\n- [ ] Schema\n- [ ] Audio — deferred to 2028\n- [ ] Cache — deferred loading\n" +
+      "## Phase 2: Web\n- Cart\n## Phase 3: Setup\nNothing is needed.\n## Quick start\n### Step 1: Install\n",
+    "phases.md":
+      `## Phase 1: Data — done\n- Schema\n## Phase 2: Web\n- Cart\n\n**Exit criteria:**\n- [ ] Paid\n${criteria}`,
+    "numbered.md": "## Phase 1: Data\n### 1.1 Schema\n### 1.2 Seeds\n",
+    "release.md": `## Checklist\n- [ ] Tag it\n${criteria}`,
+    "wishes.md":
+      `# Wishes\n## Stage 1 notes\n- Slow\n## Stage 2 notes\n- Fast\n${criteria}## QA Results\n### Checklist\n- [ ] Fax\n`,
+  };
+  const project = scratch.project({ files });
+  const read = async (file) => {
+    const { milestones: [{ text }], leftOut } = await project.json(`import ${file} --dry-run`);
+    return { tasks: lines(text).map((line) => line.slice(2).replace(" [Backend]", "")), text, leftOut };
+  };
+  assert.deepEqual((await read("fixes.md")).tasks.map((task) => task.slice(0, 3)), ["[-]", "[ ]"]);
+  const mixed = await read("mixed.md");
+  assert.deepEqual(mixed.tasks, [
+    "[ ] 1.1 Schema",
+    "[-] 1.2 Audio — deferred to 2028",
+    "[ ] 1.3 Cache — deferred loading",
+    "[ ] 2.1 [complejo] Phase 2: Web",
+  ]);
+  assert.match(mixed.leftOut.join("\n"), /"Step 1: Install"[^]*"Phase 2: Web"[^]*"Phase 3: Setup"/);
+  const phases = await read("phases.md");
+  assert.deepEqual(phases.tasks, ["[x] 1.1 Phase 1: Data — done", "[ ] 2.1 [complejo] Phase 2: Web"]);
+  assert.match(phases.text, /## Acceptance\n- It is fast\n[^]*\n {2}- Cart[^]*Paid/);
+  assert.deepEqual((await read("numbered.md")).tasks, ["[ ] 1.1 Schema", "[ ] 1.2 Seeds"]);
+  assert.deepEqual((await read("release.md")).tasks, ["[ ] 1.1 Tag it"]);
+  assert.match((await project.ops("import wishes.md", { exit: 1 })).stderr, /no tasks recognised/);
+});
+
+scenario("stories are found in the subfolders of their folder too", async (scratch) => {
+  const story = (number) => `# Story 1.${number}: Part\n## Tasks / Subtasks\n- [ ] Build it\n`;
+  const project = scratch.project({ files: { "stories/a.md": story(1), "stories/sprint-2/b.md": story(2) } });
+  assert.deepEqual((await project.json("import stories --dry-run")).milestones.map(({ slug }) => slug), ["a", "b"]);
+});
