@@ -13,7 +13,10 @@ const DONE = "done|completed?|finished|hecho|completad[ao]";
 const TICK = String.raw`^\W*(?:${NAMED_ID}\W*)?[✅✓✔]|[✅✓✔](?:\P{L}*$|\W*(?:${DONE})|\W*\()`;
 const DROPPED = "cancell?ed|dropped|skipped|obsolete|superseded|won['’]?t (?:do|fix)|cancelad[ao]";
 const DROPPED_TITLE = new RegExp(String.raw`[([](?:${DROPPED})[)\]]|(?:[—–-]|~~) (?:${DROPPED})$`, "iu");
-const DONE_TITLE = new RegExp(String.raw`^\[x\]|${TICK}|^~~|[([](?:${DONE})[)\]]|[—–-] (?:${DONE})$`, "iu");
+const DONE_TITLE = new RegExp(
+  String.raw`^\[x\]|${TICK}|^~~|[([](?:${DONE})(?:[)\]:,]| [\d—–-])|[—–-] (?:${DONE})$`,
+  "iu",
+);
 const STATUS = String.raw`^[-*_ ]*(?:status|estado)[*_]*:[^\p{L}\n]*(?:x\W+)?`;
 const DONE_STATUS = new RegExp(String.raw`${STATUS}(?:${DONE})\b`, "imu");
 const DROPPED_STATUS = new RegExp(String.raw`${STATUS}(?:${DROPPED})\b`, "imu");

@@ -212,7 +212,7 @@ scenario("things to confirm never stand in for the tasks, and no phase is droppe
     "mixed.md": "## Phase 1: Data\n- [ ] Schema\n- [ ] Audio — deferred to 2028\n- [ ] Cache — deferred loading\n" +
       "## Phase 2: Web\n- Cart\n## Phase 3: Setup\nNothing is needed.\n## Quick start\n### Step 1: Install\n",
     "phases.md":
-      `## Phase 1: Data — done\n- Schema\n## Phase 2: Web\n- Cart\n\n**Exit criteria:**\n- [ ] Paid\n${criteria}`,
+      `## Phase 1: Data (done, May 3)\n- Schema\n## Phase 2: Web\n- Cart\n\n**Exit criteria:**\n- [ ] Paid\n${criteria}`,
     "numbered.md": "## Phase 1: Data\n### 1.1 Schema\n### 1.2 Seeds\n",
     "release.md": `## Checklist\n- [ ] Tag it\n${criteria}`,
     "wishes.md":
@@ -233,7 +233,7 @@ scenario("things to confirm never stand in for the tasks, and no phase is droppe
   ]);
   assert.match(mixed.leftOut.join("\n"), /"Step 1: Install"[^]*"Phase 2: Web"[^]*"Phase 3: Setup"/);
   const phases = await read("phases.md");
-  assert.deepEqual(phases.tasks, ["[x] 1.1 Phase 1: Data — done", "[ ] 2.1 [complejo] Phase 2: Web"]);
+  assert.deepEqual(phases.tasks, ["[x] 1.1 Phase 1: Data (done, May 3)", "[ ] 2.1 [complejo] Phase 2: Web"]);
   assert.match(phases.text, /## Acceptance\n- It is fast\n[^]*\n {2}- Cart[^]*Paid/);
   assert.deepEqual((await read("numbered.md")).tasks, ["[ ] 1.1 Schema", "[ ] 1.2 Seeds"]);
   assert.deepEqual((await read("release.md")).tasks, ["[ ] 1.1 Tag it"]);
