@@ -70,9 +70,25 @@ export interface Details {
   problems: Omit<Problem, "line">[];
 }
 
+const SIMPLE = /\[simple\]/i;
+
 /** Reads a subtask's line, once: later calls give the same object. */
 export function details(subtask: Subtask): Details {
   return subtask.known ??= readDetails(subtask);
+}
+
+// These three answer as `details` does, but seldom need it: a survey asks them of every open subtask.
+export function isSimple(subtask: Subtask): boolean {
+  return subtask.body.startsWith("[simple] ") ||
+    (SIMPLE.test(subtask.body) && details(subtask).complexity === "simple");
+}
+
+export function isManual(subtask: Subtask): boolean {
+  return subtask.body.includes("(") && details(subtask).isManual;
+}
+
+export function afterOf(subtask: Subtask): Reference[] | undefined {
+  return subtask.body.includes("(") ? details(subtask).after : undefined;
 }
 
 /** The indented lines below a subtask. */

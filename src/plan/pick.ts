@@ -6,7 +6,7 @@ import {
   type Node,
   walkDependencies,
 } from "./dependencies.ts";
-import { details } from "./details.ts";
+import { details, isManual } from "./details.ts";
 import { isOpen, type Milestone, type Subtask } from "./milestone.ts";
 
 /** The open subtasks of a milestone, by what keeps each from starting. All are in file order. */
@@ -44,7 +44,7 @@ export function surveyMilestone(
     const on = firstUnmet(subtask) ?? lacking;
     if (subtask.state === ">") survey.taken.push(subtask);
     else if (surroundings.holdOf(subtask)) survey.held.push(subtask);
-    else if (details(subtask).isManual) survey.manual.push(subtask);
+    else if (isManual(subtask)) survey.manual.push(subtask);
     else if (on) survey.waiting.push({ subtask, on });
     else survey.ready.push(subtask);
   }

@@ -84,7 +84,7 @@ export async function listEach<Kept>(
   const { plan, files, gates } = await currentSituation(project);
   const isChosen = ({ line }: { line: string }): boolean => line === (only ?? line);
   const chosen = plan.heads.filter(isChosen);
-  const claimed = [...readEach(chosen.filter(({ text }) => /\[\s*>/.test(text)))];
+  const claimed = [...readEach(chosen.filter(({ text }) => text.includes(">") && /\[\s*>/.test(text)))];
   const holdOf = holdFinder(gates.humanActions);
   const viewer = { handle: await handleIfNeeded(project, claimed), now: new Date(), holdOf };
   const [remoteOnly] = await Promise.all([onlyOnRemote(project, chosen), dateClaims(project, claimed)]);
