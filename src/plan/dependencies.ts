@@ -1,5 +1,5 @@
 import { groupBy } from "../text/group_by.ts";
-import { afterOf, isSimple, type Reference } from "./details.ts";
+import { afterOf, complexityOf, type Reference } from "./details.ts";
 import type { Milestone, Subtask } from "./milestone.ts";
 
 /** Stands for many subtasks at once, such as "all above this one", which keeps the graph's size linear. */
@@ -26,7 +26,9 @@ export function dependencyGraph(find: FindMilestone): (node: Node) => readonly N
     if (isGroup(node)) return node.members;
     const after = afterOf(node);
     if (after) return after.flatMap((reference) => resolveReference(reference, find) ?? []);
-    const group = isSimple(node) ? earlierPhases(node.hito).get(node.phase) : above(node.hito).get(node);
+    const group = complexityOf(node) === "simple"
+      ? earlierPhases(node.hito).get(node.phase)
+      : above(node.hito).get(node);
     return group ? [group] : [];
   };
 }

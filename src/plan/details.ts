@@ -70,7 +70,7 @@ export interface Details {
   problems: Omit<Problem, "line">[];
 }
 
-const SIMPLE = /\[simple\]/i;
+const COMPLEXITY = /\[(?:simple|comple)/i;
 
 /** Reads a subtask's line, once: later calls give the same object. */
 export function details(subtask: Subtask): Details {
@@ -78,9 +78,10 @@ export function details(subtask: Subtask): Details {
 }
 
 // These three answer as `details` does, but seldom need it: a survey asks them of every open subtask.
-export function isSimple(subtask: Subtask): boolean {
-  return subtask.body.startsWith("[simple] ") ||
-    (SIMPLE.test(subtask.body) && details(subtask).complexity === "simple");
+export function complexityOf(subtask: Subtask): Details["complexity"] {
+  if (subtask.known) return subtask.known.complexity;
+  if (subtask.body.startsWith("[simple] ")) return "simple";
+  return COMPLEXITY.test(subtask.body) ? details(subtask).complexity : undefined;
 }
 
 export function isManual(subtask: Subtask): boolean {

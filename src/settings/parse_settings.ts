@@ -5,7 +5,7 @@ import { splitLines } from "../text/lines.ts";
 import { nearest } from "../text/nearest.ts";
 import { oneLine } from "../text/plain.ts";
 import { isMapping, lineOfKey, parseYaml, type YamlMapping } from "../text/yaml.ts";
-import { commitSchema, runnerSchema, type Settings, settingsSchema, syncSchema } from "./schema.ts";
+import { SETTING_KEYS, type Settings, settingsSchema } from "./schema.ts";
 
 const SKILL_KEYS = ["custom_notes"];
 
@@ -21,10 +21,10 @@ export function parseSettings(file: string, text: string): { settings: Settings;
   });
   const faults: Fault[] = [];
 
-  const topKeys = Object.keys(settingsSchema.shape);
+  const topKeys = SETTING_KEYS.top;
   for (const key of Object.keys(data).filter((key) => !topKeys.includes(key) && !SKILL_KEYS.includes(key))) {
     // A runner key that lost its indent would otherwise turn a checkpoint or a guard off in silence.
-    if (Object.hasOwn(runnerSchema.shape, key)) {
+    if (SETTING_KEYS.runner.includes(key)) {
       faults.push(errorIn(file, at([key], `\`${key}\` is outside \`runner:\``, "indent it under `runner:`")));
     } else {
       const known = topKeys.find((known) => known === key.trim().toLowerCase());
@@ -38,7 +38,7 @@ export function parseSettings(file: string, text: string): { settings: Settings;
     faults.push(errorIn(file, at(["lines", name], `${JSON.stringify(name)} isn't a line name`, LINE_NAME_FIX)));
   }
 
-  const result = settingsSchema.safeParse(data);
+  const result = settingsSchema(data).safeParse(data);
   for (const issue of result.error?.issues ?? []) {
     const where = issue.path.join(".");
     if (issue.code === "unrecognized_keys") {
@@ -57,10 +57,10 @@ export function parseSettings(file: string, text: string): { settings: Settings;
 }
 
 function keysUnder(path: readonly PropertyKey[]): string[] {
-  if (path[0] === "milestone_sync") return Object.keys(syncSchema.shape);
+  if (path[0] === "milestone_sync") return SETTING_KEYS.sync;
   const depthInRunner = path.length - (path[0] === "lines" ? 2 : 1);
-  if (depthInRunner === 0) return Object.keys(runnerSchema.shape);
-  if (path.at(-1) === "commit") return Object.keys(commitSchema.shape);
+  if (depthInRunner === 0) return SETTING_KEYS.runner;
+  if (path.at(-1) === "commit") return SETTING_KEYS.commit;
   return path.at(-1) === "agent" ? ["command", "acp", "cli", "env", "model"] : ["simple", "complejo"];
 }
 

@@ -1,7 +1,7 @@
 import { resolveCommand } from "../gates/gate.ts";
 import type { FindHold } from "../gates/read_gates.ts";
 import type { FindMilestone } from "../plan/dependencies.ts";
-import { details, notesOf } from "../plan/details.ts";
+import { complexityOf, details, notesOf } from "../plan/details.ts";
 import { type Files, milestoneFile, planFile, PLANS } from "../plan/files.ts";
 import { fullId, isCancelled, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { type Survey, surveyMilestone } from "../plan/pick.ts";
@@ -46,7 +46,7 @@ export function workToTake(survey: Survey, handle: string | undefined): Subtask 
 
 /** The plan of a `[complejo]` subtask: the one that its notes name, else the one at the usual path. */
 export function planOf(files: Files, milestone: Milestone, subtask: Subtask): { file: string; exists: boolean } | null {
-  if (!/\[comple/i.test(subtask.body) || details(subtask).complexity !== "complejo") return null;
+  if (complexityOf(subtask) !== "complejo") return null;
   const named = /Plan: `(?:[^`]*\/)?([^`/]+\.md)`/.exec(notesOf(milestone, subtask))?.[1];
   const found = [...named ? [`${PLANS}/${named}`] : [], planFile(subtask)].find((path) => {
     const text = files.read(path);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseSettings } from "../../src/settings/parse_settings.ts";
-import { runnerSchema } from "../../src/settings/schema.ts";
+import { SETTING_KEYS } from "../../src/settings/schema.ts";
 import { flagsOf } from "../../tools/cli/usage/arguments.ts";
 import { COMMANDS } from "../../tools/cli/commands.ts";
 import { BUNDLE, milestone, NODE, REPOSITORY, scenario, WRITES_A_FILE } from "../support/scratch.ts";
@@ -50,7 +50,7 @@ Deno.test("every link, command and option that the docs name exists", async () =
       for (const [, flag] of mention.matchAll(/--([a-z-]+)/g)) assert.ok(flag in flags, `${page}: ${mention}`);
     }
   }
-  for (const key of Object.keys(runnerSchema.shape)) assert.ok(read("docs/settings.md").includes(`| \`${key}\``), key);
+  for (const key of SETTING_KEYS.runner) assert.ok(read("docs/settings.md").includes(`| \`${key}\``), key);
 });
 
 Deno.test("every link to a section leads to a heading", () => {

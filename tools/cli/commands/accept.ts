@@ -39,8 +39,8 @@ export const command: Command = defineCommand({
   },
 });
 
-function confirm(packet: Packet): Promise<string | undefined> {
-  const { colors, isLive } = terminalOf(STDERR);
+async function confirm(packet: Packet): Promise<string | undefined> {
+  const { colors, isLive } = await terminalOf(STDERR);
   if (isLive) printText(STDERR, `${packetText(packet, colors)}\n`);
   return ask(`To accept it into ${oneLine(packet.base)}, type "approve ${oneLine(packet.hito)}": `);
 }

@@ -15,7 +15,7 @@ export const command: Command = defineCommand({
   async run({ flags: { line, quick }, interruption, caller }) {
     const onProgress = (text: string): void => printText(STDERR, `· ${text}`);
     const report = await doctor(caller, { line, quick, signal: interruption(), onProgress });
-    const { colors } = terminalOf(STDOUT);
+    const { colors } = await terminalOf(STDOUT);
     const verdict = report.ok ? "Nothing keeps a run from starting." : "A run wouldn't start.";
     const text = [...report.findings.map((finding) => row(finding, colors)), "", verdict].join("\n");
     return { json: report, text, exitCode: report.ok ? 0 : 1 };

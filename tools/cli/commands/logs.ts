@@ -24,7 +24,7 @@ export const command: Command = defineCommand({
   async run({ args: [task], flags, caller }) {
     // Broken settings may be the very reason to look at a log.
     const project = await projectOf({ ...caller, toleratesFaults: true });
-    const { colors } = terminalOf(STDOUT);
+    const { colors } = await terminalOf(STDOUT);
     const options = { task, run: flags.run };
     const isFollowed = flags.follow && liveRuns(project).some(({ id }) => id.startsWith(flags.run ?? ""));
     const followed = isFollowed ? await follow(project, options, flags.json ? undefined : colors) : undefined;

@@ -15,7 +15,9 @@ export const command: Command = defineCommand({
   async run({ args: [folder = "."], caller, interruption }) {
     const cwd = resolve(caller.cwd, folder);
     if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new OpsError(`no such folder: ${folder}`);
-    if (terminalOf(0).isLive) printText(STDERR, "Waiting for an MCP client on stdin. To set one up: ops mcp --help");
+    if ((await terminalOf(0)).isLive) {
+      printText(STDERR, "Waiting for an MCP client on stdin. To set one up: ops mcp --help");
+    }
     await serveMcp({ ...caller, cwd }, interruption());
     return {};
   },

@@ -48,7 +48,7 @@ async function showPacket(
   const packet = await reviewPacket(project, hitos, flags);
   if (flags.json) return { json: packet };
   const { diffText, nextSteps, packetText } = await import("../screen/packet_text.ts");
-  const { colors, isLive } = (await import("../screen/terminal.ts")).terminalOf(STDOUT);
+  const { colors, isLive } = await (await import("../screen/terminal.ts")).terminalOf(STDOUT);
   const diff = !flags.diff && packet.totals.files > 0
     ? `ops review ${packet.hitos.map(shellWord).join(" ")} --diff`
     : undefined;

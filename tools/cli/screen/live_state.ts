@@ -72,7 +72,7 @@ export function applyEvent(state: LiveState, event: RunEvent): void {
 }
 
 export function renderLive(state: LiveState, now: number, colors: Colors): string[] {
-  const spinner = colors.cyan(SPINNER[Math.floor(now / 100) % SPINNER.length]);
+  const spinner = colors.cyan(SPINNER[Math.floor(now / 100) % SPINNER.length] ?? "");
   return [...state].flatMap(([name, line]) => [
     "",
     `${colors.bold(name)} · ${oneLine(line.hito)}  ${progressBar(line, colors)} ${line.built}/${line.total}  ` +

@@ -11,7 +11,7 @@ export interface Screen {
 
 /** A live view on a terminal, else plain lines. */
 export async function openScreen(): Promise<Screen> {
-  const terminal = terminalOf(STDERR);
+  const terminal = await terminalOf(STDERR);
   const live = terminal.isLive ? (await import("./live_view.ts")).openLiveView(terminal) : undefined;
   return {
     show(event) {

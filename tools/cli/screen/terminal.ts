@@ -1,10 +1,12 @@
 import { fstatSync } from "node:fs";
-import picocolors from "picocolors";
+
 import { ifPossible } from "../../../src/system/files.ts";
 import { lateBuiltin } from "../../../src/system/late_builtin.ts";
 import { allowStyles, STDERR } from "./output.ts";
 
-export type Colors = ReturnType<typeof picocolors.createColors>;
+const STYLES = ["bold", "dim", "italic", "strikethrough", "red", "green", "yellow", "cyan"] as const;
+export type Colors = Record<typeof STYLES[number], (text: string) => string>;
+const UNSTYLED = Object.fromEntries(STYLES.map((style) => [style, (text: string) => text])) as Colors;
 
 export interface Terminal {
   /** Whether a person is looking at this stream. */
@@ -14,13 +16,14 @@ export interface Terminal {
   colors: Colors;
 }
 
-export function terminalOf(descriptor: number): Terminal {
+export async function terminalOf(descriptor: number): Promise<Terminal> {
   const isLive = isTerminal(descriptor) && process.env.TERM !== "dumb";
   const hasColors = isLive && !process.env.NO_COLOR;
   if (hasColors) allowStyles(descriptor);
   return {
     isLive,
-    colors: picocolors.createColors(hasColors),
+    // Loading it sets `process.stdout` up, which is slow.
+    colors: hasColors ? (await import("picocolors")).default.createColors(true) : UNSTYLED,
     get columns() {
       return isLive ? (descriptor === STDERR ? process.stderr : process.stdout).columns || 80 : Infinity;
     },

@@ -14,6 +14,6 @@ export const command: Command = defineCommand({
   async run({ flags, caller }) {
     const options = { line: flags.line };
     if (flags.json) return { json: await listMilestones(caller, options) };
-    return { text: await listingText(caller, { ...options, isTableOnly: flags.summary }, terminalOf(STDOUT)) };
+    return { text: await listingText(caller, { ...options, isTableOnly: flags.summary }, await terminalOf(STDOUT)) };
   },
 });
