@@ -28,6 +28,7 @@ type Placement = Pick<MilestoneHead, "created" | "line" | "order" | "sequence">;
 /** What a query needs of a sound milestone that isn't the one in hand. */
 export interface Gist extends Placement {
   isClosed: boolean;
+  isCancelled: boolean;
   hasBuiltWork: boolean;
 }
 

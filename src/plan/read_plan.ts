@@ -72,7 +72,15 @@ class SkimmedHead implements UnreadMilestone {
 export function gistOfMilestone(milestone: Milestone): Gist {
   const { created, line, order, sequence, subtasks } = milestone;
   const hasBuiltWork = subtasks.some(({ state }) => state === "~");
-  return { created, line, order, sequence, isClosed: isClosed(milestone), hasBuiltWork };
+  return {
+    created,
+    line,
+    order,
+    sequence,
+    isClosed: isClosed(milestone),
+    isCancelled: isCancelled(milestone),
+    hasBuiltWork,
+  };
 }
 
 /** The sound milestones among `heads`, each read as it is reached. */
@@ -173,10 +181,17 @@ function compareMilestones(a: UnreadMilestone, b: UnreadMilestone): number {
 
 /** The milestone that a line works on, given the line's milestones in order. */
 export function currentMilestone(heads: readonly UnreadMilestone[]): Milestone | undefined {
-  for (const milestone of readEach(heads.filter(({ gist }) => !gist?.isClosed))) {
+  for (const milestone of readEach(heads.filter((head) => !head.gist || isUnfinished(head)))) {
     if (!isClosed(milestone) && !isCancelled(milestone)) return milestone;
   }
   return undefined;
+}
+
+/** Whether it is sound, and neither closed nor cancelled. */
+export function isUnfinished(head: UnreadMilestone): boolean {
+  if (head.gist) return !head.gist.isClosed && !head.gist.isCancelled;
+  const milestone = head.read();
+  return milestone.kind === "milestone" && !isClosed(milestone) && !isCancelled(milestone);
 }
 
 function compare<T extends number | string>(a: T, b: T): number {

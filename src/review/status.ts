@@ -7,8 +7,8 @@ import { recoverableClaims } from "../line/recoverable.ts";
 import { knownLines } from "../line/situation.ts";
 import { readLogs } from "../logs/read_logs.ts";
 import { MAIN_LINE } from "../plan/line.ts";
-import { isCancelled, isClosed, progressOf } from "../plan/milestone.ts";
-import { briefFaults } from "../plan/read_plan.ts";
+import { progressOf } from "../plan/milestone.ts";
+import { briefFaults, isUnfinished } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
 import { type Project, projectOf, refuseNoProject } from "../project/project.ts";
 import { type Context, runsInHand } from "../status/context.ts";
@@ -45,7 +45,7 @@ export interface Status {
 export async function status(caller: Caller): Promise<Status> {
   const warnings: string[] = [];
   const project = { ...await projectOf(caller), warn: (text: string) => void warnings.push(text) };
-  const situation = await currentSituation(project, { namesGates: true });
+  const situation = await currentSituation(project, { namesGates: true, skims: true });
   refuseNoProject(project, situation.files);
   const claims = journaledClaims(project);
   const runs = runsInHand(project, claims.live);
@@ -73,7 +73,7 @@ function lineStatus({ situation, faults, milestone }: Decision, report: LineRepo
   const { line, task, taken, checkpoints, humanActions: [action], manual: [manual], waiting: [wait] } = report;
   const [fault] = briefFaults(situation.files, faults.slice(0, 1));
   const canStart = task !== null || taken.some(({ recoverable }) => recoverable);
-  const open = situation.milestonesOf(line).filter((other) => !isClosed(other) && !isCancelled(other));
+  const open = situation.headsOf(line).filter(isUnfinished);
   const [state, why]: [LineStatus["state"], string?] = checkpoints.length > 0
     ? ["halted", `by ${checkpoints.join(", ")}`]
     : fault

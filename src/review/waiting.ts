@@ -5,7 +5,7 @@ import { pauseNotice } from "../journal/queues.ts";
 import { currentSituation } from "../line/current_situation.ts";
 import { byHand, decide, lineHalts } from "../line/decide.ts";
 import { askedBy } from "../line/line_report.ts";
-import { checkpointFile, knownLines, openActions, type Situation } from "../line/situation.ts";
+import { checkpointFile, knownLines, milestonesWithBuiltWork, openActions, type Situation } from "../line/situation.ts";
 import { details } from "../plan/details.ts";
 import { MAIN_LINE } from "../plan/line.ts";
 import { awaitsApproval, fullId, isCancelled, isClosed, type Milestone } from "../plan/milestone.ts";
@@ -37,7 +37,7 @@ export interface Waiting {
 /** All that waits for a person, on every line. */
 export async function waitingForPerson(caller: Caller): Promise<{ waiting: Waiting[] }> {
   const project = await projectOf(caller);
-  const situation = await currentSituation(project, { namesGates: true });
+  const situation = await currentSituation(project, { namesGates: true, skims: true });
   refuseNoProject(project, situation.files);
   const faults = situation.plan.broken.flatMap(({ faults }) => faults.slice(0, 1));
   for (const fault of briefFaults(situation.files, faults)) project.warn(fault);
@@ -70,7 +70,8 @@ function waitingAtGate(
 }
 
 function waitingOnLine(situation: Situation, line: string): Waiting[] {
-  const milestones = situation.milestonesOf(line);
+  const [built, current] = [milestonesWithBuiltWork(situation, line), currentMilestone(situation.headsOf(line))];
+  const milestones = [...new Set([...current ? [current] : [], ...built])];
   const reviews = milestones.filter((milestone) => isClosed(milestone) && awaitsApproval(milestone));
   const actions = openActions(situation, line).map(({ task = "", ...action }): Waiting => ({
     ...{ kind: "human-action", line, name: task, hito: task.slice(0, task.lastIndexOf("/")) },
@@ -78,7 +79,6 @@ function waitingOnLine(situation: Situation, line: string): Waiting[] {
     file: situation.files.shown(action.file),
     next: `${resolveCommand(action)} --note "your answer"`,
   }));
-  const current = currentMilestone(situation.headsOf(line));
   return [
     ...reviews.map((milestone) => waitingForReview(situation, milestone)),
     ...actions,

@@ -142,15 +142,15 @@ export const SETTING_KEYS: Record<"top" | "runner" | "commit" | "sync", string[]
 };
 
 type Makers = Record<string, (given: unknown) => z.ZodMiniType>;
-type Shape<Of extends Makers> = { [Key in keyof Of]: z.ZodMiniOptional<ReturnType<Of[Key]>> };
+type OptionalShape<Of extends Makers> = { [Key in keyof Of]: z.ZodMiniOptional<ReturnType<Of[Key]>> };
 
 /** Makes schemas only for the keys that are given: making them all takes a tenth of a query's time. */
-function shapeFor<Of extends Makers>(makers: Of, given: unknown): Shape<Of> {
+function shapeFor<Of extends Makers>(makers: Of, given: unknown): OptionalShape<Of> {
   const values = isMapping(given) ? given : {};
   const needed = Object.entries(makers).filter(([key]) => given === EVERY_KEY || key in values);
   return Object.fromEntries(
     needed.map(([key, make]) => [key, z.optional(make(given === EVERY_KEY ? given : values[key]))]),
-  ) as Shape<Of>;
+  ) as OptionalShape<Of>;
 }
 
 // The types are spelt out, since a published package can't infer them. `SchemasAgree` holds them to the schemas.

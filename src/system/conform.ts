@@ -4,19 +4,19 @@ import { join } from "node:path";
 import { removeTree } from "./files.ts";
 
 /** A file's content, a folder's entries, nothing, or `SPARED` for whatever is there. */
-export type Layout = string | Buffer | { [name: string]: Layout } | undefined | typeof SPARED;
+export type Contents = string | Buffer | { [name: string]: Contents } | undefined | typeof SPARED;
 export const SPARED = Symbol();
 
 /**
- * Makes `path` hold exactly `layout`, whatever a build left there, and follows no link. What is right already stays,
+ * Makes `path` hold exactly `contents`, whatever a build left there, and follows no link. What is right already stays,
  * since freeing a disk's blocks takes longer than reading them.
  */
-export function conform(path: string, layout: Layout): void {
-  if (layout === SPARED) return;
-  if (layout === undefined) return removeTree(path);
+export function conform(path: string, contents: Contents): void {
+  if (contents === SPARED) return;
+  if (contents === undefined) return removeTree(path);
   const stats = lstatSync(path, { throwIfNoEntry: false });
-  if (typeof layout === "string" || Buffer.isBuffer(layout)) {
-    const bytes = typeof layout === "string" ? Buffer.from(layout) : layout;
+  if (typeof contents === "string" || Buffer.isBuffer(contents)) {
+    const bytes = typeof contents === "string" ? Buffer.from(contents) : contents;
     const mayStay = stats?.isFile() && stats.nlink === 1 && stats.size === bytes.length && hasRights(stats, 0o600);
     if (mayStay && readFileSync(path).equals(bytes)) return;
     if (stats) removeTree(path);
@@ -26,8 +26,8 @@ export function conform(path: string, layout: Layout): void {
     removeTree(path);
     mkdirSync(path, { recursive: true });
   }
-  for (const name of readdirSync(path)) if (!Object.hasOwn(layout, name)) removeTree(join(path, name));
-  for (const [name, entry] of Object.entries(layout)) conform(join(path, name), entry);
+  for (const name of readdirSync(path)) if (!Object.hasOwn(contents, name)) removeTree(join(path, name));
+  for (const [name, entry] of Object.entries(contents)) conform(join(path, name), entry);
 }
 
 function hasRights({ mode }: Stats, rights: number): boolean {

@@ -107,6 +107,7 @@ export async function listEach<Kept>(
     milestones,
     broken: shownFaults(files, broken.flatMap(({ faults }) => faults.slice(0, 1))),
     warnings: [
+      only !== undefined && chosen.length === 0 && `no milestone is on line ${only}`,
       inProgress > LIMITS.inProgress && `${inProgress} milestones are in progress at once`,
       active > LIMITS.active && `${active} milestones are active`,
       active > 0 && days > LIMITS.daysSinceAudit && `${days} days without an audit: ops milestone sync`,

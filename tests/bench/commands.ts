@@ -1,7 +1,7 @@
 // Every command through the installed bundle, and the library's main calls, against a bare Node start.
 import { rmSync } from "node:fs";
 import { NODE } from "../support/scratch.ts";
-import { bareNode, peakMemory, printTable, run, timeInTurns, timeOnce, times } from "./measure.ts";
+import { addTable, bareNode, peakMemory, run, timeInTurns, timeOnce, times } from "./measure.ts";
 import { plannedProject, words } from "./projects.ts";
 
 const SHAPES = {
@@ -18,10 +18,25 @@ const SHAPES = {
 const LANDS_ONE = "autobuild --max 1";
 const CLAIMS = "milestone claim <name> <X.Y>";
 
+const MCP_SESSION = [
+  {
+    id: 1,
+    method: "initialize",
+    params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "bench", version: "1" } },
+  },
+  { method: "notifications/initialized" },
+  { id: 2, method: "tools/call", params: { name: "context", arguments: {} } },
+].map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join("");
+/** It hangs up once it has its answer. */
+const MCP_CLIENT =
+  `{ cat "$SCRATCH/session"; cat "$SCRATCH/done"; } | "$@" | { grep -q otherLines; s=$?; : > "$SCRATCH/done"; exit $s; }`;
+
 /** `before` sets the stage, untimed. A command that `writes` gets a fresh stage on every round. */
 const COMMANDS = [
   { args: "context", memory: true },
   { args: "check", memory: true },
+  { args: "status" },
+  { args: "mcp", name: "mcp, started for one context", isServer: true },
   { args: "milestone <name>" },
   { args: CLAIMS, writes: true },
   { args: "milestone list", memory: true },
@@ -46,6 +61,8 @@ const COMMANDS = [
   { args: "review", before: LANDS_ONE },
   { args: "review <name>", before: LANDS_ONE },
   { args: "logs", before: LANDS_ONE },
+  { args: "report", before: LANDS_ONE },
+  { args: "try <name> -- true", before: LANDS_ONE },
   { args: "milestone stamp <name> <X.Y> 8", before: LANDS_ONE, writes: true },
   { args: "milestone done <name> <X.Y> --approve confirmed", before: LANDS_ONE, writes: true },
   { args: "rework <name> <X.Y> Again", before: "autobuild", writes: true },
@@ -80,6 +97,8 @@ export function benchCommands(scratch, { ops, installed, only, shapes, against }
   const add = (table, name, cell) => table.set(name, [...table.get(name) ?? [], cell]);
   scratch.write("source.md", Array.from({ length: 20 }, () => `- [ ] ${words(5)}\n`).join(""));
   installed.write("library.mjs", LIBRARY);
+  scratch.write("session", MCP_SESSION);
+  run("mkfifo", [scratch.path("done")]);
 
   for (const [index, [, shape]] of chosen.entries()) {
     const project = plannedProject(scratch, `project-${index}`, shape);
@@ -95,14 +114,15 @@ export function benchCommands(scratch, { ops, installed, only, shapes, against }
       }
       if (before) timeOnce(project, argv(before));
     };
-    for (const { args, name = args, before, writes, memory } of commands) {
+    for (const { args, name = args, before, writes, memory, isServer } of commands) {
       // Building all of a huge milestone would take longer than the rest of the benchmark.
       if (before === "autobuild" && shape.size) {
         add(tables.time, name, "");
         continue;
       }
       if (!writes) setStage(before);
-      const job = (build) => () => (writes && setStage(before), timeOnce(project, argv(args, build)));
+      const client = isServer ? ["sh", "-c", MCP_CLIENT, "sh"] : [];
+      const job = (build) => () => (writes && setStage(before), timeOnce(project, [...client, ...argv(args, build)]));
       // A difference of a few percent takes more rounds to show.
       const [unit, time] = against
         ? timeInTurns(project, [job(against), job(ops)], { rounds: 201, budgetMs: 8000 })
@@ -118,7 +138,7 @@ export function benchCommands(scratch, { ops, installed, only, shapes, against }
     rmSync(project.root, { recursive: true });
   }
   const show = (title, table) =>
-    printTable(
+    addTable(
       title,
       ["", ...chosen.map(([name]) => name)],
       [...table].map(([name, cells]) => [`\`${name}\``, ...cells]),

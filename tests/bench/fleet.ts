@@ -1,7 +1,7 @@
 // Six machines on one line, with a remote on this disk.
 import { independent, NODE, Scratch, WRITES_A_FILE } from "../support/scratch.ts";
 import { team } from "../support/team.ts";
-import { printTable } from "./measure.ts";
+import { addTable } from "./measure.ts";
 
 const [MACHINES, SUBTASKS] = [6, 48];
 
@@ -12,7 +12,7 @@ export async function benchFleet(_, { ops, against }) {
     rows.push([name, "All green", ...await work(build, "")], [name, "A tenth red once", ...await work(build, redOnce)]);
   }
   const title = `${MACHINES} machines, ${SUBTASKS} subtasks, with 2 s agents and 2 s checks`;
-  printTable(title, ["Build", "Work", "Check runs a landing, the untouched tip's included", "Took"], rows);
+  addTable(title, ["Build", "Work", "Check runs a landing, the untouched tip's included", "Took"], rows);
 }
 
 async function work(ops, breaks) {

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { ifExists } from "../../src/system/files.ts";
 import { independent, milestone, NODE } from "../support/scratch.ts";
-import { bareNode, median, printTable, timeInTurns, timeOnce, times } from "./measure.ts";
+import { addTable, bareNode, median, timeInTurns, timeOnce, times } from "./measure.ts";
 import { INSTANT_AGENT } from "./projects.ts";
 
 const AGENT_SECONDS = [1, 0.5, 4, 1.5, 0.5, 1, 0.5];
@@ -40,7 +40,7 @@ export async function benchLoop(scratch, { ops }) {
   const around = (number) =>
     median(landings.slice(number - 15, number + 15).map((time, index) => time - landings[number - 16 + index]));
 
-  printTable("The loop", ["Work", "Result"], [
+  addTable("The loop", ["Work", "Result"], [
     ...[1, 10].map((count) => confinementRow(scratch, ops, count)),
     [
       "32 uneven subtasks on 4 jobs",

@@ -1,5 +1,5 @@
 // deno task bench [commands] [peers] [loop] [queue] [team] [fleet] [--only <pattern of commands>] [--shapes "1,000;10,000"]
-//   [--against <the dist/ops.cjs of another build>]
+//   [--against <the dist/ops.cjs of another build>] [--runs <how many, for the spread>]
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
@@ -8,7 +8,7 @@ import { Checkout, NODE, REPOSITORY, Scratch } from "../support/scratch.ts";
 import { benchCommands } from "./commands.ts";
 import { benchFleet } from "./fleet.ts";
 import { benchLoop } from "./loop.ts";
-import { run } from "./measure.ts";
+import { printTables, run } from "./measure.ts";
 import { benchPeers, PEERS } from "./peers.ts";
 import { benchQueue } from "./queue.ts";
 import { benchTeam } from "./team.ts";
@@ -23,7 +23,7 @@ const SECTIONS = {
 };
 const text = { type: "string" };
 const { values, positionals } = parseArgs({
-  options: { only: text, shapes: text, against: text, installed: text },
+  options: { only: text, shapes: text, against: text, runs: { ...text, default: "1" }, installed: text },
   allowPositionals: true,
 });
 const chosen = positionals.length > 0 ? positionals : Object.keys(SECTIONS);
@@ -33,10 +33,13 @@ if (values.installed) {
     `${cpus().length} cores of ${cpus()[0].model}; Node ${run(NODE, ["-v"]).trim()}; ${run("git", ["version"]).trim()}`,
   );
   for (const name of chosen) {
-    const scratch = new Scratch();
-    const installed = new Checkout(scratch, values.installed);
-    await SECTIONS[name](scratch, { ...values, installed, ops: installed.path("node_modules/.bin/ops") });
-    await scratch.remove();
+    for (let runs = 0; runs < Number(values.runs); runs++) {
+      const scratch = new Scratch();
+      const installed = new Checkout(scratch, values.installed);
+      await SECTIONS[name](scratch, { ...values, installed, ops: installed.path("node_modules/.bin/ops") });
+      await scratch.remove();
+    }
+    printTables();
   }
 } else {
   // Everything is installed first; the measuring then runs with no network, which the peers must not have.

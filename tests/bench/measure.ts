@@ -46,9 +46,32 @@ export function peakMemory(checkout, [node, ...args]) {
   return Number(scratch.read("peak")) / 1024;
 }
 
-export function printTable(title, header, rows) {
-  console.log(`\n### ${title}\n`);
-  for (const row of [header, header.map(() => "---"), ...rows]) console.log(`| ${row.join(" | ")} |`);
+/** By title, each run's copy of a table. */
+const tables = new Map();
+
+export function addTable(title, header, rows) {
+  tables.set(title, [...tables.get(title) ?? [], [header, header.map(() => "---"), ...rows]]);
+}
+
+/** Prints what was added since the last time. A number that differs between the runs becomes their range. */
+export function printTables() {
+  for (const [title, runs] of tables) {
+    console.log(`\n### ${title}\n`);
+    for (const [y, row] of runs[0].entries()) {
+      console.log(`| ${row.map((_, x) => spreadOf(runs.map((rows) => String(rows[y][x])))).join(" | ")} |`);
+    }
+  }
+  tables.clear();
+}
+
+function spreadOf(cells) {
+  const NUMBER = /\d+(?:\.\d+)?/g;
+  let place = -1;
+  return cells[0].replace(NUMBER, () => {
+    place++;
+    const sorted = cells.map((cell) => cell.match(NUMBER)[place]).sort((a, b) => a - b);
+    return [...new Set([sorted[0], sorted.at(-1)])].join("–");
+  });
 }
 
 export const times = (ratio) => `${ratio.toFixed(ratio < 10 ? 1 : 0)}x`;

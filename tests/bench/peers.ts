@@ -1,6 +1,6 @@
 // The same work by ops and by its peers, in turns.
 import { independent, NODE } from "../support/scratch.ts";
-import { bareNode, median, printTable, timeInTurns, timeOnce, times } from "./measure.ts";
+import { addTable, bareNode, median, timeInTurns, timeOnce, times } from "./measure.ts";
 import { INSTANT_AGENT, plannedProject, words } from "./projects.ts";
 
 export const PEERS = ["backlog.md@1.52.0", "ralphy-cli@4.7.2"];
@@ -91,7 +91,7 @@ export function benchPeers(scratch, { ops, installed }) {
     "ralphy",
     [0, 1, 2].map((side) => median(samples.map((sample) => sample[side]))),
   );
-  printTable(
+  addTable(
     "Against peers; in brackets, the ratio to a bare Node start",
     ["Work", "ops", "Peer", "ops is faster by"],
     rows,

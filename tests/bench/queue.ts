@@ -1,6 +1,6 @@
 // Checking side by side: against a schedule with no overhead, and against one check at a time.
 import { independent, NODE, WRITES_A_FILE } from "../support/scratch.ts";
-import { printTable, timeOnce } from "./measure.ts";
+import { addTable, timeOnce } from "./measure.ts";
 
 /** The untouched tip, four rounds of agents, and the last round's checks. */
 const IDEAL_SECONDS = 12;
@@ -37,5 +37,5 @@ export function benchQueue(scratch, { ops }) {
     told(four),
     `${(one.seconds / four.seconds).toFixed(2)}x faster than \`checkJobs: 1\` (${told(one)})`,
   ]);
-  printTable("The queue, with 2 s agents and 2 s checks", ["Work", "Took", "Ratio"], rows);
+  addTable("The queue, with 2 s agents and 2 s checks", ["Work", "Took", "Ratio"], rows);
 }

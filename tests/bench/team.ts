@@ -1,7 +1,7 @@
 // The shared store, on a remote on this disk.
 import { independent, NODE } from "../support/scratch.ts";
 import { team } from "../support/team.ts";
-import { bareNode, printTable, timeInTurns, timeOnce, times } from "./measure.ts";
+import { addTable, bareNode, timeInTurns, timeOnce, times } from "./measure.ts";
 
 export async function benchTeam(scratch, { ops }) {
   const milestones = Object.fromEntries(
@@ -29,7 +29,7 @@ export async function benchTeam(scratch, { ops }) {
   scratch.write("count.sh", '#!/bin/sh\necho x >> "$SCRATCH/fetches"; exec git upload-pack "$@"');
   ana.git("config", "remote.origin.uploadpack", scratch.path("count.sh"));
   timeOnce(ana, argv("milestone"));
-  printTable("A team, with 50 milestones", ["Work", "Result"], [
+  addTable("A team, with 50 milestones", ["Work", "Result"], [
     ["48 claims from 16 clones at once", `${plan("m0").match(/🔒/g).length} of 48 succeed, in ${seconds.toFixed(1)} s`],
     ["An uncontended claim", claiming],
     ["Fetches for the listing", scratch.lines("fetches").length],

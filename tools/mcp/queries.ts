@@ -16,7 +16,7 @@ export function queryTools(z: Zod): Record<string, McpTool> {
       description:
         "Says what blocks a line, else which subtask is next. Call it before any work, and stop if `blocked`.",
       input: { line },
-      run: (caller, input) => context(caller, input),
+      run: (caller, input) => context(caller, { ...input, isBrief: true }),
     }),
     status: defineTool({
       description: "Gives every line's state, the live runs, and all that waits for a person.",
