@@ -22,6 +22,7 @@ import { openForChange } from "../src/tracker/open_milestone.ts";
 import { openHost } from "../src/workspace/host.ts";
 import { Leases } from "./fleet/leases.ts";
 import { lineLog } from "./queue/checker.ts";
+import { endClaimsOf } from "./queue/lapsed_claims.ts";
 import { openLine } from "./queue/line.ts";
 import { inTurn } from "./queue/place.ts";
 import { landRevert } from "./queue/revert.ts";
@@ -129,7 +130,7 @@ async function revert(
     options: {},
     emit: (event: EventBody) => void (event.type === "note" && project.onProgress?.(event.text)),
   };
-  const leases = await Leases.open(run, [name]);
+  const leases = await Leases.open({ ...run, endClaimsOf }, [name]);
   try {
     removeIfExists(lineLog({ name, logFolder }));
     const line = await openLine(name, { ...run, leases });

@@ -23,9 +23,10 @@ import { randomToken } from "../../src/system/token.ts";
 import { formatDuration } from "../../src/text/format.ts";
 import { oneLine, shortList } from "../../src/text/plain.ts";
 import type { Host } from "../../src/workspace/host.ts";
-import { freeClaimsOf } from "./lapsed_claims.ts";
 
 const [RENEWALS_PER_TERM, LOOKS_PER_TERM] = [4, 8];
+
+export const LEASE_LAPSED = "Its lease lapsed while this machine was away";
 
 const ownSchema = z.object({ id: z.string(), run: z.string(), process: z.string() });
 
@@ -36,6 +37,8 @@ interface LeasingRun {
   readonly id: string;
   readonly host: Host;
   emit(event: EventBody): void;
+  /** Ends the claims of a lapsed lease, and gives the subtasks that this freed. */
+  endClaimsOf(host: Host, lease: string, reason: string): Promise<string[]>;
 }
 
 /**
@@ -189,7 +192,7 @@ export class Leases {
     });
     for (const [id, { by, serial, termMs }] of lapsed) {
       const reason = `its runner gave no sign of life for ${formatDuration(termMs)}`;
-      const freed = await freeClaimsOf(this.#run.host, id, reason);
+      const freed = await this.#run.endClaimsOf(this.#run.host, id, reason);
       if (freed.length > 0) {
         this.#run.emit({ type: "note", text: `took ${shortList(freed, 10)} from ${oneLine(by, 80)}: ${reason}` });
       }

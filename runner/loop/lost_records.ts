@@ -1,16 +1,14 @@
 import { isRemoteDown } from "../../src/git/contact.ts";
-import { type Landing, recordLanding } from "../../src/journal/landings.ts";
+import { recordLanding } from "../../src/journal/landings.ts";
 import { journaledClaims } from "../../src/journal/runs.ts";
 import { writableCheckpoints, writeDueCheckpoints } from "../../src/line/checkpoint.ts";
 import { forgottenLandings, restoreLandings } from "../../src/line/restore.ts";
 import { readSituation, type Situation, strayActions } from "../../src/line/situation.ts";
-import { details } from "../../src/plan/details.ts";
 import { SETTINGS_FILE, textOf } from "../../src/plan/files.ts";
 import type { Milestone } from "../../src/plan/milestone.ts";
 import { changePlan } from "../../src/project/change_plan.ts";
 import { outlasting, type Project, readFiles } from "../../src/project/project.ts";
-import { NO_COST } from "../../src/text/format.ts";
-import { unrecordedCommits } from "../queue/unrecorded.ts";
+import { landingFrom, unrecordedCommits } from "../queue/unrecorded.ts";
 import { isStoppedHere } from "./remote_outage.ts";
 import type { Run } from "./run.ts";
 
@@ -74,12 +72,7 @@ export async function journalUnrecordedWork(
   range: { tip: string; base: string },
 ): Promise<boolean> {
   const fresh = milestone.subtasks.filter(({ state }) => state === " ");
-  const landings = (await unrecordedCommits(project, fresh, range)).map(({ subtask, commit, token }): Landing => ({
-    ...{ token, handle: commit.author, commit: commit.id, isSatisfied: false },
-    ...{ line: milestone.line, hito: subtask.hito, id: subtask.id, text: details(subtask).text },
-    ...{ diffstat: { files: 0, added: 0, removed: 0 }, files: [], alteredTests: [], checks: [] },
-    ...{ attempts: 0, cost: NO_COST },
-  }));
+  const landings = (await unrecordedCommits(project, fresh, range)).map((found) => landingFrom(milestone.line, found));
   for (const landing of landings) recordLanding(project, landing);
   return landings.length > 0;
 }

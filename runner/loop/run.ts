@@ -12,6 +12,7 @@ import { Leases } from "../fleet/leases.ts";
 import type { Usage } from "../job/ask_agent.ts";
 import { Budget } from "../job/budget.ts";
 import { Seats } from "../job/workers.ts";
+import { endClaimsOf } from "../queue/lapsed_claims.ts";
 import type { LineRun } from "../queue/line.ts";
 import { type Interruptions, watchForInterruptions } from "./interruptions.ts";
 import { remoteWaiter } from "./remote_outage.ts";
@@ -73,7 +74,7 @@ export async function openRun(
   const outlast = options.dryRun ? undefined : remoteWaiter(opened, { watch: options.watch, emit });
   const host = await openHost({ ...opened, warn, outlast });
   const { project } = host;
-  const leases = options.dryRun ? undefined : await Leases.open({ id, host, emit }, lines);
+  const leases = options.dryRun ? undefined : await Leases.open({ id, host, emit, endClaimsOf }, lines);
   const leave = options.dryRun ? undefined : enterJournal(project, { id, lines });
   const workers = new Seats(() => Math.max(...lines.map((line) => jobsOf({ project, options }, line))));
   const [worktrees, interruptions] = [new Worktrees(host), watchForInterruptions(project)];

@@ -9,6 +9,7 @@ import { Bell } from "../../src/system/sleep.ts";
 import { errorMessage, OpsError } from "../../src/text/errors.ts";
 import { stopServices } from "../../src/workspace/services.ts";
 import type { Workspace } from "../../src/workspace/workspace.ts";
+import { LEASE_LAPSED } from "../fleet/leases.ts";
 import { buildSubtask } from "../job/attempt.ts";
 import type { Claimed } from "../job/claim.ts";
 import type { Job, JobResult } from "../job/job.ts";
@@ -165,5 +166,5 @@ async function buildWhileLeased(job: Job, end: () => void): Promise<JobResult> {
   const isLost = result.kind === "claim-lost"
     ? !result.why && mayHaveLapsed()
     : result.kind === "interrupted" && hasLapsed;
-  return isLost ? { kind: "claim-lost", why: "Its lease lapsed while this machine was away" } : result;
+  return isLost ? { kind: "claim-lost", why: LEASE_LAPSED } : result;
 }

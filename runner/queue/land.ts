@@ -18,6 +18,8 @@ import { RefMoved } from "../../src/store/store.ts";
 import type { Cost } from "../../src/text/format.ts";
 import { shortList } from "../../src/text/plain.ts";
 import { altersChecks, isSensitive } from "../../src/workspace/path_kinds.ts";
+import { Fence } from "../fleet/fence.ts";
+import { LEASE_LAPSED } from "../fleet/leases.ts";
 import { flakesOf, forgetFlakes } from "./checker.ts";
 import type { Line } from "./line.ts";
 import type { Place } from "./place.ts";
@@ -146,12 +148,14 @@ async function moveAndRecord(
 ): Promise<LandingResult> {
   const { commit } = landing;
   const isOnePush = branch.isPushed && project.store.carriesCode;
+  const pass = branch.isPushed ? await Fence.of(project, name)?.passFor(landing.token) : undefined;
+  if (pass?.isBarred) return { kind: "claim-lost", why: LEASE_LAPSED };
   let [hasLanded, hasTriedToMove] = [false, false];
   async function moveLine(result: LandingResult): Promise<void> {
     if (result.kind !== "landed" || hasLanded) return;
     const isUnchanged = landing.isSatisfied && !branch.isPushed;
     hasTriedToMove = !isUnchanged;
-    if (!isUnchanged && !await branch.tryToMove(tip, commit)) throw new RefMoved();
+    if (!isUnchanged && !await branch.tryToMove(tip, commit, pass?.updates)) throw new RefMoved();
     hasLanded = true;
     recordLanding(project, landing);
   }

@@ -65,6 +65,11 @@ export class LineBranch {
     return this.#seen = tip;
   }
 
+  /** The remote's copy, whatever this clone's has. */
+  remoteTip(): Promise<string | undefined> {
+    return outlasting(this.#host.project, () => this.#fetch(0));
+  }
+
   async existingTip(): Promise<string> {
     const tip = await this.tip();
     if (tip) return tip;
@@ -76,10 +81,10 @@ export class LineBranch {
     return outlasting(this.#host.project, () => this.tryToMove(from, to));
   }
 
-  /** As `move`, for a caller that holds a lock, and so can't wait for the remote. */
-  async tryToMove(from: string | undefined, to: string): Promise<boolean> {
+  /** As `move`, for a caller that holds a lock, and so can't wait for the remote. `also` goes in the same push. */
+  async tryToMove(from: string | undefined, to: string, also: readonly RefUpdate[] = []): Promise<boolean> {
     const hasMoved =
-      await (this.isPushed ? this.#push(from, to) : moveBranch(this.#host.project, this.name, { from, to }));
+      await (this.isPushed ? this.#push(from, to, also) : moveBranch(this.#host.project, this.name, { from, to }));
     if (hasMoved) await this.moved(from, to);
     return hasMoved;
   }
@@ -123,16 +128,17 @@ export class LineBranch {
     return records(this.#host.project, "pushed", z.string());
   }
 
-  async #push(from: string | undefined, commit: string): Promise<boolean> {
+  async #push(from: string | undefined, commit: string, also: readonly RefUpdate[]): Promise<boolean> {
     const { git } = this.#host.project;
     const update = await this.remoteUpdate(from, commit);
     for (let tries = 1;; tries++) {
-      const outcome = await push(git, [update]);
+      const outcome = await push(git, [update, ...also]);
       if (outcome.kind === "pushed") return true;
       if (outcome.kind !== "refused") {
         const remote = await this.#fetch(0);
         if (remote && await isAncestor(git, commit, remote)) return true;
         if ((remote ?? "") !== update.from) return false;
+        if (outcome.kind === "raced" && outcome.behind.some((ref) => ref !== this.ref)) return false;
       }
       if (outcome.kind === "refused" || tries === FRUITLESS_TRIES) {
         throw remoteFailure(git, `push ${this.name}`, outcome.cause);

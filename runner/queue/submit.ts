@@ -84,7 +84,7 @@ export async function submit(line: Line, submission: Submission): Promise<Verdic
   }
 }
 
-/** With a central store the code and its record are two pushes, so a runner may lose its claim in between and still land. */
+/** With a central store the code and its record are two pushes, so a claim that a person frees in between still lands. */
 async function hasLandedElsewhere(line: Line, subtask: Subtask, tip: string): Promise<boolean> {
   const { project } = line.host;
   if (!line.branch.isPushed || !project.store.isShared || project.store.carriesCode) return false;

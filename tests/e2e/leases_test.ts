@@ -1,7 +1,7 @@
 // Machines that vanish or sleep.
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
-import { PAUSE, PAUSE_ON_CANDIDATE, preloading, withShortBackoffs } from "../support/races.ts";
+import { meanwhile, PAUSE, PAUSE_ON_CANDIDATE, preloading, withShortBackoffs } from "../support/races.ts";
 import {
   eventsOf,
   independent,
@@ -198,26 +198,88 @@ async function centralTeam(scratch, runner, agent) {
   return { clones, remote, central, homeOf };
 }
 
-scenario("in central mode, code that a sleeper had on its way isn't landed a second time", async (scratch) => {
-  const agent = `${SIGNS}; ! grep -q Bo by || { touch "$SCRATCH/resumed"; ${waitFor("finish")}; }`;
-  const { clones: [ana, bo], remote, central, homeOf } = await centralTeam(scratch, SHORT, agent);
-  remote.write("hooks/update", `#!/bin/sh\n[ $1 != refs/heads/line/main -o ! -e "$SCRATCH/calls" ] || ${PAUSE}\n`);
-  const sleeper = ana.start("autobuild", homeOf(ana));
+/** Holds up the first push of built code at the server, before any of its refs is locked. */
+function holdUpLanding(remote) {
+  const script = `grep -q refs/heads/line/main && [ -e "$SCRATCH/calls" ] || exit 0\n${PAUSE}`;
+  remote.write("hooks/pre-receive", `#!/bin/sh\n${script}\n`);
+}
+
+const BO_WAITS = `${SIGNS}; ! grep -q Bo by || { touch "$SCRATCH/resumed"; ${waitFor("finish")}; }`;
+const BRIEF = { allowPush: true, leaseMinutes: 0.02 };
+
+/** Runs `action` while Ana's runner sleeps with its push held up and its lease overdue. Gives that runner's result. */
+async function whileAnaSleeps(scratch, { clones: [ana, bo], remote, homeOf }, action) {
+  holdUpLanding(remote);
+  // With no more to take, it won't judge Bo's lease when it wakes.
+  const sleeper = ana.start("autobuild --max 1", homeOf(ana));
   await until(() => scratch.has("paused"));
   sleeper.kill("SIGSTOP");
   try {
-    // Another project of the central repository must have leases of its own, or it would end these and free nothing.
-    assert.match(signsOfLife(central), /^refs\/ops\/leases-\w+$/);
     await until(async () => (await bo.json("context", homeOf(bo))).taken[0].recoverable);
-    const second = bo.start("autobuild", homeOf(bo));
-    await until(() => scratch.has("resumed"));
-    scratch.write("resume", "");
-    await until(() => remote.landed().length > 0);
-    scratch.write("finish", "");
-    assert.match((await second.finished).stderr, /has landed it after all[^]*restored the records/);
+    await action();
   } finally {
     sleeper.kill("SIGCONT");
   }
-  await sleeper.finished;
+  return sleeper.finished;
+}
+
+scenario(
+  "in central mode, code that a sleeper had on its way doesn't land once its lease has lapsed",
+  async (scratch) => {
+    const fleet = await centralTeam(scratch, BRIEF, BO_WAITS);
+    const { clones: [, bo], remote, central, homeOf } = fleet;
+    let second;
+    const { stderr } = await whileAnaSleeps(scratch, fleet, async () => {
+      // Another project of the central repository must have leases of its own, or it would end these and free nothing.
+      assert.match(signsOfLife(central), /^refs\/ops\/leases-\w+$/);
+      second = bo.start("autobuild", homeOf(bo));
+      await until(() => scratch.has("resumed"));
+      scratch.write("resume", "");
+    });
+    assert.deepEqual(remote.landed(), []);
+    scratch.write("finish", "");
+    assert.deepEqual([(await second.finished).code, remote.git("show", "line/main:by")], [0, "Ana\nBo"]);
+    assert.match(stderr, /work kept at \S+-late-/);
+  },
+);
+
+scenario("in central mode, a sleeper's code that arrived in time is recorded, and not freed", async (scratch) => {
+  const fleet = await centralTeam(scratch, BRIEF, SIGNS);
+  const { clones: [, bo], remote, central, homeOf } = fleet;
+  await whileAnaSleeps(scratch, fleet, async () => {
+    scratch.write("resume", "");
+    await until(() => remote.landed().length > 0);
+    await bo.ops("autobuild", { ...homeOf(bo), exit: 3 });
+  });
+  const plan = central.git("grep", "-h", "", "main", "--", "*/m.md");
+  assert.deepEqual([remote.landed(), plan.match(/\[~\] 1\.1|Commit:|Liberada/g)], [["m/1.1"], ["[~] 1.1", "Commit:"]]);
+  assert.deepEqual(sharedState(remote, "fences/main"), { tokens: [] });
+});
+
+scenario("in central mode, a claim that is barred doesn't land though the plan still has it", async (scratch) => {
+  const runner = { allowPush: true, verify: PAUSE_ON_CANDIDATE };
+  const { clones: [ana], remote, central, homeOf } = await centralTeam(scratch, runner, SIGNS);
+  const { stderr } = await meanwhile(scratch, ana.ops("autobuild", homeOf(ana)), () => {
+    // As a runner leaves it that dies before it has freed the claim.
+    const tokens = central.git("grep", "-ho", "via ops [0-9a-f]*", "main").split(" ").slice(-1);
+    const fence = remote.git("commit-tree", "-m", JSON.stringify({ tokens }), "main^{tree}");
+    remote.git("update-ref", "refs/ops/fences/main", fence);
+  });
+  assert.match(stderr, /Its lease lapsed[^]*landed as/);
+});
+
+scenario("in central mode with no fence, code that was on its way isn't landed a second time", async (scratch) => {
+  const { clones: [ana, bo], remote, homeOf } = await centralTeam(scratch, { allowPush: true }, BO_WAITS);
+  remote.write("hooks/update", "#!/bin/sh\ncase $1 in refs/ops/*) exit 1; esac\n");
+  holdUpLanding(remote);
+  let second;
+  const { stderr } = await meanwhile(scratch, ana.ops("autobuild", { ...homeOf(ana), exit: "any" }), async () => {
+    await bo.ops("milestone release m 1.1 --force", homeOf(bo));
+    second = bo.start("autobuild", homeOf(bo));
+    await until(() => scratch.has("resumed"));
+  });
+  scratch.write("finish", "");
+  assert.match(stderr, /takes no fence/);
+  assert.match((await second.finished).stderr, /has landed it after all[^]*restored the records/);
   assert.deepEqual(remote.landed(), ["m/1.1"]);
 });

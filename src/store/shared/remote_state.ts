@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type * as z from "zod/mini";
 import { isRemoteDown, remoteFailure } from "../../git/contact.ts";
 import { commitTree, type Git } from "../../git/git.ts";
-import { fetchRefs, FRUITLESS_TRIES, isMissingRef, push, type PushResult } from "../../git/remote.ts";
+import { fetchRefs, FRUITLESS_TRIES, isMissingRef, push, type PushResult, type RefUpdate } from "../../git/remote.ts";
 import type { Repository } from "../../git/repository.ts";
 import { parseRecord } from "../../journal/records.ts";
 import { withLock } from "../../system/lock.ts";
@@ -79,6 +79,11 @@ export class RemoteState<T> {
     });
   }
 
+  /** Makes a push of other refs fail if this one has moved. It takes a new commit, as git checks no ref that stays. */
+  async unchangedUpdate(): Promise<RefUpdate> {
+    return { ref: this.#ref, to: await this.#commitOf(this.value), from: this.#commit };
+  }
+
   async #save(next: T): Promise<PushResult> {
     const pushTo = async (to: string): Promise<PushResult> => {
       const outcome = await push(this.#git, [{ ref: this.#ref, to, from: this.#commit }]);
@@ -89,10 +94,14 @@ export class RemoteState<T> {
       const outcome = await pushTo("");
       if (outcome.kind !== "refused") return outcome;
     }
-    // On top of the last, since some servers allow neither a forced push nor a deletion.
+    return pushTo(await this.#commitOf(next));
+  }
+
+  /** On top of the last, since some servers allow neither a forced push nor a deletion. */
+  async #commitOf(next: T): Promise<string> {
     const parents = [...new Set([this.#commit, ...this.#shape.commitsOf?.(next) ?? []])].filter(Boolean);
     const tree = this.#emptyTree ??= await this.#git.run(["mktree"], { input: "" });
-    return pushTo(await commitTree(this.#git, tree, { parents, message: `${JSON.stringify(next)}\n` }));
+    return commitTree(this.#git, tree, { parents, message: `${JSON.stringify(next)}\n` });
   }
 
   /** Under a lock, so that another process's older answer can't replace this one's. */
