@@ -30,12 +30,14 @@ export interface Sides extends Partial<Record<Side, string>> {
 
 /**
  * Merges two edited copies of a milestone, which have line feeds, by subtask and by entry. `conflicts` names what both
- * changed; there the text follows `prefer`. It has no text when the two can't make one valid file.
+ * changed; there the text follows `prefer`. It has no text when the two can't make one valid file. With
+ * `holdsStates`, any step back from a published state is a conflict.
  */
 export function mergeMilestone(
   file: string,
   texts: Versions<string>,
   prefer: Side = "theirs",
+  holdsStates = false,
 ): { text?: string; conflicts: string[]; sides?: Sides[] } {
   const [base, mine, theirs] = [texts.base, texts.mine, texts.theirs].map((text) => {
     const parsed = text === undefined ? undefined : parseMilestone(file, text);
@@ -59,7 +61,7 @@ export function mergeMilestone(
     const piece = own.theirs ?? own.mine;
     if (piece?.copy) {
       const copies = { base: own.base?.copy, mine: own.mine?.copy, theirs: own.theirs?.copy };
-      const { parts, isConflict, holdsState } = mergeSubtask(copies, prefer);
+      const { parts, isConflict, holdsState } = mergeSubtask(copies, prefer, holdsStates);
       if (isConflict) conflictAt(piece.copy.subtask.id, holdsState);
       return parts && { ...piece, parts, id: parts.number.subtask.id };
     }

@@ -39,6 +39,7 @@ export function partsOf(copy: Copy): Parts {
 export function mergeSubtask(
   copies: Partial<Versions<Copy>>,
   prefer: Side,
+  holdsStates: boolean,
 ): { parts?: Parts; isConflict: boolean; holdsState: boolean } {
   const { base, mine, theirs } = copies;
   if (!mine || !theirs) {
@@ -54,7 +55,9 @@ export function mergeSubtask(
   );
   const [from, to] = [PROGRESS.indexOf(theirs.subtask.state), PROGRESS.indexOf(mine.subtask.state)];
   const goesForward = theirs.subtask.state === " " || (from >= 0 && to > from);
-  const holdsState = state === "mine" ? theirs.subtask.state === "x" && to < from : !state && !goesForward;
+  const holdsState = state === "mine" && !holdsStates
+    ? theirs.subtask.state === "x" && to < from
+    : state !== "theirs" && !goesForward;
   const of = (side = prefer): Copy => side === "mine" ? mine : theirs;
   return {
     parts: { number: of(number), wording: of(wording), notes: of(notes), state: holdsState ? theirs : of(state) },

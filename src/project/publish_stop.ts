@@ -22,7 +22,7 @@ export async function publishStop(project: Project, store: SharedStore): Promise
     project.warn(`only this clone is stopped, by ${files.shown(file)}: ${why}\n  to tell the others: ops team push`);
   try {
     refuseWriting(project);
-    // A stop that came with a commit may be anybody's, on a branch that was only checked out to be read.
+    // A stop that git brought may be anybody's, or long resolved, on a commit that was only checked out to be read.
     const { result: stops } = await store.change(({ before }) => stopsOf(before as Overlay), {
       summary: "stop",
       publishes: (path) => path === stop.path && !stop.isCommitted,
@@ -33,7 +33,7 @@ export async function publishStop(project: Project, store: SharedStore): Promise
       project.warn(`published ${files.shown(stop.path)}, which was written by hand, so every machine stops`);
       return [files.shown(stop.path)];
     }
-    onlyHere(stop.path, "it came with a commit, so it isn't published unasked");
+    onlyHere(stop.path, "git brought it here, and it may be old or another's");
   } catch (error) {
     onlyHere(stop.path, errorMessage(error));
   }

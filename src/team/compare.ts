@@ -6,7 +6,8 @@ import { slugOf } from "../plan/parse_milestone.ts";
 import { readMilestoneFile, readPlan } from "../plan/read_plan.ts";
 import type { Caller } from "../project/caller.ts";
 import { type Project, projectOf, readFiles, sharedStoreOf } from "../project/project.ts";
-import { isMilestonePath, type Overlay, type SharedFile, type SyncState } from "../store/shared/overlay.ts";
+import type { Overlay, SharedFile, SyncState } from "../store/shared/overlay.ts";
+import { isMilestonePath } from "../store/shared/remote_files.ts";
 import type { SeenTip } from "../store/shared/shared_branch.ts";
 import type { SharedStore } from "../store/shared/shared_store.ts";
 import { isOwnFile } from "../store/shared/write_back.ts";
@@ -31,6 +32,8 @@ export interface SyncResult {
     state: SyncState;
     conflicts: string[];
     sides?: Sides[];
+    /** It lacks something published, and nothing tells whether it is an old copy or undoes that on purpose. */
+    isInDoubt?: boolean;
     copies?: Record<Side, string>;
   }[];
   /** What is left for a person to do, when the shared branch is checked out. */
@@ -77,6 +80,7 @@ export async function compare(store: SharedStore, name: string | undefined): Pro
       file: view.shown(path),
       state: file.state,
       conflicts: file.conflicts,
+      isInDoubt: file.isInDoubt,
       sides: file.state === "diverged" ? file.sides : undefined,
       copies: file.state === "diverged" ? saveCopies(store, path, file) : undefined,
     }));

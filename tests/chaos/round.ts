@@ -72,7 +72,8 @@ export async function playRound(scratch, { seed, random, isTeam }) {
       } else isOver ||= await isFinished();
     }
   })).finally(() => trouble?.stop());
-  for (const clone of isTeam ? clones : []) await clone.ops("team push");
+  // An edit that was saved just as a runner wrote the file is an old copy, which ops may have to be told.
+  for (const clone of isTeam ? clones : []) await clone.ops("team push --keep theirs");
   for (let runs = 0; runs === 0 || !await isFinished(); runs++) {
     const outputs = [];
     for (const clone of clones) outputs.push((await startRunner(clone, 4, events).finished).output);

@@ -37,6 +37,107 @@ scenario("an editor's old buffer, saved with an edit, undoes no claim", async (s
   assert.match(plan("m"), /🔒 Bo[^]*Part three/);
 });
 
+scenario("a buffer is known by its `updated`, though it is older than one's own last push", async (scratch) => {
+  const { clones: [ana, bo], plan } = await team(scratch, { milestones: THREE });
+  await bo.ops("milestone claim m 1.1");
+  const buffer = bo.git("show", `origin/planning~:${FILE}`) + "\n";
+  await ana.ops("team pull");
+  ana.replace(FILE, "Part 2", "Part two");
+  await ana.ops("team push");
+  ana.write(FILE, buffer.replace("Part 3", "Part three"));
+  await ana.ops("team push");
+  assert.match(plan("m"), /🔒 Bo[^]*Part two[^]*Part three/);
+});
+
+scenario("a copy that may be old or may undo a change on purpose is asked about", async (scratch) => {
+  const { clones: [ana, bo], plan } = await team(scratch, { milestones: THREE });
+  /** Bo publishes by hand, which leaves `updated` alone. Ana pulls, and saves what she had before with an edit. */
+  async function saveOver([from, to], edit) {
+    for (const clone of [ana, bo]) await clone.ops("team pull");
+    const saved = ana.read(FILE).replace(...edit);
+    bo.replace(FILE, from, to);
+    await bo.ops("team push");
+    await ana.ops("team pull");
+    ana.write(FILE, saved);
+    const before = plan("m");
+    const { stderr } = await ana.ops("team push", { exit: 1 });
+    assert.deepEqual([plan("m"), ana.read(FILE)], [before, saved]);
+    return stderr;
+  }
+  const told = await saveOver(["Part 1", "Part one"], ["Part 3", "Part three"]);
+  assert.match(told, /old editor buffer[^]*mine: .*Part 1.*\n.*theirs: .*Part one[^]*if it is old.*--keep theirs/);
+  assert.match((await ana.ops("context")).stderr, /m\.md may be an old copy/);
+  await ana.ops("team push --keep theirs");
+  assert.match(plan("m"), /Part one[^]*Part three/);
+
+  assert.match(await saveOver([/\[ \]( 1\.1[^]*)Part 2/, "[>]$1Part two"], ["Ship it.", "Ship soon."]), /state stays/);
+  await ana.ops("team pull --keep mine");
+  await ana.ops("team push");
+  assert.match(plan("m"), /Ship soon[^]*\[>\] 1\.1[^]*Part 2/);
+
+  // One line of a change shows that the rest of it was seen too.
+  await bo.ops("team pull");
+  bo.replace(FILE, /Part 2([^]*)Part three/, "Second$1Third");
+  await bo.ops("team push");
+  await ana.ops("team pull");
+  ana.replace(FILE, "Third", "Part three");
+  await ana.ops("team push");
+  assert.match(plan("m"), /Second[^]*Part three/);
+});
+
+scenario("an edit back to what HEAD has doesn't pass for `git restore`", async (scratch) => {
+  const { clones: [ana], plan } = await team(scratch, { branch: "main", milestones: THREE });
+  ana.git("switch", "-qc", "work");
+  const committed = ana.read(FILE);
+  ana.replace(FILE, "Part 1", "Part one");
+  ana.git("add", FILE);
+  await ana.ops("team push");
+  rmSync(ana.path(FILE));
+  ana.write(FILE, committed);
+  assert.equal((await ana.json("team check")).result, "local-only");
+  ana.git("add", FILE);
+  assert.match((await ana.ops("team push", { exit: 1 })).stderr, /git restore[^]*if you meant that.*--keep mine/);
+  await ana.ops("team push --keep mine");
+  assert.equal(plan("m"), committed.trimEnd());
+});
+
+scenario("only versions that a checkout had, and didn't commit over, may be in its editor", async (scratch) => {
+  const { clones: [ana, bo], remote, plan } = await team(scratch, { branch: "main", milestones: THREE });
+  ana.replace(FILE, "Part 1", "Part one");
+  ana.commit();
+  ana.git("push", "-q");
+  ana.git("clone", "-q", remote.root, scratch.path("Cy"));
+  bo.git("pull", "-q");
+  const words = [];
+  for (const clone of [ana, bo, scratch.folderAt("Cy")]) {
+    clone.replace(FILE, "Part one", "Part 1");
+    words.push((await clone.json("team check")).result);
+  }
+  assert.deepEqual(words, ["local-only", "diverged", "local-only"]);
+  assert.match(plan("m"), /Part one/);
+});
+
+scenario(
+  "an old buffer of a checkpoint takes no approval back, and halts its own clone until settled",
+  async (scratch) => {
+    const { clones: [ana, bo], published } = await team(scratch, { milestones: { m: ["1.1 One"] } });
+    await ana.ops("autobuild");
+    const buffer = ana.read("checkpoints/m.md");
+    await bo.ops("resolve m");
+    await ana.ops("team pull");
+    ana.write("checkpoints/m.md", buffer);
+    await ana.ops("milestone update m --note hello");
+    assert.equal((await ana.json("context")).blocked, "awaiting-review");
+    await ana.ops("team push --keep theirs");
+    for (const text of [published("checkpoints/m.md"), ana.read("checkpoints/m.md")]) {
+      assert.match(
+        text,
+        /^status: resuelta/m,
+      );
+    }
+  },
+);
+
 scenario("a pull of the code steals no claim when the plan is shared under another path", async (scratch) => {
   const { clones: [ana, bo] } = await team(scratch, { branch: "main", milestones: THREE });
   for (const clone of [ana, bo]) {

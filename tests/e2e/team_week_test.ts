@@ -31,6 +31,47 @@ scenario("any command publishes a stop that was written by hand, or says that it
   assert.equal(await blocked(bo), "awaiting-review");
 });
 
+for (const branch of [undefined, "main"]) {
+  scenario(
+    `a stop that is committed is published once, and never from an old commit, on ${branch ?? "its own branch"}`,
+    async (scratch) => {
+      const { clones: [ana, bo] } = await team(scratch, { branch, milestones: THREE });
+      ana.git("switch", "-qc", "work");
+      const commitStop = (text) => {
+        ana.write(STOP, text);
+        ana.git("add", "-f", STOP);
+        ana.commit();
+      };
+      commitStop("Long ago.\n");
+      commitStop("status: resuelta\n");
+      ana.git("switch", "-qd", "HEAD~");
+      assert.match((await ana.ops("context")).stderr, /only this clone is stopped.*git brought it here/);
+      ana.git("switch", "-q", "work");
+
+      for (const _again of [false, true]) {
+        commitStop("Wait.\n");
+        assert.match((await ana.ops("context")).stderr, /published planning\/AWAITING_REVIEW\.md/);
+        await bo.ops("resolve AWAITING_REVIEW");
+        await ana.ops("team pull");
+        ana.git("restore", STOP);
+        assert.deepEqual([await blocked(ana), await blocked(bo)], ["", ""]);
+        commitStop("status: resuelta\n");
+      }
+    },
+  );
+}
+
+scenario("a committed stop that a squash published isn't published again once it is resolved", async (scratch) => {
+  const { clones: [ana, bo] } = await team(scratch, { branch: "main", milestones: THREE });
+  ana.git("switch", "-qc", "work");
+  ana.write(STOP, "Wait.\n");
+  ana.commit();
+  ana.git("push", "-q", "origin", "work");
+  squash(bo, "work", "Stop");
+  await bo.ops("resolve AWAITING_REVIEW");
+  assert.deepEqual([await blocked(ana), await blocked(ana), await blocked(bo)], ["", "", ""]);
+});
+
 scenario("a live run publishes a stop that was written by hand", async (scratch) => {
   const { clones: [ana, bo] } = await team(scratch, { milestones: THREE, agent: waitFor("never") });
   const run = ana.start("autobuild");

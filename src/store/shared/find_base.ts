@@ -1,18 +1,14 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { isStopName, readGate } from "../../gates/read_gates.ts";
-import { isAncestor, outputLines } from "../../git/git.ts";
-import { entriesOf } from "../../plan/entries.ts";
-import { MILESTONES } from "../../plan/files.ts";
-import { parseMilestone } from "../../plan/parse_milestone.ts";
-import { successorsIn } from "../../plan/subtask_keys.ts";
-import { withLineFeeds } from "../../text/lines.ts";
+import { isAncestor } from "../../git/git.ts";
 import { diskPath } from "../disk_files.ts";
-import type { Synced } from "./last_synced.ts";
+import { isNewlyCommitted, staysOf, wasRestored } from "./checkout_history.ts";
+import type { Since, Synced } from "./last_synced.ts";
+import { pastVersions, textAt, type Version } from "./past_versions.ts";
+import { possibleBases, stampOf } from "./possible_bases.ts";
+import { NONCE } from "./publish.ts";
 import type { SharedBranch } from "./shared_branch.ts";
-
-/** How many of a file's published versions are looked through. */
-const VERSIONS = 200;
 
 /** A local file that differs from the branch's. Its text has line feeds. */
 export interface Differing {
@@ -21,10 +17,17 @@ export interface Differing {
   synced: Synced | undefined;
 }
 
-/** What a local file was edited from, and whether it is as HEAD has it. */
 export interface Origin {
-  base: string | undefined;
+  /** What the file was edited from. Where that can't be known, all that it may have been, newest first. */
+  bases: (string | undefined)[];
+  /** Whether it is as HEAD has it. A stop that was committed here just now counts as written by hand. */
   isCommitted: boolean;
+}
+
+/** What ops or git last put on the disk. With `orRestored`, git may have put that older version back since. */
+interface Given {
+  base: string | undefined;
+  orRestored?: string;
 }
 
 /**
@@ -40,103 +43,85 @@ export function baseFinder(branch: SharedBranch, tip: string): (file: Differing)
     return fork;
   };
   const committedAt = (commit: string | undefined, path: string) => textAt(branch, commit, branch.checkoutPathOf(path));
+  /** Where the plan has a branch or a folder of its own, a copy that is committed with the code dates from before that. */
+  const isRelic = async (path: string, head: string): Promise<boolean> =>
+    branch.pathOf(path) !== branch.checkoutPathOf(path) || !await forkOf(head);
 
   /** The last synced version, unless git has written the file since; then the merge base's. */
-  async function recordedBase(
-    { path, synced }: Differing,
-    head: string,
-    committed: string,
-  ): Promise<{ base: string | undefined; isInDoubt?: boolean }> {
+  async function lastGiven({ path, synced }: Differing, head: string, committed: string): Promise<Given> {
     const fork = await forkOf(head);
     const isPublished = await branch.objects.resolve(`${tip}:${branch.pathOf(path)}`) !== undefined;
-    // Where the plan has a branch or a folder of its own, a copy that is committed with the code dates from before that.
-    const isRelic = !fork || branch.pathOf(path) !== branch.checkoutPathOf(path);
-    const forked = { base: isRelic ? (isPublished ? committed : undefined) : await committedAt(fork, path) };
-    if (!synced?.head) return forked;
+    const forked = await isRelic(path, head) ? (isPublished ? committed : undefined) : await committedAt(fork, path);
+    if (!synced?.head) return { base: forked };
+    const { base } = synced;
     // Git never writes in place, so a file that is older than the sync has only been edited.
     const born = statSync(diskPath(branch.location, path), { throwIfNoEntry: false })?.birthtimeMs;
-    if ((born && born <= synced.at) || committed === synced.base) return { base: synced.base };
+    if ((born && born <= synced.at) || committed === base) return { base };
     const then = await committedAt(synced.head, path);
-    if (committed === then) return await wasRestored(branch, path, synced) ? forked : { base: synced.base };
+    if (committed === then) {
+      const restored = await wasRestored(branch, path, synced);
+      return restored === "yes" ? { base: forked } : { base, orRestored: restored === "maybe" ? forked : undefined };
+    }
     const isOwnCommit = await isAncestor(branch.git, synced.head, head).catch(() => false) &&
       await committedAt(await forkOf(synced.head), path) === await committedAt(fork, path);
     // A commit doesn't tell whether the changes that the file had before it were kept or set aside.
-    return isOwnCommit ? { base: synced.base, isInDoubt: then !== synced.base } : forked;
+    return isOwnCommit ? { base, orRestored: then === base ? undefined : forked } : { base: forked };
+  }
+
+  /** For a file that came by git: the last version that was committed here and published, else the first of this clone. */
+  async function checkedOutSince({ path, synced }: Differing): Promise<Since | undefined> {
+    const stays = await staysOf(branch, path);
+    // After a sync, what was committed may be what ops wrote, which no editor need have seen.
+    const own = synced ? undefined : stays.find(({ isOwn }) => isOwn)?.commits.at(-1);
+    const first = own && await forkOf(own) === own ? own : stays.at(-1)?.commits.at(-1);
+    return first ? { commit: await forkOf(first) } : undefined;
+  }
+
+  /** Whether HEAD's version has reached the branch in a commit that isn't ops's, as by a squash. */
+  async function wasMergedSince(path: string): Promise<boolean> {
+    const tracked = branch.checkoutPathOf(path);
+    const flags = ["--format=%H", "--invert-grep", `--grep=^${NONCE}: `, `--find-object=HEAD:${tracked}`];
+    return await branch.git.run(["log", ...flags, tip, "^HEAD", "--", `:(literal)${tracked}`]) !== "";
   }
 
   return async (file) => {
     const { path, local, synced } = file;
     const head = await branch.objects.resolve("HEAD");
     const committed = await committedAt(head, path);
-    const { base, isInDoubt } = head && committed !== undefined
-      ? await recordedBase(file, head, committed)
-      : { base: synced?.base };
+    const isTracked = head !== undefined && committed !== undefined;
+    const given = isTracked ? await lastGiven(file, head, committed) : { base: synced?.base };
+    const mayComeByGit = isTracked && !await isRelic(path, head);
     const isCommitted = committed === local;
     // One stop reads much like another, so being like an old one doesn't make it old.
-    const isNewStop = !isCommitted && isStopName(basename(path)) && !readGate(path, local).isResolved;
-    if (base === local || isNewStop) return { base, isCommitted };
+    if (isStopName(basename(path)) && !readGate(path, local).isResolved) {
+      if (!isCommitted) return { bases: [given.base], isCommitted };
+      if (await isNewlyCommitted(branch, path, synced)) {
+        const base = !mayComeByGit ? synced?.base : await wasMergedSince(path) ? local : given.base;
+        return { bases: [base], isCommitted: false };
+      }
+    }
+    if (given.base === local) return { bases: [local], isCommitted };
 
-    const versions = await publishedVersions(branch, { tip, path });
-    const age = base === undefined ? versions.length : versions.indexOf(base);
-    // The shell helper's `pull` leaves a later version, exactly.
-    if (versions.slice(0, Math.max(0, age)).includes(local)) return { base: local, isCommitted };
-    const older = versions.slice(age + 1);
-    const isOlder = base !== undefined && (isInDoubt || showsAge(path, local, { base, older }));
-    return { base: isOlder ? nearest(local, [base, ...older]) : base, isCommitted };
+    const since = synced?.since ?? (mayComeByGit ? await checkedOutSince(file) : undefined);
+    const versions = await pastVersions(branch, { tip, path, since }, { base: given.base, stamp: stampOf(local) });
+    return { bases: basesAmong(versions, file, given), isCommitted };
   };
 }
 
-/** Whether git has put a tracked file back since it was synced, as `restore` and `stash` do. */
-async function wasRestored(branch: SharedBranch, path: string, synced: Synced): Promise<boolean> {
-  // The index notes when the file last was as git has it.
-  const tracked = branch.checkoutPathOf(path);
-  const { stdout } = await branch.git.attempt(["ls-files", "--stage", "--debug", "--", `:(literal)${tracked}`]);
-  const [, blob, seconds, nanoseconds] = /^\d+ (\w+)[^]*?mtime: (\d+):(\d+)/.exec(stdout) ?? [];
-  return Number(seconds) * 1000 + Number(nanoseconds) / 1e6 > synced.at &&
-    blob === await branch.objects.resolve(`HEAD:${tracked}`);
-}
+function basesAmong(versions: Version[], { local, synced }: Differing, { base, orRestored }: Given): Origin["bases"] {
+  const texts = versions.map(({ text }) => text);
+  // The shell helper's `pull` leaves a later version, exactly.
+  if (texts.slice(0, base === undefined ? undefined : Math.max(0, texts.indexOf(base))).includes(local)) return [local];
+  if (base === undefined) return [base];
 
-/** Whether `local` shows that it dates from before `base`: by an old `updated`, or by lacking a state or an entry. */
-function showsAge(path: string, local: string, { base, older }: { base: string; older: readonly string[] }): boolean {
-  if (!path.startsWith(MILESTONES)) return readGate(path, local).isResolved;
-  const [mine, known] = [local, base].map((text) => parseMilestone(path, text));
-  if (mine?.kind !== "milestone" || known?.kind !== "milestone") return false;
-  const updatedIn = (text: string): string | undefined => /^updated *:.*/m.exec(text)?.[0];
-  if (mine.updated !== known.updated && older.some((text) => updatedIn(text) === updatedIn(local))) return true;
-  const successors = successorsIn(mine, known);
-  return [...entriesOf(mine)].length < [...entriesOf(known)].length ||
-    known.subtasks.some((subtask) => {
-      const now = successors.get(subtask)?.state;
-      return now !== undefined && now !== "-" && " >-~x".indexOf(now) < " >-~x".indexOf(subtask.state);
-    });
-}
-
-/** The candidate that differs from `text` in the fewest lines; the first on a tie. */
-function nearest(text: string, candidates: readonly string[]): string | undefined {
-  const own = new Set(text.split("\n"));
-  const distances = candidates.map((candidate) => {
-    const lines = new Set(candidate.split("\n"));
-    return own.size + lines.size - 2 * [...lines].filter((line) => own.has(line)).length;
-  });
-  return candidates[distances.indexOf(Math.min(...distances))];
-}
-
-/** Newest first. */
-async function publishedVersions(
-  branch: SharedBranch,
-  { tip, path }: { tip: string; path: string },
-): Promise<string[]> {
-  const only = `:(literal)${branch.pathOf(path)}`;
-  const { stdout } = await branch.git.attempt(["rev-list", `--max-count=${VERSIONS}`, tip, "--", only]);
-  const versions = await Promise.all(outputLines(stdout).map((commit) => textAt(branch, commit, branch.pathOf(path))));
-  return versions.filter((text) => text !== undefined);
-}
-
-export async function textAt(
-  { objects }: SharedBranch,
-  commit: string | undefined,
-  path: string,
-): Promise<string | undefined> {
-  const blob = commit ? await objects.read(`${commit}:${path}`) : undefined;
-  return blob && withLineFeeds(blob.bytes.toString());
+  const newest = texts.findIndex((text) => text === base || text === synced?.base);
+  const past = newest < 0 ? [] : versions.slice(newest);
+  const hasStamp = ({ text }: Version): boolean => stampOf(text) === stampOf(local);
+  const isOlderStill = !past.some((version) => version.mayBeHeld && hasStamp(version)) && stampOf(local) !== undefined;
+  const held = past.filter((version) =>
+    version.mayBeHeld || version.text === base || (isOlderStill && hasStamp(version))
+  );
+  const possible = possibleBases(local, [...new Set([...held.map(({ text }) => text), base, orRestored ?? base])]);
+  // What the disk had before git put an older version there counts only if the file shows it.
+  return possible.slice(Math.max(0, possible.indexOf(base)));
 }

@@ -9,8 +9,8 @@ import { applySplices, withLineFeeds } from "../../text/lines.ts";
 import { diskFiles, diskPath } from "../disk_files.ts";
 import { saveFiles } from "../save_files.ts";
 import { readSynced, writeSynced } from "./last_synced.ts";
-import { isMilestonePath, type Overlay } from "./overlay.ts";
-import { isSharedPath } from "./remote_files.ts";
+import type { Overlay } from "./overlay.ts";
+import { isMilestonePath, isSharedPath } from "./remote_files.ts";
 import type { SeenTip, SharedBranch } from "./shared_branch.ts";
 
 /**
@@ -45,7 +45,7 @@ export async function followRenumbering(
   });
   // No file takes the place of another that isn't published either.
   const staying = edited.filter((path) => !moves.some(({ from }) => from === path));
-  return makeMoves(branch, before, moves.filter(({ to }) => !staying.includes(to)));
+  return makeMoves(branch, { ...before, ...now }, moves.filter(({ to }) => !staying.includes(to)));
 }
 
 /** The local files that may hold an unpublished number. Finding them starts no process. */
@@ -114,7 +114,7 @@ function milestoneIn(file: string, text: unknown): Milestone | undefined {
 }
 
 /** Each file takes its base along, so that it merges with the published file of its new name. */
-function makeMoves(branch: SharedBranch, { disk }: Overlay, moves: readonly FileMove[]): string[] {
+function makeMoves(branch: SharedBranch, { disk, tip }: Overlay & SeenTip, moves: readonly FileMove[]): string[] {
   if (moves.length === 0) return [];
   const writes = new Map<string, string | null>(moves.map(({ to, text }) => [to, text]));
   for (const { from } of moves) if (!writes.has(from)) writes.set(from, null);
@@ -127,7 +127,12 @@ function makeMoves(branch: SharedBranch, { disk }: Overlay, moves: readonly File
   }
   const old = readSynced(branch);
   const synced = Object.fromEntries(Object.entries(old).filter(([path]) => !writes.has(path)));
-  for (const { from, to, reword } of moves) if (old[from]) synced[to] = { ...old[from], base: reword(old[from].base) };
+  for (const { from, to, reword } of moves) {
+    if (!old[from]) continue;
+    const base = reword(old[from].base);
+    // What its new name held before was another subtask's.
+    synced[to] = { ...old[from], base, ...from !== to && { since: { commit: tip, text: base } } };
+  }
   writeSynced(branch, synced);
   return moves.map(({ from, to }) =>
     `subtasks were renumbered, so your unpublished ${disk.shown(from)} ${

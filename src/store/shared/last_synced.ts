@@ -2,12 +2,22 @@ import * as z from "zod/mini";
 import { records } from "../../journal/records.ts";
 import type { SharedBranch } from "./shared_branch.ts";
 
+/**
+ * The oldest copy of a file that an editor here may hold: the version at `commit`, or the `text` that a person saved and
+ * that was published as that. Whatever they had before, they saved over it themselves.
+ */
+export interface Since {
+  commit: string;
+  text?: string;
+}
+
 /** A local file when it was last synced. Whatever differs from `base` is a hand edit that isn't published yet. */
 export interface Synced {
   base: string;
   /** That time, in epoch milliseconds, and the checkout's HEAD then. */
   at: number;
   head?: string;
+  since?: Since;
   /** Present while the file is being rewritten: if it still holds `local`, the rewrite never happened. */
   interrupted?: { local: string; synced?: Synced };
 }
@@ -18,6 +28,7 @@ const syncedSchema: z.ZodMiniType<Synced> = z.object({
   base: z.string(),
   at: z.number(),
   head: z.optional(z.string()),
+  since: z.optional(z.object({ commit: z.string(), text: z.optional(z.string()) })),
   interrupted: z.optional(z.object({ local: z.string(), synced: z.optional(z.lazy(() => syncedSchema)) })),
 });
 const filesSchema = z.record(z.string(), syncedSchema);

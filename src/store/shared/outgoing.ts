@@ -5,8 +5,8 @@ import { MILESTONES, PLANS } from "../../plan/files.ts";
 import { slugOf } from "../../plan/parse_milestone.ts";
 import { readMilestoneFile } from "../../plan/read_plan.ts";
 import { errorIn, type Fault } from "../../text/fault.ts";
-import { isMilestonePath, type Overlay } from "./overlay.ts";
-import { isSharedPath } from "./remote_files.ts";
+import type { Overlay } from "./overlay.ts";
+import { isMilestonePath, isSharedPath } from "./remote_files.ts";
 import { isOwnFile } from "./write_back.ts";
 
 export interface Publishing {

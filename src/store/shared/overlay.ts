@@ -1,14 +1,16 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
-import { mergeGate } from "../../gates/edit_gate.ts";
 import { isStopName, readGate } from "../../gates/read_gates.ts";
-import { type Files, MILESTONES, PLANS, type Unreadable } from "../../plan/files.ts";
-import { mergeMilestone, type Sides } from "../../plan/merge_milestone.ts";
+import { type Files, MILESTONES, type Unreadable } from "../../plan/files.ts";
+import type { Sides } from "../../plan/merge_milestone.ts";
 import { withLineEndsOf, withLineFeeds } from "../../text/lines.ts";
-import type { Side, Versions } from "../../text/merge_keyed.ts";
+import type { Side } from "../../text/merge_keyed.ts";
 import { type DiskFiles, diskPath } from "../disk_files.ts";
-import { baseFinder, type Origin, textAt } from "./find_base.ts";
+import { isNewlyCommitted } from "./checkout_history.ts";
+import { baseFinder, type Origin } from "./find_base.ts";
 import { readSynced, type Synced, syncedAs } from "./last_synced.ts";
+import { mergeFile } from "./merge_file.ts";
+import { textAt } from "./past_versions.ts";
 import { isSharedPath, type RemoteFiles, SHARED_FOLDERS } from "./remote_files.ts";
 import type { SharedBranch } from "./shared_branch.ts";
 
@@ -29,6 +31,9 @@ export interface SharedFile {
   sides: Sides[];
   /** Whether its edits came with the checkout's HEAD, which may be anybody's branch. */
   isCommitted: boolean;
+  /** Whether nothing tells if it is an old copy or undoes something on purpose. `isMeant` is a person's word for the latter. */
+  isInDoubt?: boolean;
+  isMeant?: boolean;
 }
 
 /** The plan as this clone sees it: the branch, under its unpublished hand edits. */
@@ -54,9 +59,9 @@ export async function overlay(
 
   await Promise.all([...new Set([...onDisk.filter(isSharedPath), ...remote.files.keys()])].map(async (path) => {
     const [local, theirs] = [disk.read(path), remote.files.get(path)?.text];
-    let isCommitted = false;
+    const found: Pick<SharedFile, "isCommitted" | "isInDoubt" | "isMeant"> = { isCommitted: false };
     const settle = (state: SyncState, merged: Content, conflicts: string[] = [], sides: Sides[] = []): void =>
-      void shared.set(path, { local, remote: theirs, merged, state, conflicts, sides, isCommitted });
+      void shared.set(path, { local, remote: theirs, merged, state, conflicts, sides, ...found });
     // A missing file is never an edit: a gate is opened by editing it, and a plan by cancelling it.
     if (local === undefined) return settle("remote-newer", theirs);
     if (typeof local !== "string" || !findBase) return settle("local-only", local);
@@ -72,14 +77,21 @@ export async function overlay(
     const known = bases.get(path);
     const origin = known?.key === key ? known : await findBase({ path, local: mine, synced: record });
     bases.set(path, { ...origin, key });
-    const { base } = origin;
-    isCommitted = origin.isCommitted;
-    if (base === mine) return settle("remote-newer", theirs);
-    if (other === undefined) return settle("local-only", local);
+    found.isCommitted = origin.isCommitted;
+    if (other === undefined) {
+      return origin.bases.includes(mine) ? settle("remote-newer", theirs) : settle("local-only", local);
+    }
     const side = prefer?.paths(path) ? prefer.side : undefined;
-    const { text, conflicts, sides } = merge(path, { base, mine, theirs: other }, side);
-    if (text === undefined) return settle("diverged", theirs, conflicts, sides);
-    const state = text === other ? "remote-newer" : base === other ? "local-only" : "mergeable";
+    const { text, conflicts, sides, isInDoubt } = mergeFile(path, { ...origin, mine, theirs: other }, side);
+    Object.assign(found, { isInDoubt, isMeant: isInDoubt && side === "mine" });
+    // In doubt, a gate that may have been closed by hand halts this clone.
+    const isClosed = !path.startsWith(MILESTONES) && !origin.isCommitted && !readGate(path, mine).isResolved;
+    if (text === undefined) return settle("diverged", isClosed ? local : theirs, conflicts, sides);
+    const state = text === other
+      ? "remote-newer"
+      : origin.bases[0] === other && !isInDoubt
+      ? "local-only"
+      : "mergeable";
     settle(state, withLineEndsOf(theirs, text), conflicts);
   }));
 
@@ -105,36 +117,12 @@ export async function overlay(
   };
 }
 
-export function isMilestonePath(path: string): boolean {
-  return path.startsWith(MILESTONES) && !path.startsWith(`${PLANS}/`);
-}
-
 /** Whether a person has written the stop file again, with the very text that was synced before. */
 async function isStoppedAgain(branch: SharedBranch, path: string, synced: Synced): Promise<boolean> {
   if (!isStopName(basename(path)) || readGate(path, synced.base).isResolved) return false;
   const written = statSync(diskPath(branch.location, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (written <= synced.at + 1) return false;
   // A pull writes it again too.
-  return written > synced.at + 1 && await textAt(branch, "HEAD", branch.checkoutPathOf(path)) !== synced.base;
-}
-
-/** Without a `side` to settle them, conflicts leave no text. */
-function merge(path: string, texts: Versions<string>, side: Side | undefined): ReturnType<typeof mergeMilestone> {
-  const isOneSided = texts.base === texts.theirs;
-  if (!path.startsWith(MILESTONES)) return { text: isOneSided ? texts.mine : mergeGate(path, texts), conflicts: [] };
-  const merged = isMilestonePath(path) ? mergeMilestone(path, texts, side) : wholeConflict(texts);
-  // An edit that only this side made stands as written, even a broken one, whose faults are then reported.
-  if (isOneSided && merged.text === undefined) return { text: texts.mine, conflicts: [] };
-  if (merged.conflicts.length === 0) return merged;
-  // Taking this side whole would erase all that the others did to a milestone.
-  const whole = side === "mine" && isMilestonePath(path) ? undefined : side && texts[side];
-  return { ...merged, text: side && (merged.text ?? whole) };
-}
-
-function wholeConflict({ mine, theirs }: Versions<string>): ReturnType<typeof mergeMilestone> {
-  const onlyIn = (text: string, other: string): string => {
-    const known = new Set(other.split("\n"));
-    return text.split("\n").filter((line) => !known.has(line)).join("\n");
-  };
-  const at = "its text";
-  return { conflicts: [at], sides: [{ at, mine: onlyIn(mine, theirs), theirs: onlyIn(theirs, mine) }] };
+  return await textAt(branch, "HEAD", branch.checkoutPathOf(path)) !== synced.base ||
+    await isNewlyCommitted(branch, path, synced);
 }

@@ -28,6 +28,10 @@ export function isSharedPath(path: string): boolean {
   return SHARED_FOLDERS[path.slice(0, slash)]?.(path.slice(slash + 1)) ?? false;
 }
 
+export function isMilestonePath(path: string): boolean {
+  return path.startsWith(MILESTONES) && !path.startsWith(`${PLANS}/`);
+}
+
 /** The shared files at one commit, by their paths in the store. */
 export interface RemoteFiles {
   commit: string | undefined;

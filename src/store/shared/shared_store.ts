@@ -11,9 +11,9 @@ import type { Location } from "../locate.ts";
 import type { Change, ChangeOptions, Reading, Store } from "../store.ts";
 import { absentGates, gateWarnings } from "./differing_gates.ts";
 import { followRenumbering } from "./follow_renumbering.ts";
-import { isMilestonePath, type KnownBases, type Overlay, overlay } from "./overlay.ts";
+import { type KnownBases, type Overlay, overlay } from "./overlay.ts";
 import { pushChange, type PushOptions } from "./push_change.ts";
-import { NO_REMOTE_FILES, readRemoteFiles } from "./remote_files.ts";
+import { isMilestonePath, NO_REMOTE_FILES, readRemoteFiles } from "./remote_files.ts";
 import { type SeenTip, SharedBranch, type SyncSettings } from "./shared_branch.ts";
 import { holdsOnlyPlan, isCheckedOut, writeBack } from "./write_back.ts";
 
@@ -145,9 +145,9 @@ function staleness({ git }: SharedBranch, seen: SeenTip | undefined, error: unkn
 }
 
 function divergences(files: Overlay): string[] {
-  return [...files.shared].filter(([, { state }]) => state === "diverged").map(([path, { conflicts }]) => {
+  return [...files.shared].filter(([, { state }]) => state === "diverged").map(([path, { conflicts, isInDoubt }]) => {
     const name = isMilestonePath(path) ? ` ${slugOf(path)}` : "";
-    const what = `${files.shown(path)} has diverged at ${conflicts.join(", ")}`;
+    const what = `${files.shown(path)} ${isInDoubt ? "may be an old copy" : `has diverged at ${conflicts.join(", ")}`}`;
     return `${what}, so your edits to it don't count yet; see: ops team check${name}`;
   });
 }

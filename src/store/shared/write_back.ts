@@ -2,7 +2,7 @@ import { branchAt } from "../../git/git.ts";
 import { CHECKPOINTS, PLANNING, SETTINGS_FILE, textOf } from "../../plan/files.ts";
 import { withLineEndsOf, withLineFeeds } from "../../text/lines.ts";
 import { saveFiles } from "../save_files.ts";
-import { readSynced, type Synced, syncedAs, writeSynced } from "./last_synced.ts";
+import { readSynced, type Since, type Synced, syncedAs, writeSynced } from "./last_synced.ts";
 import type { Overlay } from "./overlay.ts";
 import type { SeenTip, SharedBranch } from "./shared_branch.ts";
 
@@ -47,20 +47,35 @@ export async function writeBack(
     holdsOnlyPlan(branch, seen),
   ]);
   const synced = readSynced(branch);
-  const basedOn = (base: string): Synced => ({ base: withLineFeeds(base), at: Date.now(), head });
+  const sinceOf = (path: string): Since | undefined => {
+    const [local, { state, isMeant } = {}] = [textOf(view.disk, path), view.shared.get(path)];
+    if (local === undefined) return synced[path]?.since ?? { commit: seen.tip };
+    if (published.has(path) && (state === "local-only" || state === "mergeable")) {
+      return { commit: seen.tip, text: withLineFeeds(local) };
+    }
+    return isMeant ? { commit: seen.tip } : synced[path]?.since;
+  };
+  const basedOn = (path: string, base: string): Synced => ({
+    base: withLineFeeds(base),
+    at: Date.now(),
+    head,
+    since: sinceOf(path),
+  });
   const updates: FileUpdate[] = [];
   for (const [path, text] of published) {
     const [local, state] = [textOf(view.disk, path), view.shared.get(path)?.state];
     if (state === "diverged") continue;
     // Its hand edits are on the branch now.
     if (local !== undefined && (state === "local-only" || state === "mergeable" || !isGits)) {
-      synced[path] = basedOn(local);
+      synced[path] = basedOn(path, local);
     }
     if (!isGits) updates.push({ path, text, base: text });
   }
   // Edits that were given up for the branch's version stay in a checked-out file, but no longer count.
   for (const [path, { state, conflicts, local }] of isGits ? view.shared : []) {
-    if (state === "remote-newer" && conflicts.length > 0 && typeof local === "string") synced[path] = basedOn(local);
+    if (state === "remote-newer" && conflicts.length > 0 && typeof local === "string") {
+      synced[path] = basedOn(path, local);
+    }
   }
   for (const [path, file] of isGits ? [] : view.shared) {
     const { state, merged = null, remote = null } = file;
@@ -73,21 +88,22 @@ export async function writeBack(
     const local = textOf(view.disk, update.path);
     const text = update.text === null ? null : withLineEndsOf(local, update.text);
     if (text !== (local ?? null)) return [{ ...update, text, local: local && withLineFeeds(local) }];
-    if (update.base !== null && synced[update.path]?.base !== withLineFeeds(update.base)) {
-      synced[update.path] = basedOn(update.base);
+    const isMeant = view.shared.get(update.path)?.isMeant;
+    if (update.base !== null && (isMeant || synced[update.path]?.base !== withLineFeeds(update.base))) {
+      synced[update.path] = basedOn(update.path, update.base);
     }
     return [];
   });
   // Both bases are on record while a file is rewritten, so that a crash leaves the right one to be found.
   for (const { path, base, local } of rewrites) {
     const interrupted = local === undefined ? undefined : { local, synced: syncedAs(synced[path], local) };
-    if (base !== null) synced[path] = { ...basedOn(base), interrupted };
+    if (base !== null) synced[path] = { ...basedOn(path, base), interrupted };
   }
   if (rewrites.length > 0) writeSynced(branch, synced);
   const saved = rewrites.filter(({ path, text, base }) => {
     const isSaved = saveFiles(branch.location, new Map([[path, text]]), view.disk);
     // A file that a person saved just now was edited from its old text.
-    const record = isSaved ? (base === null ? undefined : basedOn(base)) : synced[path]?.interrupted?.synced;
+    const record = isSaved ? (base === null ? undefined : basedOn(path, base)) : synced[path]?.interrupted?.synced;
     if (record) synced[path] = record;
     else delete synced[path];
     return isSaved;

@@ -9,6 +9,7 @@ import { type Command, defineCommand, type Flags } from "../../usage/command.ts"
 
 const CONFLICTS_SHOWN = 10;
 const LINES_SHOWN = 6;
+const DOUBT = "it undoes a published change, as an old editor buffer or `git restore` would too";
 
 /** `check`, `pull` and `push` answer alike: one word on stdout, and the files on stderr. */
 export function syncCommand(
@@ -33,14 +34,14 @@ export function syncCommand(
 }
 
 function describe({ result, files, advice }: SyncResult, name = ""): string[] {
-  const lines = files.map(({ file, state, conflicts, sides = [], copies }) =>
+  const lines = files.map(({ file, state, conflicts, sides = [], copies, isInDoubt }) =>
     `${file}: ${state === "mergeable" ? "changed on both sides, with no conflict" : state}` + formatDetails({
-      "both changed": conflicts.join(", "),
+      ...isInDoubt ? { why: DOUBT } : { "both changed": conflicts.join(", ") },
       ...Object.fromEntries(sides.slice(0, CONFLICTS_SHOWN).map((both) => [`at ${both.at}`, sidesText(both)])),
       ...copies,
       ...copies && result === "diverged" && {
-        "to keep yours": `ops team push ${name && `${name} `}--keep mine`,
-        "to keep theirs": `ops team push ${name && `${name} `}--keep theirs`,
+        [isInDoubt ? "if you meant that" : "to keep yours"]: `ops team push ${name && `${name} `}--keep mine`,
+        [isInDoubt ? "if it is old" : "to keep theirs"]: `ops team push ${name && `${name} `}--keep theirs`,
       },
     })
   );
