@@ -85,6 +85,28 @@ scenario("a copy that may be old or may undo a change on purpose is asked about"
   assert.match(plan("m"), /Second[^]*Part three/);
 });
 
+scenario(
+  "a doubt only about a state needs no answer, and a version that was never here raises none",
+  async (scratch) => {
+    const { clones: [ana, bo], plan } = await team(scratch, { milestones: THREE });
+    for (const clone of [ana, bo]) await clone.ops("team pull");
+    const buffer = ana.read(FILE);
+    const publish = (...edit) => (bo.replace(FILE, ...edit), bo.ops("team push"));
+    await publish("[ ] 1.1", "[>] 1.1");
+    await ana.ops("team pull");
+    ana.write(FILE, buffer.replace("Part 3", "Part three"));
+    assert.match((await ana.ops("team push")).stderr, /m\.md lacks a subtask's published state.*ops milestone release/);
+    assert.match(plan("m"), /\[>\] 1\.1[^]*Part three/);
+
+    await publish("Part 1", "Part one");
+    await publish("Part 2", "Part two");
+    await ana.ops("team pull");
+    ana.replace(FILE, "Part two", "Second");
+    await ana.ops("team push");
+    assert.match(plan("m"), /Part one[^]*Second/);
+  },
+);
+
 scenario("an edit back to what HEAD has doesn't pass for `git restore`", async (scratch) => {
   const { clones: [ana], plan } = await team(scratch, { branch: "main", milestones: THREE });
   ana.git("switch", "-qc", "work");
@@ -99,6 +121,13 @@ scenario("an edit back to what HEAD has doesn't pass for `git restore`", async (
   assert.match((await ana.ops("team push", { exit: 1 })).stderr, /git restore[^]*if you meant that.*--keep mine/);
   await ana.ops("team push --keep mine");
   assert.equal(plan("m"), committed.trimEnd());
+
+  ana.replace(FILE, "Part 1", "Part one");
+  await ana.ops("team push");
+  ana.git("restore", FILE);
+  ana.git("read-tree", "--reset", "HEAD");
+  await ana.ops("team push --keep theirs");
+  assert.deepEqual([(await ana.json("team check")).result, /Part one/.test(plan("m"))], ["remote-newer", true]);
 });
 
 scenario("only versions that a checkout had, and didn't commit over, may be in its editor", async (scratch) => {

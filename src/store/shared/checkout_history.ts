@@ -8,6 +8,7 @@ const MOVES = 1000;
 
 /** A time during which HEAD had one version of a file, or none. */
 export interface Stay {
+  blob: string | undefined;
   /** Where HEAD was meanwhile, newest first. */
   commits: string[];
   /** Whether that version was committed in this checkout, rather than brought by git. */
@@ -28,7 +29,7 @@ export async function staysOf(branch: SharedBranch, path: string): Promise<Stay[
   for (const [index, { commit, action }] of moves.entries()) {
     commits.push(commit);
     if (index + 1 < moves.length && blobs[index + 1] === blobs[index]) continue;
-    stays.push({ commits, isOwn: /^commit(?! \(merge)/.test(action) });
+    stays.push({ blob: blobs[index], commits, isOwn: /^commit(?! \(merge)/.test(action) });
     commits = [];
   }
   return stays;

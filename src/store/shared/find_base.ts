@@ -3,9 +3,9 @@ import { basename } from "node:path";
 import { isStopName, readGate } from "../../gates/read_gates.ts";
 import { isAncestor } from "../../git/git.ts";
 import { diskPath } from "../disk_files.ts";
-import { isNewlyCommitted, staysOf, wasRestored } from "./checkout_history.ts";
+import { isNewlyCommitted, type Stay, staysOf, wasRestored } from "./checkout_history.ts";
 import type { Since, Synced } from "./last_synced.ts";
-import { pastVersions, textAt, type Version } from "./past_versions.ts";
+import { pastVersions, textAt, type Version, withoutSkipped } from "./past_versions.ts";
 import { possibleBases, stampOf } from "./possible_bases.ts";
 import { NONCE } from "./publish.ts";
 import type { SharedBranch } from "./shared_branch.ts";
@@ -69,8 +69,7 @@ export function baseFinder(branch: SharedBranch, tip: string): (file: Differing)
   }
 
   /** For a file that came by git: the last version that was committed here and published, else the first of this clone. */
-  async function checkedOutSince({ path, synced }: Differing): Promise<Since | undefined> {
-    const stays = await staysOf(branch, path);
+  async function checkedOutSince({ synced }: Differing, stays: readonly Stay[]): Promise<Since | undefined> {
     // After a sync, what was committed may be what ops wrote, which no editor need have seen.
     const own = synced ? undefined : stays.find(({ isOwn }) => isOwn)?.commits.at(-1);
     const first = own && await forkOf(own) === own ? own : stays.at(-1)?.commits.at(-1);
@@ -102,9 +101,10 @@ export function baseFinder(branch: SharedBranch, tip: string): (file: Differing)
     }
     if (given.base === local) return { bases: [local], isCommitted };
 
-    const since = synced?.since ?? (mayComeByGit ? await checkedOutSince(file) : undefined);
+    const stays = mayComeByGit ? await staysOf(branch, path) : [];
+    const since = synced?.since ?? await checkedOutSince(file, stays);
     const versions = await pastVersions(branch, { tip, path, since }, { base: given.base, stamp: stampOf(local) });
-    return { bases: basesAmong(versions, file, given), isCommitted };
+    return { bases: basesAmong(withoutSkipped(versions, synced, stays), file, given), isCommitted };
   };
 }
 

@@ -5,8 +5,12 @@ import type { Side, Versions } from "../../text/merge_keyed.ts";
 import type { Origin } from "./find_base.ts";
 import { isMilestonePath } from "./remote_files.ts";
 
-/** `isInDoubt` says that the local file may be an old copy or may undo something on purpose, and that it matters which. */
-type Merged = ReturnType<typeof mergeMilestone> & { isInDoubt?: boolean };
+type Merged = ReturnType<typeof mergeMilestone> & {
+  /** The local file may be an old copy or may undo something on purpose, and it matters which. */
+  isInDoubt?: boolean;
+  /** That doubt is only about states, which stay either way. */
+  keepsStates?: boolean;
+};
 
 /**
  * Merges a local file with the branch's. Conflicts leave no text without a `side` to settle them, and so do `bases` that
@@ -31,6 +35,9 @@ export function mergeFile(
   // A gate is merged as pending if either side is, which would take its approval back.
   const old = path.startsWith(MILESTONES) ? from(older.at(-1), "theirs").text : theirs;
   const holdsState = meant.sides?.some((one) => one.holdsState);
+  const isOnlyStates = holdsState && older.every((base) => from(base, "mine", true).text === meant.text);
+  const asOld = from(older.at(-1));
+  if (isOnlyStates && asOld.text !== undefined) return { ...asOld, keepsStates: true };
   const { conflicts, sides } = wholeConflict({ mine: from(newest, "mine").text ?? mine, theirs: old ?? theirs });
   const text = side && (side === "mine" ? meant.text : old);
   return { text, conflicts, sides: sides?.map((one) => ({ ...one, holdsState })), isInDoubt: true };

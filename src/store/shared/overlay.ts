@@ -34,6 +34,8 @@ export interface SharedFile {
   /** Whether nothing tells if it is an old copy or undoes something on purpose. `isMeant` is a person's word for the latter. */
   isInDoubt?: boolean;
   isMeant?: boolean;
+  /** Whether it lacks a published state, which stays since it may be an old copy. */
+  keepsStates?: boolean;
 }
 
 /** The plan as this clone sees it: the branch, under its unpublished hand edits. */
@@ -59,7 +61,7 @@ export async function overlay(
 
   await Promise.all([...new Set([...onDisk.filter(isSharedPath), ...remote.files.keys()])].map(async (path) => {
     const [local, theirs] = [disk.read(path), remote.files.get(path)?.text];
-    const found: Pick<SharedFile, "isCommitted" | "isInDoubt" | "isMeant"> = { isCommitted: false };
+    const found: Pick<SharedFile, "isCommitted" | "isInDoubt" | "isMeant" | "keepsStates"> = { isCommitted: false };
     const settle = (state: SyncState, merged: Content, conflicts: string[] = [], sides: Sides[] = []): void =>
       void shared.set(path, { local, remote: theirs, merged, state, conflicts, sides, ...found });
     // A missing file is never an edit: a gate is opened by editing it, and a plan by cancelling it.
@@ -82,14 +84,18 @@ export async function overlay(
       return origin.bases.includes(mine) ? settle("remote-newer", theirs) : settle("local-only", local);
     }
     const side = prefer?.paths(path) ? prefer.side : undefined;
-    const { text, conflicts, sides, isInDoubt } = mergeFile(path, { ...origin, mine, theirs: other }, side);
-    Object.assign(found, { isInDoubt, isMeant: isInDoubt && side === "mine" });
+    const { text, conflicts, sides, isInDoubt, keepsStates } = mergeFile(
+      path,
+      { ...origin, mine, theirs: other },
+      side,
+    );
+    Object.assign(found, { isInDoubt, keepsStates, isMeant: isInDoubt && side === "mine" });
     // In doubt, a gate that may have been closed by hand halts this clone.
     const isClosed = !path.startsWith(MILESTONES) && !origin.isCommitted && !readGate(path, mine).isResolved;
     if (text === undefined) return settle("diverged", isClosed ? local : theirs, conflicts, sides);
     const state = text === other
       ? "remote-newer"
-      : origin.bases[0] === other && !isInDoubt
+      : origin.bases[0] === other && !isInDoubt && !keepsStates
       ? "local-only"
       : "mergeable";
     settle(state, withLineEndsOf(theirs, text), conflicts);

@@ -37,6 +37,7 @@ export class SharedStore implements Store {
   readonly #warn: (text: string) => void;
   #remote = NO_REMOTE_FILES;
   readonly #bases: KnownBases = new Map();
+  readonly #told = new Set<string>();
   #users = 0;
   #fetching: Promise<void> | undefined;
   /** The last fetch, when it failed. */
@@ -108,7 +109,21 @@ export class SharedStore implements Store {
   async view(seen: SeenTip | undefined, prefer?: Parameters<typeof overlay>[2]): Promise<Overlay> {
     const remote = seen ? await readRemoteFiles(this.branch, seen.tip, this.#remote) : NO_REMOTE_FILES;
     this.#remote = remote;
-    return overlay(this.branch, { disk: diskFiles(this.branch.location), remote, bases: this.#bases }, prefer);
+    const view = await overlay(
+      this.branch,
+      { disk: diskFiles(this.branch.location), remote, bases: this.#bases },
+      prefer,
+    );
+    // Here, since any change may write over the file.
+    for (const [path, { keepsStates }] of view.shared) {
+      if (!keepsStates || this.#told.has(path)) continue;
+      this.#told.add(path);
+      this.#warn(
+        `${view.shown(path)} lacks a subtask's published state, as an old copy would, so that state stays; ` +
+          "to take it back: ops milestone release, or ops rework",
+      );
+    }
+    return view;
   }
 
   exclusive<T>(action: () => Promise<T>): Promise<T> {

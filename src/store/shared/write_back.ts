@@ -2,7 +2,7 @@ import { branchAt } from "../../git/git.ts";
 import { CHECKPOINTS, PLANNING, SETTINGS_FILE, textOf } from "../../plan/files.ts";
 import { withLineEndsOf, withLineFeeds } from "../../text/lines.ts";
 import { saveFiles } from "../save_files.ts";
-import { readSynced, type Since, type Synced, syncedAs, writeSynced } from "./last_synced.ts";
+import { hadWith, readSynced, type Since, type Synced, syncedAs, writeSynced } from "./last_synced.ts";
 import type { Overlay } from "./overlay.ts";
 import type { SeenTip, SharedBranch } from "./shared_branch.ts";
 
@@ -60,6 +60,7 @@ export async function writeBack(
     at: Date.now(),
     head,
     since: sinceOf(path),
+    had: hadWith(synced[path], withLineFeeds(base)),
   });
   const updates: FileUpdate[] = [];
   for (const [path, text] of published) {
@@ -71,8 +72,8 @@ export async function writeBack(
     }
     if (!isGits) updates.push({ path, text, base: text });
   }
-  // Edits that were given up for the branch's version stay in a checked-out file, but no longer count.
-  for (const [path, { state, conflicts, local }] of isGits ? view.shared : []) {
+  // Edits that were given up for the branch's version may stay in a file of a code branch, but no longer count.
+  for (const [path, { state, conflicts, local }] of view.shared) {
     if (state === "remote-newer" && conflicts.length > 0 && typeof local === "string") {
       synced[path] = basedOn(path, local);
     }
