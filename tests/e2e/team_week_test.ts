@@ -72,6 +72,17 @@ scenario("a committed stop that a squash published isn't published again once it
   assert.deepEqual([await blocked(ana), await blocked(ana), await blocked(bo)], ["", "", ""]);
 });
 
+scenario("a published stop that a rebase wrote again isn't published again once it is resolved", async (scratch) => {
+  const { clones: [ana, bo] } = await team(scratch, { milestones: THREE });
+  ana.write(STOP, "Wait.\n");
+  await ana.ops("context");
+  ana.git("add", "-f", STOP);
+  ana.commit();
+  await bo.ops("resolve AWAITING_REVIEW");
+  ana.git("rebase", "-q", "--force-rebase", "origin/main");
+  assert.deepEqual([await blocked(ana), await blocked(ana), await blocked(bo)], ["", "", ""]);
+});
+
 scenario("a live run publishes a stop that was written by hand", async (scratch) => {
   const { clones: [ana, bo] } = await team(scratch, { milestones: THREE, agent: waitFor("never") });
   const run = ana.start("autobuild");

@@ -35,10 +35,10 @@ export async function staysOf(branch: SharedBranch, path: string): Promise<Stay[
   return stays;
 }
 
-/** Whether HEAD's version of a file was written and committed here, since the file was last synced. */
-export async function isNewlyCommitted(branch: SharedBranch, path: string, synced?: Synced): Promise<boolean> {
+/** The stay of HEAD's version of a file, if that was committed here since the file was last synced. */
+export async function newOwnStay(branch: SharedBranch, path: string, synced?: Synced): Promise<Stay | undefined> {
   const [stay] = await staysOf(branch, path);
-  return stay?.isOwn === true && !stay.commits.includes(synced?.head ?? "");
+  return stay?.isOwn && !stay.commits.includes(synced?.head ?? "") ? stay : undefined;
 }
 
 /** Whether git has put a tracked file back since it was synced, as `restore` and `stash` do. */

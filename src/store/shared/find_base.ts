@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { isStopName, readGate } from "../../gates/read_gates.ts";
 import { isAncestor } from "../../git/git.ts";
 import { diskPath } from "../disk_files.ts";
-import { isNewlyCommitted, type Stay, staysOf, wasRestored } from "./checkout_history.ts";
+import { newOwnStay, type Stay, staysOf, wasRestored } from "./checkout_history.ts";
 import type { Since, Synced } from "./last_synced.ts";
 import { pastVersions, textAt, type Version, withoutSkipped } from "./past_versions.ts";
 import { possibleBases, stampOf } from "./possible_bases.ts";
@@ -94,7 +94,7 @@ export function baseFinder(branch: SharedBranch, tip: string): (file: Differing)
     // One stop reads much like another, so being like an old one doesn't make it old.
     if (isStopName(basename(path)) && !readGate(path, local).isResolved) {
       if (!isCommitted) return { bases: [given.base], isCommitted };
-      if (await isNewlyCommitted(branch, path, synced)) {
+      if (await newOwnStay(branch, path, synced)) {
         const base = !mayComeByGit ? synced?.base : await wasMergedSince(path) ? local : given.base;
         return { bases: [base], isCommitted: false };
       }

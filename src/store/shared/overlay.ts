@@ -6,7 +6,7 @@ import type { Sides } from "../../plan/merge_milestone.ts";
 import { withLineEndsOf, withLineFeeds } from "../../text/lines.ts";
 import type { Side } from "../../text/merge_keyed.ts";
 import { type DiskFiles, diskPath } from "../disk_files.ts";
-import { isNewlyCommitted } from "./checkout_history.ts";
+import { newOwnStay } from "./checkout_history.ts";
 import { baseFinder, type Origin } from "./find_base.ts";
 import { readSynced, type Synced, syncedAs } from "./last_synced.ts";
 import { mergeFile } from "./merge_file.ts";
@@ -128,7 +128,7 @@ async function isStoppedAgain(branch: SharedBranch, path: string, synced: Synced
   if (!isStopName(basename(path)) || readGate(path, synced.base).isResolved) return false;
   const written = statSync(diskPath(branch.location, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   if (written <= synced.at + 1) return false;
-  // A pull writes it again too.
-  return await textAt(branch, "HEAD", branch.checkoutPathOf(path)) !== synced.base ||
-    await isNewlyCommitted(branch, path, synced);
+  if (await textAt(branch, "HEAD", branch.checkoutPathOf(path)) !== synced.base) return true;
+  // A pull or a rebase writes it again too, so HEAD's last move must be its commit.
+  return (await newOwnStay(branch, path, synced))?.commits.length === 1;
 }
