@@ -52,7 +52,11 @@ export function mergeMilestone(
     theirs: piecesOf(theirs, base),
   };
   const pieces = mergeKeyed(versions, (key, own) => {
-    if (key === "field:updated") return (own.mine?.text ?? "") > (own.theirs?.text ?? "") ? own.mine : own.theirs;
+    if (key === "field:updated") {
+      // An unchanged stamp gives way even to one from a slower clock, or the result would pass for an old copy.
+      const isNewer = own.mine?.text !== own.base?.text && (own.mine?.text ?? "") > (own.theirs?.text ?? "");
+      return isNewer ? own.mine : own.theirs;
+    }
     if (key === "field:status") return own.theirs?.text === own.base?.text ? own.mine : own.theirs;
     // An entry is never deleted, though it may be moved to the archive section.
     if (key.startsWith("entry:") && !own.mine && !texts.mine.includes(own.theirs?.text ?? "")) return own.theirs;

@@ -1,7 +1,7 @@
 // An old copy of a shared file, however it came back, is no edit.
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
-import { independent, scenario } from "../support/scratch.ts";
+import { independent, milestone, scenario } from "../support/scratch.ts";
 import { team } from "../support/team.ts";
 
 const FILE = ".milestones/m.md";
@@ -47,6 +47,18 @@ scenario("a buffer is known by its `updated`, though it is older than one's own 
   ana.write(FILE, buffer.replace("Part 3", "Part three"));
   await ana.ops("team push");
   assert.match(plan("m"), /🔒 Bo[^]*Part two[^]*Part three/);
+});
+
+scenario("a merged file doesn't look old for a teammate's clock being behind", async (scratch) => {
+  const milestones = { m: milestone(independent(3)).replace(/^updated: \d+/m, "updated: 2999") };
+  const { clones: [ana, bo], plan } = await team(scratch, { milestones });
+  await ana.ops("team pull");
+  ana.replace(FILE, "Part 3", "Part three");
+  await bo.ops("milestone claim m 1.1");
+  await ana.ops("team pull");
+  await bo.ops("milestone release m 1.1");
+  await ana.ops("team push");
+  assert.match(plan("m"), /\[ \] 1\.1[^]*Part three/);
 });
 
 scenario("a copy that may be old or may undo a change on purpose is asked about", async (scratch) => {
