@@ -40,14 +40,10 @@ for (const branch of [undefined, "main"]) {
       const commitStop = (text) => {
         ana.write(STOP, text);
         ana.git("add", "-f", STOP);
-        ana.commit();
+        ana.commit(text);
       };
       commitStop("Long ago.\n");
       commitStop("status: resuelta\n");
-      ana.git("switch", "-qd", "HEAD~");
-      assert.match((await ana.ops("context")).stderr, /only this clone is stopped.*git brought it here/);
-      ana.git("switch", "-q", "work");
-
       for (const _again of [false, true]) {
         commitStop("Wait.\n");
         assert.match((await ana.ops("context")).stderr, /published planning\/AWAITING_REVIEW\.md/);
@@ -57,6 +53,9 @@ for (const branch of [undefined, "main"]) {
         assert.deepEqual([await blocked(ana), await blocked(bo)], ["", ""]);
         commitStop("status: resuelta\n");
       }
+      ana.git("switch", "-qd", ":/^Long ago");
+      assert.match((await ana.ops("context")).stderr, /only this clone is stopped.*git brought it here/);
+      assert.equal(await blocked(bo), "");
     },
   );
 }

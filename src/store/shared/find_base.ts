@@ -98,6 +98,8 @@ export function baseFinder(branch: SharedBranch, tip: string): (file: Differing)
         const base = !mayComeByGit ? synced?.base : await wasMergedSince(path) ? local : given.base;
         return { bases: [base], isCommitted: false };
       }
+      // One that git brought is no relic if it was never published.
+      if (!mayComeByGit && given.base === local) given.base = undefined;
     }
     if (given.base === local) return { bases: [local], isCommitted };
 
