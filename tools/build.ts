@@ -68,7 +68,9 @@ const constants = {
   BUILD: createHash("sha256").update(scripts.join()).digest("hex").slice(0, 12),
   BUNDLES: Object.fromEntries(Object.keys(COMMANDS).map((name) => [name, bundleOf(name)])),
 };
-const library = await withoutLate("mod.ts", (file) => `(await import(${file})).default`, "--format=esm");
+const library = (await withoutLate("mod.ts", (file) => `(await import(${file})).default`, "--format=esm"))
+  // The bundler names each library by its place in the builder's cache.
+  .replace(/^(\/\/ | {2}").*\/npm\/[^/]+\//gm, "$1");
 const sdks = await Promise.all(
   Object.entries(SDKS).map(async ([name, entry]) => [name, await bundle(entry, "--format=cjs", "--minify")] as const),
 );

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { homeFolder } from "../system/environment.ts";
-import { ifPossible, parseJson, readIfExists, stampOf, writeByRename } from "../system/files.ts";
+import { fileStamp, ifPossible, parseJson, readIfExists, writeByRename } from "../system/files.ts";
 import type { Git } from "./git.ts";
 import { findRepository } from "./repository.ts";
 
@@ -28,7 +28,7 @@ export async function gitUser(git: Git): Promise<GitUser> {
     `${repository.commonFolder}/config`,
     `${repository.gitFolder}/config.worktree`,
   ];
-  const stamps = files.map(stampOf);
+  const stamps = files.map(fileStamp);
   const signature = [...files, ...stamps].join();
   const memo = join(repository.commonFolder, "ops", "user.json");
   const known = memoSchema.safeParse(parseJson(readIfExists(memo))).data;

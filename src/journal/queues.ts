@@ -55,7 +55,7 @@ export function storeQueue(home: StateHome, line: string, queue: Queue): void {
 }
 
 function queueRecords(home: StateHome): Records<Queue> {
-  return records(home, "queues", queueSchema);
+  return records(home, "queues", queueSchema, { isReadOften: true });
 }
 
 export function isPaused({ entries }: Queue): boolean {

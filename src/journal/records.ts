@@ -36,22 +36,28 @@ export function journalFolder({ stateFolder }: StateHome, kind: string): string 
   return join(stateFolder, "journal", kind);
 }
 
-/** Give a schema as `z.lazy`: most commands read no record, and shouldn't pay for building it. */
+/**
+ * Give a schema as `z.lazy`: most commands read no record, and shouldn't pay for building it. Readers of a kind that
+ * `isReadOften` share one object, so none may change it.
+ */
 export function records<T>(
   home: StateHome,
   kind: string,
   schema: z.ZodMiniType<T>,
+  { isReadOften = false } = {},
 ): Records<T> {
   const folder = journalFolder(home, kind);
   const path = (name: string): string => join(folder, `${name}.json`);
+  const parse = (text: string): T | undefined => {
+    const states = text.split("\n");
+    // The last may be half written.
+    return parseRecord(states.at(-1), schema) ?? parseRecord(states.at(-2), schema);
+  };
   const read = (name: string): T | undefined => {
     const [file, text = ""] = [path(name), readIfExists(path(name))];
-    if (lastRead.get(file)?.text !== text) {
-      if (lastRead.size > REMEMBERED) lastRead.clear();
-      const states = text.split("\n");
-      // The last may be half written.
-      lastRead.set(file, { text, record: parseRecord(states.at(-1), schema) ?? parseRecord(states.at(-2), schema) });
-    }
+    if (!isReadOften) return parse(text);
+    if (lastRead.size > REMEMBERED) lastRead.clear();
+    if (lastRead.get(file)?.text !== text) lastRead.set(file, { text, record: parse(text) });
     return lastRead.get(file)?.record as T | undefined;
   };
   const write = (name: string, record: T): void => writeByRename(path(name), JSON.stringify(record));

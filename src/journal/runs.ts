@@ -45,7 +45,7 @@ export function runRecords(home: StateHome): Records<RunRecord> {
 }
 
 export function claimRecords(home: StateHome): Records<ClaimRecord> {
-  return records(home, "claims", claimSchema);
+  return records(home, "claims", claimSchema, { isReadOften: true });
 }
 
 /** Claims that the plan no longer showed when they ended. `git stash pop` may yet bring one back. */

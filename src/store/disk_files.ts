@@ -10,7 +10,7 @@ import {
   tooLarge,
   type Unreadable,
 } from "../plan/files.ts";
-import { listFolder, stampOf } from "../system/files.ts";
+import { fileStamp, listFolder } from "../system/files.ts";
 import { errorCode, errorMessage } from "../text/errors.ts";
 import type { Location } from "./locate.ts";
 
@@ -41,7 +41,7 @@ export function diskFiles(location: Location): DiskFiles {
       if (!texts.has(path)) texts.set(path, readNow(path));
       return texts.get(path);
     },
-    stamp: (path) => texts.has(path) ? undefined : stampOf(diskPath(location, path)),
+    stamp: (path) => texts.has(path) ? undefined : fileStamp(diskPath(location, path)),
     shown(path) {
       const absolute = diskPath(location, path);
       return absolute.startsWith(`${location.root}/`) ? absolute.slice(location.root.length + 1) : absolute;

@@ -64,7 +64,7 @@ export function readIfRegular(path: string): string | undefined {
  * Names the state of a file, since no program can write one and leave its change time as it was. A file that changed
  * within the last tick of its disk's clock has none, as a second change in that tick wouldn't show.
  */
-export function stampOf(path: string): string | undefined {
+export function fileStamp(path: string): string | undefined {
   const stats = ifPossible(() => statSync(path, { throwIfNoEntry: false }));
   if (!stats) return "absent";
   const tickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 30;

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { independent, NODE, REPOSITORY, scenario } from "../support/scratch.ts";
 
@@ -100,4 +101,8 @@ scenario("a project that was opened inside a build can be read, and not changed"
     { env: { OPS_TASK: "" } },
   );
   assert.deepEqual([task, /inside a build/.test(error.message)], ["m/1.1", true]);
+});
+
+Deno.test("the library's bundle names no folder of the machine that built it", () => {
+  assert.doesNotMatch(readFileSync(join(REPOSITORY, "dist", "mod.mjs"), "utf8"), /\.\.\/.*\/npm\//);
 });

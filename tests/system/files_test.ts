@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { chmodSync, linkSync, lstatSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { mock } from "node:test";
 import { conform, SPARED } from "../../src/system/conform.ts";
-import { stampOf } from "../../src/system/files.ts";
+import { fileStamp } from "../../src/system/files.ts";
 import { scenario } from "../support/scratch.ts";
 
 const LAYOUT = { config: "ours\n", info: { exclude: "ours\n", absent: undefined }, refs: {}, modules: SPARED };
@@ -47,7 +47,7 @@ scenario("a file has no stamp while a second change could get the same time", (s
   const { ctimeMs } = statSync(scratch.path("file"));
   const stampAfter = (milliseconds) => {
     const now = mock.method(Date, "now", () => ctimeMs + milliseconds);
-    const stamp = stampOf(scratch.path("file"));
+    const stamp = fileStamp(scratch.path("file"));
     now.mock.restore();
     return stamp;
   };
