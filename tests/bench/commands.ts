@@ -109,7 +109,7 @@ export function benchCommands(scratch, { ops, installed, only, shapes, against }
       project.git("reset", "-q", "--hard", start);
       project.git("clean", "-fdq");
       project.git("update-ref", "-d", "refs/heads/line/main");
-      for (const kind of ["landed", "tasks"]) {
+      for (const kind of ["landed", "tasks", "reworks"]) {
         rmSync(project.path(`.git/ops/journal/${kind}`), { recursive: true, force: true });
       }
       if (before) timeOnce(project, argv(before));
