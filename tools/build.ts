@@ -64,16 +64,16 @@ const scripts = await Promise.all([
   script("tools/cli/main.ts").then((code) => ["cli", code] as const),
   ...Object.entries(HOT).map(async ([name, module]) => [bundleOf(name), await hotScript(name, module)] as const),
 ]);
+const sdks = await Promise.all(
+  Object.entries(SDKS).map(async ([name, entry]) => [name, await bundle(entry, "--format=cjs", "--minify")] as const),
+);
 const constants = {
-  BUILD: createHash("sha256").update(scripts.join()).digest("hex").slice(0, 12),
+  BUILD: createHash("sha256").update([...scripts, ...sdks].join()).digest("hex").slice(0, 12),
   BUNDLES: Object.fromEntries(Object.keys(COMMANDS).map((name) => [name, bundleOf(name)])),
 };
 const library = (await withoutLate("mod.ts", (file) => `(await import(${file})).default`, "--format=esm"))
   // The bundler names each library by its place in the builder's cache.
   .replace(/^(\/\/ | {2}").*\/npm\/[^/]+\//gm, "$1");
-const sdks = await Promise.all(
-  Object.entries(SDKS).map(async ([name, entry]) => [name, await bundle(entry, "--format=cjs", "--minify")] as const),
-);
 const page = await pageFiles();
 
 // A command may be running from here meanwhile.

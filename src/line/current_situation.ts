@@ -1,29 +1,43 @@
 import { dateClaims } from "../history/date_claims.ts";
 import { workOnLine } from "../history/work_on_line.ts";
 import { Draft } from "../plan/draft.ts";
+import type { Files } from "../plan/files.ts";
+import { type Plan, readPlan } from "../plan/read_plan.ts";
 import { type Project, readFiles } from "../project/project.ts";
 import { decide, type Decision } from "./decide.ts";
-import { quickSituation } from "./quick_situation.ts";
+import { quickSituation, withKnownFrontMatter } from "./quick_situation.ts";
 import { recordedWork } from "./recorded_work.ts";
 import { forgottenLandings, restoreLandings } from "./restore.ts";
-import { readSituation, type Situation } from "./situation.ts";
+import type { Situation } from "./situation.ts";
 
 /** The plan and gates as a run would see them, with any forgotten landing restored in memory. */
 export async function currentSituation(
   project: Project,
   options: { namesGates?: boolean; skims?: boolean } = {},
 ): Promise<Situation> {
-  const files = await readFiles(project, options);
-  const situation = quickSituation(project, files, options);
-  const closed = new Set(situation.plan.heads.filter(({ gist }) => gist?.isClosed).map(({ slug }) => slug));
-  const forgotten = await forgottenLandings(project, {
-    find: (slug) => closed.has(slug) ? undefined : situation.plan.find(slug),
-  });
-  if (forgotten.length === 0) return situation;
+  return restored(project, await readFiles(project, options), (files) => quickSituation(project, files, options));
+}
+
+/** As `currentSituation`, without the gates. */
+export async function currentPlan(project: Project): Promise<{ files: Files; plan: Plan }> {
+  const read = (files: Files) => withKnownFrontMatter(project, () => ({ files, plan: readPlan(files) }));
+  return restored(project, await readFiles(project), read);
+}
+
+async function restored<Read extends { plan: Plan }>(
+  project: Project,
+  files: Files,
+  read: (files: Files) => Read,
+): Promise<Read> {
+  const written = read(files);
+  const { heads, find } = written.plan;
+  const closed = new Set(heads.filter(({ gist }) => gist?.isClosed).map(({ slug }) => slug));
+  const forgotten = await forgottenLandings(project, { find: (slug) => closed.has(slug) ? undefined : find(slug) });
+  if (forgotten.length === 0) return written;
   const draft = new Draft(files, new Date());
   const names = restoreLandings(draft, forgotten).map(({ file }) => files.shown(file)).join(", ");
   project.warn(`${names} is older than the work that landed; the next run restores its records`);
-  return readSituation(draft, project.settings);
+  return read(draft);
 }
 
 /** All that a person may want to know of a line, gates or not. */

@@ -1,5 +1,6 @@
 // What a query keeps for the next, about a large plan.  A claim, a landing or any other change is decided without it.
 import * as z from "zod/mini";
+import type { Gates } from "../gates/read_gates.ts";
 import { records } from "../journal/records.ts";
 import { type Files, MILESTONES } from "../plan/files.ts";
 import type { Gist } from "../plan/parse_milestone.ts";
@@ -17,30 +18,36 @@ const WORTH_SAVING = 16;
 type ParsedYaml = [yaml: string, fields: YamlMapping];
 type StampedGist = [file: string, stamp: string, gist: Gist];
 
-/**
- * Reads the situation for a query. Parsing YAML is the largest part of that, so what each front matter parsed to is
- * kept, for the same text. One that `skims` opens a milestone only if it has changed, or is needed past its gist.
- */
+/** Reads the situation for a query. One that `skims` opens a milestone only if it has changed, or is needed past its gist. */
 export function quickSituation(project: Project, files: Files, { skims = false } = {}): Situation {
-  const frontMatters = memo<ParsedYaml>(
+  return withKnownFrontMatter(
+    project,
+    () => readSituation(files, project.settings, skims ? skimPlan(project, files) : readPlan(files)),
+  );
+}
+
+/** Parsing YAML is the largest part of reading a plan, so what each front matter parsed to is kept, for the same text. */
+export function withKnownFrontMatter<Read extends { plan: Plan; gates?: Gates }>(
+  project: Project,
+  read: () => Read,
+): Read {
+  const saved = memo<ParsedYaml>(
     project,
     "front-matter",
-    ([yaml, fields]) => typeof yaml === "string" && isMapping(fields),
+    (entry) => typeof entry[0] === "string" && isMapping(entry[1]),
   );
-  if (KNOWN_FRONT_MATTER.size === 0) {
-    for (const entry of frontMatters.load()) KNOWN_FRONT_MATTER.set(entry[0], entry[1]);
-  }
+  if (KNOWN_FRONT_MATTER.size === 0) saved.load().forEach((entry) => KNOWN_FRONT_MATTER.set(entry[0], entry[1]));
   const knownBefore = KNOWN_FRONT_MATTER.size;
-  const situation = readSituation(files, project.settings, skims ? skimPlan(project, files) : readPlan(files));
+  const result = read();
   if (KNOWN_FRONT_MATTER.size - knownBefore >= WORTH_SAVING) {
-    frontMatters.save(() =>
-      [...situation.plan.milestones, ...situation.gates.checkpoints].flatMap(({ frontMatter }): ParsedYaml[] =>
+    saved.save(() =>
+      [...result.plan.milestones, ...result.gates?.checkpoints ?? []].flatMap(({ frontMatter }): ParsedYaml[] =>
         // An alias can make a few lines expand without bound.
         frontMatter && !/[\s[,]\*/.test(frontMatter.yaml) ? [[frontMatter.yaml, frontMatter.fields]] : []
       )
     );
   }
-  return situation;
+  return result;
 }
 
 function skimPlan(project: Project, files: Files): Plan {

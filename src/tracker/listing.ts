@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { holdFinder } from "../gates/read_gates.ts";
+import { holdFinder, readHumanActions } from "../gates/read_gates.ts";
 import { dateClaims } from "../history/date_claims.ts";
 import { chooseLine } from "../line/choose_lines.ts";
-import { currentSituation } from "../line/current_situation.ts";
+import { currentPlan } from "../line/current_situation.ts";
 import { details, STALE_HOURS } from "../plan/details.ts";
 import { bulletOf } from "../plan/entries.ts";
 import type { Files } from "../plan/files.ts";
@@ -81,11 +81,11 @@ export async function listEach<Kept>(
 ): Promise<Omit<Listing, "milestones"> & { milestones: Kept[] }> {
   const project = await projectOf(caller);
   const only = options.line === undefined ? undefined : await chooseLine(project, options.line);
-  const { plan, files, gates } = await currentSituation(project);
+  const { plan, files } = await currentPlan(project);
   const isChosen = ({ line }: { line: string }): boolean => line === (only ?? line);
   const chosen = plan.heads.filter(isChosen);
   const claimed = [...readEach(chosen.filter(({ text }) => text.includes(">") && /\[\s*>/.test(text)))];
-  const holdOf = holdFinder(gates.humanActions);
+  const holdOf = holdFinder(readHumanActions(files));
   const viewer = { handle: await handleIfNeeded(project, claimed), now: new Date(), holdOf };
   const [remoteOnly] = await Promise.all([onlyOnRemote(project, chosen), dateClaims(project, claimed)]);
   const [milestones, statuses, broken]: [Kept[], string[], BrokenMilestone[]] = [[], [], [...plan.brokenHeads]];
