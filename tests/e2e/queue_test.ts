@@ -190,3 +190,17 @@ terminalScenario("the live view shows the queue", async (scratch, open) => {
   release(scratch, "1.1", "1.3");
   assert.equal(await terminal.exitCode(), 0);
 });
+
+scenario(
+  "a candidate is made while it waits for room, and made again if its subtask is renumbered meanwhile",
+  async (scratch) => {
+    const project = stacked(scratch, IN_ORDER, { checkJobs: 1 });
+    const run = project.start("autobuild --jobs 2 --max 2");
+    await until(() => project.git("for-each-ref", "--format=%(subject)", "refs/ops/pinned").includes("Part 2"));
+    assert.deepEqual(checked(scratch), ["1.1: 1.1"]);
+    project.replace(".milestones/m.md", "] 1.2 ", "] 1.7 ");
+    release(scratch, "1.1", "1.2", "1.7");
+    assert.equal((await run.finished).code, 0, run.stderr);
+    assert.deepEqual(project.landed(), ["m/1.1", "m/1.7"]);
+  },
+);
