@@ -48,10 +48,13 @@ export function records<T>(
 ): Records<T> {
   const folder = journalFolder(home, kind);
   const path = (name: string): string => join(folder, `${name}.json`);
+  // A full disk leaves one half-written line after another.
   const parse = (text: string): T | undefined => {
-    const states = text.split("\n");
-    // The last may be half written.
-    return parseRecord(states.at(-1), schema) ?? parseRecord(states.at(-2), schema);
+    for (const state of text.split("\n").reverse()) {
+      const record = parseRecord(state, schema);
+      if (record !== undefined) return record;
+    }
+    return undefined;
   };
   const read = (name: string): T | undefined => {
     const [file, text = ""] = [path(name), readIfExists(path(name))];

@@ -84,7 +84,7 @@ scenario("a record that a crash cut short reads as it was before, and never grow
   const counts = records({ stateFolder: scratch.folder }, "counts", z.object({ count: z.number() }));
   for (let count = 1; count <= 3000; count++) counts.amend("a", { count });
   assert.ok(statSync(counts.path("a")).size < 20_000);
-  appendFileSync(counts.path("a"), '\n{"count": 30');
+  appendFileSync(counts.path("a"), '\n{"count": 30\n{"co');
   assert.deepEqual(counts.read("a"), { count: 3000 });
   counts.amend("a", { count: 1 });
   assert.deepEqual(counts.read("a"), { count: 1 });
