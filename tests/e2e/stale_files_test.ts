@@ -271,3 +271,28 @@ scenario(
     );
   },
 );
+
+scenario("rewording what a teammate has just written is an edit, unless it keeps the old words", async (scratch) => {
+  const { clones: [ana, bo], plan } = await team(scratch, { milestones: THREE });
+  for (const clone of [ana, bo]) await clone.ops("team pull");
+  async function afterBo(published, edit) {
+    await bo.ops("team pull");
+    bo.replace(FILE, ...published);
+    await bo.ops("team push");
+    await ana.ops("team pull");
+    ana.replace(FILE, ...edit);
+    const { result } = await ana.json("team push", { exit: "any" });
+    if (result === "diverged") await ana.ops("team push --keep theirs");
+    return result;
+  }
+  const added = (title) => [/(.*1\.3.*\n)/, `$1- [ ] ${title} [Backend]\n`];
+  assert.equal(await afterBo(["Part 1", "Part one"], ["Part one", "Part uno"]), "pushed");
+  assert.equal(await afterBo(added("1.4 Export tables"), ["Export tables", "Export all tables"]), "pushed");
+  assert.match(plan("m"), /Part uno[^]*Export all tables/);
+  // Each of these is what an edit of an old buffer would leave.
+  assert.equal(await afterBo(["Part 2", "Part two"], ["Part two", "Part 2 soon"]), "diverged");
+  assert.equal(await afterBo(added("1.5 Import rows"), ["Import rows", "Write docs"]), "diverged");
+  assert.equal(await afterBo(["Ship it.", "Ship it today."], [/ today\.([^]*)uno/, ".$1uno today"]), "diverged");
+  const unclaimed = [/in-progress([^]*)\[>\](.*)Third/, "not-started$1[ ]$2Last"];
+  assert.equal(await afterBo([/\[ \](.*)Part 3/, "[>]$1Third"], unclaimed), "diverged");
+});

@@ -6,7 +6,7 @@ import { diskPath } from "../disk_files.ts";
 import { newOwnStay, type Stay, staysOf, wasRestored } from "./checkout_history.ts";
 import type { Since, Synced } from "./last_synced.ts";
 import { pastVersions, textAt, type Version, withoutSkipped } from "./past_versions.ts";
-import { possibleBases, stampOf } from "./possible_bases.ts";
+import { possibleBases, sinceReworded, stampOf } from "./possible_bases.ts";
 import { NONCE } from "./publish.ts";
 import type { SharedBranch } from "./shared_branch.ts";
 
@@ -125,5 +125,5 @@ function basesAmong(versions: Version[], { local, synced }: Differing, { base, o
   );
   const possible = possibleBases(local, [...new Set([...held.map(({ text }) => text), base, orRestored ?? base])]);
   // What the disk had before git put an older version there counts only if the file shows it.
-  return possible.slice(Math.max(0, possible.indexOf(base)));
+  return sinceReworded(local, possible.slice(Math.max(0, possible.indexOf(base))));
 }
