@@ -31,6 +31,14 @@ function fieldSplices(gate: Gate, fields: Record<string, string>): Splice[] {
   return [{ start, end: start, text: frontMatterText(fields) }];
 }
 
+export function stopSignature(by: string, now: Date): string {
+  return `Stopped by ${by} on ${localMinute(now)}.`;
+}
+
+export function stopSignatureIn(text: string): string | undefined {
+  return /^Stopped by .+ on \d{4}-.+\.$/m.exec(text)?.[0];
+}
+
 /** Opens a gate, and records who did and when. */
 export function resolveGate(
   draft: Draft,

@@ -1,5 +1,5 @@
 import { coversOf } from "../gates/covers.ts";
-import { editGate, frontMatterText, resolveGate } from "../gates/edit_gate.ts";
+import { editGate, frontMatterText, resolveGate, stopSignature } from "../gates/edit_gate.ts";
 import { BLOCKED, type Gate, PENDING } from "../gates/gate.ts";
 import { readStops } from "../gates/read_gates.ts";
 import { identityOf } from "../git/identity.ts";
@@ -17,7 +17,6 @@ import { saveFiles } from "../store/save_files.ts";
 import { ifPossible } from "../system/files.ts";
 import { OpsError, restated, UsageError } from "../text/errors.ts";
 import { formatFault } from "../text/fault.ts";
-import { localMinute } from "../text/format.ts";
 import { lazy } from "../text/lazy.ts";
 import { oneLine } from "../text/plain.ts";
 import { yamlString } from "../text/yaml.ts";
@@ -150,7 +149,7 @@ function gatesNamed(situation: Situation, name: string): Gate[] {
 function writeStop(draft: Draft, { by, reason }: { by: string; reason: string }): string {
   const existing = readStops(draft).find(({ file }) => !file.startsWith("/"));
   const file = existing?.file ?? `${PLANNING}/${STOP_NAME}.md`;
-  const said = [oneLine(reason).replace(/^[#<>]/, "\\$&"), `Stopped by ${by} on ${localMinute(draft.now)}.`].filter(
+  const said = [oneLine(reason).replace(/^[#<>]/, "\\$&"), stopSignature(by, draft.now)].filter(
     Boolean,
   ).join("\n\n");
   const fields = { status: PENDING, by: yamlString(by) };

@@ -296,3 +296,28 @@ scenario("rewording what a teammate has just written is an edit, unless it keeps
   const unclaimed = [/in-progress([^]*)\[>\](.*)Third/, "not-started$1[ ]$2Last"];
   assert.equal(await afterBo([/\[ \](.*)Part 3/, "[>]$1Third"], unclaimed), "diverged");
 });
+
+scenario("an edit back to what one published before a `git pull` isn't dropped in silence", async (scratch) => {
+  const { clones: [ana, bo], plan } = await team(scratch, { branch: "main", milestones: THREE });
+  for (const [clone, ...edit] of [[ana, "Part 1", "Part one"], [bo, "Part 2", "Part two"]]) {
+    clone.git("pull", "-q");
+    clone.replace(FILE, ...edit);
+    await clone.ops("team push");
+  }
+  ana.git("stash", "-u");
+  ana.git("pull", "-q");
+  ana.replace(FILE, "Part two", "Part 2");
+  assert.equal((await ana.json("team check")).result, "diverged");
+  await ana.ops("team push --keep mine");
+  assert.match(plan("m"), /Part one[^]*Part 2/);
+
+  // This pull ends on the very text that HEAD had.
+  bo.git("stash", "-u");
+  bo.git("pull", "-q");
+  bo.replace(FILE, "Part 2", "Part two");
+  await bo.ops("team push --keep mine");
+  ana.git("stash", "-u");
+  ana.git("pull", "-q");
+  ana.replace(FILE, "Part two", "Part 2");
+  assert.equal((await ana.json("team check")).result, "diverged");
+});

@@ -82,6 +82,30 @@ scenario("a published stop that a rebase wrote again isn't published again once 
   assert.deepEqual([await blocked(ana), await blocked(ana), await blocked(bo)], ["", "", ""]);
 });
 
+scenario("a resolved `ops stop` doesn't come back with a stash or a squash, but can be reopened", async (scratch) => {
+  const { clones: [ana, bo] } = await team(scratch, { branch: "main", milestones: THREE });
+  const halts = async () => [await blocked(ana), await blocked(bo)];
+  ana.git("switch", "-qc", "work");
+  await ana.ops("stop wait");
+  const pending = ana.read(STOP);
+  await bo.ops("resolve AWAITING_REVIEW");
+  ana.git("stash", "-u");
+  ana.git("stash", "pop");
+  assert.deepEqual(await halts(), ["", ""]);
+  ana.commit();
+  for (const branch of ["second", "third"]) {
+    ana.git("switch", "-qfc", branch, "main");
+    ana.git("merge", "-q", "--squash", "work");
+    ana.commit();
+    assert.deepEqual(await halts(), ["", ""]);
+    await ana.ops("team pull");
+  }
+  ana.commit();
+  ana.write(STOP, pending);
+  ana.commit();
+  assert.deepEqual(await halts(), ["awaiting-review", "awaiting-review"]);
+});
+
 scenario("a live run publishes a stop that was written by hand", async (scratch) => {
   const { clones: [ana, bo] } = await team(scratch, { milestones: THREE, agent: waitFor("never") });
   const run = ana.start("autobuild");

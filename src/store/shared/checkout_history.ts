@@ -1,7 +1,10 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { stopSignatureIn } from "../../gates/edit_gate.ts";
+import { readGate } from "../../gates/read_gates.ts";
 import { outputLines } from "../../git/git.ts";
 import type { Synced } from "./last_synced.ts";
+import { textAt } from "./past_versions.ts";
 import type { SharedBranch } from "./shared_branch.ts";
 
 const MOVES = 1000;
@@ -39,6 +42,36 @@ export async function staysOf(branch: SharedBranch, path: string): Promise<Stay[
 export async function newOwnStay(branch: SharedBranch, path: string, synced?: Synced): Promise<Stay | undefined> {
   const [stay] = await staysOf(branch, path);
   return stay?.isOwn && !stay.commits.includes(synced?.head ?? "") ? stay : undefined;
+}
+
+/**
+ * Whether a pending stop is one that `ops stop` published, and that was here before while its resolution wasn't.
+ * Nobody types its signature again, so a stash or a squash has carried it.
+ */
+export async function isCarriedStop(
+  branch: SharedBranch,
+  { path, local, synced }: { path: string; local: string; synced: Synced | undefined },
+  published: string | undefined,
+): Promise<boolean> {
+  const signature = stopSignatureIn(local);
+  if (!signature || !published?.includes(signature)) return false;
+  const stays = await staysOf(branch, path);
+  const tracked = branch.checkoutPathOf(path);
+  const texts = await Promise.all(stays.map(({ commits }) => textAt(branch, commits[0], tracked)));
+  const wasResolved = texts.some((one) => one?.includes(signature) && readGate(path, one).isResolved);
+  return !wasResolved && (synced?.base === local || texts.includes(local, 1));
+}
+
+/** Whether HEAD has gained published changes to a file since it was synced, even some that cancel out. */
+export async function wasPulledSince(
+  branch: SharedBranch,
+  path: string,
+  { synced: { head }, tip }: { synced: Synced; tip: string | undefined },
+): Promise<boolean> {
+  if (!head || !tip || head === await branch.objects.resolve("HEAD")) return false;
+  const fork = (await branch.git.attempt(["merge-base", "HEAD", tip])).stdout.trim();
+  const only = `:(literal)${branch.checkoutPathOf(path)}`;
+  return fork !== "" && (await branch.git.attempt(["rev-list", "-1", fork, `^${head}`, "--", only])).stdout !== "";
 }
 
 /** Whether git has put a tracked file back since it was synced, as `restore` and `stash` do. */

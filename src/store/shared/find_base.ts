@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { isStopName, readGate } from "../../gates/read_gates.ts";
 import { isAncestor } from "../../git/git.ts";
 import { diskPath } from "../disk_files.ts";
-import { newOwnStay, type Stay, staysOf, wasRestored } from "./checkout_history.ts";
+import { isCarriedStop, newOwnStay, type Stay, staysOf, wasPulledSince, wasRestored } from "./checkout_history.ts";
 import type { Since, Synced } from "./last_synced.ts";
 import { pastVersions, textAt, type Version, withoutSkipped } from "./past_versions.ts";
 import { possibleBases, sinceReworded, stampOf } from "./possible_bases.ts";
@@ -57,6 +57,7 @@ export function baseFinder(branch: SharedBranch, tip: string): (file: Differing)
     // Git never writes in place, so a file that is older than the sync has only been edited.
     const born = statSync(diskPath(branch.location, path), { throwIfNoEntry: false })?.birthtimeMs;
     if ((born && born <= synced.at) || committed === base) return { base };
+    if (await wasPulledSince(branch, path, { synced, tip })) return { base: forked };
     const then = await committedAt(synced.head, path);
     if (committed === then) {
       const restored = await wasRestored(branch, path, synced);
@@ -94,6 +95,8 @@ export function baseFinder(branch: SharedBranch, tip: string): (file: Differing)
     // One stop reads much like another, so being like an old one doesn't make it old.
     if (isStopName(basename(path)) && !readGate(path, local).isResolved) {
       if (!isCommitted) return { bases: [given.base], isCommitted };
+      const published = await textAt(branch, tip, branch.pathOf(path));
+      if (await isCarriedStop(branch, file, published)) return { bases: [local], isCommitted };
       if (await newOwnStay(branch, path, synced)) {
         const base = !mayComeByGit ? synced?.base : await wasMergedSince(path) ? local : given.base;
         return { bases: [base], isCommitted: false };

@@ -6,7 +6,7 @@ import type { Sides } from "../../plan/merge_milestone.ts";
 import { withLineEndsOf, withLineFeeds } from "../../text/lines.ts";
 import type { Side } from "../../text/merge_keyed.ts";
 import { type DiskFiles, diskPath } from "../disk_files.ts";
-import { newOwnStay } from "./checkout_history.ts";
+import { isCarriedStop, newOwnStay, wasPulledSince } from "./checkout_history.ts";
 import { baseFinder, type Origin } from "./find_base.ts";
 import { readSynced, type Synced, syncedAs } from "./last_synced.ts";
 import { mergeFile } from "./merge_file.ts";
@@ -73,7 +73,17 @@ export async function overlay(
 
     const record = syncedAs(synced[path], mine);
     if (record?.base === mine) {
-      return await isStoppedAgain(branch, path, record) ? settle("local-only", local) : settle("remote-newer", theirs);
+      const written = statSync(diskPath(branch.location, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+      if (written <= record.at + 1) return settle("remote-newer", theirs);
+      if (isStopName(basename(path)) && !readGate(path, mine).isResolved) {
+        const isNew = await isStoppedAgain(branch, path, record) &&
+          !await isCarriedStop(branch, { path, local: mine, synced: record }, other);
+        return isNew ? settle("local-only", local) : settle("remote-newer", theirs);
+      }
+      // Once git has brought another version, going back to the synced one is an edit like any other.
+      if (!await wasPulledSince(branch, path, { synced: record, tip: remote.commit })) {
+        return settle("remote-newer", theirs);
+      }
     }
     const key = `${remote.commit} ${record?.at} ${mine}`;
     const known = bases.get(path);
@@ -125,9 +135,6 @@ export async function overlay(
 
 /** Whether a person has written the stop file again, with the very text that was synced before. */
 async function isStoppedAgain(branch: SharedBranch, path: string, synced: Synced): Promise<boolean> {
-  if (!isStopName(basename(path)) || readGate(path, synced.base).isResolved) return false;
-  const written = statSync(diskPath(branch.location, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  if (written <= synced.at + 1) return false;
   if (await textAt(branch, "HEAD", branch.checkoutPathOf(path)) !== synced.base) return true;
   // A pull or a rebase writes it again too, so HEAD's last move must be its commit.
   return (await newOwnStay(branch, path, synced))?.commits.length === 1;
