@@ -28,7 +28,12 @@ const [RENEWALS_PER_TERM, LOOKS_PER_TERM] = [4, 8];
 
 export const LEASE_LAPSED = "Its lease lapsed while this machine was away";
 
-const ownSchema = z.object({ id: z.string(), run: z.string(), process: z.string() });
+const ownSchema = z.object({
+  id: z.string(),
+  run: z.string(),
+  process: z.string(),
+  lines: z.optional(z.array(z.string())),
+});
 
 /** `lapsed` is said once, when its claims have just been freed. An `overdue` lease has missed two renewals. */
 export type LeaseStanding = { kind: "none" | "lapsed" | "live" } | { kind: "overdue"; by: string; leftMs: number };
@@ -54,7 +59,7 @@ export class Leases {
   readonly #run: LeasingRun;
   readonly #git: Git;
   readonly #state: RemoteState<HeldLeases>;
-  readonly #minutes: () => number;
+  readonly #lines: string[];
   readonly #sightings = new Map<string, { serial?: number; since: number; hasMoved?: boolean }>();
   #own: { renewed: number; asked: number; timer: NodeJS.Timeout } | undefined;
   #looked = -Infinity;
@@ -71,20 +76,21 @@ export class Leases {
     const branch = sharedStoreOf(project)?.branch;
     if (!branch) return undefined;
     const git = project.store.carriesCode ? project.git : await gitAsPerson(branch);
-    const minutes = (): number => Math.min(...lines.map((line) => lineSettings(project.settings, line).leaseMinutes));
-    return new Leases(run, { git, branch }, minutes);
+
+    return new Leases(run, { git, branch }, lines);
   }
 
-  constructor(run: LeasingRun, { git, branch }: { git: Git; branch: SharedBranch }, minutes: () => number) {
+  constructor(run: LeasingRun, { git, branch }: { git: Git; branch: SharedBranch }, lines: readonly string[]) {
     this.#run = run;
     this.#git = git;
-    this.#minutes = minutes;
+    this.#lines = [...lines];
     this.#state = leaseState(branch, git);
     this.suffix = planSuffix(branch);
   }
 
   get #termMs(): number {
-    return Math.round(this.#minutes() * 60_000);
+    const { settings } = this.#run.host.project;
+    return Math.round(Math.min(...this.#lines.map((line) => lineSettings(settings, line).leaseMinutes)) * 60_000);
   }
 
   newToken(): string {
@@ -121,11 +127,9 @@ export class Leases {
   }
 
   /** The leases of this checkout's dead runs, which needn't be waited for. */
-  deadHere(): string[] {
+  deadHere(): { id: string; lines?: string[] }[] {
     const { project } = this.#run.host;
-    return this.#journal().all().filter(({ run, process }) => !isAlive(process, runRecords(project).path(run))).map((
-      { id },
-    ) => id);
+    return this.#journal().all().filter(({ run, process }) => !isAlive(process, runRecords(project).path(run)));
   }
 
   /** Ends a lease of this checkout's, unless claims still count on it to lapse. It is tried again by a later run. */
@@ -150,7 +154,8 @@ export class Leases {
   async #renew(): Promise<void> {
     const [{ id: run, host: { project, identity } }, termMs, renewed] = [this.#run, this.#termMs, Date.now()];
     const lease = { by: identity.handle, termMs, serial: ++this.#serial, renewed };
-    const note = (): void => this.#journal().write(this.id, { id: this.id, run, process: thisProcess() });
+    const note = (): void =>
+      this.#journal().write(this.id, { id: this.id, run, process: thisProcess(), lines: this.#lines });
     try {
       await this.#state.update((held) => (note(), { ...held, [this.id]: lease }));
     } catch (error) {

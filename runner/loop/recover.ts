@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isRemoteDown } from "../../src/git/contact.ts";
 import { clearAbandonedLocks } from "../../src/git/ref_locks.ts";
 import { parseRecord, track } from "../../src/journal/records.ts";
 import {
@@ -26,6 +27,7 @@ import { claimCopyIn, Workspace, workspaceLock, workspacesFolder } from "../../s
 import { freeClaimed, releaseClaim } from "../job/claim.ts";
 import { keepWork, leaveWorkspace } from "../job/keep.ts";
 import { finishLanding } from "../job/settle.ts";
+import { remoteQueue, takeOut } from "../queue/fleet_queue.ts";
 import { isLinePushed } from "../queue/line_branch.ts";
 import type { Run } from "./run.ts";
 
@@ -34,7 +36,15 @@ const LOST_CLAIM_MS = 30 * 86_400_000;
 /** Cleans up after the runs that died on this machine, whatever their line. */
 export async function recoverDeadRuns(run: Run): Promise<void> {
   await recoverJournal(run);
-  for (const lease of run.leases?.deadHere() ?? []) await run.leases?.giveUp(lease);
+  const { leases, project } = run;
+  if (!leases) return;
+  for (const { id, lines = [] } of leases.deadHere()) {
+    // Whoever queues next would take its places out, but nobody may. Without the remote, a later look tries again.
+    const leave = async (line: string) =>
+      await isLinePushed(project, line) && takeOut(remoteQueue(project, leases, line), id);
+    const isOut = await Promise.all(lines.map(leave)).then(() => true, (error) => !isRemoteDown(error));
+    if (isOut) await leases.giveUp(id);
+  }
 }
 
 async function recoverJournal(run: Run): Promise<void> {

@@ -7,6 +7,7 @@ import { outlasting } from "../../src/project/project.ts";
 import { RemoteState, StateRefused } from "../../src/store/shared/remote_state.ts";
 import { awakeNow } from "../../src/system/clock.ts";
 import { groupBy } from "../../src/text/group_by.ts";
+import type { Host } from "../../src/workspace/host.ts";
 import { type Leases, overdueNotice } from "../fleet/leases.ts";
 import { type LandingQueue, LocalQueue, queueChanged } from "./landing_queue.ts";
 import type { LineRun } from "./line.ts";
@@ -42,13 +43,7 @@ export class FleetQueue implements LandingQueue {
     this.#leases = leases;
     this.#onSeen = onSeen;
     this.#local = new LocalQueue(run.host.project, line, () => {});
-    this.#remote = new RemoteState<Queue>(run.host.project, `queues${leases.suffix}/${line}`, {
-      schema: queueSchema,
-      empty: { entries: [] },
-      isEmpty: ({ entries }) => entries.length === 0,
-      commitsOf: ({ tip, entries }) =>
-        [tip, ...entries.map(({ stack }) => stack?.commit)].filter((commit) => commit !== undefined),
-    });
+    this.#remote = remoteQueue(run.host.project, leases, line);
     leases.users.add(() => !this.#failure && this.#own(this.#shared()).length > 0);
   }
 
@@ -170,7 +165,7 @@ export class FleetQueue implements LandingQueue {
   }
 
   async #isGone(lease: string): Promise<boolean> {
-    if (this.#leases.deadHere().includes(lease)) return true;
+    if (this.#leases.deadHere().some(({ id }) => id === lease)) return true;
     let standing = await this.#leases.standingOf(lease);
     // It may have been taken since the last look.
     if (standing.kind === "none") standing = await this.#leases.standingOf(lease, { isFresh: true });
@@ -189,8 +184,24 @@ export class FleetQueue implements LandingQueue {
     this.#failure ??= { error };
     queueChanged.ring();
     if (isRemoteDown(error)) return;
-    const withoutOwn = (queue: Queue): Queue =>
-      this.#own(queue).reduce((rest, { token }) => reduce(rest, { type: "left", token }), queue);
-    await outlasting(this.#run.host.project, () => this.#remote.update(withoutOwn)).catch(() => {});
+    await outlasting(this.#run.host.project, () => takeOut(this.#remote, this.#leases.id)).catch(() => {});
   }
+}
+
+export function remoteQueue(project: Host["project"], { suffix }: Leases, line: string): RemoteState<Queue> {
+  return new RemoteState<Queue>(project, `queues${suffix}/${line}`, {
+    schema: queueSchema,
+    empty: { entries: [] },
+    isEmpty: ({ entries }) => entries.length === 0,
+    commitsOf: ({ tip, entries }) =>
+      [tip, ...entries.map(({ stack }) => stack?.commit)].filter((commit) => commit !== undefined),
+  });
+}
+
+/** Takes every entry that is under a lease out of a queue. */
+export function takeOut(remote: RemoteState<Queue>, lease: string): Promise<void> {
+  return remote.update((queue) =>
+    queue.entries.filter(({ machine }) => machine?.lease === lease)
+      .reduce((rest, { token }) => reduce(rest, { type: "left", token }), queue)
+  );
 }

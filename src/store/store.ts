@@ -8,6 +8,8 @@ export type Change<T> = (draft: Draft) => T;
 export interface ChangeOptions<T> {
   /** What the change is, for the commit of a shared store: `claim orders 1.2`. */
   summary: string;
+  /** It only adds text that the person has just typed, so a file that lacks that text later was edited, and isn't old. */
+  isTyped?: boolean;
   /** Runs under the store's lock, once the change has its result and before that is saved. */
   beforeSaving?(result: T): Promise<void>;
   /** Refs that a shared store pushes together with the change, all or none. */

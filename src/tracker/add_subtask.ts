@@ -64,7 +64,7 @@ export async function addSubtask(caller: Caller, name: string, given: Addition):
     const hadFaults = milestone.subtasks.length > 0 ? faultsOf(milestone).length : 0;
     if (faults.length > hadFaults) refuseFaults(draft, faults);
     return added;
-  }, { summary: `add to ${slug}: ${oneLine(addition.text, 60)}` });
+  }, { summary: `add to ${slug}: ${oneLine(addition.text, 60)}`, isTyped: true });
   rememberReuse(project, slug, Object.keys(result.renumbered));
   return result;
 }

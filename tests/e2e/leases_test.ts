@@ -283,3 +283,15 @@ scenario("in central mode with no fence, code that was on its way isn't landed a
   assert.match((await second.finished).stderr, /has landed it after all[^]*restored the records/);
   assert.deepEqual(remote.landed(), ["m/1.1"]);
 });
+
+scenario("a dead run's place in the queue goes, though the next run has nothing to queue", async (scratch) => {
+  const runner = { allowPush: true, verify: PAUSE_ON_CANDIDATE };
+  const { clones: [ana], remote } = await team(scratch, { size: 1, milestones: ONE, runner, agent: SIGNS });
+  const killed = ana.start("autobuild");
+  await until(() => scratch.has("paused") && sharedState(remote, "queues/main")?.entries[0].stack);
+  killed.kill("SIGKILL");
+  await killed.finished;
+  await ana.ops("stop");
+  await ana.ops("autobuild", { exit: 3 });
+  assert.equal(signsOfLife(remote), "");
+});

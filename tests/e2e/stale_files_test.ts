@@ -1,6 +1,7 @@
 // An old copy of a shared file, however it came back, is no edit.
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
+import { preloading } from "../support/races.ts";
 import { independent, milestone, scenario } from "../support/scratch.ts";
 import { team } from "../support/team.ts";
 
@@ -320,4 +321,16 @@ scenario("an edit back to what one published before a `git pull` isn't dropped i
   ana.git("pull", "-q");
   ana.replace(FILE, "Part two", "Part 2");
   assert.equal((await ana.json("team check")).result, "diverged");
+});
+
+scenario("a subtask that one has just added can be deleted by hand, under the same `updated`", async (scratch) => {
+  const { clones: [ana], plan } = await team(scratch, { size: 1, milestones: { m: ["1.1 One"] } });
+  const env = preloading(
+    scratch,
+    "globalThis.Date = class extends Date { constructor(...given) { super(...given.length ? given : [1.8e12]); } };",
+  );
+  for (const text of ["Two", "Three"]) await ana.ops(`milestone add m ${text}`, { env });
+  ana.replace(".milestones/m.md", /^.* Three.*\n/m, "");
+  assert.match((await ana.ops("team push", { env })).stdout, /^pushed/);
+  assert.deepEqual(plan("m").match(/One|Two|Three/g), ["One", "Two"]);
 });

@@ -68,7 +68,9 @@ export async function pushChange<T>(
     const published = outgoing(view, draft, options);
     const finish = async (now: SeenTip) => {
       saveFiles(branch.location, new Map([...draft.writes].filter(([path]) => !isSharedPath(path))), view.disk);
-      if (published.size > 0 || options.prefer) await writeBack(branch, { view, seen: now }, { published });
+      if (published.size > 0 || options.prefer) {
+        await writeBack(branch, { view, seen: now }, { published, isTyped: options.isTyped });
+      }
       return { result, draft };
     };
     // An answer that changes nothing proves nothing about an old tip.

@@ -39,7 +39,11 @@ export function isOwnFile(view: Overlay, path: string): boolean {
 export async function writeBack(
   branch: SharedBranch,
   { view, seen }: { view: Overlay; seen: SeenTip },
-  { published, wanted }: { published: ReadonlyMap<string, string | null>; wanted?: (path: string) => boolean },
+  { published, wanted, isTyped }: {
+    published: ReadonlyMap<string, string | null>;
+    wanted?: (path: string) => boolean;
+    isTyped?: boolean;
+  },
 ): Promise<string[]> {
   const [isGits, head, isOwnBranch] = await Promise.all([
     isCheckedOut(branch, seen),
@@ -50,6 +54,9 @@ export async function writeBack(
   const sinceOf = (path: string): Since | undefined => {
     const [local, { state, isMeant } = {}] = [textOf(view.disk, path), view.shared.get(path)];
     if (local === undefined) return synced[path]?.since ?? { commit: seen.tip };
+    // Unless it also brings in what others did, which an editor here hasn't seen.
+    const isAllOwn = state === "up-to-date" || state === "local-only";
+    if (isTyped && !isGits && published.has(path) && isAllOwn) return { commit: seen.tip };
     if (published.has(path) && (state === "local-only" || state === "mergeable")) {
       return { commit: seen.tip, text: withLineFeeds(local) };
     }
