@@ -75,7 +75,7 @@ async function recoverJournal(run: Run): Promise<void> {
   });
 }
 
-/** Writes again the claims that the journal has lost, as to a power cut, so that they are recovered like any other. */
+/** Writes again the claims that the journal has lost, in whole or in part, as to a power cut, so that they are recovered like any other. */
 export async function restoreClaimRecords(project: Project): Promise<void> {
   const claims = claimRecords(project);
   for (const name of listIfExists(workspacesFolder(project)).filter((name) => name.startsWith("build"))) {
@@ -83,8 +83,8 @@ export async function restoreClaimRecords(project: Project): Promise<void> {
     const release = existsSync(file) && await tryLock(workspaceLock(project, name));
     if (!release) continue;
     const copy = parseRecord(readIfExists(file), claimSchema);
-    if (copy && !claims.read(copy.token)) claims.write(copy.token, copy);
-    else if (!copy || !claims.read(copy.token)?.workspace) removeIfExists(file);
+    if (!copy) removeIfExists(file);
+    else if (!claims.read(copy.token)?.workspace) claims.write(copy.token, copy);
     release();
   }
   // One with no copy had no work yet. The plan knows which subtask it held.

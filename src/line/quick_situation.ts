@@ -1,4 +1,4 @@
-// What a query keeps for the next, about a large plan.  A claim, a landing or any other change is decided without it.
+// What a query keeps for the next, about a large plan. A change is always checked against the files themselves.
 import * as z from "zod/mini";
 import type { Gates } from "../gates/read_gates.ts";
 import { records } from "../journal/records.ts";

@@ -86,6 +86,7 @@ scenario("`git gc --prune=now` during the checks costs nothing", async (scratch)
 const DAMAGE = {
   "its indexes are emptied": "find home/.local/state -name '*index' -exec truncate -s 0 {} +",
   "its claim record is emptied": "truncate -s 0 $(find project/.git/ops -path '*/claims/*')",
+  "its claim has lost its later changes": "sed -i '2,$d' project/.git/ops/journal/claims/*",
   "its own repository is gone": "rm -r home/.local/state/ops/*/build*/git",
   "all loose objects are pruned": "git -C project for-each-ref --format='delete %(refname)' refs/ops | " +
     "git -C project update-ref --stdin; git -C project gc -q --prune=now",
