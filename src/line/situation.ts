@@ -53,11 +53,15 @@ export function dueCheckpoints(situation: Situation, line: string): Milestone[] 
 export function milestonesWithBuiltWork(situation: Situation, line: string): Milestone[] {
   return [
     ...readEach(
-      situation.headsOf(line).filter((head) =>
-        head.gist?.hasBuiltWork ?? (head.text.includes("~") && /^[^\r\n[a-z]*\[\s*~/im.test(head.text))
-      ),
+      situation.headsOf(line).filter((head) => head.gist?.hasBuiltWork ?? mayHoldBuiltWork(head.text)),
     ),
   ];
+}
+
+function mayHoldBuiltWork(text: string): boolean {
+  // Finding a character is far quicker than trying a pattern on each line.
+  const first = text.indexOf("~");
+  return first >= 0 && /^[^\r\n[a-z]*\[\s*~/im.test(text.slice(text.lastIndexOf("\n", first) + 1));
 }
 
 /** Where a milestone's checkpoint is, or would be written. */

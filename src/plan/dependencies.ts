@@ -25,6 +25,8 @@ export function dependencyGraph(find: FindMilestone): (node: Node) => readonly N
   return (node) => {
     if (isGroup(node)) return node.members;
     const after = afterOf(node);
+    // Most milestones haven't begun, and this spares them their groups.
+    if (!after && isFirstOfAll(node, find)) return [];
     if (after) return after.flatMap((reference) => resolveReference(reference, find) ?? []);
     const group = complexityOf(node) === "simple"
       ? earlierPhases(node.hito).get(node.phase)
@@ -67,11 +69,17 @@ export function walkDependencies(
   }
 }
 
+function isFirstOfAll(subtask: Subtask, find: FindMilestone): boolean {
+  const all = subtask.position === 1 && subtask.phase === 1 ? find(subtask.hito)?.subtasks : undefined;
+  return all?.[0] === subtask && all.every(({ phase }) => phase > 0);
+}
+
 function perMilestone<T>(find: FindMilestone, make: (subtasks: readonly Subtask[]) => T): (slug: string) => T {
   const made = new Map<string, T>();
   return (slug) => {
-    if (!made.has(slug)) made.set(slug, make(find(slug)?.subtasks ?? []));
-    return made.get(slug) as T;
+    let value = made.get(slug);
+    if (value === undefined) made.set(slug, value = make(find(slug)?.subtasks ?? []));
+    return value;
   };
 }
 

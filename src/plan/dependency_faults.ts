@@ -52,5 +52,5 @@ export function dependencyFaults(milestones: readonly Milestone[], find: FindMil
 }
 
 function mayBeFaulty(subtask: Subtask): boolean {
-  return isOpen(subtask) && MARK.test(subtask.body);
+  return isOpen(subtask) && subtask.body.includes("(") && MARK.test(subtask.body);
 }

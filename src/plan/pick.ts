@@ -112,6 +112,7 @@ function unmetFinder(surroundings: Omit<Surroundings, "holdOf">): (subtask: Subt
     return first;
   }
   function unmetIn(group: Group): Subtask | undefined {
+    if (unmet.has(group)) return unmet.get(group);
     // Each group starts with the one before, and the chain may be too long for recursion.
     const unknown: Group[] = [];
     for (let next: Node | undefined = group; next && isGroup(next) && !unmet.has(next); next = next.members[0]) {

@@ -128,7 +128,7 @@ function joined(text: string, piece: string): string {
   return text && words ? `${text} ${words}` : text || words;
 }
 
-function tagAtEnd(text: string): RoleTag {
+export function tagAtEnd(text: string): RoleTag {
   if (!text.endsWith("]")) return NO_TAG;
   for (const known of recentTags) if (text.endsWith(known.tag)) return known;
   const [tag, names = ""] = ROLES.exec(text.slice(text.lastIndexOf("["))) ?? [];

@@ -7,7 +7,7 @@ const NOT_PLAIN_WORDS = /[^ -~\xa1-\u167f]| {2}/;
 
 /** Drops whatever would drive a terminal instead of being read. Line feeds and tabs stay. */
 export function plainText(text: string): string {
-  return text.replace(ESCAPE_SEQUENCE, "").replace(CONTROL, "");
+  return text.search(CONTROL) < 0 ? text : text.replace(ESCAPE_SEQUENCE, "").replace(CONTROL, "");
 }
 
 /** What a program printed, as a terminal leaves it: of a line that was written over, only the last state. */

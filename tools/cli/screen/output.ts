@@ -8,6 +8,7 @@ export const STDERR = 2;
 
 // deno-lint-ignore no-control-regex
 const STYLE = /(\x1b\[\d{1,2}m)/;
+const LONG = 2 ** 16;
 const styled = new Set<number>();
 
 /** Lets the styles that ops adds through on a terminal. Nothing else that could drive one ever gets through. */
@@ -17,7 +18,9 @@ export function allowStyles(descriptor: number): void {
 
 export function printText(descriptor: number, text: string, end = "\n"): void {
   const parts = styled.has(descriptor) ? text.split(STYLE) : [text];
-  write(descriptor, `${parts.map((part, index) => index % 2 ? part : plainText(part)).join("")}${end}`);
+  const plain = parts.map((part, index) => index % 2 ? part : plainText(part)).join("");
+  // Adding to a long text would copy it.
+  for (const piece of plain.length > LONG ? [plain, end] : [plain + end]) write(descriptor, piece);
 }
 
 export function printJson(value: unknown): void {
@@ -29,7 +32,9 @@ export function printJson(value: unknown): void {
 
 /** Writes directly: `process.stdout` takes longer to set up than a query takes to answer. */
 function write(descriptor: number, text: string): void {
-  const bytes = Buffer.from(text);
+  // Room for the worst case spares a pass to count the bytes.
+  const room = Buffer.allocUnsafe(text.length * 3);
+  const bytes = room.subarray(0, room.write(text));
   for (let written = 0; written < bytes.length;) {
     try {
       written += writeSync(descriptor, bytes, written);
