@@ -1,7 +1,7 @@
 import type { Problem } from "../text/fault.ts";
 import { dedent, indentedBlockEnd } from "../text/outline.ts";
 import type { Milestone, Span, Subtask } from "./milestone.ts";
-import { readDetails } from "./read_details.ts";
+import { readDetails, tagAtEnd } from "./read_details.ts";
 
 /** Who holds a `[>]` subtask. A runner's claim has a token; a person's has none. */
 export interface Claim {
@@ -90,6 +90,12 @@ export function isManual(subtask: Subtask): boolean {
 
 export function afterOf(subtask: Subtask): Reference[] | undefined {
   return subtask.body.includes("(") ? details(subtask).after : undefined;
+}
+
+/** Whether its line ends in a tag of roles that all pass a test. That is quicker to tell than what its roles are. */
+export function endsInRoles({ body }: Subtask, isFine: (role: string) => boolean): boolean {
+  const { tag, roles } = tagAtEnd(body);
+  return roles.length > 0 && body[body.length - tag.length - 1] === " " && roles.every(isFine);
 }
 
 /** The indented lines below a subtask. */

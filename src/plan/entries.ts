@@ -1,4 +1,3 @@
-import { splitLines } from "../text/lines.ts";
 import type { Milestone, Span } from "./milestone.ts";
 
 /** One dated entry of a milestone's Contexto section. */
@@ -17,8 +16,10 @@ export function* entriesOf(milestone: Milestone): Generator<Entry> {
   for (const [index, heading] of headings.entries()) {
     const end = headings[index + 1]?.start ?? section?.end ?? heading.end;
     const [, time = "", summary = ""] = /^(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d)?)?[\s—–-]*(.*)/.exec(heading.title) ?? [];
-    const lines = splitLines(milestone.text.slice(heading.end, end));
-    const bullets = lines.map((line) => line.trim().replace(/^[-*+] +/, "")).filter(Boolean);
+    const lines = milestone.text.slice(heading.end, end).match(/\S(?:[^\r\n]*\S)?/g) ?? [];
+    const bullets = lines.map((line) =>
+      line[1] === " " && "-*+".includes(line[0] ?? "") ? line.slice(2).trimStart() : line
+    );
     yield { start: heading.start, end, time: time.replace("T", " "), summary, bullets };
   }
 }

@@ -8,9 +8,11 @@ const HOURS = new RegExp(
   "i",
 );
 
+const MAY_HAVE_HOURS = /\d ?[hH]/;
+
 /** The estimate on a subtask's line, with the space that leads to it. */
 export function findHours(body: string): (Span & { hours: string }) | undefined {
-  const match = /\d ?h/i.test(body) ? HOURS.exec(body) : null;
+  const match = MAY_HAVE_HOURS.test(body) ? HOURS.exec(body) : null;
   if (!match || body.slice(0, match.index).split("`").length % 2 === 0) return undefined;
   return { start: match.index, end: match.index + match[0].length, hours: match[1] ?? match[2] ?? "" };
 }

@@ -8,8 +8,8 @@ const TOKEN =
   /\(verify: *(`+)(?!`)(.{1,4000}?)\1 *\)|(?<!`)(`+)(?!`).*?[^`]\3(?!`)|<!--[^<]*?-->|\((after|verify) ?:([^()]*)(\)?)|\((manual)\)|\[(simple|complejo|complex)\](?!\()|\(allow ?:((?:`[^`]*`|\([^()]*\)|[^()`]){0,2000})(\)?)/gi;
 // Unicode property classes are left out of these patterns: they take milliseconds to compile, on every start.
 const ROLES = /^\[([A-Za-z\xc0-\uffff][A-Za-z\xc0-\uffff\d ,/&.+-]{0,200})\]$/;
-const WORD = /[^\s,;]+/g;
-const REFERENCE = /^(?:(.+)\/)?(\d+)\.(\d+)$/;
+/** A reference, or else any other word. */
+const WORD = /(?:([^\s,;]+)\/)?0*(\d+)\.0*(\d+)(?![^\s,;])|[^\s,;]+/g;
 
 const MAY_HAVE_BADGE = /[`<]|code-complete/;
 
@@ -176,10 +176,10 @@ function readToken(match: RegExpExecArray, { subtask, offset, found }: LineReadi
     return "manual";
   }
   if (complexity && !found.complexity) {
-    found.complexity = complexity.toLowerCase() === "simple" ? "simple" : "complejo";
+    found.complexity = complexity[0] === "s" || complexity[0] === "S" ? "simple" : "complejo";
     return "complexity";
   }
-  if (key?.toLowerCase() === "verify") {
+  if (key?.length === "verify".length) {
     found.problems = withItem(found.problems, {
       message: "the command of `(verify: ...)` isn't in backticks",
       fix: "write (verify: `npm test`)",
@@ -190,17 +190,23 @@ function readToken(match: RegExpExecArray, { subtask, offset, found }: LineReadi
 
   found.after ??= NONE;
   const valueStart = offset + match.index + match[0].length - value.length - (closing?.length ?? 0);
-  let isValid = Boolean(closing) && /[^\s,;]/.test(value);
-  WORD.lastIndex = /^\s*(none|ninguna)\s*$/i.test(value) ? value.length : 0;
-  for (let word; (word = WORD.exec(value));) {
-    const parts = REFERENCE.exec(word[0]);
-    const start = valueStart + word.index;
-    const id = `${Number(parts?.[2])}.${Number(parts?.[3])}`;
-    if (parts) {
-      found.after = withItem(found.after, { hito: parts[1] ?? subtask.hito, id, start, end: start + word[0].length });
-    } else if (!/^(and|y|&)$/i.test(word[0]) || found.after.length === 0) isValid = false;
+  let isValid: boolean | undefined;
+  for (let word, end = WORD.lastIndex = 0; end < value.length && (word = WORD.exec(value)); end = WORD.lastIndex) {
+    if (word[2]) {
+      const start = valueStart + word.index;
+      const reference = {
+        hito: word[1] ?? subtask.hito,
+        id: `${word[2]}.${word[3]}`,
+        start,
+        end: start + word[0].length,
+      };
+      found.after = withItem(found.after, reference);
+    }
+    const isKnown = word[2] || /^\s*(none|ninguna)\s*$/i.test(value) ||
+      (/^(and|y|&)$/i.test(word[0]) && found.after.length > 0);
+    isValid = isValid !== false && Boolean(isKnown);
   }
-  if (!isValid) {
+  if (!isValid || !closing) {
     const fix = "write (after: 1.2, billing/2.1) or (after: none)";
     found.problems = withItem(found.problems, { message: `can't read \`${match[0].slice(0, 60)}\``, fix });
   }

@@ -2,7 +2,7 @@ import { type Fault, warningIn } from "../text/fault.ts";
 import { groupBy } from "../text/group_by.ts";
 import { readOutline } from "../text/outline.ts";
 import { oneLine } from "../text/plain.ts";
-import { details } from "./details.ts";
+import { details, endsInRoles } from "./details.ts";
 import { findHours } from "./hours.ts";
 import type { Milestone, Subtask } from "./milestone.ts";
 
@@ -11,8 +11,7 @@ const NESTED_NUMBER = /[\r\n][ \t]+[-*+] ?\[.?\] ?\**\d+\.\d/;
 /** What a run can live with and a reader shouldn't have to. Without `roles`, any role will do. */
 export function styleFaults(milestones: readonly Milestone[], roles: readonly string[] | undefined): Fault[] {
   const faults: Fault[] = [];
-  // Reading a line in full is the slow part, and most lines end in one of a few tags.
-  const soundEndings = new Set<string>();
+  const isListed = (role: string): boolean => Boolean(roles?.includes(role));
   for (const milestone of milestones) {
     const warn = (offset: number, message: string, fix: string): void => {
       faults.push(warningIn(milestone.file, { line: milestone.lineAt(offset), message, fix }));
@@ -27,12 +26,8 @@ export function styleFaults(milestones: readonly Milestone[], roles: readonly st
         const message = `${subtask.id} has hours on its line (${estimate.hours})`;
         warn(subtask.start, message, `move them to a note: ${update}`);
       }
-      const tagStart = roles ? subtask.body.lastIndexOf("[") : -1;
-      if (!roles || tagStart < 0 || soundEndings.has(subtask.body.slice(tagStart))) continue;
-      const named = details(subtask).roles;
-      const unknown = named.filter((role) => !roles.includes(role));
-      if (named.length > 0 && unknown.length === 0) soundEndings.add(subtask.body.slice(tagStart));
-      for (const role of unknown) {
+      if (!roles || !subtask.body.includes("[") || endsInRoles(subtask, isListed)) continue;
+      for (const role of details(subtask).roles.filter((role) => !isListed(role))) {
         const fix = `write one of ${roles.join(", ")}, or add it to \`roles\` in the settings`;
         warn(subtask.start, `${subtask.id} has an unknown role, ${oneLine(role, 60)}`, fix);
       }

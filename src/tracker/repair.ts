@@ -1,9 +1,8 @@
-import { details } from "../plan/details.ts";
+import { details, endsInRoles } from "../plan/details.ts";
 import type { Draft } from "../plan/draft.ts";
 import { markSubtask, removeAnnotations } from "../plan/edit_milestone.ts";
 import { findHours, hoursNote } from "../plan/hours.ts";
 import { isCancelled, type Milestone, statusOf, type Subtask } from "../plan/milestone.ts";
-import { tagAtEnd } from "../plan/read_details.ts";
 import { byPhase, isInPlace } from "../plan/style_faults.ts";
 import type { Settings } from "../settings/schema.ts";
 import type { Splice } from "../text/lines.ts";
@@ -66,12 +65,8 @@ function mayReword(subtask: Subtask): boolean {
 function respell({ text }: Milestone, subtask: Subtask): Splice[] {
   const start = subtask.boxStart;
   const end = subtask.end - subtask.body.length;
-  const isAsWanted = end - start === subtask.id.length + 5 && text[start - 1] === " " &&
-    text[start + 1] === subtask.state && text[start + 3] === " " && text[end - 1] === " " &&
-    text.startsWith(subtask.id, start + 4) && text[start + 2] === "]";
-  if (isAsWanted) return [];
   const written = text.slice(start, end);
-  const wanted = `${/[-*+]/.test(text[start - 1] ?? "") ? " " : ""}[${subtask.state}] ${subtask.id} `;
+  const wanted = `${"-*+".includes(text[start - 1] ?? " ") ? " " : ""}[${subtask.state}] ${subtask.id} `;
   if (written === wanted || !subtask.body) return [];
   // `**1.2 Title**` has its closing stars in the body.
   const closing = written.split("**").length === 2 ? subtask.body.indexOf("**") : -1;
@@ -107,9 +102,7 @@ function moveHours({ text }: Milestone, subtask: Subtask): Splice[] {
 }
 
 function repairRoles(_: Milestone, subtask: Subtask, settings: Settings): Splice[] {
-  // Reading a line in full is the slow part, and most end in a sound tag.
-  const last = tagAtEnd(subtask.body);
-  if (subtask.body.at(-last.tag.length - 1) === " " && areListed(last.roles, settings)) return [];
+  if (settings.roles && endsInRoles(subtask, (role) => knownRole(settings, role) === role)) return [];
   const { roles, annotations } = details(subtask);
   if (roles.length > 0 && roles.every((role) => (knownRole(settings, role) ?? role) === role)) return [];
   const tag = annotations.find(({ kind }) => kind === "roles");
@@ -123,8 +116,4 @@ function repairRoles(_: Milestone, subtask: Subtask, settings: Settings): Splice
   if (!lowerCase || !areRoles) return [{ start: end, end, text: ` [${defaultRole(settings)}]` }];
   const text = respelt(lowerCase.split(",")).join(", ");
   return mayReword(subtask) ? [{ start: end - lowerCase.length - 1, end: end - 1, text }] : [];
-}
-
-function areListed(roles: readonly string[], settings: Settings): boolean {
-  return roles.length > 0 && settings.roles !== undefined && roles.every((role) => knownRole(settings, role) === role);
 }

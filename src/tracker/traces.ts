@@ -5,6 +5,7 @@ import { textOf } from "../plan/files.ts";
 import { fullId, type Milestone, type Subtask } from "../plan/milestone.ts";
 import { groupBy } from "../text/group_by.ts";
 import { lazy } from "../text/lazy.ts";
+import { indentedBlockEnd } from "../text/outline.ts";
 import { headAtClaim } from "./claim_point.ts";
 import { isOwnClaim } from "./claims.ts";
 import { planOf } from "./next_step.ts";
@@ -45,6 +46,12 @@ function groundsOf(sources: EvidenceSources, milestone: Milestone) {
     milestone,
     isUnrecorded,
     work,
+    mayNameFiles: lazy(() => {
+      const { text, subtasks } = milestone;
+      const last = subtasks.at(-1);
+      const end = last ? indentedBlockEnd(milestone.plain, last) : 0;
+      return text.slice(subtasks[0]?.start, end).includes("`");
+    }),
     entriesAbout: lazy(() => entryFinder(milestone)),
     byPrefix: lazy(() => new Map(work().map((commit) => [commit.id.slice(0, 7), commit]))),
     byTask: lazy(() =>
@@ -124,8 +131,9 @@ class SubtaskTraces implements Traces {
 
   #namedFiles(): { present: string[]; missing: string[] } {
     if (this.#named) return this.#named;
-    const [{ sources: { files, copy }, milestone }, subtask] = [this.#grounds, this.#subtask];
+    const [{ sources: { files, copy }, milestone, mayNameFiles }, subtask] = [this.#grounds, this.#subtask];
     const plan = planOf(files, milestone, subtask);
+    if (!plan && !mayNameFiles()) return this.#named = { present: [], missing: [] };
     const said = [details(subtask).text, notesOf(milestone, subtask), plan ? textOf(files, plan.file) : ""].join("\n");
     const named = [...new Set(Array.from(said.matchAll(PATH), ([, path = ""]) => path.replace(/^\.\//, "")))];
     const present = named.filter((path) => isOnDisk(copy, path));

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { isCode } from "../gates/own_paths.ts";
@@ -9,6 +8,7 @@ import { claimTokens, type Commit, readLog } from "../history/log.ts";
 import type { Files } from "../plan/files.ts";
 import { type Project, workFolder } from "../project/project.ts";
 import { ifPossible } from "../system/files.ts";
+import { lateBuiltin } from "../system/late_builtin.ts";
 import { lazy } from "../text/lazy.ts";
 
 export interface RecentCommit extends Commit {
@@ -84,7 +84,7 @@ export async function readSources(project: Project, files: Files): Promise<Evide
 /** Names the uncommitted changes as they are now, so that the same ones can't vouch for two subtasks. */
 function fingerprintOf({ folder, changed }: WorkingCopy): string | undefined {
   if (changed.length === 0) return undefined;
-  const hash = createHash("sha256");
+  const hash = lateBuiltin<typeof import("node:crypto")>("node:crypto").createHash("sha256");
   for (const path of changed) {
     const stats = lstatSync(join(folder, path), { throwIfNoEntry: false });
     hash.update(`${path}\0${stats?.size}\0${stats?.mtimeMs}\0`);

@@ -117,12 +117,20 @@ function subtaskText(subtask: ListedSubtask, isNext: boolean, page: Page): strin
   const { colors, columns, cut, width } = page;
   const { id, state, title, complexity, roles, claim, wave, pullRequests, plan, flags } = subtask;
   const head = `${isNext ? "👉" : "  "} [${state}] ${id} ${complexity ? `[${complexity}] ` : ""}`;
-  const tail = `${roles.length > 0 ? ` [${roles.join(", ")}]` : ""}${isNext ? " ← next" : ""}`;
+  const tail = `${tagOf(roles)}${isNext ? " ← next" : ""}`;
   const isOver = state === "x" || state === "-";
   const style = isNext ? colors.bold : isOver ? colors.strikethrough : state === ">" ? String : colors.italic;
   const line = style(cut(head + cut(title, columns - head.length - width(tail)) + tail, columns));
   const mayHaveFacts = claim || wave || plan || pullRequests.length + flags.length > 0;
   return mayHaveFacts ? [line, ...factLines(subtask, page)].join("\n") : line;
+}
+
+let lastTag = { roles: [] as string[], text: "" };
+
+/** Lines with the same tag share one list. */
+function tagOf(roles: string[]): string {
+  if (roles !== lastTag.roles) lastTag = { roles, text: roles.length > 0 ? ` [${roles.join(", ")}]` : "" };
+  return lastTag.text;
 }
 
 function factLines(
