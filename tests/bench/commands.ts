@@ -126,7 +126,7 @@ export function benchCommands(scratch, { ops, installed, only, shapes, against }
       // A difference of a few percent takes more rounds to show.
       const [unit, time] = against
         ? timeInTurns(project, [job(against), job(ops)], { rounds: 201, budgetMs: 8000 })
-        : timeInTurns(project, [bareNode(project), job(ops)], { rounds: 21, budgetMs: 1200 });
+        : timeInTurns(project, [bareNode(project), job(ops)], { rounds: 21, budgetMs: only ? 5000 : 1200 });
       add(tables.time, name, against ? `${(time / unit).toFixed(2)}x` : times(time / unit));
       if (memory) add(tables.memory, name, peakMemory(project, argv(args)).toFixed(0));
     }
