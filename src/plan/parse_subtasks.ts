@@ -5,7 +5,7 @@ import type { Milestone, Phase, State, Subtask } from "./milestone.ts";
 
 export const PHASE = /^[*_]*(?:fase|phase) (\d{1,6})\b[*_]*[\s—–:.-]*(.*)/i;
 
-const STATES: Record<string, State> = { "": " ", ">": ">", "~": "~", x: "x", X: "x", "-": "-" };
+const STATES = new Map(Object.entries<State>({ "": " ", ">": ">", "~": "~", x: "x", X: "x", "-": "-" }));
 const NUMBER = /^(\s*(?:\*\*|__)?)(\d{1,6})\.(\d{1,6})[.:)]?(?:\*\*|__)?[.:]?(?:\s+|$)/;
 const FLAT_NUMBER = /^((?:\*\*)?)(\d{1,6})([.)]?(?:\*\*)?)\s+/;
 
@@ -40,7 +40,7 @@ export function parseSubtasks(
     }
     const mark = item.box.trim();
     if (mark.length > 1 || (mark >= "0" && mark <= "9")) continue;
-    const state = STATES[mark];
+    const state = STATES.get(mark);
     if (!state) {
       const fix = "write one of [ ], [>], [~], [x] and [-]";
       problems.push({ line: source.lineAt(item.start), message: `[${mark}] isn't a state`, fix });

@@ -40,7 +40,10 @@ export function surveyMilestone(
   const firstUnmet = unmetFinder(surroundings);
   const lacking = unmetGround(surroundings);
   for (const subtask of milestone.subtasks.filter(isOpen)) {
-    if (stopsAtReady && survey.ready.length > 0 && subtask.state !== ">") continue;
+    if (stopsAtReady && survey.ready.length > 0) {
+      survey.taken = milestone.subtasks.filter(({ state }) => state === ">");
+      break;
+    }
     const on = firstUnmet(subtask) ?? lacking;
     if (subtask.state === ">") survey.taken.push(subtask);
     else if (surroundings.holdOf(subtask)) survey.held.push(subtask);
