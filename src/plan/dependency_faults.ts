@@ -1,6 +1,6 @@
 import { errorIn, type Fault, type Problem } from "../text/fault.ts";
 import { dependencyGraph, type FindMilestone, isGroup, resolveReference, walkDependencies } from "./dependencies.ts";
-import { details, type Reference } from "./details.ts";
+import { details } from "./details.ts";
 import { fullId, isOpen, type Milestone, type Subtask } from "./milestone.ts";
 
 const CYCLE_SHOWN = 8;
@@ -22,12 +22,13 @@ export function dependencyFaults(milestones: readonly Milestone[], find: FindMil
     }
     for (const subtask of milestone.subtasks.filter(mayBeFaulty)) {
       const { problems, after = [] } = details(subtask);
-      // As long as the phases are in order, only a reference that doesn't point upward can close a cycle.
-      const pointsUp = ({ hito, id }: Reference): boolean =>
-        hito === subtask.hito && (milestone.byId.get(id)?.start ?? 0) < subtask.start;
-      if (!after.every(pointsUp)) roots.push(subtask);
       for (const problem of problems) report(subtask, problem);
-      for (const reference of after.filter((reference) => !resolveReference(reference, find))) {
+      for (const reference of after) {
+        const target = resolveReference(reference, find);
+        // As long as the phases are in order, only a reference that doesn't point upward can close a cycle.
+        const pointsUp = reference.hito === subtask.hito && (target?.start ?? 0) < subtask.start;
+        if (!pointsUp) roots.push(subtask);
+        if (target) continue;
         const missing = find(reference.hito) ? "no such subtask" : "no such milestone, or it is broken";
         const message = `${subtask.id} waits for ${reference.hito}/${reference.id}: ${missing}`;
         report(subtask, { message, fix: "name an existing subtask in its `(after: ...)`" });

@@ -147,10 +147,10 @@ export function isCancelled(milestone: MilestoneHead): boolean {
 /** How many subtasks are built, of those that aren't cancelled. */
 export function progressOf(subtasks: readonly Subtask[]): { built: number; total: number } {
   const progress = { built: 0, total: 0 };
-  for (const { state } of subtasks) {
+  subtasks.forEach(({ state }) => {
     if (state !== "-") progress.total++;
     if (state === "x" || state === "~") progress.built++;
-  }
+  });
   return progress;
 }
 
