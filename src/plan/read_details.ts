@@ -9,7 +9,7 @@ const TOKEN =
 // Unicode property classes are left out of these patterns: they take milliseconds to compile, on every start.
 const ROLES = /^\[([A-Za-z\xc0-\uffff][A-Za-z\xc0-\uffff\d ,/&.+-]{0,200})\]$/;
 /** A reference, or else any other word. */
-const WORD = /(?:([^\s,;]+)\/)?0*(\d+)\.0*(\d+)(?![^\s,;])|[^\s,;]+/g;
+const WORD = /(?:([^\s,;]+)\/)?0*(\d{1,6})\.0*(\d{1,6})(?![^\s,;])|[^\s,;]+/g;
 
 const MAY_HAVE_BADGE = /[`<]|code-complete/;
 
@@ -179,7 +179,7 @@ function readToken(match: RegExpExecArray, { subtask, offset, found }: LineReadi
     found.complexity = complexity[0] === "s" || complexity[0] === "S" ? "simple" : "complejo";
     return "complexity";
   }
-  if (key?.length === "verify".length) {
+  if (key?.toLowerCase() === "verify") {
     found.problems = withItem(found.problems, {
       message: "the command of `(verify: ...)` isn't in backticks",
       fix: "write (verify: `npm test`)",
