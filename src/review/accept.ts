@@ -9,8 +9,7 @@ import { reworkRecords } from "../journal/reworks.ts";
 import { formatChecks } from "../line/evidence.ts";
 import { forgottenLandings, restoreLandings } from "../line/restore.ts";
 import { Draft } from "../plan/draft.ts";
-import { isCancelled, isClosed } from "../plan/milestone.ts";
-import { readPlan } from "../plan/read_plan.ts";
+import { isUnfinished, readPlan } from "../plan/read_plan.ts";
 import type { Caller, Progress } from "../project/caller.ts";
 import { changePlan } from "../project/change_plan.ts";
 import { type Project, writableProjectOf } from "../project/project.ts";
@@ -142,7 +141,7 @@ export async function accept(
     committed,
     toPublish,
     remote,
-    hasWorkLeft: work.situation.milestonesOf(line).some((other) => !isClosed(other) && !isCancelled(other)),
+    hasWorkLeft: work.situation.headsOf(line).some(isUnfinished),
   };
 }
 

@@ -151,13 +151,18 @@ scenario("a lapse frees its runner's claims alone: not a person's, nor one with 
   assert.deepEqual(plan("m").match(/^- \[.\] 1\.\d/gm), ["- [>] 1.1", "- [~] 1.2", "- [>] 1.3"]);
 });
 
-scenario("a machine that restarts doesn't wait for its own dead run's lease", async (scratch) => {
+async function killedInTheQueue(scratch) {
   const runner = { allowPush: true, verify: PAUSE_ON_CANDIDATE };
   const { clones: [ana], remote } = await team(scratch, { size: 1, milestones: ONE, runner, agent: SIGNS });
   const killed = ana.start("autobuild");
   await until(() => scratch.has("paused") && sharedState(remote, "queues/main")?.entries[0].stack);
   killed.kill("SIGKILL");
   await killed.finished;
+  return { ana, remote };
+}
+
+scenario("a machine that restarts doesn't wait for its own dead run's lease", async (scratch) => {
+  const { ana, remote } = await killedInTheQueue(scratch);
   const again = ana.start("autobuild");
   await until(() => remote.landed().length > 0);
   assert.deepEqual([(await again.finished).code, signsOfLife(remote)], [0, ""]);
@@ -285,12 +290,7 @@ scenario("in central mode with no fence, code that was on its way isn't landed a
 });
 
 scenario("a dead run's place in the queue goes, though the next run has nothing to queue", async (scratch) => {
-  const runner = { allowPush: true, verify: PAUSE_ON_CANDIDATE };
-  const { clones: [ana], remote } = await team(scratch, { size: 1, milestones: ONE, runner, agent: SIGNS });
-  const killed = ana.start("autobuild");
-  await until(() => scratch.has("paused") && sharedState(remote, "queues/main")?.entries[0].stack);
-  killed.kill("SIGKILL");
-  await killed.finished;
+  const { ana, remote } = await killedInTheQueue(scratch);
   await ana.ops("stop");
   await ana.ops("autobuild", { exit: 3 });
   assert.equal(signsOfLife(remote), "");
